@@ -1,0 +1,1 @@
+"""CKM Desktop: a research notebook that reads new papers and proposes testable hypotheses."""

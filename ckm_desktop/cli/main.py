@@ -1,0 +1,51 @@
+"""The root command. Each subcommand's module loads only when it is called."""
+
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from ckm_desktop.cli.support import json_option
+from ckm_desktop.domain.errors import CkmError
+
+# The command's name, then its module in this package and its function there.
+COMMANDS = {
+    "demo": "cycle:demo",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, function = COMMANDS[cmd_name].split(":")
+        command: click.Command = getattr(import_module(f"{__package__}.{module}"), function)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except CkmError as error:
+            raise click.ClickException(str(error)) from error
+        except click.UsageError as error:
+            print(f"Error: {error.format_message()}", file=sys.stderr)
+            ctx.exit(error.exit_code)
+
+
+@click.group(cls=_Commands, invoke_without_command=True)
+@click.version_option(package_name="ckm-desktop")
+@json_option
+@click.pass_context
+def ckm(context: click.Context) -> None:
+    """Track research topics and turn new papers into testable hypotheses.
+
+    With no command, opens the window.
+    """
+    if context.invoked_subcommand is None:
+        from ckm_desktop.ui.app import run_app
+
+        context.exit(run_app())

@@ -1,0 +1,22 @@
+"""Failures that the user can act on. Each message is one sentence with cause and cure."""
+
+
+class CkmError(Exception):
+    """A failure of the input or the environment, as opposed to a bug."""
+
+
+class NotFoundError(CkmError):
+    """The notebook holds no such topic, paper, claim or hypothesis."""
+
+
+class SourceError(CkmError):
+    """A source of papers gave no complete answer."""
+
+
+class ModelError(CkmError):
+    """A language model gave no usable answer."""
+
+
+class CancelledError(CkmError):
+    def __init__(self, message: str = "Cancelled; the next run resumes where this one stopped."):
+        super().__init__(message)

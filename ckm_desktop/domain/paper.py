@@ -1,0 +1,66 @@
+"""A paper, wherever it came from."""
+
+import hashlib
+import re
+import unicodedata
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+from urllib.parse import quote
+
+# A coarse date is stored as its period's last day, so that no as-of step sees the paper early.
+# An undated paper carries the day it entered the library.
+DatePrecision = Literal["day", "month", "year", "unknown"]
+
+SAMPLE_NOTICE = "A summary written for the bundled sample, not the paper's abstract."
+
+
+@dataclass(frozen=True, slots=True)
+class Paper:
+    id: str  # the notebook's key, which never changes; see `paper_key`
+    title: str
+    abstract: str
+    published: date  # of the first version
+    authors: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    arxiv_id: str | None = None
+    doi: str | None = None
+    venue: str = ""
+    precision: DatePrecision = "day"
+    text_version: int | None = None  # the arXiv version that the abstract is from
+    withdrawn: bool = False
+    sample: bool = False
+
+    @property
+    def public_id(self) -> str:
+        """The id that people see and type."""
+        return self.arxiv_id or self.id
+
+    @property
+    def text(self) -> str:
+        return f"{self.title}. {self.abstract}"
+
+    @property
+    def url(self) -> str | None:
+        if self.arxiv_id:
+            return f"https://arxiv.org/abs/{self.arxiv_id}"
+        return f"https://doi.org/{quote(self.doi)}" if self.doi else None
+
+    @property
+    def pdf_url(self) -> str | None:
+        return f"https://arxiv.org/pdf/{self.arxiv_id}" if self.arxiv_id else None
+
+
+def title_key(title: str) -> str:
+    """A title without case, accents, spacing or punctuation."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", title).casefold())
+
+
+def paper_key(title: str, published: date, arxiv_id: str | None, doi: str | None) -> str:
+    """The id for a paper that is new to the notebook."""
+    if arxiv_id:
+        return arxiv_id
+    if doi:
+        return f"doi:{doi}"
+    digest = hashlib.sha256(f"{title_key(title)}{published.year}".encode()).hexdigest()
+    return f"local:{digest[:12]}"

@@ -1,0 +1,1 @@
+"""Insights anticipated from two parent papers, after GIANTS."""

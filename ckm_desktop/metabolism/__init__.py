@@ -1,0 +1,1 @@
+"""The CKM cycle: fold papers into the knowledge state and propose hypotheses."""

@@ -1,0 +1,160 @@
+"""Connections, transactions, and the mapping between rows and domain values."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import sqlite_utils
+from pydantic import TypeAdapter
+from pydantic_core import to_json, to_jsonable_python
+
+from ckm_desktop.domain.errors import CkmError
+
+T = TypeVar("T")
+Row = dict[str, Any]
+
+BUSY_SECONDS = 30
+_CURES = {
+    sqlite3.SQLITE_BUSY: "is locked by another program; close that program and try again",
+    sqlite3.SQLITE_FULL: "cannot grow because the disk is full; free some space and try again",
+    sqlite3.SQLITE_READONLY: "is read-only; make its folder writable",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened; make its folder writable",
+    sqlite3.SQLITE_IOERR: "cannot be written; check the disk and its free space",
+    sqlite3.SQLITE_CORRUPT: "is damaged; restore a backup with `ckm restore`",
+    sqlite3.SQLITE_NOTADB: "is damaged; restore a backup with `ckm restore`",
+}
+
+sqlite3.register_converter("json", json.loads)
+
+
+@cache
+def _adapter(kind: type[Any]) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def decode(kind: type[T], stored: object) -> T:
+    value: T = _adapter(kind).validate_python(stored)  # type: ignore[arg-type]
+    return value
+
+
+def encode(value: object, **columns: object) -> Row:
+    """A dataclass as a row, with any further columns."""
+    return {**to_jsonable_python(value), **to_jsonable_python(columns)}
+
+
+def _parameter(value: object) -> object:
+    """Dates become ISO text. Collections become JSON, for a column or for `json_each(?)`."""
+    if value is None or type(value) in (str, int, float, bool, bytes):
+        return value
+    plain = to_jsonable_python(value)
+    return to_json(plain).decode() if isinstance(plain, list | dict) else plain
+
+
+class Database:
+    """One SQLite file, with a connection for each thread that uses it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._local = threading.local()
+
+    @property
+    def utils(self) -> sqlite_utils.Database:
+        if not hasattr(self._local, "utils"):
+            connection = sqlite3.connect(
+                self.path, BUSY_SECONDS, sqlite3.PARSE_DECLTYPES, isolation_level=None
+            )
+            connection.execute("pragma foreign_keys = on")
+            self._local.utils = sqlite_utils.Database(connection, execute_plugins=False)
+        utils: sqlite_utils.Database = self._local.utils
+        return utils
+
+    def close(self) -> None:
+        """Close this thread's connection. The next use opens another."""
+        if utils := vars(self._local).pop("utils", None):
+            utils.close()
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        """Turn failures of the disk into a sentence; leave bugs as they are."""
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            if cure := _CURES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF):
+                raise CkmError(f"The notebook {self.path} {cure}.") from error
+            raise
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All of the block's writes or none. Nested blocks join the outer one."""
+        with self.explained():
+            connection = self.utils.conn
+            if connection.in_transaction:
+                yield
+                return
+            # A deferred transaction fails at once if another writer commits after its first read.
+            connection.execute("begin immediate")
+            with connection:
+                yield
+
+    def execute(self, sql: str, *parameters: object) -> sqlite3.Cursor:
+        with self.explained():
+            return self.utils.conn.execute(sql, [_parameter(value) for value in parameters])
+
+    def rows(self, sql: str, *parameters: object) -> list[Row]:
+        with self.explained():
+            cursor = self.execute(sql, *parameters)
+            names = [column[0] for column in cursor.description]
+            return [dict(zip(names, row, strict=True)) for row in cursor]
+
+    def select(self, kind: type[T], sql: str, *parameters: object) -> list[T]:
+        """Rows as dataclasses. Columns that the class lacks are ignored."""
+        return [decode(kind, row) for row in self.rows(sql, *parameters)]
+
+    def column(self, sql: str, *parameters: object) -> list[Any]:
+        with self.explained():
+            return [row[0] for row in self.execute(sql, *parameters)]
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        """The first column of the first row, or None."""
+        return next(iter(self.column(sql, *parameters)), None)
+
+    def insert(self, table: str, row: Mapping[str, object], *, conflict: str = "abort") -> int:
+        """Insert a row and return its rowid. `conflict` may also be "ignore" or "replace"."""
+        statement = _insert_statement(table, list(row), conflict)
+        return self.execute(statement, *row.values()).lastrowid or 0
+
+    def insert_all(
+        self, table: str, rows: Iterable[Mapping[str, object]], *, conflict: str = "abort"
+    ) -> None:
+        """Insert rows that share their columns."""
+        if rows := list(rows):
+            names = list(rows[0])
+            with self.transaction():
+                self.utils.conn.executemany(
+                    _insert_statement(table, names, conflict),
+                    ([_parameter(row[name]) for name in names] for row in rows),
+                )
+
+    def update(self, table: str, key: Mapping[str, object], values: Mapping[str, object]) -> None:
+        assignments = ", ".join(f'"{name}" = ?' for name in values)
+        condition = " and ".join(f'"{name}" = ?' for name in key)
+        self.execute(
+            f"update {table} set {assignments} where {condition}", *values.values(), *key.values()
+        )
+
+
+def _insert_statement(table: str, names: Sequence[str], conflict: str) -> str:
+    columns = ", ".join(f'"{name}"' for name in names)
+    return f"insert or {conflict} into {table} ({columns}) values ({', '.join('?' * len(names))})"
+
+
+class Store:
+    """The SQL for one idea."""
+
+    def __init__(self, database: Database) -> None:
+        self._db = database

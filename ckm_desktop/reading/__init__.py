@@ -1,0 +1,1 @@
+"""Gathering, ranking and keeping papers."""

@@ -1,0 +1,1 @@
+"""Vectors, ranking and matching."""

@@ -1,0 +1,1 @@
+"""The morning routine: run what is due and say what changed."""

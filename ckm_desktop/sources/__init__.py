@@ -1,0 +1,1 @@
+"""Where papers come from: arXiv, OpenAlex and the user's files."""

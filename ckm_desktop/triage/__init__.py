@@ -1,0 +1,1 @@
+"""From a hypothesis card to a pilot and its outcome."""
