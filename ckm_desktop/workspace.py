@@ -1,15 +1,24 @@
 """Everything a workflow may reach outside itself, passed to it as one explicit argument."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable
 from datetime import date
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import platformdirs
 
 from ckm_desktop.domain.compute import Compute, InProcess
-from ckm_desktop.domain.settings import Settings
+from ckm_desktop.domain.settings import Role, Settings
 from ckm_desktop.notebook import Notebook
+
+if TYPE_CHECKING:
+    from ckm_desktop.models.language_model import LanguageModel
+    from ckm_desktop.retrieval.vectors import Vectors
+    from ckm_desktop.sources import Sources
 
 
 def notebook_folder() -> Path:
@@ -35,3 +44,21 @@ class Workspace:
     @property
     def settings(self) -> Settings:
         return self.notebook.preferences.settings()
+
+    @cached_property
+    def sources(self) -> Sources:
+        from ckm_desktop.sources import Sources
+
+        return Sources()
+
+    @property
+    def vectors(self) -> Vectors:
+        from ckm_desktop.retrieval.vectors import Vectors
+
+        return Vectors(self.notebook.vectors, self.settings.embedder, self.compute)
+
+    def model(self, role: Role, topic_id: int | None = None) -> LanguageModel | None:
+        """The role's language model, which bills the topic; None for the built-in engine."""
+        from ckm_desktop.models.connection import connect
+
+        return connect(self.notebook, role, topic_id, self.today)

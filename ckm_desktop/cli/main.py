@@ -11,7 +11,37 @@ from ckm_desktop.domain.errors import CkmError
 
 # The command's name, then its module in this package and its function there.
 COMMANDS = {
+    "add": "topics:add",
+    "backtest": "backtest:backtest",
+    "claim": "knowledge:claim",
+    "compare": "validation:compare",
+    "concept": "forecast:concept",
     "demo": "cycle:demo",
+    "discard": "triage:discard",
+    "engine": "engines:engine",
+    "export": "export:export",
+    "forecast": "forecast:forecast",
+    "hypotheses": "triage:hypotheses",
+    "hypothesis": "triage:hypothesis",
+    "import": "library:import_files",
+    "insight": "insight:insight",
+    "judge": "validation:judge",
+    "knowledge": "knowledge:knowledge",
+    "match": "validation:match",
+    "paper": "reading:paper",
+    "papers": "library:papers",
+    "pilot": "triage:pilot",
+    "promote": "triage:promote",
+    "rank": "reading:rank",
+    "record": "validation:record",
+    "reread": "cycle:reread",
+    "run": "cycle:run",
+    "search": "library:search",
+    "settings": "settings:settings",
+    "spending": "engines:spending",
+    "today": "today:today",
+    "topic": "topics:topic",
+    "validate": "validation:validate",
 }
 
 

@@ -1,0 +1,5 @@
+from ckm_desktop.notebook.database import Store
+
+
+class ReadingStore(Store):
+    pass
