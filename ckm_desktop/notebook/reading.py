@@ -1,5 +1,117 @@
-from ckm_desktop.notebook.database import Store
+"""Votes, read marks, personal notes, and each topic's ranked list."""
+
+from collections.abc import Container, Iterable, Mapping
+
+from ckm_desktop.domain.paper import Paper
+from ckm_desktop.domain.reading import Listed, Ranked, Shelf, Vote
+from ckm_desktop.notebook.database import Store, decode
+
+_UNREAD = """
+    select reading_list.* from reading_list
+    join topics on topics.id = reading_list.topic_id and not trashed and kind != 'backtest'
+    left join votes using (topic_id, paper_id)
+    where recommended and vote is null and paper_id not in read_papers
+"""
+_GATHERED = """
+    select topic_id, paper_id from topic_papers left join votes using (topic_id, paper_id)
+    where vote is not 'dismissed'
+"""
+_SHELVES = {
+    Shelf.UNREAD: _UNREAD,
+    Shelf.SAVED: "select * from votes where vote != 'dismissed'",
+    Shelf.ALL: _GATHERED,
+    Shelf.DISMISSED: "select * from votes where vote = 'dismissed'",
+}
 
 
 class ReadingStore(Store):
-    pass
+    def votes(self, topic_id: int) -> dict[str, Vote]:
+        """Oldest first."""
+        sql = "select paper_id, vote from votes where topic_id = ? order by rowid"
+        return {row["paper_id"]: Vote(row["vote"]) for row in self._db.rows(sql, topic_id)}
+
+    def set_votes(self, topic_id: int, votes: Mapping[str, Vote | None]) -> None:
+        with self._db.transaction():
+            self._db.execute(
+                "delete from votes"
+                " where topic_id = ? and paper_id in (select value from json_each(?))",
+                topic_id,
+                list(votes),
+            )
+            rows = ({"topic_id": topic_id, "paper_id": p, "vote": v} for p, v in votes.items() if v)
+            self._db.insert_all("votes", rows)
+
+    def read_among(self, paper_ids: Iterable[str]) -> set[str]:
+        sql = "select value from json_each(?) where value in read_papers"
+        return set(self._db.column(sql, list(paper_ids)))
+
+    def set_read(self, paper_ids: Iterable[str], read: bool) -> None:
+        self._db.execute(
+            "insert or ignore into read_papers select value from json_each(?)"
+            if read
+            else "delete from read_papers where paper_id in (select value from json_each(?))",
+            list(paper_ids),
+        )
+
+    def note(self, paper_id: str) -> str:
+        return self._db.value("select note from personal_notes where paper_id = ?", paper_id) or ""
+
+    def set_note(self, paper_id: str, note: str) -> None:
+        if note:
+            row = {"paper_id": paper_id, "note": note}
+            self._db.insert("personal_notes", row, conflict="replace")
+        else:
+            self._db.execute("delete from personal_notes where paper_id = ?", paper_id)
+
+    def store_list(self, topic_id: int, ranked: list[Ranked], recommended: Container[str]) -> None:
+        rows = [
+            {
+                "topic_id": topic_id,
+                "paper_id": item.paper.id,
+                "score": item.score,
+                "reason": item.reason,
+                "on_topic": item.on_topic,
+                "recommended": item.paper.id in recommended,
+            }
+            for item in ranked
+        ]
+        with self._db.transaction():
+            self._db.execute("delete from reading_list where topic_id = ?", topic_id)
+            self._db.insert_all("reading_list", rows)
+
+    def shelf(self, topic_id: int, shelf: Shelf, limit: int = -1) -> list[Listed]:
+        """Best first; papers that the latest ranking left out follow, newest first."""
+        return self._listed(
+            f"select shelf.topic_id, shelf.paper_id from ({_SHELVES[shelf]}) shelf"
+            " join papers on papers.id = shelf.paper_id"
+            " left join reading_list ranked using (topic_id, paper_id) where shelf.topic_id = ?"
+            " order by ranked.score desc, published desc, papers.id limit ?",
+            topic_id,
+            limit,
+        )
+
+    def best_unread(self, limit: int) -> list[Listed]:
+        """Each topic's best, then each one's second best, and so on; no paper twice."""
+        return self._listed(
+            "select topic_id, paper_id from (select topic_id, paper_id, score, min(place) as place"
+            " from (select *, row_number() over (partition by topic_id order by score desc) place"
+            f" from ({_UNREAD})) group by paper_id) order by place, score desc, paper_id limit ?",
+            limit,
+        )
+
+    def unread_counts(self) -> dict[int, int]:
+        sql = f"select topic_id, count(*) as unread from ({_UNREAD}) group by topic_id"
+        return {row["topic_id"]: row["unread"] for row in self._db.rows(sql)}
+
+    def _listed(self, sql: str, *parameters: object) -> list[Listed]:
+        rows = self._db.rows(
+            "select papers.*, topic_id, reason, vote, paper_id in read_papers as read"
+            " from (select key, value ->> 0 as topic_id, value ->> 1 as paper_id from json_each(?))"
+            " join papers on papers.id = paper_id left join reading_list using (topic_id, paper_id)"
+            " left join votes using (topic_id, paper_id) order by key",
+            [list(row.values()) for row in self._db.rows(sql, *parameters)],
+        )
+        return [
+            decode(Listed, {**row, "paper": decode(Paper, row), "reason": row["reason"] or ""})
+            for row in rows
+        ]

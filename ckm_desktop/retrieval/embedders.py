@@ -1,0 +1,182 @@
+"""The two embedding back ends. Only `download` touches the network."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.domain.settings import EmbedderChoice
+
+Matrix = NDArray[np.float32]
+
+MAX_TOKENS = 256
+_PROBE_SECONDS = 4
+_THREADS = min(os.cpu_count() or 1, 4)
+
+
+@dataclass(frozen=True, slots=True)
+class Embedder:
+    """`model` is a name on Hugging Face, or a folder."""
+
+    model: str
+
+    backend: ClassVar[str]
+    files: ClassVar[tuple[str, ...]]  # downloaded last, so they show that the model is whole
+
+    @property
+    def name(self) -> str:
+        return f"{self.backend}:{self.model}"
+
+    @property
+    def ready(self) -> bool:
+        return all(map(self._path, self.files))
+
+    def download(self) -> None:
+        import httpx2
+        import huggingface_hub as hub
+        from huggingface_hub.errors import HfHubHTTPError
+
+        try:
+            # The hub's own download retries for half a minute before it gives up.
+            address = hub.hf_hub_url(self.model, self.files[0])
+            hub.get_hf_file_metadata(address, timeout=_PROBE_SECONDS)
+            with hub.utils.disable_progress_bars():  # type: ignore[attr-defined]
+                self._fetch()
+        except (HfHubHTTPError, ValueError) as error:
+            raise CkmError(
+                f"Hugging Face did not supply the embedding model {self.model}; "
+                "check its name in Settings, or try again later."
+            ) from error
+        except (OSError, httpx2.HTTPError) as error:
+            raise CkmError(
+                f"The embedding model {self.model} could not be downloaded; "
+                "check the network and the free disk space."
+            ) from error
+
+    def embed(self, texts: list[str]) -> Matrix:
+        try:
+            model = _loaded(self)
+        except Exception as error:  # the libraries share no narrower class
+            raise CkmError(
+                f"The embedding model {self.model} cannot be loaded; "
+                "delete its folder to download it again, or choose another in Settings."
+            ) from error
+        return self._encode(model, texts)
+
+    def load(self) -> Any:
+        raise NotImplementedError
+
+    def _encode(self, model: Any, texts: list[str]) -> Matrix:
+        raise NotImplementedError
+
+    def _fetch(self) -> None:
+        from huggingface_hub import hf_hub_download
+
+        for file in self.files:
+            hf_hub_download(self.model, file)
+
+    def _path(self, file: str) -> str | None:
+        if os.path.isfile(local := Path(self.model, file)):  # noqa: PTH113 (never raises)
+            return str(local)
+        from huggingface_hub import try_to_load_from_cache
+
+        try:
+            cached = try_to_load_from_cache(self.model, file)
+        except ValueError:
+            return None
+        return cached if isinstance(cached, str) else None
+
+
+class OnnxEmbedder(Embedder):
+    backend = "onnx"
+    files = ("tokenizer.json", "onnx/model_quantized.onnx")
+
+    def load(self) -> Any:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        tokenizer_file, model_file = map(self._path, self.files)
+        tokenizer = Tokenizer.from_file(tokenizer_file)
+        tokenizer.enable_truncation(MAX_TOKENS)
+        tokenizer.no_padding()
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # whole texts in parallel beat one text in pieces
+        session = onnxruntime.InferenceSession(model_file, options, ["CPUExecutionProvider"])
+        return tokenizer, session
+
+    def _encode(self, model: Any, texts: list[str]) -> Matrix:
+        tokenizer, session = model
+        wanted = [node.name for node in session.get_inputs()]
+
+        # One text per call, because int8 vectors depend on the rest of their batch.
+        def encode(text: str) -> Any:
+            ids = np.array([tokenizer.encode(text).ids], dtype=np.int64)
+            inputs = {
+                "input_ids": ids,
+                "attention_mask": np.ones_like(ids),
+                "token_type_ids": np.zeros_like(ids),
+            }
+            return session.run(None, {name: inputs[name] for name in wanted})[0][0].mean(axis=0)
+
+        with ThreadPoolExecutor(_THREADS) as threads:
+            return np.array(list(threads.map(encode, texts)), dtype=np.float32)
+
+
+class TorchEmbedder(Embedder):
+    backend = "sentence-transformers"
+    files = ("modules.json",)
+
+    @property
+    def ready(self) -> bool:
+        has_weights = any(map(self._path, ("model.safetensors", "pytorch_model.bin")))
+        return self._installed and has_weights and super().ready
+
+    def download(self) -> None:
+        if not self._installed:
+            raise CkmError(
+                "The sentence-transformers package is not installed; "
+                "install the app's `torch` extra, or choose the ONNX back end in Settings."
+            )
+        super().download()
+
+    def load(self) -> Any:
+        from sentence_transformers import SentenceTransformer
+        from transformers.utils.logging import disable_progress_bar
+
+        disable_progress_bar()
+        return SentenceTransformer(self.model, local_files_only=True)
+
+    @property
+    def _installed(self) -> bool:
+        return find_spec("sentence_transformers") is not None
+
+    def _encode(self, model: Any, texts: list[str]) -> Matrix:
+        return np.asarray(model.encode(texts, show_progress_bar=False), dtype=np.float32)
+
+    def _fetch(self) -> None:
+        from sentence_transformers import SentenceTransformer
+
+        SentenceTransformer(self.model)
+
+
+def embedder_for(choice: EmbedderChoice) -> Embedder | None:
+    match choice.backend:
+        case "onnx":
+            return OnnxEmbedder(choice.model or "Xenova/all-MiniLM-L6-v2")
+        case "sentence-transformers":
+            return TorchEmbedder(choice.model or "sentence-transformers/all-MiniLM-L6-v2")
+        case "none":
+            return None
+
+
+@lru_cache(maxsize=1)
+def _loaded(embedder: Embedder) -> Any:
+    return embedder.load()

@@ -1,0 +1,94 @@
+"""Embeddings of papers and texts, made on demand and cached in the notebook."""
+
+import hashlib
+import time
+from collections.abc import Iterable
+
+import numpy as np
+
+from ckm_desktop.domain.compute import Compute
+from ckm_desktop.domain.errors import CancelledError, CkmError
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.paper import Paper
+from ckm_desktop.domain.settings import EmbedderChoice
+from ckm_desktop.notebook.vectors import VectorStore
+from ckm_desktop.retrieval.embedders import Matrix, embedder_for
+
+WORDS_ALONE = "No embedding model is downloaded, so ranking uses words alone."
+
+_BATCH = 32
+_RETRY_SECONDS = 3600
+
+
+class Vectors:
+    def __init__(self, store: VectorStore, choice: EmbedderChoice, compute: Compute) -> None:
+        self._store = store
+        self._embedder = embedder_for(choice)
+        self._compute = compute
+
+    @property
+    def ready(self) -> bool:
+        """Whether the model is on disk."""
+        return self._embedder is not None and self._embedder.ready
+
+    def download(self, job: Job) -> None:
+        if self._embedder is None:
+            raise CkmError("Embeddings are turned off; choose a back end in Settings first.")
+        job.report("Downloading the embedding model")
+        self._compute.run(job, self._embedder.download)
+
+    def ensure(self, job: Job) -> bool:
+        """Download the model on first need. After a failure, wait an hour to try again."""
+        if self._embedder is None or self.ready:
+            return self.ready
+        if abs(time.time() - self._store.last_failure(self._embedder.name)) > _RETRY_SECONDS:
+            try:
+                self.download(job)
+            except CancelledError:
+                raise
+            except CkmError as error:
+                self._store.record_failure(self._embedder.name, time.time())
+                job.notice(str(error))
+        if not (ready := self.ready):
+            job.notice(WORDS_ALONE)
+        return ready
+
+    def of_papers(self, papers: Iterable[Paper], job: Job) -> Matrix | None:
+        """A unit row for each paper, or None without a model."""
+        return self._of([(paper.text, paper.id) for paper in papers], job)
+
+    def of_texts(self, texts: Iterable[str], job: Job) -> Matrix | None:
+        """A unit row for each text, or None without a model."""
+        return self._of([(text, "") for text in texts], job)
+
+    def _of(self, items: list[tuple[str, str]], job: Job) -> Matrix | None:
+        if self._embedder is None or not self.ready:
+            return None
+        if not items:
+            return self.of_texts([""], job)[:0]  # type: ignore[index]
+        model = self._embedder.name
+        keys = [(_digest(text), paper_id) for text, paper_id in items]
+        known = self._store.known(model, {digest for digest, _ in keys})
+        texts = {key: text for key, (text, _) in zip(keys, items, strict=True) if key not in known}
+        missing = list(texts)
+        for start in range(0, len(missing), _BATCH):
+            if len(missing) > _BATCH:
+                job.report("Embedding", start, len(missing))
+            batch = missing[start : start + _BATCH]
+            rows = self._compute.run(job, self._embedder.embed, [texts[key] for key in batch])
+            fresh = dict(zip(batch, map(bytes, rows.astype("<f2")), strict=True))
+            self._store.add(model, fresh)
+            known |= fresh
+        # Fresh vectors take the cached ones' path, so no result depends on what was cached.
+        return unpack([known[key] for key in keys])
+
+
+def unpack(stored: list[bytes]) -> Matrix:
+    """Stored vectors as unit rows."""
+    rows = np.frombuffer(b"".join(stored), "<f2").reshape(len(stored), -1).astype(np.float32)
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    return rows
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(), digest_size=16).digest()

@@ -1,0 +1,145 @@
+"""Low-priority processes for work that would otherwise hold the window's GIL."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from typing import Any, ParamSpec, TypeVar
+
+from ckm_desktop.domain.errors import CancelledError, CkmError
+from ckm_desktop.domain.job import Job
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_POLL_SECONDS = 0.05
+# A restart costs a second of imports, so a cancelled call may finish if it is nearly done.
+_GRACE_SECONDS = 0.3
+_BELOW_NORMAL_PRIORITY_CLASS = 0x4000
+
+
+class WorkerProcess:
+    """Each call takes an idle process or starts one, so none waits behind another."""
+
+    def __init__(self, idle_seconds: float = 120) -> None:
+        self._idle_seconds = idle_seconds
+        self._lock = threading.Lock()
+        self._busy: set[_Worker] = set()
+        self._idle: dict[_Worker, threading.Timer] = {}
+        self._closed = False
+
+    def run(self, job: Job, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        job.check()
+        worker = self._take()
+        try:
+            succeeded, outcome = worker.call(job, (function, args, kwargs))
+        except BaseException as error:
+            self._retire(worker)
+            if not isinstance(error, EOFError | OSError):
+                raise
+            if self._closed:
+                raise CancelledError from None
+            raise CkmError(
+                "A background process stopped, perhaps for lack of memory; try again."
+            ) from error
+        self._rest(worker)
+        job.check()
+        if not succeeded:
+            raise outcome
+        result: T = outcome
+        return result
+
+    def close(self) -> None:
+        """Stop every process. Calls in progress, and later ones, are cancelled."""
+        with self._lock:
+            self._closed = True
+            for worker in self._busy:
+                worker.process.kill()
+            resting = list(self._idle)
+        for worker in resting:
+            self._expire(worker)
+
+    def _take(self) -> "_Worker":
+        with self._lock:
+            if self._closed:
+                raise CancelledError
+            if self._idle:
+                # The latest to rest has the most loaded, and the others get to expire.
+                worker, timer = self._idle.popitem()
+                timer.cancel()
+            else:
+                worker = _Worker()
+            self._busy.add(worker)
+            return worker
+
+    def _rest(self, worker: "_Worker") -> None:
+        timer = threading.Timer(self._idle_seconds, self._expire, [worker])
+        timer.daemon = True
+        with self._lock:
+            self._busy.remove(worker)
+            self._idle[worker] = timer
+            timer.start()
+
+    def _expire(self, worker: "_Worker") -> None:
+        with self._lock:
+            timer = self._idle.pop(worker, None)
+        if timer:
+            timer.cancel()
+            worker.stop()
+
+    def _retire(self, worker: "_Worker") -> None:
+        with self._lock:
+            self._busy.remove(worker)
+        worker.stop()
+
+
+class _Worker:
+    def __init__(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._pipe, far_end = context.Pipe()
+        self.process = context.Process(target=_serve, args=(far_end,), daemon=True)
+        self.process.start()
+        far_end.close()
+
+    def call(self, job: Job, request: object) -> tuple[bool, Any]:
+        self._pipe.send(request)
+        while not self._pipe.poll(_POLL_SECONDS):
+            if job.cancelled and not self._pipe.poll(_GRACE_SECONDS):
+                raise CancelledError
+        answer: tuple[bool, Any] = self._pipe.recv()
+        return answer
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.join()
+        self._pipe.close()
+
+
+def _serve(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl+C stops
+    _lower_priority()
+    try:
+        while True:
+            function, args, kwargs = pipe.recv()
+            try:
+                pipe.send((True, function(*args, **kwargs)))
+            except Exception as error:
+                error.add_note(traceback.format_exc())
+                pipe.send((False, error))
+            del function, args, kwargs
+    except (EOFError, BrokenPipeError):
+        return  # the parent has gone
+
+
+def _lower_priority() -> None:
+    if sys.platform == "win32":
+        from ctypes import c_void_p, windll
+
+        this_process = c_void_p(-1)
+        windll.kernel32.SetPriorityClass(this_process, _BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(10)
