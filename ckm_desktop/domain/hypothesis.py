@@ -102,6 +102,7 @@ class Hypothesis:
     topic_id: int
     card: Card
     generated: date
+    arrived: date | None = None  # when it reached the user, if later than `generated`
     author: str  # one of the two above, or a model's name
     window: int | None = None  # None unless a cycle proposed it
     retrospective: bool = False

@@ -137,10 +137,11 @@ create table placements (
 
 create table knowledge_files (
     topic_id integer not null references topics (id) on delete cascade,
-    name text not null,
-    digests json text not null,  -- of the generated parts that the app may overwrite
+    theme text not null,
+    path text not null,  -- within the notebook's folder
+    digest text not null,  -- of the generated part, which the app may overwrite
     notes text not null,
-    primary key (topic_id, name)
+    primary key (topic_id, theme)
 );
 
 create table hypotheses (
@@ -148,6 +149,7 @@ create table hypotheses (
     topic_id integer not null references topics (id) on delete cascade,
     card json text not null,
     generated text not null,
+    arrived text,
     author text not null,
     window integer,
     retrospective integer not null,
