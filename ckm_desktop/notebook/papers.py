@@ -1,13 +1,27 @@
 """The library: one row for each paper, however many versions and sources it has."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields, replace
+from itertools import count, islice
 
 from ckm_desktop.domain import identifiers
 from ckm_desktop.domain.errors import NotFoundError
-from ckm_desktop.domain.paper import Paper, title_key
+from ckm_desktop.domain.identity import DateTrust, Record, merged, same_paper
+from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.span import Span
-from ckm_desktop.notebook.database import Store, encode
+from ckm_desktop.notebook.database import Store, decode
+
+# A sample record gives way to the real one wherever the whole library is listed or searched.
+LISTED = (
+    "not (papers.sample and exists (select 1 from papers real"
+    " where real.arxiv_id = papers.arxiv_id and not real.sample))"
+)
+
+_COLUMNS = (*(field.name for field in fields(Paper)), "title_key", "date_trust")
+_BATCH = 500  # rows in one statement, within SQLite's limit on parameters
+_as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,10 +31,17 @@ class Stored:
 
 
 class PaperStore(Store):
-    def add(self, papers: Iterable[Paper]) -> list[Stored]:
-        """Add or merge the records in one transaction, and give each one's id in the notebook."""
+    def add(self, papers: Iterable[Paper], *, cited: bool = False) -> list[Stored]:
+        """Add or merge the records in one transaction, and give each one's id in the notebook.
+
+        `cited` records are from a bibliography, whose dates give way to arXiv's.
+        """
+        records = iter([Record.of(paper, cited=cited) for paper in papers])
+        stored = []
         with self._db.transaction():
-            return [self._add(paper) for paper in papers]
+            while batch := list(islice(records, _BATCH)):
+                stored += self._add(batch)
+        return stored
 
     def get(self, paper_id: str) -> Paper:
         if found := self.many([paper_id]):
@@ -71,51 +92,122 @@ class PaperStore(Store):
             span.end if span else "9999-12-31",
         )
 
-    def _add(self, paper: Paper) -> Stored:
-        known = self._same_paper(paper)
-        if known is None:
-            self._db.insert("papers", encode(paper, title_key=title_key(paper.title)))
-            return Stored(paper.id, added=True)
-        if (merged := _merged(known, paper)) != known:
-            self._db.update("papers", {"id": known.id}, encode(merged))
-        return Stored(known.id, added=False)
+    def count(self) -> int:
+        hidden = f"select count(*) from papers where id glob 'sample:*' and not {LISTED}"
+        return int(self._db.value(f"select (select count(*) from papers) - ({hidden})"))
 
-    def _same_paper(self, paper: Paper) -> Paper | None:
-        candidates = self._db.select(
+    def page(self, limit: int, after: Paper | None = None) -> list[Paper]:
+        """The library, newest first, from the paper that follows `after`."""
+        return self._db.select(
             Paper,
-            "select * from papers where sample = ?1"
-            " and (id = ?2 or arxiv_id = ?3 or doi = ?4 or title_key = ?5)"
-            " order by id = ?2 desc, arxiv_id is ?3 desc",
-            paper.sample,
-            paper.id,
-            paper.arxiv_id,
-            paper.doi,
-            title_key(paper.title),
+            f"select * from papers where {LISTED} and published <= ?1 and (published < ?1"
+            " or row < (select row from papers where id = ?2))"
+            " order by published desc, row desc limit ?3",
+            after.published if after else "~",
+            after.id if after else None,
+            limit,
         )
-        return next((known for known in candidates if _may_be_same(known, paper)), None)
+
+    def all(self) -> Iterator[Paper]:
+        """The library, newest first, without holding it in memory."""
+        page = self.page(_BATCH)
+        while page:
+            yield from page
+            page = self.page(_BATCH, page[-1])
+
+    def _add(self, batch: list[Record]) -> list[Stored]:
+        known = _Known(self._like(batch))
+        new: dict[str, Record] = {}
+        stored = []
+        for record in batch:
+            match = known.same_as(record)
+            if match is None:
+                record = known.with_free_id(record)
+                known.remember(record)
+                new[record.paper.id] = record
+            elif (record := merged(match, record)) != match:
+                known.remember(record)
+                if record.paper.id in new:
+                    new[record.paper.id] = record
+                else:
+                    self._update(match, record)
+            stored.append(Stored(record.paper.id, added=match is None))
+        self._insert(list(new.values()))
+        return stored
+
+    def _like(self, batch: list[Record]) -> list[Record]:
+        """The stored papers that share an identifier or a title with any of these."""
+        rows = self._db.rows(
+            "select * from papers where row in ("
+            " select row from papers where id in (select value from json_each(?))"
+            " union select row from papers where arxiv_id in (select value from json_each(?))"
+            " union select row from papers where doi in (select value from json_each(?))"
+            " union select row from papers where title_key in (select value from json_each(?)))"
+            " order by row",
+            [record.paper.id for record in batch],
+            [record.paper.arxiv_id for record in batch if record.paper.arxiv_id],
+            [record.paper.doi for record in batch if record.paper.doi],
+            [record.key for record in batch],
+        )
+        return [
+            Record(decode(Paper, row), row["title_key"], DateTrust(row["date_trust"]))
+            for row in rows
+        ]
+
+    def _insert(self, records: list[Record]) -> None:
+        # One statement, because FTS5 writes out its index after each one that fires a trigger.
+        if records:
+            values = ", ".join([f"({', '.join('?' * len(_COLUMNS))})"] * len(records))
+            self._db.execute(
+                f"insert into papers ({', '.join(_COLUMNS)}) values {values}",
+                *(value for record in records for value in _row(record)),
+            )
+
+    def _update(self, before: Record, after: Record) -> None:
+        columns = zip(_COLUMNS, _row(before), _row(after), strict=True)
+        changed = {name: value for name, old, value in columns if value != old}
+        self._db.update("papers", {"id": after.paper.id}, changed)
 
 
-def _may_be_same(known: Paper, other: Paper) -> bool:
-    if known.arxiv_id and other.arxiv_id:
-        return known.arxiv_id == other.arxiv_id
-    if known.doi and other.doi:
-        return known.doi == other.doi
-    return True
+class _Known:
+    """The papers that a batch could merge with, found by each of their names."""
+
+    def __init__(self, records: Iterable[Record]) -> None:
+        self._records: dict[str, Record] = {}
+        self._ids: dict[str, dict[str, None]] = defaultdict(dict)
+        for record in records:
+            self.remember(record)
+
+    def remember(self, record: Record) -> None:
+        self._records[record.paper.id] = record
+        for name in _names(record):
+            self._ids[name][record.paper.id] = None
+
+    def same_as(self, record: Record) -> Record | None:
+        for name in _names(record):
+            for paper_id in self._ids.get(name, ()):
+                if same_paper(self._records[paper_id], record):
+                    return self._records[paper_id]
+        return None
+
+    def with_free_id(self, record: Record) -> Record:
+        """Distinct papers can arrive with one id, such as two editorials of one year."""
+        if record.paper.id not in self._records:
+            return record
+        ids = (f"{record.paper.id}-{number}" for number in count(2))
+        free = next(paper_id for paper_id in ids if paper_id not in self._records)
+        return replace(record, paper=replace(record.paper, id=free))
 
 
-def _merged(known: Paper, other: Paper) -> Paper:
-    """Fill the gaps. A stored abstract stays, because claims quote it."""
-    dated = other if other.published < known.published else known
-    return replace(
-        known,
-        abstract=known.abstract or other.abstract,
-        text_version=known.text_version if known.abstract else other.text_version,
-        published=dated.published,
-        precision=dated.precision,
-        authors=known.authors or other.authors,
-        categories=known.categories or other.categories,
-        arxiv_id=known.arxiv_id or other.arxiv_id,
-        doi=known.doi or other.doi,
-        venue=known.venue or other.venue,
-        withdrawn=known.withdrawn or other.withdrawn,
-    )
+def _names(record: Record) -> list[str]:
+    """The surest first."""
+    paper = record.paper
+    return [name for name in (paper.arxiv_id, paper.doi, paper.id, f" {record.key}") if name]
+
+
+def _row(record: Record) -> list[object]:
+    row = {name: getattr(record.paper, name) for name in _COLUMNS[:-2]}
+    row["published"] = record.paper.published.isoformat()
+    row["authors"] = _as_json(record.paper.authors)
+    row["categories"] = _as_json(record.paper.categories)
+    return [*row.values(), record.key, int(record.trust)]

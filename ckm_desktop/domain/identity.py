@@ -1,0 +1,152 @@
+"""When two records are one paper, and what that paper keeps of each."""
+
+import re
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+from ckm_desktop.domain.latex import readable
+from ckm_desktop.domain.paper import Paper, title_key
+
+# bioRxiv and medRxiv, SSRN, Research Square, OSF's servers, TechRxiv, ChemRxiv, Preprints.org
+_PREPRINT_DOI = re.compile(r"10\.(?:1101/\d|(?:2139|21203|312(?:19|34|35)|36227|26434|20944)/)")
+_STOCK_TITLE = re.compile(
+    r"(?:an?|the|guest|editors?|authors?)*(?:introductiontothe|editorial|preface|foreword|letter"
+    r"|reply|response|erratum|corrigendum|bookreview|message|welcome|proceedings|annualreport"
+    r"|tableofcontents|frontmatter|supplementary|conclu|acknowledg|callforpapers)"
+)
+_DISTINCTIVE_LENGTH = 20
+_STOCK_LENGTH = 45  # "Introduction to the special issue on ..." soon names its subject
+_YEARS_TO_PUBLICATION = 5
+
+
+class DateTrust(IntEnum):
+    UNDATED = 0
+    STATED = 1
+    IN_ARXIV_MONTH = 2  # agrees with the month in the paper's arXiv id
+    FIRST_VERSION = 3  # arXiv's own
+
+
+@dataclass(slots=True)
+class Record:
+    """A paper with what merging needs to know of it."""
+
+    paper: Paper
+    key: str
+    trust: DateTrust
+
+    @classmethod
+    def of(cls, paper: Paper, *, cited: bool) -> "Record":
+        if paper.precision == "unknown":
+            trust = DateTrust.UNDATED
+        elif not paper.arxiv_id:
+            trust = DateTrust.STATED
+        elif cited or paper.precision != "day":
+            trust = DateTrust.IN_ARXIV_MONTH
+        else:
+            trust = DateTrust.FIRST_VERSION
+        return cls(paper, title_key(readable(paper.title)), trust)
+
+
+def surname(author: str) -> str:
+    """The last word of a name, without a "Jr." or the like."""
+    words = [word for word in author.split() if not re.fullmatch(r"[JS]r\.?|I{2,3}|IV", word)]
+    return words[-1].rstrip(",") if words else author
+
+
+def same_paper(known: Record, other: Record) -> bool:
+    a, b = known.paper, other.paper
+    if a.sample != b.sample:
+        return False
+    if a.arxiv_id and b.arxiv_id:
+        return a.arxiv_id == b.arxiv_id
+    if (a.doi and a.doi == b.doi) or (a.id == b.id and not a.id.startswith("local:")):
+        return True
+    if known.key != other.key or (_journal_doi(a) and _journal_doi(b)):
+        return False
+    return _same_work(a, b, known.key)
+
+
+def merged(known: Record, other: Record) -> Record:
+    """Fill the gaps. A stored abstract stays, because claims quote it."""
+    a, b = known.paper, other.paper
+    dated = _better_dated(known, other)
+    paper = replace(
+        a,
+        abstract=a.abstract or b.abstract,
+        text_version=a.text_version if a.abstract else b.text_version,
+        published=dated.paper.published,
+        precision=dated.paper.precision,
+        authors=a.authors or b.authors,
+        categories=a.categories or b.categories,
+        arxiv_id=a.arxiv_id or b.arxiv_id,
+        doi=_journal_doi(a) or _journal_doi(b) or a.doi or b.doi,
+        venue=a.venue or b.venue,
+        withdrawn=a.withdrawn or b.withdrawn,
+    )
+    return Record(paper, known.key, dated.trust)
+
+
+def _same_work(a: Paper, b: Paper, key: str) -> bool:
+    """Whether two records with one title, and no identifier to settle it, are one paper."""
+    abstracts_agree = _agree(_words(a.abstract), _words(b.abstract), share=0.6)
+    authors_agree = _agree(_surnames(a), _surnames(b), share=0)
+    preprint = _is_preprint(a) or _is_preprint(b)
+    # A local id holds the year that the paper came with, whatever it has merged with since.
+    same_year = a.id.startswith(b.id) or a.precision == b.precision == "unknown"
+    years = 0 if same_year else abs(a.published.year - b.published.year)
+    if len(key) >= (_STOCK_LENGTH if _STOCK_TITLE.match(key) else _DISTINCTIVE_LENGTH):
+        if authors_agree is False:
+            return bool(abstracts_agree)
+        if "unknown" in (a.precision, b.precision) or abstracts_agree:
+            return True
+        if preprint:
+            return bool(authors_agree) or years <= _YEARS_TO_PUBLICATION
+        return years <= 1
+    if not key and a.title != b.title:
+        return False
+    if False in (authors_agree, abstracts_agree):
+        return False
+    if preprint:
+        return bool(authors_agree or abstracts_agree) and years <= _YEARS_TO_PUBLICATION
+    return (
+        bool(authors_agree or abstracts_agree or not (a.authors or b.authors))
+        and years == 0
+        and (_within(a, b) or _within(b, a) or a.precision == "unknown")
+        and _agree(_words(a.venue), _words(b.venue), share=0.6) is not False
+    )
+
+
+def _agree(ours: set[str], theirs: set[str], *, share: float) -> bool | None:
+    """None when either side is unknown."""
+    if not ours or not theirs:
+        return None
+    return len(ours & theirs) > share * min(len(ours), len(theirs))
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
+
+
+def _surnames(paper: Paper) -> set[str]:
+    return {title_key(surname(readable(author))) for author in paper.authors}
+
+
+def _journal_doi(paper: Paper) -> str | None:
+    return None if _PREPRINT_DOI.match(paper.doi or "") else paper.doi
+
+
+def _is_preprint(paper: Paper) -> bool:
+    return bool(paper.arxiv_id) or paper.doi != _journal_doi(paper)
+
+
+def _within(fine: Paper, coarse: Paper) -> bool:
+    """Whether one paper's date lies in the day, month or year that dates the other."""
+    length = {"year": 4, "month": 7}.get(coarse.precision, 10)
+    return fine.published.isoformat()[:length] == coarse.published.isoformat()[:length]
+
+
+def _better_dated(known: Record, other: Record) -> Record:
+    if known.trust != other.trust:
+        return max(known, other, key=lambda record: record.trust)
+    # A coarse date is its period's last day, so the earlier date is also the finer one.
+    return min(known, other, key=lambda record: record.paper.published)

@@ -1,0 +1,1 @@
+"""The files that papers are imported from."""
