@@ -1,0 +1,25 @@
+create table activity (
+    id integer primary key autoincrement,
+    title text not null,
+    topic_id integer references topics (id) on delete cascade,
+    is_cycle integer not null,
+    day text not null,  -- the local date, which the schedule counts in
+    started text not null,
+    seconds real not null,
+    outcome text not null,
+    reason text not null,
+    stage text not null,
+    tokens integer not null,
+    cost real not null,
+    notices json text not null
+);
+create index activity_by_topic on activity (topic_id, is_cycle, id);
+
+-- How far the user had got when they last marked Today as caught up.
+create table caught_up (
+    topic_id integer primary key references topics (id) on delete cascade,
+    day text not null,
+    window integer not null,
+    paper_row integer not null,  -- of topic_papers
+    hypothesis_id integer not null
+);

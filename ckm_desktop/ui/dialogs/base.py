@@ -1,0 +1,43 @@
+"""The base of dialogs that leave the window usable."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QMainWindow, QPushButton
+
+from ckm_desktop.ui.context import Context
+from ckm_desktop.ui.widgets.basics import MARGIN, button, column, label
+
+
+class Dialog(QDialog):
+    """Fill `body`, then call `show()`. Closing deletes it."""
+
+    def __init__(self, context: Context, title: str) -> None:
+        windows = QApplication.topLevelWidgets()
+        super().__init__(next((w for w in windows if isinstance(w, QMainWindow)), None))
+        self.context = context
+        self.workspace = context.workspace
+        self.notebook = context.notebook
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.body = column(gap=12)
+        self.error = label(role="error", wrap=True)
+        self.error.hide()
+        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        self.buttons.rejected.connect(self.reject)
+        layout = column(self.body, self.error, self.buttons, margin=MARGIN + 4, gap=12)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+
+    def add_primary(self, text: str, handler: Callable[[], object]) -> QPushButton:
+        """The button that Enter presses. Its handler calls `accept()` once it has succeeded."""
+        primary = button(text, handler, primary=True)
+        self.buttons.setStandardButtons(QDialogButtonBox.StandardButton.Cancel)
+        self.buttons.addButton(primary, QDialogButtonBox.ButtonRole.AcceptRole)
+        primary.setDefault(True)
+        return primary
+
+    def show_error(self, error: Exception | str) -> None:
+        """Suits `failed=`. An empty string clears the message."""
+        self.error.setText(str(error))
+        self.error.setVisible(bool(str(error)))

@@ -1,0 +1,148 @@
+"""Semantic colours, and the palette, style sheet, document CSS and icons made from them."""
+
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from functools import cache
+from string import Template
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QFont, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
+
+from ckm_desktop.bundled import resource
+
+
+class Tone(StrEnum):
+    """What a colour means. It always goes with a word that says the same."""
+
+    NEUTRAL = "muted"
+    ACCENT = "accent"
+    GOOD = "good"
+    WARNING = "warning"
+    BAD = "bad"
+
+
+@dataclass(frozen=True, slots=True)
+class Colours:
+    base: str  # behind what is read
+    panel: str  # the sidebar and other surroundings
+    hover: str
+    selected: str
+    border: str
+    text: str
+    muted: str
+    accent: str
+    on_accent: str
+    good: str
+    warning: str
+    bad: str
+
+    def of(self, tone: Tone) -> QColor:
+        return QColor(getattr(self, tone))
+
+
+LIGHT = Colours(
+    base="#ffffff",
+    panel="#f5f6f8",
+    hover="#eceef2",
+    selected="#e6edfc",
+    border="#dadde4",
+    text="#1d2129",
+    muted="#5b6372",
+    accent="#2f5bc7",
+    on_accent="#ffffff",
+    good="#1a7043",
+    warning="#8a5700",
+    bad="#b5302b",
+)
+DARK = Colours(
+    base="#1c1e23",
+    panel="#23262c",
+    hover="#2c3038",
+    selected="#29354f",
+    border="#3a3f49",
+    text="#e4e6eb",
+    muted="#a0a7b4",
+    accent="#8fb0ff",
+    on_accent="#12182a",
+    good="#6fcf9a",
+    warning="#e6b455",
+    bad="#ff918a",
+)
+
+# Icons keep a reference to their ink, so changing it recolours them all.
+_INK = QColor(LIGHT.muted)
+_FAINT_INK = QColor(LIGHT.border)
+
+
+def colours() -> Colours:
+    return DARK if QApplication.palette().base().color() == QColor(DARK.base) else LIGHT
+
+
+def apply(choice: str) -> None:
+    """Dress the application as "light", "dark" or "system"."""
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    system_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    wanted = DARK if choice == "dark" or (choice == "system" and system_dark) else LIGHT
+    sheet = _filled("window.qss", wanted)
+    if sheet == application.styleSheet():
+        return
+    if not application.styleSheet():
+        application.setStyle("Fusion")
+    _INK.setRgba(QColor(wanted.muted).rgba())
+    _FAINT_INK.setRgba(QColor(wanted.border).rgba())
+    application.setPalette(_palette(wanted))
+    application.setStyleSheet(sheet)
+
+
+def document_css() -> str:
+    return _filled("document.css", colours())
+
+
+def font(scale: float = 1.0, weight: QFont.Weight = QFont.Weight.Normal) -> QFont:
+    """The system's font, at a size relative to the user's choice."""
+    scaled = QApplication.font()
+    scaled.setPointSizeF(scaled.pointSizeF() * scale)
+    scaled.setWeight(weight)
+    return scaled
+
+
+@cache
+def icon(name: str) -> QIcon:
+    """A Phosphor icon, such as "play" or "gear"."""
+    import qtawesome
+
+    drawn: QIcon = qtawesome.icon(f"ph.{name}", color=_INK, color_disabled=_FAINT_INK)
+    return drawn
+
+
+@cache
+def _filled(name: str, chosen: Colours) -> str:
+    size = QApplication.font().pointSizeF()
+    scales = {"small": 0.92, "reading": 1.08, "large": 1.2, "title": 1.5}
+    sizes = {key: f"{size * scale:.1f}pt" for key, scale in scales.items()}
+    template = Template(resource(name).read_text(encoding="utf-8"))
+    return template.substitute(asdict(chosen), **sizes)
+
+
+def _palette(chosen: Colours) -> QPalette:
+    role = QPalette.ColorRole
+    inks = (role.WindowText, role.Text, role.ButtonText)
+    palette = QPalette(QColor(chosen.panel), QColor(chosen.base))
+    for colour, roles in (
+        (chosen.base, (role.Window, role.Base)),
+        (chosen.panel, (role.AlternateBase, role.Button, role.ToolTipBase)),
+        (chosen.text, (*inks, role.ToolTipText)),
+        (chosen.muted, (role.PlaceholderText,)),
+        (chosen.border, (role.Mid,)),
+        (chosen.accent, (role.Highlight, role.Accent, role.Link, role.LinkVisited)),
+        (chosen.on_accent, (role.HighlightedText,)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    faded = QColor(chosen.muted)
+    faded.setAlphaF(0.6)
+    for each in inks:
+        palette.setColor(QPalette.ColorGroup.Disabled, each, faded)
+    return palette

@@ -1,0 +1,200 @@
+"""A long list of painted cards, whose selection and scroll position survive a refresh."""
+
+from collections.abc import Hashable, Iterable
+
+from PySide6.QtCore import QAbstractListModel, QItemSelectionModel, QModelIndex, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QFrame, QListView
+
+from ckm_desktop.domain.latex import readable
+from ckm_desktop.ui.widgets.basics import tooltip
+from ckm_desktop.ui.widgets.card_painter import CardPainter, Index, Row, Tag
+from ckm_desktop.ui.widgets.empty_state import EmptyState
+
+__all__ = ["CardList", "Row", "Tag"]
+
+PAGE = 50
+_ROOT = QModelIndex()
+_Select = QItemSelectionModel.SelectionFlag
+
+
+class _Rows(QAbstractListModel):
+    """Holds every row, but shows the view a page more only as it scrolls."""
+
+    exhausted = Signal()
+
+    def __init__(self, parent: QListView) -> None:
+        super().__init__(parent)
+        self.rows: list[Row] = []
+        self.shown = 0
+        self.more = False
+
+    def replace(self, rows: list[Row], at_least: int) -> None:
+        self.beginResetModel()
+        self.rows[:] = rows
+        self.shown = min(len(rows), max(PAGE, at_least))
+        self.endResetModel()
+
+    def show_through(self, position: int) -> None:
+        last = min(position, len(self.rows) - 1)
+        if last >= self.shown:
+            self.beginInsertRows(_ROOT, self.shown, last)
+            self.shown = last + 1
+            self.endInsertRows()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else self.shown
+
+    def canFetchMore(self, parent: Index) -> bool:
+        return self.more or self.shown < len(self.rows)
+
+    def fetchMore(self, parent: Index) -> None:
+        if self.shown < len(self.rows):
+            self.show_through(self.shown + PAGE)
+        elif self.more:
+            self.more = False
+            self.exhausted.emit()
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        if not index.isValid() or self.rows[index.row()].heading:
+            return Qt.ItemFlag.NoItemFlags
+        return Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        row = self.rows[index.row()]
+        if role == Qt.ItemDataRole.DisplayRole:
+            return row.title
+        if role == Qt.ItemDataRole.ToolTipRole and not row.heading:
+            return tooltip("\n".join(filter(None, (readable(row.title), row.meta))))
+        if role == Qt.ItemDataRole.AccessibleDescriptionRole:
+            parts = ("unread" * row.unread, *(tag.text for tag in row.tags), row.meta, row.body)
+            return ", ".join(filter(None, parts))
+        return None
+
+
+class CardList(QListView):
+    current_changed = Signal(object)  # a Row or None; also when the current row's content changes
+    opened = Signal(object)  # a Row, by Enter or a double click
+    more_wanted = Signal()  # the user scrolled to the end of rows given with `more=True`
+
+    def __init__(
+        self, name: str, *, title_lines: int = 2, body_lines: int = 2, multiple: bool = False
+    ) -> None:
+        super().__init__()
+        self._rows = _Rows(self)
+        self._announced: Row | None = None
+        self._wanted: Hashable = None
+        self._replacing = False
+        self.empty = EmptyState()
+        self.empty.setParent(self)
+        self.empty.hide()
+        self.setAccessibleName(name)
+        self.setModel(self._rows)
+        self.setItemDelegate(CardPainter(self, self._rows.rows, title_lines, body_lines))
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setWordWrap(True)  # makes the view measure its rows again when its width changes
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.verticalScrollBar().setSingleStep(self.fontMetrics().height())
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
+        if multiple:
+            self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
+        self._rows.exhausted.connect(self.more_wanted)
+        self.selectionModel().currentChanged.connect(self._announce)
+        self.doubleClicked.connect(self._open)
+
+    @property
+    def rows(self) -> list[Row]:
+        return self._rows.rows
+
+    @property
+    def current(self) -> Row | None:
+        index = self.currentIndex()
+        return self.rows[index.row()] if index.isValid() else None
+
+    @property
+    def selected(self) -> list[Row]:
+        return [self.rows[at] for at in sorted(index.row() for index in self.selectedIndexes())]
+
+    def set_rows(self, rows: Iterable[Row], *, more: bool = False, restart: bool = False) -> None:
+        """If the current row is gone, its neighbour takes over. `restart` goes to the top."""
+        rows = list(rows)
+        if restart or rows != self.rows:
+            self._replace(rows, restart)
+        self._rows.more = more
+        self.empty.setVisible(not rows)
+        wanted, self._wanted = self._wanted, None
+        if (position := self._position(wanted)) is not None:
+            self._go_to(position)
+        self._announce()
+
+    def select(self, row_id: Hashable) -> None:
+        """Make a row current: now, or when the next `set_rows` brings it."""
+        position = self._position(row_id)
+        self._wanted = row_id if position is None else None
+        if position is not None:
+            self._go_to(position)
+
+    def step(self, by: int = 1) -> None:
+        """Move to the next row, or with -1 to the previous one."""
+        end = len(self.rows) if by > 0 else -1
+        onward = range(self.currentIndex().row() + by, end, by)
+        if (position := self._first_card(onward)) is not None:
+            self._go_to(position)
+
+    def keyboardSearch(self, search: str) -> None:
+        """Letters are commands here, not a search."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._open()
+        elif event.text() in ("j", "k"):
+            self.step(1 if event.text() == "j" else -1)
+        else:
+            super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.empty.setGeometry(self.rect())
+
+    def _replace(self, rows: list[Row], restart: bool) -> None:
+        current = None if restart else self.current
+        selected = [] if restart else self.selected
+        scroll = 0 if restart else self.verticalScrollBar().value()
+        positions = {row.id: position for position, row in enumerate(rows)}
+        target = positions.get(current.id, self.currentIndex().row()) if current else 0
+        kept = [positions[row.id] for row in selected if row.id in positions]
+        self._replacing = True
+        self._rows.replace(rows, 0 if restart else max(self._rows.shown, target + 1, *kept) + 1)
+        nearby = (*range(target, len(rows)), *range(min(target, len(rows)) - 1, -1, -1))
+        if (position := self._first_card(nearby)) is not None:
+            self.selectionModel().setCurrentIndex(self._rows.index(position), _Select.Select)
+        for position in kept:
+            self.selectionModel().select(self._rows.index(position), _Select.Select)
+        self.executeDelayedItemsLayout()
+        self.verticalScrollBar().setValue(scroll)
+        self._replacing = False
+
+    def _first_card(self, positions: Iterable[int]) -> int | None:
+        return next((at for at in positions if not self.rows[at].heading), None)
+
+    def _position(self, row_id: Hashable) -> int | None:
+        return next((at for at, row in enumerate(self.rows) if row.id == row_id), None)
+
+    def _go_to(self, position: int) -> None:
+        self._rows.show_through(position + 1)
+        index = self._rows.index(position)
+        self.selectionModel().setCurrentIndex(index, _Select.ClearAndSelect)
+        self.scrollTo(index)
+
+    def _announce(self) -> None:
+        if not self._replacing and self.current != self._announced:
+            self._announced = self.current
+            self.current_changed.emit(self._announced)
+
+    def _open(self) -> None:
+        if self.current:
+            self.opened.emit(self.current)
