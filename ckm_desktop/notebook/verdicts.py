@@ -1,5 +1,131 @@
-from ckm_desktop.notebook.database import Store
+"""Shortlisted papers, the verdicts on them, and the figures that are kept between checks."""
+
+from collections.abc import Iterable
+from datetime import date
+
+from ckm_desktop.domain.errors import NotFoundError
+from ckm_desktop.domain.paper import Paper
+from ckm_desktop.domain.span import Span
+from ckm_desktop.domain.verdict import Check, Match, Novelty, Trajectory
+from ckm_desktop.notebook.database import Store, decode, encode
+
+_OF_HYPOTHESES = "hypothesis_id in (select value from json_each(?))"
+_OF_TOPIC = (
+    "from topic_papers join papers on papers.id = paper_id"
+    " where topic_id = ? and published between ? and ?"
+)
 
 
 class VerdictStore(Store):
-    pass
+    def shortlist(self, matches: Iterable[Match]) -> None:
+        """A pair that is already there keeps its verdicts."""
+        self._db.insert_all("matches", map(encode, matches), conflict="ignore")
+
+    def update(self, match: Match, **fields: object) -> None:
+        key = {"hypothesis_id": match.hypothesis_id, "paper_id": match.paper_id}
+        self._db.update("matches", key, fields)
+
+    def matches(self, hypothesis_ids: Iterable[int]) -> list[Match]:
+        """Closest first."""
+        sql = f"select * from matches where {_OF_HYPOTHESES} order by score desc, paper_id"
+        return self._db.select(Match, sql, list(hypothesis_ids))
+
+    def match(self, hypothesis_id: int, paper_id: str) -> Match:
+        sql = "select * from matches where hypothesis_id = ? and paper_id = ?"
+        if found := self._db.select(Match, sql, hypothesis_id, paper_id):
+            return found[0]
+        raise NotFoundError(f"Paper {paper_id} is not on H{hypothesis_id}'s shortlist.")
+
+    def undismissed_of_watched(self) -> list[Match]:
+        """Later papers, with no word from the user, for promoted hypotheses and the user's own."""
+        return self._db.select(
+            Match,
+            "select matches.* from hypotheses join topics on topics.id = topic_id"
+            " cross join matches on hypothesis_id = hypotheses.id"
+            " where (status = 'promoted' or author = 'user' and status = 'new')"
+            " and not trashed and kind != 'backtest'"
+            " and lead_days > 0 and confirmed is null and not dismissed order by score desc",
+        )
+
+    def checks(self, hypothesis_ids: Iterable[int]) -> dict[int, Check]:
+        sql = f"select * from checks where {_OF_HYPOTHESES}"
+        return {c.hypothesis_id: c for c in self._db.select(Check, sql, list(hypothesis_ids))}
+
+    def save_check(self, check: Check) -> None:
+        self._db.insert("checks", encode(check), conflict="replace")
+
+    def extent(self, topic_id: int, hypothesis_id: int, span: Span) -> Check:
+        """The check that looking at all the topic's papers of the span would amount to."""
+        sql = f"select count(*) as papers, max(gathered) as gathered {_OF_TOPIC}"
+        [row] = self._db.rows(sql, topic_id, span.start, span.end)
+        gathered = decode(date, row["gathered"] or date.min)
+        return Check(hypothesis_id, span.end, gathered, row["papers"])
+
+    def papers_since(self, topic_id: int, span: Span, last: Check | None) -> list[Paper]:
+        """The topic's papers of the span that were published or gathered after a check."""
+        return self._db.select(
+            Paper,
+            f"select papers.* {_OF_TOPIC} and (published > ? or gathered >= ?)"
+            " order by published, papers.id",
+            topic_id,
+            span.start,
+            span.end,
+            last.through if last else date.min,
+            last.gathered if last else date.min,
+        )
+
+    def papers_using(
+        self, words: Iterable[str], span: Span, limit: int, *, sample: bool
+    ) -> list[Paper]:
+        """The library's papers of the span that use most of the words."""
+        query = " OR ".join('"{}"'.format(word.replace('"', '""')) for word in words)
+        return self._db.select(
+            Paper,
+            "select papers.* from (select row as found from papers_fts cross join papers"
+            " on row = papers_fts.rowid where papers_fts match ? and published between ? and ?"
+            " and sample = ? order by bm25(papers_fts, 2, 1, 0) limit ?)"
+            " join papers on row = found",
+            query or '""',
+            span.start,
+            span.end,
+            sample,
+            limit,
+        )
+
+    def searched(self, hypothesis_ids: Iterable[int]) -> set[int]:
+        """Those of the hypotheses whose prior art has been looked for."""
+        sql = f"select hypothesis_id from prior_art_searches where {_OF_HYPOTHESES}"
+        return set(self._db.column(sql, list(hypothesis_ids)))
+
+    def save_search(self, hypothesis_id: int, day: date) -> None:
+        row = {"hypothesis_id": hypothesis_id, "searched": day}
+        self._db.insert("prior_art_searches", row, conflict="replace")
+
+    def novelty(self, hypothesis_ids: Iterable[int]) -> dict[int, Novelty]:
+        rows = self._db.rows(f"select * from novelty where {_OF_HYPOTHESES}", list(hypothesis_ids))
+        return {row["hypothesis_id"]: decode(Novelty, row) for row in rows}
+
+    def save_novelty(self, hypothesis_id: int, novelty: Novelty) -> None:
+        self._db.insert("novelty", encode(novelty, hypothesis_id=hypothesis_id), conflict="replace")
+
+    def trajectories(self) -> dict[int, Trajectory]:
+        """By topic."""
+        rows = self._db.rows("select * from trajectories")
+        return {row["topic_id"]: decode(Trajectory, row) for row in rows}
+
+    def save_trajectory(self, topic_id: int, trajectory: Trajectory) -> None:
+        self._db.insert("trajectories", encode(trajectory, topic_id=topic_id), conflict="replace")
+
+    def trials(self, days: int) -> list[tuple[int, int, str, bool]]:
+        """Id, topic, trigger and whether retrospective, for each of the user's hypotheses
+        that has a verdict of theirs or has been checked against so many days of later papers."""
+        rows = self._db.execute(
+            "select hypotheses.id, topic_id, json_extract(card, '$.trigger'), retrospective"
+            " from hypotheses join topics on topics.id = topic_id"
+            " left join checks on hypothesis_id = hypotheses.id"
+            " where not trashed and kind != 'backtest' and author != 'user'"
+            " and (julianday(through) - julianday(generated) >= ? or hypotheses.id in"
+            " (select hypothesis_id from matches where confirmed or final is not null))",
+            days,
+        )
+        return rows.fetchall()

@@ -1,0 +1,59 @@
+create table matches (
+    hypothesis_id integer not null references hypotheses (id) on delete cascade,
+    paper_id text not null references papers (id),
+    lead_days integer not null,
+    score real not null,
+    quote text not null,
+    prefilter json text,
+    final json text,
+    confirmed integer,
+    dismissed integer not null,
+    primary key (hypothesis_id, paper_id)
+);
+
+create table checks (
+    hypothesis_id integer primary key references hypotheses (id) on delete cascade,
+    through text not null,
+    gathered text not null,
+    papers integer not null
+);
+
+create table prior_art_searches (
+    hypothesis_id integer primary key references hypotheses (id) on delete cascade,
+    searched text not null
+);
+
+create table novelty (
+    hypothesis_id integer primary key references hypotheses (id) on delete cascade,
+    originality real not null,
+    cross_field real not null,
+    gap_precision real not null,
+    falsifiability real not null,
+    reasoning text not null,
+    model text not null
+);
+
+create table trajectories (
+    topic_id integer primary key references topics (id) on delete cascade,
+    drift real not null,
+    high integer,
+    windows json text not null,
+    points json text not null
+);
+
+create table backtests (
+    id integer primary key autoincrement,
+    design json text not null,
+    started text not null,
+    report json text
+);
+
+-- The hidden topic in which a backtest runs one variant on one of its topics.
+create table backtest_runs (
+    backtest_id integer not null references backtests (id) on delete cascade,
+    name text not null,
+    arm text not null,
+    topic_id integer not null references topics (id) on delete cascade,
+    done integer not null default 0,
+    primary key (backtest_id, name, arm)
+);

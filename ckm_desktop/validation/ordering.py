@@ -1,0 +1,35 @@
+"""The order in which cards are offered."""
+
+from collections.abc import Iterable
+
+from ckm_desktop.domain.hypothesis import Hypothesis, Trigger
+from ckm_desktop.validation.triggers import trigger_rates
+from ckm_desktop.workspace import Workspace
+
+_FEASIBLE = 3  # the first step of triage drops anything lower
+
+
+def ordered(
+    workspace: Workspace, hypotheses: Iterable[Hypothesis], *, high_risk: bool = False
+) -> list[Hypothesis]:
+    """Feasible cards first, by the hit rate to expect of their trigger and their topic's drift.
+
+    That order follows the field. `high_risk` puts Contradiction and novelty first instead.
+    """
+    cards = sorted(hypotheses, key=lambda h: (h.generated, h.id), reverse=True)
+    if high_risk:
+        return sorted(cards, key=_risk, reverse=True)
+    rates = trigger_rates(workspace)
+    high = {topic: path.high for topic, path in workspace.notebook.verdicts.trajectories().items()}
+
+    def promise(hypothesis: Hypothesis) -> tuple[bool, float, int]:
+        card = hypothesis.card
+        expected = rates[card.trigger, high.get(hypothesis.topic_id)].expected
+        return card.feasibility >= _FEASIBLE, expected, card.impact + card.novelty
+
+    return sorted(cards, key=promise, reverse=True)
+
+
+def _risk(hypothesis: Hypothesis) -> tuple[bool, int, int]:
+    card = hypothesis.card
+    return card.trigger is Trigger.CONTRADICTION, card.novelty, card.impact

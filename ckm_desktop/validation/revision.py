@@ -1,0 +1,125 @@
+"""A new hypothesis in place of one whose claims were contradicted. The original stays frozen."""
+
+from dataclasses import replace
+
+from pydantic import BaseModel, Field
+
+from ckm_desktop.bundled import prompt
+from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.domain.hypothesis import BUILT_IN_AUTHOR, USER_AUTHOR, Card, Hypothesis, Trigger
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.knowledge import Claim
+from ckm_desktop.domain.settings import Role
+from ckm_desktop.domain.text import one_line, shorten
+from ckm_desktop.models.language_model import LanguageModel, Request
+from ckm_desktop.triage.cards import add_card
+from ckm_desktop.validation.judges import card_material
+from ckm_desktop.validation.judging import PRIVATE_NOTICE, may_read
+from ckm_desktop.workspace import Workspace
+
+Conflict = tuple[Claim, Claim]  # a claim under the card, and the one that contradicts it
+
+_CONFLICTS = 3
+_OUTPUT_TOKENS = 1200
+_QUOTED_LENGTH = 160
+
+
+class Revision(BaseModel):
+    what_changed: str
+    statement: str = Field(min_length=1)
+    problem: str
+    method_delta: str
+    target_setting: str
+    baseline: str
+    expected_observable: str
+    evaluation_plan: str
+    failure_mode: str
+    novelty: int = Field(ge=1, le=5)
+    feasibility: int = Field(ge=1, le=5)
+    impact: int = Field(ge=1, le=5)
+
+
+def revise(workspace: Workspace, hypothesis: Hypothesis, job: Job) -> Hypothesis:
+    """Add the revision, dated today. Asking again gives the same one until more is contradicted."""
+    notebook, card = workspace.notebook, hypothesis.card
+    topic = notebook.topics.get(hypothesis.topic_id)
+    conflicts = [
+        (held, against)
+        for held, against in notebook.knowledge.state(topic.id).conflicts()
+        if held.number in card.claims and against.number not in card.claims
+    ][-_CONFLICTS:]
+    if not conflicts:
+        raise CkmError(f"No claim under {hypothesis.label} is contradicted; it needs no revision.")
+    grounded = _grounded(card, conflicts)
+    for other in notebook.hypotheses.of_topic(topic.id):
+        if other.revises == hypothesis.id and other.card.claims == grounded.claims:
+            return other
+    job.report(f"Revising {hypothesis.label}")
+    model = workspace.model(Role.GENERATE, topic.id)
+    if model and not may_read(workspace, model, hypothesis):
+        job.notice(PRIVATE_NOTICE)
+        model = None
+    revised = _written(model, grounded, conflicts, job) if model else _drafted(grounded, conflicts)
+    author = _author(hypothesis, model)
+    return add_card(workspace, topic, revised, author=author, revises=hypothesis.id)
+
+
+def _grounded(card: Card, conflicts: list[Conflict]) -> Card:
+    """The card resting on both sides, without the pilot that was planned for the original."""
+    papers = (paper for _, against in conflicts for paper in against.paper_ids)
+    return replace(
+        card,
+        sources=tuple(dict.fromkeys([*card.sources, *papers])),
+        claims=(*card.claims, *(against.number for _, against in conflicts)),
+        trigger=Trigger.CONTRADICTION,
+        trigger_reason="; ".join(f"{b.label} contradicts {a.label}" for a, b in conflicts) + ".",
+        pilot_steps=(),
+        stop_criteria="",
+    )
+
+
+def _written(model: LanguageModel, card: Card, conflicts: list[Conflict], job: Job) -> Card:
+    # The papers' own sentences, so that the user's rewording of a claim stays private.
+    sides = (
+        f"It relied on: {held.evidence[0].quote}\nNewer evidence: {against.evidence[0].quote}"
+        for held, against in conflicts
+    )
+    material = "\n\n".join([card_material(card), *sides])
+    request = Request(prompt("revise_hypothesis"), material, Revision, _OUTPUT_TOKENS)
+    fields = model.ask(request, job).model_dump()
+    reason = f"{card.trigger_reason} {one_line(fields.pop('what_changed'))}"
+    return replace(card, **fields, trigger_reason=reason, score_reason="")
+
+
+def _drafted(card: Card, conflicts: list[Conflict]) -> Card:
+    """Without a language model, the revision predicts a boundary between the two results."""
+    held, against = (claim.original for claim in conflicts[-1])
+    return replace(
+        card,
+        statement=(
+            f"{card.statement.rstrip('.')}, but not in the setting where newer work reports "
+            f"“{shorten(against, _QUOTED_LENGTH).rstrip('.')}”."
+        ),
+        problem=f"The original relied on “{held}” Newer evidence says “{against}”",
+        expected_observable=(
+            "The predicted effect appears in the earlier paper's setting, "
+            "and shrinks or reverses in the newer paper's."
+        ),
+        evaluation_plan=(
+            "Run the same comparison in the settings of both papers, "
+            f"then change one difference at a time. {card.evaluation_plan}"
+        ).strip(),
+        failure_mode="The two results may differ by measurement or chance, with no real boundary.",
+        score_reason="The scores are the original's.",
+    )
+
+
+def _author(original: Hypothesis, model: LanguageModel | None) -> str:
+    """A revision of the user's card stays theirs, since it still holds their words."""
+    if original.author == USER_AUTHOR:
+        return USER_AUTHOR
+    if model:
+        return model.name
+    if original.author.endswith(BUILT_IN_AUTHOR):
+        return original.author
+    return f"{original.author} and {BUILT_IN_AUTHOR}"
