@@ -1,7 +1,9 @@
 """Hypotheses. A card and its date never change; only the status and the triage do."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
+from datetime import date
 
 from ckm_desktop.domain.errors import NotFoundError
 from ckm_desktop.domain.hypothesis import Hypothesis, Status, Triage
@@ -38,10 +40,39 @@ class HypothesisStore(Store):
 
     def with_status(self, *statuses: Status) -> list[Hypothesis]:
         """Across the topics that the user can see, oldest first."""
+        return self._visible("status in (select value from json_each(?))", statuses)
+
+    def untriaged_since(self, day: date) -> list[Hypothesis]:
+        """The new cards that reached the user on or after the day."""
+        return self._visible("status = 'new' and coalesce(arrived, generated) >= ?", day)
+
+    def revisions(self, hypothesis: Hypothesis) -> list[int]:
+        sql = "select id from hypotheses where topic_id = ? and revises = ? order by id"
+        return self._db.column(sql, hypothesis.topic_id, hypothesis.id)
+
+    def contradicting_claims(self, topic_id: int, numbers: Iterable[int]) -> list[int]:
+        """The numbers of the standing claims that contradict any of these."""
+        return self._db.column(
+            "select number from claims where topic_id = ? and not retracted"
+            " and contradicts in (select value from json_each(?))",
+            topic_id,
+            list(numbers),
+        )
+
+    def withdrawn_titles(self, paper_ids: Iterable[str]) -> dict[str, str]:
+        """The title of each of these papers that has been withdrawn, by its id."""
+        rows = self._db.rows(
+            "select id, title from papers"
+            " where withdrawn and id in (select value from json_each(?))",
+            list(paper_ids),
+        )
+        return {row["id"]: row["title"] for row in rows}
+
+    def _visible(self, condition: str, *parameters: object) -> list[Hypothesis]:
         return self._db.select(
             Hypothesis,
             "select hypotheses.* from hypotheses join topics on topics.id = topic_id"
-            " where status in (select value from json_each(?))"
-            " and not trashed and kind != 'backtest' order by generated, hypotheses.id",
-            statuses,
+            f" where {condition} and not trashed and kind != 'backtest'"
+            " order by generated, hypotheses.id",
+            *parameters,
         )

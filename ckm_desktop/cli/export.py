@@ -1,0 +1,39 @@
+"""`ckm export`: what leaves the notebook as a file."""
+
+from pathlib import Path
+
+import click
+
+from ckm_desktop.cli.library import bibtex
+from ckm_desktop.cli.support import emit, json_option
+from ckm_desktop.triage.plan import pilot_plan, plan_file_name, save_plan
+from ckm_desktop.workspace import Workspace
+
+
+@click.group()
+def export() -> None:
+    """Export a pilot plan or citations."""
+
+
+@export.command()
+@click.argument("label", metavar="HYPOTHESIS")
+@click.option(
+    "--output",
+    type=click.Path(path_type=Path),
+    help="Write to this file, or into this folder, instead of printing.",
+)
+@json_option
+def pilot(label: str, output: Path | None) -> None:
+    """Print a promoted hypothesis as a Markdown pilot plan."""
+    workspace = Workspace()
+    hypothesis = workspace.notebook.hypotheses.named(label)
+    if output is None:
+        plan = pilot_plan(workspace, hypothesis.id)
+        emit({"id": hypothesis.label, "markdown": plan}, plan.rstrip())
+    else:
+        path = output / plan_file_name(hypothesis) if output.is_dir() else output
+        save_plan(workspace, hypothesis.id, path)
+        emit({"id": hypothesis.label, "file": path}, f"Wrote {path}.")
+
+
+export.add_command(bibtex)

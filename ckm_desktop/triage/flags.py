@@ -1,0 +1,126 @@
+"""What has happened, since a card was written, to the evidence that it rests on."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ckm_desktop.domain.hypothesis import Hypothesis
+from ckm_desktop.domain.knowledge import Claim
+from ckm_desktop.domain.text import shorten
+from ckm_desktop.notebook import Notebook
+from ckm_desktop.triage.pilots import concluded, stage_of
+from ckm_desktop.workspace import Workspace
+
+_QUOTED = 160
+
+
+class FlagKind(StrEnum):
+    WITHDRAWN = "withdrawn"
+    CONTRADICTED = "contradicted"
+    RETRACTED = "retracted"
+    LIKE_PILOT = "like-pilot"
+
+
+@dataclass(frozen=True, slots=True)
+class Flag:
+    kind: FlagKind
+    text: str
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self.kind]
+
+    @property
+    def invites_revision(self) -> bool:
+        return self.kind in (FlagKind.CONTRADICTED, FlagKind.RETRACTED)
+
+
+_LABELS = {
+    FlagKind.WITHDRAWN: "Paper withdrawn",
+    FlagKind.CONTRADICTED: "Claim contradicted",
+    FlagKind.RETRACTED: "Claim retracted",
+    FlagKind.LIKE_PILOT: "Like a pilot",
+}
+
+
+def flags(workspace: Workspace, hypotheses: Iterable[Hypothesis]) -> dict[int, list[Flag]]:
+    """Each hypothesis's flags, by its id."""
+    by_topic = defaultdict(list)
+    for hypothesis in hypotheses:
+        by_topic[hypothesis.topic_id].append(hypothesis)
+    pilots = concluded(workspace)
+    found = {}
+    for topic_id, cards in by_topic.items():
+        ground = _Ground(workspace.notebook, topic_id, cards)
+        for hypothesis in cards:
+            found[hypothesis.id] = [*ground.withdrawals(hypothesis), *ground.upsets(hypothesis)]
+        for hypothesis_id, pilot in _likest(workspace.notebook, topic_id, pilots).items():
+            if hypothesis_id in found:
+                found[hypothesis_id].append(_like(pilot))
+    return found
+
+
+def _likest(notebook: Notebook, topic_id: int, pilots: list[Hypothesis]) -> dict[int, Hypothesis]:
+    if not pilots:
+        return {}
+    from ckm_desktop.triage.likeness import likest_pilots
+
+    return likest_pilots(notebook.hypotheses.of_topic(topic_id), pilots)
+
+
+def _like(pilot: Hypothesis) -> Flag:
+    statement = shorten(pilot.card.statement, _QUOTED)
+    text = f"It resembles {pilot.label} (“{statement}”), whose pilot ended {stage_of(pilot)}."
+    return Flag(FlagKind.LIKE_PILOT, text)
+
+
+class _Ground:
+    """The claims and papers under some cards of one topic, as they stand now."""
+
+    def __init__(self, notebook: Notebook, topic_id: int, cards: list[Hypothesis]) -> None:
+        numbers = {number for hypothesis in cards for number in hypothesis.card.claims}
+        self._claims = {c.number: c for c in notebook.knowledge.numbered(topic_id, numbers)}
+        self._windows = {window.number: window for window in notebook.windows.done(topic_id)}
+        self._rivals = notebook.knowledge.numbered(
+            topic_id, notebook.hypotheses.contradicting_claims(topic_id, numbers)
+        )
+        self._withdrawn = notebook.hypotheses.withdrawn_titles(
+            {paper_id for hypothesis in cards for paper_id in hypothesis.card.sources}
+            | {paper_id for claim in self._claims.values() for paper_id in claim.paper_ids}
+        )
+
+    def withdrawals(self, hypothesis: Hypothesis) -> Iterator[Flag]:
+        papers = list(hypothesis.card.sources)
+        for claim in self._under(hypothesis):
+            if all(paper_id in self._withdrawn for paper_id in claim.paper_ids):
+                papers += claim.paper_ids
+        for paper_id in dict.fromkeys(papers):
+            if title := self._withdrawn.get(paper_id):
+                yield Flag(FlagKind.WITHDRAWN, f"It rests on “{title}”, which was withdrawn.")
+
+    def upsets(self, hypothesis: Hypothesis) -> Iterator[Flag]:
+        for claim in self._under(hypothesis):
+            if claim.retracted:
+                yield Flag(FlagKind.RETRACTED, f"It rests on {_quoted(claim)}, now retracted.")
+                continue
+            for rival in self._rivals:
+                if rival.contradicts == claim.number and self._is_news(rival, hypothesis):
+                    text = f"It rests on {claim.label}, since contradicted by {_quoted(rival)}."
+                    yield Flag(FlagKind.CONTRADICTED, text)
+
+    def _under(self, hypothesis: Hypothesis) -> list[Claim]:
+        return [self._claims[number] for number in hypothesis.card.claims if number in self._claims]
+
+    def _is_news(self, rival: Claim, hypothesis: Hypothesis) -> bool:
+        """Whether the card was written without knowing of this contradiction."""
+        if rival.number in hypothesis.card.claims:
+            return False
+        if hypothesis.window is not None:
+            return rival.window > hypothesis.window
+        window = self._windows.get(rival.window)
+        return window is None or window.span.end > hypothesis.generated
+
+
+def _quoted(claim: Claim) -> str:
+    return f"{claim.label} (“{shorten(claim.text, _QUOTED)}”)"

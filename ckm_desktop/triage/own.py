@@ -1,0 +1,165 @@
+"""The user's own hypotheses, from the window's form or a JSON file."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    ValidationError,
+)
+
+from ckm_desktop.domain import identifiers
+from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.domain.hypothesis import USER_AUTHOR, Card, Hypothesis, Trigger
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.paper import Paper, title_key
+from ckm_desktop.domain.topic import Topic, TopicKind
+from ckm_desktop.triage.cards import add_card
+from ckm_desktop.workspace import Workspace
+
+MAX_FILE_BYTES = 1_000_000
+MAX_FIELD_CHARACTERS = 10_000
+MAX_ITEMS = 50
+SCORES = ("novelty", "feasibility", "impact")
+
+_TEXT_RULE = f"text of at most {MAX_FIELD_CHARACTERS:,} characters, with each backslash doubled"
+_RULES = {
+    "sources": f'a list of at most {MAX_ITEMS} ids in quotes, such as ["2411.07595"]',
+    "pilot_steps": f"a list of at most {MAX_ITEMS} sentences",
+    "generated": "a date such as 2024-12-31",
+    "trigger": f"one of {', '.join(Trigger)}",
+    **dict.fromkeys(SCORES, "a whole number from 1 to 5"),
+}
+
+
+def _printable(text: str) -> str:
+    # JSON reads the start of \beta and \frac as control characters.
+    if re.search("[\0\b\f]", text):
+        raise ValueError("control character")
+    return text
+
+
+def _trigger(spelling: object) -> object:
+    return {title_key(known): known for known in Trigger}.get(title_key(str(spelling)), spelling)
+
+
+_Text = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, max_length=MAX_FIELD_CHARACTERS),
+    AfterValidator(_printable),
+]
+_Texts = Annotated[tuple[_Text, ...], Field(max_length=MAX_ITEMS)]
+_Score = Annotated[int, Field(ge=1, le=5)]
+
+
+class _Written(BaseModel):
+    """What a user may set. Other keys, such as `id` and `status`, are ignored."""
+
+    statement: _Text = ""
+    problem: _Text = ""
+    method_delta: _Text = ""
+    target_setting: _Text = ""
+    baseline: _Text = ""
+    expected_observable: _Text = ""
+    evaluation_plan: _Text = ""
+    failure_mode: _Text = ""
+    sources: _Texts = ()
+    trigger: Annotated[Trigger, BeforeValidator(_trigger)] = Trigger.INCREMENTAL
+    trigger_reason: _Text = ""
+    novelty: _Score = 3
+    feasibility: _Score = 3
+    impact: _Score = 3
+    score_reason: _Text = ""
+    pilot_steps: _Texts = ()
+    stop_criteria: _Text = ""
+    generated: date | None = None
+
+
+def read_fields(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise CkmError(f"{path.name} is over 1 MB; give a file with one hypothesis.")
+        fields = json.loads(content)
+    except OSError as error:
+        raise CkmError(f"{path} cannot be read ({error.strerror}); check the path.") from error
+    except (ValueError, RecursionError) as error:
+        raise CkmError(f"{path.name} is not JSON ({error}); correct it and try again.") from error
+    if not isinstance(fields, dict):
+        raise CkmError(f'{path.name} must hold one JSON object, such as {{"statement": "…"}}.')
+    return fields
+
+
+def add_own(
+    workspace: Workspace, topic: Topic, fields: Mapping[str, object], job: Job
+) -> Hypothesis:
+    """Check and store a hypothesis, fetching any source that the library lacks."""
+    written = _validated(fields)
+    generated = written.generated or workspace.today()
+    if generated > workspace.today():
+        raise CkmError(f"The date {generated} is in the future; leave “generated” out for today.")
+    papers = [_source(workspace, topic, cited, job) for cited in written.sources if cited]
+    for paper in papers:
+        if _earliest(paper) > generated:
+            raise CkmError(
+                f"The source {paper.public_id} appeared on {paper.published}, after the"
+                f" hypothesis's date of {generated}; remove it or give a later date."
+            )
+    card = Card(
+        **written.model_dump(exclude={"generated", "sources"}),
+        sources=tuple(dict.fromkeys(paper.id for paper in papers)),
+    )
+    if unscored := [name for name in SCORES if name not in written.model_fields_set]:
+        note = f"Not scored, and so counted as 3: {', '.join(unscored)}."
+        card = replace(card, score_reason=f"{card.score_reason} {note}".strip())
+    return add_card(workspace, topic, card, author=USER_AUTHOR, generated=generated)
+
+
+def _validated(fields: Mapping[str, object]) -> _Written:
+    given = {name: value for name, value in fields.items() if value not in (None, "")}
+    try:
+        written = _Written.model_validate(given)
+    except ValidationError as error:
+        name = "".join(map(str, error.errors()[0]["loc"][:1]))
+        raise CkmError(f"The field “{name}” must be {_RULES.get(name, _TEXT_RULE)}.") from error
+    if not written.statement:
+        raise CkmError("The hypothesis has no “statement”; say in a sentence what you predict.")
+    return written
+
+
+def _source(workspace: Workspace, topic: Topic, reference: str, job: Job) -> Paper:
+    papers = workspace.notebook.papers
+    if topic.kind is TopicKind.SAMPLE:
+        arxiv_id = identifiers.arxiv_id(reference.removeprefix("sample:"))
+        if found := papers.many([f"sample:{arxiv_id}"]):
+            return found[0]
+        raise CkmError(
+            f"{reference} is not in the sample, which cites only its own papers;"
+            " add the hypothesis to a topic of your own."
+        )
+    if (known := papers.find(reference)) and not known.sample:
+        return known
+    from ckm_desktop.reading.adding import fetch_paper
+
+    return fetch_paper(workspace, reference, job)
+
+
+def _earliest(paper: Paper) -> date:
+    """The first day on which the paper may have appeared, since a coarse date is stored late."""
+    day = paper.published
+    return {
+        "day": day,
+        "month": day.replace(day=1),
+        "year": day.replace(month=1, day=1),
+        "unknown": date.min,
+    }[paper.precision]

@@ -1,0 +1,132 @@
+"""The pilot plan: a promoted hypothesis as Markdown that a colleague could run."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.domain.hypothesis import CARD_FIELDS, Card, Hypothesis, Status
+from ckm_desktop.domain.latex import readable
+from ckm_desktop.domain.paper import SAMPLE_NOTICE, Paper
+from ckm_desktop.domain.text import escape_markdown, file_stem
+from ckm_desktop.triage.cards import provenance
+from ckm_desktop.triage.dossier import Dossier, dossier
+from ckm_desktop.triage.pilots import open_fields, pilot_card, stage_of
+from ckm_desktop.triage.steps import pilot_steps, stop_criteria
+from ckm_desktop.workspace import Workspace
+
+_OPEN = "**Open.** The card does not say; decide this before you start."
+_FITS = {
+    True: "Judged to fit one day.",
+    False: "Judged to need more than one day: allow two, or shrink the setting.",
+    None: "Not yet checked against one day.",
+}
+_BULLET = re.compile(r"(?:[-*+]|\d{1,3}[.)]) +")
+
+
+def pilot_plan(workspace: Workspace, hypothesis_id: int) -> str:
+    found = dossier(workspace, hypothesis_id)
+    if found.hypothesis.status is not Status.PROMOTED:
+        label = found.hypothesis.label
+        raise CkmError(f"{label} is not promoted, so it has no plan; run `ckm promote {label}`.")
+    return "\n\n".join(_blocks(found)) + "\n"
+
+
+def plan_file_name(hypothesis: Hypothesis) -> str:
+    return f"pilot-{hypothesis.label}-{file_stem(hypothesis.card.statement)}.md"
+
+
+def save_plan(workspace: Workspace, hypothesis_id: int, path: Path) -> None:
+    plan = pilot_plan(workspace, hypothesis_id)
+    try:
+        path.write_text(plan, encoding="utf-8")
+    except OSError as error:
+        raise CkmError(f"{path} cannot be written ({error.strerror}); choose another.") from error
+
+
+def as_text(outside: str) -> str:
+    """Outside text as one line of Markdown, with its maths readable."""
+    return escape_markdown(readable(outside))
+
+
+def typed_lines(typed: str) -> str:
+    """What the user typed as Markdown that keeps its lines and lists, and is otherwise text."""
+    lines = []
+    for line in map(str.strip, typed.strip().splitlines()):
+        marker = found[0] if (found := _BULLET.match(line)) else ""
+        lines.append(marker + escape_markdown(line.removeprefix(marker)))
+    return re.sub(r"(?<=\S)\n(?=\S)", "  \n", "\n".join(lines))
+
+
+def _blocks(found: Dossier) -> Iterator[str]:
+    hypothesis, triage = found.hypothesis, found.hypothesis.triage
+    card = pilot_card(hypothesis)
+    yield f"# Pilot plan {hypothesis.label}: {as_text(found.topic.name)}"
+    yield from ("## Claim", as_text(card.statement))
+    yield from (f"> **{flag.label}.** {as_text(flag.text)}" for flag in found.flags)
+    if missing := open_fields(card):
+        yield f"> **Open before you start:** {', '.join(missing).lower()}."
+    for name in CARD_FIELDS:
+        if name != "failure_mode":
+            yield from _field(hypothesis, card, name)
+    yield "## Steps"
+    yield from _steps(found, card)
+    yield "## Stop criteria"
+    yield "\n".join(f"- {as_text(criterion)}" for criterion in stop_criteria(card))
+    yield from _field(hypothesis, card, "failure_mode")
+    yield from (
+        "## Compute",
+        as_text(found.compute) or "Not described.",
+        _FITS[triage.fits_one_day],
+    )
+    yield from ("## Notes", typed_lines(triage.notes) or "None.")
+    if result := typed_lines(triage.pilot_result):
+        yield from (f"## Result: {stage_of(hypothesis)}", result)
+    yield "## Sources"
+    yield "\n".join(_source(found, paper) for paper in found.sources) or "None cited."
+    if any(paper.sample and found.quotations(paper) for paper in found.sources):
+        yield f"Where the quotations come from: {SAMPLE_NOTICE}"
+    yield from ("## About this card", _about(hypothesis))
+
+
+def _field(hypothesis: Hypothesis, card: Card, name: str) -> Iterator[str]:
+    yield f"## {CARD_FIELDS[name]}"
+    text = getattr(card, name)
+    yield (typed_lines if name in hypothesis.triage.pilot_edits else as_text)(text) or _OPEN
+
+
+def _steps(found: Dossier, card: Card) -> Iterator[str]:
+    days = pilot_steps(card, found.sources, one_day=bool(found.hypothesis.triage.fits_one_day))
+    first = 1
+    for day, steps in enumerate(days, 1):
+        if len(days) > 1:
+            yield f"### Day {day}"
+        yield "\n".join(f"{number}. {as_text(step)}" for number, step in enumerate(steps, first))
+        first += len(steps)
+
+
+def _source(found: Dossier, paper: Paper) -> str:
+    title = f"[{as_text(paper.title)}]({paper.url})" if paper.url else as_text(paper.title)
+    facts = [f"arXiv:{paper.arxiv_id}" if paper.arxiv_id else paper.public_id]
+    if paper.precision != "unknown":
+        facts.append(str(paper.published if paper.precision == "day" else paper.published.year))
+    if paper.withdrawn:
+        facts.append("withdrawn")
+    if paper.id in found.hypothesis.triage.checked_sources:
+        facts.append("checked in triage")
+    quotes = [f"  > {as_text(quote)}\n" for quote in found.quotations(paper)]
+    return "\n".join([f"- {title} ({escape_markdown(', '.join(facts))})", *quotes])
+
+
+def _about(hypothesis: Hypothesis) -> str:
+    card = hypothesis.card
+    facts = [
+        provenance(hypothesis),
+        f"Trigger: {card.trigger.label}. {card.trigger_reason}",
+        f"Novelty {card.novelty}, feasibility {card.feasibility}, impact {card.impact}, each of 5."
+        f" {card.score_reason}",
+        f"The pilot is {stage_of(hypothesis)}.",
+    ]
+    if edited := hypothesis.triage.pilot_edits:
+        facts.append(f"Edited in triage: {', '.join(sorted(edited)).replace('_', ' ')}.")
+    return "\n".join(f"- {as_text(fact)}" for fact in facts)

@@ -1,0 +1,123 @@
+"""The CKM paper's five-step triage, and the advice that each step gives on a card."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from ckm_desktop.domain.hypothesis import Hypothesis, Status, Trigger
+from ckm_desktop.domain.text import counted
+from ckm_desktop.triage.pilots import open_fields, pilot_card, stage_of
+
+STEPS = ("Feasibility", "Trigger", "Sources", "Pilot", "Decision")
+DISCARD_REASONS = (
+    "Not feasible",
+    "Too risky",
+    "Its sources do not justify it",
+    "Already published",
+    "Too vague to test",
+    "Outside my interests",
+)
+_LEAST_FEASIBILITY = 3
+
+
+class Tone(Enum):
+    GO = auto()
+    NEUTRAL = auto()
+    CAUTION = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Advice:
+    tone: Tone
+    summary: str  # a few words, beside the step's name
+    text: str
+
+
+_BEST_RECORD = "In the CKM paper, convergence led later papers most often (3.8% of such cards)."
+_STABLE_TOPICS = "The CKM paper puts this trigger first in topics that drift little."
+_HIGH_RISK = "Put it last, unless you are hunting high-risk directions."
+_NO_RULE = "The CKM paper gives no rule for this trigger, so let the sources decide."
+_TRIGGER_ADVICE = {
+    Trigger.CONVERGENCE: (Tone.GO, _BEST_RECORD),
+    Trigger.TREND_CONFIRMED: (Tone.GO, "The CKM paper ranks this trigger with convergence, first."),
+    Trigger.BRIDGE: (Tone.GO, _STABLE_TOPICS),
+    Trigger.GAP_EXPLOITATION: (Tone.GO, _STABLE_TOPICS),
+    Trigger.CONTRADICTION: (
+        Tone.CAUTION,
+        f"In the CKM paper, only 0.8% of such cards led a later paper. {_HIGH_RISK}",
+    ),
+    Trigger.CROSS_PAPER: (
+        Tone.CAUTION,
+        f"In the CKM paper, none of 90 such cards led a later paper. {_HIGH_RISK}",
+    ),
+}
+TRIGGER_MEANINGS = {
+    Trigger.CONVERGENCE: "Several papers reached a similar conclusion on their own.",
+    Trigger.TREND_CONFIRMED: "New evidence backs a trend that was emerging.",
+    Trigger.BRIDGE: "A finding joins two sub-themes that were apart.",
+    Trigger.NON_OBVIOUS_BRIDGE: "A finding joins two distant sub-themes.",
+    Trigger.GAP: "An open question has new evidence but no answer.",
+    Trigger.GAP_EXPLOITATION: "A new paper takes on an open question directly.",
+    Trigger.CONTRADICTION: "A new finding conflicts with an earlier claim.",
+    Trigger.CROSS_PAPER: "One paper combines earlier sub-themes without a new direction.",
+    Trigger.INCREMENTAL: "A routine refinement of earlier work.",
+}
+
+
+def advise(hypothesis: Hypothesis) -> list[Advice]:
+    """One piece of advice for each of STEPS."""
+    checks = [check(hypothesis) for check in (_feasibility, _trigger, _sources, _pilot)]
+    return [*checks, _decision(hypothesis, checks)]
+
+
+def _feasibility(hypothesis: Hypothesis) -> Advice:
+    score = hypothesis.card.feasibility
+    if score < _LEAST_FEASIBILITY:
+        text = f"The protocol drops a card whose feasibility is below {_LEAST_FEASIBILITY}."
+        return Advice(Tone.CAUTION, f"{score} of 5", text)
+    text = f"The protocol keeps a card whose feasibility is {_LEAST_FEASIBILITY} or more."
+    return Advice(Tone.GO, f"{score} of 5", text)
+
+
+def _trigger(hypothesis: Hypothesis) -> Advice:
+    trigger = hypothesis.card.trigger
+    tone, text = _TRIGGER_ADVICE.get(trigger, (Tone.NEUTRAL, _NO_RULE))
+    return Advice(tone, trigger.label, f"{TRIGGER_MEANINGS[trigger]} {text}")
+
+
+def _sources(hypothesis: Hypothesis) -> Advice:
+    cited, ticked = len(hypothesis.card.sources), len(hypothesis.triage.checked_sources)
+    if not cited:
+        return Advice(Tone.NEUTRAL, "none cited", "This card cites no paper to check it against.")
+    return Advice(
+        Tone.GO if ticked == cited else Tone.NEUTRAL,
+        f"{ticked} of {cited} ticked",
+        "Tick each source whose abstract justifies its part of the idea.",
+    )
+
+
+def _pilot(hypothesis: Hypothesis) -> Advice:
+    text = "Setting, baseline and observable should make a pilot that you would run in a day."
+    if missing := open_fields(pilot_card(hypothesis)):
+        text += f" Still open: {', '.join(missing).lower()}."
+    if hypothesis.triage.fits_one_day is False:
+        return Advice(Tone.CAUTION, "over one day", text)
+    if missing:
+        return Advice(Tone.NEUTRAL, counted(len(missing), "open field"), text)
+    if hypothesis.triage.fits_one_day:
+        return Advice(Tone.GO, "fits one day", text)
+    return Advice(Tone.NEUTRAL, "not yet sized", text)
+
+
+def _decision(hypothesis: Hypothesis, checks: list[Advice]) -> Advice:
+    if hypothesis.status is Status.PROMOTED:
+        return Advice(Tone.GO, "promoted", f"Its pilot is {stage_of(hypothesis)}.")
+    if hypothesis.status is Status.DISCARDED:
+        reason = hypothesis.triage.discard_reason
+        return Advice(Tone.NEUTRAL, "discarded", f"Reason: {reason or 'none given'}")
+    against = [
+        f"{step.lower()} ({advice.summary})"
+        for step, advice in zip(STEPS, checks, strict=False)
+        if advice.tone is Tone.CAUTION
+    ]
+    found = f"Against it: {', '.join(against)}." if against else "No step speaks against it."
+    return Advice(Tone.NEUTRAL, "open", f"{found} Two or three cards per topic usually survive.")
