@@ -1,5 +1,90 @@
-from ckm_desktop.notebook.database import Store
+"""Every response of a language model, and what it cost."""
+
+import time
+from dataclasses import dataclass
+from datetime import date
+
+from ckm_desktop.domain.settings import Role
+from ckm_desktop.notebook.database import Store, encode
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    digest: str
+    topic_id: int | None
+    role: Role
+    model: str
+    day: date
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    response: str
+    usable: bool
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Spending:
+    month: str  # as in "2027-01"
+    topic: str | None  # None for deleted topics and for work outside any topic
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float
+    unpriced_calls: int
 
 
 class CallStore(Store):
-    pass
+    def saved_response(self, digest: str) -> str | None:
+        response: str | None = self._db.value(
+            "select response from calls where digest = ? and usable order by id desc", digest
+        )
+        return response
+
+    def reserve(
+        self, call: Call, most: float | None, budget: float | None, seconds: float
+    ) -> int | None:
+        """Hold the call's highest cost against the month's budget. None if it does not fit.
+
+        The hold lapses after `seconds`, in case the process is killed.
+        """
+        now = time.time()
+        with self._db.transaction():
+            if most and budget is not None and self._committed(call.day, now) + most > budget:
+                return None
+            return self._db.insert("calls", encode(call, cost=most, reserved_until=now + seconds))
+
+    def settle(self, call_id: int, receipt: Receipt) -> None:
+        self._db.update("calls", {"id": call_id}, encode(receipt, reserved_until=None))
+
+    def release(self, call_id: int) -> None:
+        self._db.execute("delete from calls where id = ?", call_id)
+
+    def spent(self, day: date) -> float:
+        """The cost of the responses in the day's month."""
+        return self._committed(day, float("inf"))
+
+    def spending(self) -> list[Spending]:
+        """By month and topic, latest and dearest first."""
+        return self._db.select(
+            Spending,
+            "select substr(day, 1, 7) as month, topics.name as topic, count(*) as calls,"
+            " sum(input_tokens) as input_tokens, sum(output_tokens) as output_tokens,"
+            " total(cost) as cost, sum(cost is null) as unpriced_calls"
+            " from calls left join topics on topics.id = topic_id where reserved_until is null"
+            " group by month, topic_id order by month desc, total(cost) desc",
+        )
+
+    def _committed(self, day: date, now: float) -> float:
+        cost: float = self._db.value(
+            "select total(cost) from calls where day between ? and ?"
+            " and (reserved_until is null or reserved_until > ?)",
+            f"{day:%Y-%m}-01",
+            f"{day:%Y-%m}-31",
+            now,
+        )
+        return cost

@@ -1,0 +1,70 @@
+"""From a model's text to a validated value, with its LaTeX intact."""
+
+import json
+import re
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+T = TypeVar("T", bound=BaseModel)
+
+_ESCAPE = re.compile(r"""\\(?:(?P<json>["\\/bfnrt]|u[0-9a-fA-F]{4})|(?P<quote>'(?![aeiou{])))?""")
+_FENCE = re.compile(r"```(?:json)?\s*(?=\{)", re.IGNORECASE)
+
+# Unescaped, `\frac` and `\nabla` are valid JSON: a control character and the rest of a word.
+# A newline, tab or return may be meant, so only the rest of a known command counts after those.
+_LETTERS = {"\a": "a", "\b": "b", "\f": "f", "\v": "v", "\n": "n", "\r": "r", "\t": "t"}
+_MANGLED_COMMAND = re.compile(
+    r"""[\a\b\f\v](?=[A-Za-z])
+    | \n(?=(?:abla|atural|earrow|eg|eq|ewline|exists|geq?|leq?|mid|oindent|olimits|onumber|orm
+        |ot|otin|parallel|sim|subseteq|u|warrow|[ei](?![.)-]))(?![A-Za-z]))
+    | \r(?=(?:angle|ank|[Vv]ert|brace|brack|ceil|ef|floor|ho|ight[a-z]*|m|times)(?![A-Za-z]))
+    | \t(?=(?:ag|anh?|au|ext[a-z]*|frac|herefore|heta|hicksim|hinspace|ilde|imes|iny|o|op|r
+        |riangle[a-z]*|t|woheadrightarrow)(?![A-Za-z]))""",
+    re.VERBOSE,
+)
+_UNSTORABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
+
+
+class InvalidAnswerError(ValueError):
+    """Says what is wrong in words that the model can act on, without quoting it."""
+
+
+def parse_answer(text: str, schema: type[T]) -> T:
+    try:
+        decoder = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+        value, _ = decoder.raw_decode(_ESCAPE.sub(_valid_escape, _from_first_brace(text)))
+        return schema.model_validate(_restored(value))
+    except ValidationError as error:
+        faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()]
+        raise InvalidAnswerError("; ".join(faults[:3])) from None
+    except (ValueError, RecursionError):
+        raise InvalidAnswerError("it was not one complete JSON object") from None
+
+
+def _from_first_brace(text: str) -> str:
+    """Skip the reasoning, prose and code fence that local models put first."""
+    text = text.lstrip()
+    if not text.startswith("{"):
+        text = text.split("</think>", 1)[-1].lstrip()
+    if text.startswith("<think>"):
+        raise ValueError("the reasoning never ended")
+    if not text.startswith("{") and (fence := _FENCE.search(text)):
+        return text[fence.end() :]
+    return text[text.index("{") :]
+
+
+def _valid_escape(escape: re.Match[str]) -> str:
+    return escape[0] if escape["json"] else escape["quote"] or "\\\\"
+
+
+def _restored(value: object) -> object:
+    match value:
+        case str():
+            latex = _MANGLED_COMMAND.sub(lambda mark: "\\" + _LETTERS[mark[0]], value)
+            return _UNSTORABLE.sub("", latex)
+        case list():
+            return [_restored(item) for item in value]
+        case dict():
+            return {name: _restored(item) for name, item in value.items()}
+    return value

@@ -1,0 +1,93 @@
+"""Defaults, contexts, families and retirements from `resources/models.toml`, and prices."""
+
+import re
+import tomllib
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date
+from functools import cache
+from typing import Any
+
+from ckm_desktop.bundled import resource
+from ckm_desktop.domain.settings import EngineChoice, Provider, Role
+from ckm_desktop.models.addresses import is_hosted
+
+_PRICE_LISTS = {Provider.OPENAI: "openai", Provider.GEMINI: "google"}
+
+
+@dataclass(frozen=True, slots=True)
+class ModelFacts:
+    context: int
+    reasoning: str | None = None
+    retires: date | None = None
+
+
+@cache
+def _catalogue() -> dict[str, Any]:
+    return tomllib.loads(resource("models.toml").read_text(encoding="utf-8"))
+
+
+def facts(choice: EngineChoice) -> ModelFacts:
+    unlisted = _catalogue()["unlisted"]
+    if choice.provider is Provider.COMPATIBLE:
+        return ModelFacts(**unlisted["remote" if is_hosted(choice) else "local"])
+    return ModelFacts(**_catalogue()["models"].get(choice.model, unlisted[choice.provider]))
+
+
+def headroom(reasoning: str | None) -> int:
+    return int(_catalogue()["headroom"][reasoning or "default"])
+
+
+def family(model: str) -> str:
+    name = model.casefold().rsplit("/", 1)[-1]
+    for known, pattern in _catalogue()["families"].items():
+        if re.search(pattern, name):
+            return str(known)
+    return re.split(r"[^a-z]", name)[0] or name
+
+
+def default_model(provider: Provider, role: Role) -> str:
+    """Empty for engines that have no default."""
+    return str(_catalogue()["defaults"].get(provider, {}).get(role, ""))
+
+
+def default_engines(providers: Collection[Provider]) -> dict[Role, EngineChoice]:
+    """A model for every role, from one or both hosted providers."""
+    engines = {}
+    for role in Role:
+        preferred = Provider(_catalogue()["with_both_keys"][role])
+        provider = preferred if preferred in providers else next(iter(providers))
+        engines[role] = EngineChoice(provider, default_model(provider, role))
+    return engines
+
+
+def retirement(choice: EngineChoice, role: Role, today: date) -> str:
+    """A sentence if the model is retired or will be, else nothing."""
+    if not (retires := facts(choice).retires):
+        return ""
+    verb = "was retired" if retires <= today else "retires"
+    successor = default_model(choice.provider, role)
+    return f"{choice.model} {verb} on {retires}; choose another in Settings, such as {successor}."
+
+
+def price(
+    choice: EngineChoice, input_tokens: int, output_tokens: int, cached_tokens: int = 0
+) -> float | None:
+    """US dollars at today's list price, or None if that is unknown."""
+    if not is_hosted(choice):
+        return 0.0
+    from genai_prices import Usage, calc_price
+
+    usage = Usage(
+        input_tokens=input_tokens,
+        cache_read_tokens=min(cached_tokens, input_tokens),
+        output_tokens=output_tokens,
+    )
+    try:
+        if choice.provider is Provider.COMPATIBLE:
+            found = calc_price(usage, choice.model, provider_api_url=choice.base_url)
+        else:
+            found = calc_price(usage, choice.model, provider_id=_PRICE_LISTS[choice.provider])
+    except LookupError:
+        return None
+    return float(found.total_price)

@@ -1,0 +1,141 @@
+"""Every way a provider fails, as one sentence with cause and cure."""
+
+import json
+import re
+
+from ckm_desktop.domain.errors import ModelError
+from ckm_desktop.domain.settings import EngineChoice, Provider
+from ckm_desktop.domain.text import one_line, shorten
+from ckm_desktop.models.addresses import on_this_machine, recipient
+from ckm_desktop.models.keys import VARIABLES, redact
+
+LONGEST_WAIT = 120  # seconds; past this the run stops, and a later one resumes it
+
+_OVERFLOW = re.compile(
+    r"context.(?:length|size|window|overflow)|request too large|too many tokens"
+    r"|(?:prompt|input) (?:is )?too (?:long|large)|exceeds the maximum number of tokens"
+)
+_BAD_KEY = re.compile(r"api.key.(?:invalid|not valid|expired)|invalid.api.key|reported as leaked")
+_NO_MODEL = re.compile(r"model_not_found|no models loaded|invalid model")
+_DAILY = re.compile(r"per ?day")
+_RETRY_DELAY = re.compile(r'"retrydelay": "(\d+(?:\.\d+)?)s"')
+
+
+class UnusableAnswerError(ModelError):
+    """This request was refused, cut off or answered invalidly. Others may still succeed."""
+
+
+class TooLargeError(UnusableAnswerError):
+    """The prompt or its answer did not fit. Less material may."""
+
+
+class BudgetError(ModelError):
+    """The next call could exceed the month's budget."""
+
+
+class UnknownModelError(ModelError):
+    """The provider has no such model, or no longer has it."""
+
+
+class RejectedError(ModelError):
+    """The provider does not accept the request's form."""
+
+
+class TransientError(ModelError):
+    """Worth `attempts` tries in all, after `wait` seconds if the provider named a time."""
+
+    def __init__(self, message: str, attempts: int, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.attempts = attempts
+        self.wait = wait
+
+
+def no_key(choice: EngineChoice) -> ModelError:
+    return ModelError(
+        f"{recipient(choice)} needs a key and none was found in the keyring or the environment; "
+        f"add one in Settings, or set {VARIABLES[choice.provider][0]}."
+    )
+
+
+def unreachable(choice: EngineChoice) -> ModelError:
+    cure = "start it" if on_this_machine(choice) else "check your network connection"
+    return TransientError(f"{recipient(choice)} cannot be reached; {cure} and try again.", 2, 0.5)
+
+
+def timed_out(choice: EngineChoice) -> ModelError:
+    message = f"{recipient(choice)} did not answer in time; try again, or choose a faster model."
+    return TransientError(message, 2, 0)
+
+
+def malformed(choice: EngineChoice) -> ModelError:
+    return ModelError(
+        f"{recipient(choice)} sent something other than a model's response; "
+        "check its address, and any proxy or network sign-in page."
+    )
+
+
+def overflowed(choice: EngineChoice) -> TooLargeError:
+    cure = "choose a model with a larger one"
+    if choice.provider is Provider.COMPATIBLE:
+        cure = "raise it on the server, or enter its true size in Settings"
+    return TooLargeError(f"The prompt did not fit the context of {choice.model}; {cure}.")
+
+
+def from_response(
+    choice: EngineChoice, status: int, body: object, retry_after: str | None = None
+) -> ModelError:
+    """Explain an error response. `body` is its JSON or its text."""
+    who, text = recipient(choice), json.dumps(body, default=str).casefold()
+    if status == 401 or _BAD_KEY.search(text):  # never quoted, since providers echo the key
+        return ModelError(
+            f"{who} did not accept the key; add a valid one in Settings or with `ckm engine key`."
+        )
+    if 300 <= status < 400:
+        return ModelError(
+            f"{who} redirects elsewhere, and neither text nor keys follow a redirect; "
+            "use its final address."
+        )
+    if status == 402 or "insufficient_quota" in text:
+        return ModelError(
+            f"{who} reports that your credit or spending limit is used up; "
+            "add credit there, or choose another engine in Settings."
+        )
+    if status == 413 or _OVERFLOW.search(text):
+        return overflowed(choice)
+    if status == 429 and _DAILY.search(text):  # whatever delay it advertises
+        return ModelError(
+            f"{who} reports that today's quota for {choice.model} is used up; "
+            "run again tomorrow, or raise the quota there."
+        )
+    if status == 404 and not choice.model:
+        return malformed(choice)
+    if status in (404, 410) or _NO_MODEL.search(text):
+        return UnknownModelError(
+            f"{who} has no model “{choice.model}”, or has retired it; "
+            "choose one from its list in Settings or `ckm engine models`."
+        )
+    if status in (408, 409, 429) or status >= 500:
+        trouble = "is limiting requests" if status == 429 else f"is failing{_quoted(body)}"
+        wait = _advertised_wait(text, retry_after)
+        attempts = 1 if wait and wait > LONGEST_WAIT else 6 if status == 429 else 4
+        return TransientError(f"{who} {trouble}; try again later.", attempts, wait)
+    if status == 403:
+        return ModelError(f"{who} denied access{_quoted(body)}; check what the key may use.")
+    return RejectedError(
+        f"{who} rejected the request{_quoted(body)}; choose a model with structured output."
+    )
+
+
+def _advertised_wait(text: str, retry_after: str | None) -> float | None:
+    if delay := _RETRY_DELAY.search(text):
+        return float(delay[1])
+    return float(retry_after) if retry_after and retry_after.isdecimal() else None
+
+
+def _quoted(body: object) -> str:
+    """The provider's own explanation, unless it is a web page."""
+    while isinstance(body, dict):
+        body = body.get("error") or body.get("message") or body.get("detail")
+    if not isinstance(body, str) or not body.strip() or body.lstrip().startswith("<"):
+        return ""
+    return f" (“{shorten(one_line(redact(body[:2000])), 160).rstrip('.')}”)"
