@@ -32,6 +32,9 @@ class TopicStore(Store):
     def visible(self) -> list[Topic]:
         return [t for t in self.all() if not t.trashed and t.kind is not TopicKind.BACKTEST]
 
+    def trashed(self) -> list[Topic]:
+        return [topic for topic in self.all() if topic.trashed]
+
     def find(self, name: str) -> Topic | None:
         wanted = one_line(name).casefold()
         return next((topic for topic in self.visible() if topic.name.casefold() == wanted), None)

@@ -1,0 +1,138 @@
+"""Commands for topics, and for adding single papers."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+import click
+
+from ckm_desktop.cli.library import paper_json, paper_line
+from ckm_desktop.cli.support import DATE, emit, json_option, terminal_job
+from ckm_desktop.domain.topic import Schedule, Source, Topic, Variant
+from ckm_desktop.reading import topics
+from ckm_desktop.reading.adding import add_papers
+from ckm_desktop.workspace import Workspace
+
+SOURCE = click.Choice(Source, case_sensitive=False)
+QUERY_HELP = "In arXiv's syntax. By default it is built from the name."
+ALL_FIELDS_HELP = "With OpenAlex, also take papers that are not on arXiv."
+BAR_WIDTH = 40
+
+
+@click.group()
+@json_option
+def topic() -> None:
+    """Add, list and change the topics that you track."""
+
+
+@topic.command("add")
+@click.argument("name")
+@click.option("--query", help=QUERY_HELP)
+@click.option("--since", type=DATE, help="Earlier papers initialise it. Default: six months ago.")
+@click.option("--source", type=SOURCE, default="arxiv", show_default=True)
+@click.option("--all-fields", is_flag=True, help=ALL_FIELDS_HELP)
+@click.option("--seed", "seeds", multiple=True, help="The id, link or DOI of a typical paper.")
+@json_option
+def add_topic(name: str, **options: Any) -> None:
+    """Track a topic. `ckm run` then reads its papers."""
+    added = topics.add_topic(Workspace(), name, terminal_job(), **options)
+    emit(added, f"Added {_describe(added)}\nRead its papers with `ckm run`.")
+
+
+@topic.command("list")
+@click.option("--trash", is_flag=True, help="List the removed topics instead.")
+@json_option
+def list_topics(trash: bool) -> None:
+    """List the topics."""
+    store = Workspace().notebook.topics
+    found = store.trashed() if trash else store.visible()
+    none = "The trash is empty." if trash else "No topics yet; add one with `ckm topic add NAME`."
+    emit(found, "\n".join(map(_describe, found)) or none)
+
+
+@topic.command("set")
+@click.argument("topic_name", metavar="TOPIC")
+@click.option("--name")
+@click.option("--query", help="In arXiv's syntax.")
+@click.option("--source", type=SOURCE)
+@click.option("--all-fields/--arxiv-only", default=None, help=ALL_FIELDS_HELP)
+@click.option("--schedule", type=click.Choice(Schedule, case_sensitive=False))
+@click.option("--pause/--resume", "paused", default=None)
+@click.option("--window-months", type=int, help="The width of a window.")
+@click.option("--initial-papers", type=int, help="Earlier papers read at the start.")
+@click.option("--window-papers", type=int, help="Papers read in a full window.")
+@click.option("--window-hypotheses", type=int, help="Hypotheses from a full window.")
+@click.option("--variant", type=click.Choice(Variant, case_sensitive=False))
+@click.option("--use-forecasts/--no-forecasts", default=None, help="Show them to the generator.")
+@json_option
+def set_topic(topic_name: str, **options: Any) -> None:
+    """Change a topic's query, source, schedule, widths or caps."""
+    workspace = Workspace()
+    current = workspace.notebook.topics.named(topic_name)
+    given = {name: value for name, value in options.items() if value is not None}
+    plan = {name: given.pop(name) for name in asdict(current.plan) if name in given}
+    edited = replace(current, plan=replace(current.plan, **plan), **given)
+    topics.edit_topic(workspace, current, edited)
+    saved = workspace.notebook.topics.get(current.id)
+    emit(saved, _describe(saved))
+
+
+@topic.command("preview")
+@click.argument("name")
+@click.option("--query", help=QUERY_HELP)
+@click.option("--source", type=SOURCE, default="arxiv", show_default=True)
+@click.option("--all-fields", is_flag=True, help=ALL_FIELDS_HELP)
+@json_option
+def preview_topic(name: str, **options: Any) -> None:
+    """Show the papers and monthly volume that a topic would bring."""
+    from ckm_desktop.reading.preview import preview
+
+    workspace = Workspace()
+    draft = topics.draft_topic(workspace, name, **options)
+    found = preview(workspace, draft, terminal_job())
+    tallest = max(month.papers for month in found.months) or 1
+    bars = [
+        f"{month.start:%Y-%m} {'~' * month.estimated + str(month.papers):>7} "
+        + "#" * round(BAR_WIDTH * month.papers / tallest)
+        for month in found.months
+    ]
+    lines = [f"Query: {draft.query}", found.summary, found.advice, *bars]
+    lines += map(paper_line, found.papers[:10])
+    value = {**asdict(found), "query": draft.query, "papers": list(map(paper_json, found.papers))}
+    emit(value, "\n".join(filter(None, lines)))
+
+
+@topic.command("remove")
+@click.argument("name", metavar="TOPIC")
+@json_option
+def remove_topic(name: str) -> None:
+    """Move a topic to the trash, with all that it knows."""
+    workspace = Workspace()
+    found = workspace.notebook.topics.named(name)
+    topics.trash_topic(workspace, found)
+    text = f"Moved “{found.name}” to the trash; `ckm topic restore` brings it back."
+    emit(workspace.notebook.topics.get(found.id), text)
+
+
+@topic.command("restore")
+@click.argument("name", metavar="TOPIC")
+@json_option
+def restore_topic(name: str) -> None:
+    """Bring a topic back from the trash."""
+    workspace = Workspace()
+    found = topics.trashed_topic(workspace, name)
+    topics.restore_topic(workspace, found)
+    emit(workspace.notebook.topics.get(found.id), f"Restored “{found.name}”.")
+
+
+@click.command()
+@click.argument("references", metavar="PAPER...", nargs=-1, required=True)
+@json_option
+def add(references: tuple[str, ...]) -> None:
+    """Add papers to the library by arXiv id, link, DOI or PDF file."""
+    added = add_papers(Workspace(), references, terminal_job())
+    emit(list(map(paper_json, added)), "\n".join(map(paper_line, added)))
+
+
+def _describe(topic: Topic) -> str:
+    schedule = "paused" if topic.paused else topic.schedule
+    return f"“{topic.name}” ({topic.source}, {schedule}, since {topic.since})\n  {topic.query}"

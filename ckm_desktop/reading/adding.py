@@ -1,0 +1,129 @@
+"""Bring single papers into the library: by id, link, DOI, PDF or search."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from ckm_desktop.domain import identifiers
+from ckm_desktop.domain.errors import CkmError, NotFoundError, SourceError
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.paper import Paper, paper_key
+from ckm_desktop.domain.query import parse_query
+from ckm_desktop.domain.span import Span
+from ckm_desktop.domain.text import one_line, shorten
+from ckm_desktop.workspace import Workspace
+
+PAPERS_PER_COMMIT = 100
+LOOK_UPS_PER_STEP = 200
+
+
+def store_papers(workspace: Workspace, papers: Sequence[Paper], job: Job) -> list[str]:
+    """Add or merge the records in short transactions, and give their ids in the notebook."""
+    ids: list[str] = []
+    for start in range(0, len(papers), PAPERS_PER_COMMIT):
+        job.check()
+        chunk = papers[start : start + PAPERS_PER_COMMIT]
+        ids += [stored.id for stored in workspace.notebook.papers.add(chunk)]
+    return ids
+
+
+def add_papers(workspace: Workspace, references: Sequence[str], job: Job) -> list[Paper]:
+    """Each reference is an arXiv id, a link, a DOI or the path of a PDF."""
+    files = [text for text in references if text.lower().endswith(".pdf") and "://" not in text]
+    named = [text for text in references if text not in files]
+    found = dict(zip(named, fetch_papers(workspace, named, job), strict=True))
+    found |= {text: add_pdf(workspace, Path(text), job) for text in files}
+    return [found[text] for text in references]
+
+
+def fetch_paper(workspace: Workspace, reference: str, job: Job) -> Paper:
+    return fetch_papers(workspace, [reference], job)[0]
+
+
+def fetch_papers(workspace: Workspace, references: Sequence[str], job: Job) -> list[Paper]:
+    """The papers that arXiv ids, links or DOIs name: from the library, else from their source."""
+    missing = [reference for reference in references if not _in_library(workspace, reference)]
+    arxiv_ids, dois = [], []
+    for reference in missing:
+        if arxiv_id := identifiers.arxiv_id(reference):
+            arxiv_ids.append(arxiv_id)
+        elif doi := identifiers.doi(reference):
+            dois.append(doi)
+        else:
+            raise CkmError(
+                f"“{shorten(one_line(reference), 80)}” is not an arXiv id, an arXiv link or a DOI; "
+                "write it as 2305.18290 or 10.1038/nature14539."
+            )
+    if arxiv_ids:
+        job.report("Looking up papers on arXiv")
+        store_papers(workspace, workspace.sources.arxiv.by_ids(arxiv_ids, job), job)
+    if dois:
+        job.report("Looking up papers on OpenAlex")
+        store_papers(workspace, workspace.sources.openalex().by_dois(dois, job), job)
+    return [_in_library(workspace, reference) or _unknown(reference) for reference in references]
+
+
+def add_pdf(workspace: Workspace, path: Path, job: Job) -> Paper:
+    """The paper that the file's arXiv stamp or DOI names; failing that, what the file says."""
+    from ckm_desktop.sources.pdf import read_pdf_file
+
+    job.report(f"Reading {path.name}")
+    pdf = workspace.compute.run(job, read_pdf_file, path)
+    today, paper = workspace.today(), None
+    if reference := pdf.arxiv_id or pdf.doi:
+        with suppress(SourceError, NotFoundError):
+            paper = fetch_paper(workspace, reference, job)
+    if paper is None:
+        if not pdf.title or not pdf.body:
+            raise CkmError(
+                f"{path.name} has no text to read, as with a scan; add it by arXiv id or DOI."
+            )
+        key = paper_key(pdf.title, today, pdf.arxiv_id, pdf.doi)
+        paper = Paper(
+            key, pdf.title, "", today, arxiv_id=pdf.arxiv_id, doi=pdf.doi, precision="unknown"
+        )
+    if not paper.abstract:
+        [stored] = workspace.notebook.papers.add([replace(paper, abstract=pdf.abstract)])
+        paper = workspace.notebook.papers.get(stored.id)
+    # A later version's text could tell an as-of step what came after its date.
+    if pdf.body and (pdf.version == 1 or not paper.arxiv_id):
+        workspace.notebook.fulltexts.save(paper.id, pdf.body, today)
+    return paper
+
+
+def complete_abstracts(workspace: Workspace, paper_ids: Iterable[str], job: Job) -> int:
+    """Look up the abstracts that are missing, as far as the network allows. Returns how many."""
+    library, sources = workspace.notebook.papers, workspace.sources
+    lacking = [p for p in library.many(paper_ids) if not p.abstract and not p.sample]
+    arxiv_ids = [paper.arxiv_id for paper in lacking if paper.arxiv_id]
+    dois = [paper.doi for paper in lacking if paper.doi and not paper.arxiv_id]
+    for keys, look_up in (
+        (arxiv_ids, lambda batch: sources.arxiv.by_ids(batch, job)),
+        (dois, lambda batch: sources.openalex().by_dois(batch, job)),
+    ):
+        with suppress(SourceError):
+            for start in range(0, len(keys), LOOK_UPS_PER_STEP):
+                job.report("Looking up missing abstracts", start, len(keys))
+                store_papers(workspace, look_up(keys[start : start + LOOK_UPS_PER_STEP]), job)
+    return sum(bool(paper.abstract) for paper in library.many(paper.id for paper in lacking))
+
+
+def search_source(
+    workspace: Workspace, query: str, span: Span, limit: int, job: Job
+) -> list[Paper]:
+    """arXiv's most relevant matches, best first, which join the library."""
+    job.report("Searching arXiv")
+    page = workspace.sources.arxiv.top(parse_query(query), span, "relevant", limit, job)
+    return workspace.notebook.papers.many(store_papers(workspace, page.papers, job))
+
+
+def _in_library(workspace: Workspace, reference: str) -> Paper | None:
+    paper = workspace.notebook.papers.find(reference)
+    return None if paper is None or paper.sample else paper
+
+
+def _unknown(reference: str) -> Paper:
+    arxiv_id = identifiers.arxiv_id(reference)
+    source, key = ("arXiv", arxiv_id) if arxiv_id else ("OpenAlex", identifiers.doi(reference))
+    raise NotFoundError(f"{source} has no paper {key}; check it for a typing mistake.")

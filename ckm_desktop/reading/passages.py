@@ -1,0 +1,117 @@
+"""The few sentences of a paper's body that add most to its abstract."""
+
+import re
+from collections.abc import Iterator, Sequence
+from weakref import WeakKeyDictionary
+
+from ckm_desktop.domain.errors import SourceError
+from ckm_desktop.domain.fulltext import FullText
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.paper import Paper
+from ckm_desktop.domain.text import sentences
+from ckm_desktop.domain.topic import Source, Topic, TopicKind
+from ckm_desktop.models.request import estimate_tokens
+from ckm_desktop.retrieval.words import terms
+from ckm_desktop.workspace import Workspace
+
+MAX_TOKENS = 400
+OPENING_CHARACTERS = 2000
+MISSES = 2  # papers in a row without full text, after which a run stops asking
+REPEATS_AT = 0.6  # the share of a sentence's terms that were already said
+
+# What an abstract tends to leave out. Sentences are taken from each kind in turn.
+_KINDS = [
+    re.compile(cues, re.IGNORECASE)
+    for cues in (
+        r"\b(limitations?|future (work|research)|we leave|open (question|problem)|remains? (unclear"
+        r"|open)|(do|did|have) not (yet )?(consider|evaluate|explore|study|test)"
+        r"|fails? (to|on|when))",
+        r"\b(outperform\w*|improve[sd]|achieves?|reduces?|we (find|found|observe|show)"
+        r"|results (show|suggest|indicate))\b|\d%",
+        r"\b(datasets?|benchmarks?|baselines?|we (evaluate|compare|train|fine-?tune|use))\b",
+        r"\b(we (propose|introduce|design|develop)|key (idea|insight)|our (method|approach))\b",
+    )
+]
+_TELLING_SECTION = re.compile(r"limitation|conclu|discussion|result|experiment", re.IGNORECASE)
+_OTHERS_WORK = re.compile(r"related|background|preliminar|prior work", re.IGNORECASE)
+_POINTS_ELSEWHERE = re.compile(
+    r"\b(Fig|Figure|Table|Tab|Eq|Equation|Sec|Section|Appendix)\b|§|http"
+)
+
+_misses: WeakKeyDictionary[Job, int] = WeakKeyDictionary()
+
+
+def chosen_passages(
+    workspace: Workspace, topic: Topic, papers: Sequence[Paper], job: Job
+) -> dict[str, list[str]]:
+    """By paper id, for those with full text. Each download waits its turn at arXiv."""
+    fetch = topic.kind is TopicKind.TRACKED and topic.source is not Source.LIBRARY
+    chosen = {}
+    for done, paper in enumerate(papers):
+        if fetch and _misses.get(job, 0) < MISSES:
+            job.report("Fetching full text", done, len(papers))
+        body = _full_text(workspace, paper, job, fetch=fetch)
+        if passages := choose_passages(body, paper, topic.name):
+            chosen[paper.id] = passages
+    return chosen
+
+
+def body_opening(workspace: Workspace, paper: Paper, job: Job, *, fetch: bool) -> str:
+    body = _full_text(workspace, paper, job, fetch=fetch)
+    return "\n".join(section.text for section in body)[:OPENING_CHARACTERS]
+
+
+def choose_passages(body: FullText, paper: Paper, subject: str) -> list[str]:
+    """Whole sentences, in the paper's order."""
+    focus, in_abstract = set(terms(f"{subject} {paper.title}")), set(terms(paper.abstract))
+    sections = dict(_candidates(body))
+
+    def worth(sentence: str) -> float:
+        own_work = bool(re.search(r"\b(we|our)\b", sentence, re.IGNORECASE))
+        telling = bool(_TELLING_SECTION.search(sections[sentence]))
+        specific = bool(re.search(r"\d[.%]|[A-Z]{2}", sentence))
+        return own_work + telling + specific / 2 + min(len(focus & set(terms(sentence))), 3) / 3
+
+    queues = [sorted(filter(kind.search, sections), key=worth, reverse=True) for kind in _KINDS]
+    said, chosen, room = [in_abstract], set(), MAX_TOKENS
+    while queues := [queue for queue in queues if queue]:
+        for sentence in [queue.pop(0) for queue in queues]:
+            own, cost = set(terms(sentence)), estimate_tokens(sentence)
+            if cost <= room and all(len(own & other) < REPEATS_AT * len(own) for other in said):
+                said.append(own)
+                chosen.add(sentence)
+                room -= cost
+    return [sentence for sentence in sections if sentence in chosen]
+
+
+def _candidates(body: FullText) -> Iterator[tuple[str, str]]:
+    """Each sentence of prose that can be read alone, with its section's heading."""
+    for section in body:
+        if _OTHERS_WORK.search(section.heading):
+            continue
+        for paragraph in section.text.split("\n"):
+            for sentence in sentences(paragraph):
+                whole = 50 <= len(sentence) <= 400 and sentence[0].isupper() and sentence[-1] == "."
+                prose = sum(map(str.isalpha, sentence)) > 0.65 * len(sentence)
+                if whole and prose and not _POINTS_ELSEWHERE.search(sentence):
+                    yield sentence, section.heading
+
+
+def _full_text(workspace: Workspace, paper: Paper, job: Job, *, fetch: bool) -> FullText:
+    cache, today = workspace.notebook.fulltexts, workspace.today()
+    if (known := cache.get(paper.id, today)) is not None:
+        return known
+    if not fetch or paper.sample or not paper.arxiv_id or _misses.get(job, 0) >= MISSES:
+        return ()
+    try:
+        body = workspace.sources.full_text.fetch(paper.arxiv_id, workspace.compute, job)
+    except SourceError:
+        _misses[job] = MISSES
+    else:
+        cache.save(paper.id, body, today)
+        _misses[job] = 0 if body else _misses.get(job, 0) + 1
+        if body:
+            return body
+    if _misses[job] >= MISSES:
+        job.notice("arXiv is giving no full text, so this run reads abstracts alone.")
+    return ()

@@ -1,0 +1,101 @@
+"""What a query would bring, before it is tracked."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date
+
+from dateutil.relativedelta import relativedelta
+
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.paper import Paper
+from ckm_desktop.domain.query import parse_query
+from ckm_desktop.domain.span import DAY, Span
+from ckm_desktop.domain.text import counted
+from ckm_desktop.domain.topic import Source, Topic
+from ckm_desktop.reading.gathering import EARLIEST
+from ckm_desktop.workspace import Workspace
+
+MONTHS = 12
+LISTED = 300  # the papers of one quick request; the months that they span are counted exactly
+SHOWN = 30
+BROAD = 300  # papers a month
+NARROW = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Month:
+    start: date
+    papers: int
+    estimated: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    papers: list[Paper]  # the newest matches
+    months: list[Month]  # oldest first; the last is the current one
+    total: int  # in those months
+    monthly: float
+    advice: str  # empty unless the query is very broad or very narrow
+
+    @property
+    def summary(self) -> str:
+        volume = f"{counted(self.total, 'paper')} in the last {MONTHS} months"
+        return (
+            f"{volume}, about {self.monthly:,.0f} a month." if self.monthly >= 1 else f"{volume}."
+        )
+
+
+def preview(workspace: Workspace, topic: Topic, job: Job) -> Preview:
+    """One request, or two when the last year has no match. Stores nothing."""
+    query, today = parse_query(topic.query), workspace.today()
+    starts = [today + relativedelta(months=-back, day=1) for back in reversed(range(MONTHS))]
+    year, ever = Span(starts[0], today), Span(EARLIEST, today)
+    if topic.source is Source.LIBRARY:
+        notebook = workspace.notebook
+        days = notebook.queries.daily_counts(query, year)
+        papers, total = (
+            notebook.papers.many(notebook.queries.ids(query, ever, limit=SHOWN)),
+            days.total(),
+        )
+    else:
+        catalogue = workspace.sources.catalogue(topic.source, all_fields=topic.all_fields)
+        job.report(f"Asking {catalogue.name}")
+        page = catalogue.top(query, year, "newest", LISTED, job)
+        days, total = Counter(page.days), page.total
+        papers = page.papers[:SHOWN] or catalogue.top(query, ever, "newest", SHOWN, job).papers
+    monthly = total * 30.4 / year.days
+    advice = _advice(topic, monthly, bool(papers))
+    return Preview(papers, _months(starts, days, total), total, monthly, advice)
+
+
+def _months(starts: list[date], days: Counter[date], total: int) -> list[Month]:
+    """The matches that were not listed are spread evenly over the days before those that were."""
+    unlisted = total - days.total()
+    earlier = Span(starts[0], min(days, default=starts[0]))
+    months = []
+    for start in starts:
+        month = Span(start, start + relativedelta(months=1) - DAY)
+        shared_days = max(Span(start, min(month.end, earlier.end)).days, 0)
+        guess = unlisted * shared_days / earlier.days
+        listed = sum(number for day, number in days.items() if day in month)
+        months.append(Month(start, listed + round(guess), estimated=guess > 0))
+    return months
+
+
+def _advice(topic: Topic, monthly: float, any_papers: bool) -> str:
+    if not any_papers and topic.source is Source.LIBRARY:
+        return "Nothing in your library matches. Import papers, or choose another source."
+    if not any_papers:
+        return "Nothing matches. Check the spelling, drop a word, or add a synonym with OR."
+    if monthly < NARROW:
+        return (
+            "A narrow topic: it will look further back and have news only now and then. "
+            "Synonyms joined by OR would widen it."
+        )
+    if monthly > BROAD:
+        read = round(topic.plan.window_papers / topic.plan.window_months)
+        return (
+            f"A broad topic: every match is gathered and ranked, but only the best {read} a month "
+            "are read. Another phrase or a category such as cat:cs.CL would sharpen it."
+        )
+    return ""

@@ -1,0 +1,186 @@
+"""OpenAlex's works."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+from urllib.parse import urlencode
+
+from dateutil.relativedelta import relativedelta
+from pydantic import BaseModel, ValidationError
+
+from ckm_desktop.domain import identifiers
+from ckm_desktop.domain.errors import SourceError
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.paper import DatePrecision, Paper, paper_key
+from ckm_desktop.domain.query import Query, for_openalex
+from ckm_desktop.domain.span import Span
+from ckm_desktop.domain.text import one_line
+from ckm_desktop.sources.catalogue import Order, Page
+from ckm_desktop.sources.web import Reply, Service
+
+PAGE_SIZE = 100
+DOIS_PER_REQUEST = 50
+
+_SORTS = {"newest": "publication_date:desc", "relevant": "relevance_score:desc"}
+
+
+class _Named(BaseModel):
+    display_name: str | None = None
+
+
+class _Authorship(BaseModel):
+    author: _Named
+
+
+class _Location(BaseModel):
+    landing_page_url: str | None = None
+    source: _Named | None = None
+
+
+class _Work(BaseModel):
+    doi: str | None = None
+    title: str | None = None
+    publication_date: date | None = None
+    authorships: list[_Authorship] = []
+    primary_location: _Location | None = None
+    locations: list[_Location] = []
+    abstract_inverted_index: dict[str, list[int]] | None = None
+    is_retracted: bool | None = None
+
+
+class _Meta(BaseModel):
+    count: int
+    next_cursor: str | None = None
+
+
+class _Works(BaseModel):
+    meta: _Meta
+    results: list[_Work]
+
+
+class OpenAlex:
+    name = "OpenAlex"
+
+    def __init__(self, service: Service, key: str, all_fields: bool) -> None:
+        self._service = service
+        self._headers = {"Accept": "application/json"}
+        if key:
+            self._headers["Authorization"] = f"Bearer {key}"
+        self._all_fields = all_fields
+
+    def top(self, query: Query, span: Span, order: Order, limit: int, job: Job) -> Page:
+        parameters = {**self._search(query, span), "sort": _SORTS[order]}
+        return _page(self._works(parameters, job, size=min(limit, PAGE_SIZE)), seen=0)
+
+    def scan(self, query: Query, span: Span, job: Job) -> Iterator[Page]:
+        parameters = {**self._search(query, span), "sort": "publication_date", "cursor": "*"}
+        seen = 0
+        while True:
+            works = self._works(parameters, job, size=PAGE_SIZE, seen=seen)
+            yield (page := _page(works, seen))
+            if not page.remaining:
+                return
+            if not works.meta.next_cursor:
+                raise self._service.incomplete()
+            seen += len(works.results)
+            parameters["cursor"] = works.meta.next_cursor
+
+    def by_dois(self, dois: Sequence[str], job: Job) -> list[Paper]:
+        """The papers that OpenAlex knows, from any field, in any order."""
+        wanted = [doi for doi in dict.fromkeys(dois) if not {"|", ","} & set(doi)]  # its separators
+        found = []
+        for start in range(0, len(wanted), DOIS_PER_REQUEST):
+            batch = "|".join(wanted[start : start + DOIS_PER_REQUEST])
+            found += _page(self._works({"filter": f"doi:{batch}"}, job, size=PAGE_SIZE), 0).papers
+        return found
+
+    def _search(self, query: Query, span: Span) -> dict[str, str]:
+        if not (words := for_openalex(query)):
+            raise SourceError(
+                "OpenAlex cannot search by author or arXiv category; add words to the query."
+            )
+        dates = f"from_publication_date:{span.start},to_publication_date:{span.end}"
+        return {
+            "search": words,
+            "filter": dates + ("" if self._all_fields else ",indexed_in:arxiv"),
+        }
+
+    def _works(self, parameters: dict[str, str], job: Job, *, size: int, seen: int = 0) -> _Works:
+        def parse(reply: Reply) -> _Works:
+            if reply.status != 200:
+                raise self._failure(reply)
+            try:
+                works = _Works.model_validate_json(reply.body)
+            except ValidationError:
+                raise self._service.unreadable(reply) from None
+            if len(works.results) < min(size, works.meta.count - seen):
+                raise self._service.incomplete()
+            return works
+
+        fields = {**parameters, "per_page": size, "select": ",".join(_Work.model_fields)}
+        url = f"{self._service.url.rstrip('/')}/works?{urlencode(fields)}"
+        return self._service.read(url, self._headers, job, parse)
+
+    def _failure(self, reply: Reply) -> SourceError:
+        if reply.status == 429 and reply.headers.get("X-RateLimit-Remaining") == "0":
+            return SourceError(
+                "OpenAlex's allowance for today is spent; wait until midnight UTC, "
+                "or put a free key in OPENALEX_API_KEY."
+            )
+        if reply.status in (401, 403):
+            return SourceError("OpenAlex wants a valid key; put a free one in OPENALEX_API_KEY.")
+        if reply.status in (400, 414):
+            return SourceError("OpenAlex rejected the query; shorten or simplify it.")
+        return self._service.failure(reply)
+
+
+def _page(works: _Works, seen: int) -> Page:
+    return Page(
+        papers=[paper for work in works.results if (paper := _paper(work))],
+        days=[work.publication_date for work in works.results if work.publication_date],
+        remaining=max(works.meta.count - seen - len(works.results), 0),
+    )
+
+
+def _paper(work: _Work) -> Paper | None:
+    if not (title := one_line(work.title or "")) or not work.publication_date:
+        return None
+    primary = work.primary_location or _Location()
+    addresses = [work.doi, *(place.landing_page_url for place in (primary, *work.locations))]
+    arxiv_id = next(filter(None, (identifiers.arxiv_id(url or "") for url in addresses)), None)
+    doi = identifiers.doi(work.doi or "")
+    preprint = bool(identifiers.arxiv_id(primary.landing_page_url or ""))
+    published, precision = _first_version_date(work.publication_date, arxiv_id, preprint)
+    index = work.abstract_inverted_index or {}
+    words = sorted((place, word) for word, places in index.items() for place in places)
+    names = (authorship.author.display_name for authorship in work.authorships)
+    return Paper(
+        id=paper_key(title, published, arxiv_id, doi),
+        title=title,
+        abstract=one_line(" ".join(word for _, word in words)),
+        published=published,
+        precision=precision,
+        authors=tuple(one_line(name) for name in names if name),
+        arxiv_id=arxiv_id,
+        doi=doi,
+        venue="" if preprint or not primary.source else one_line(primary.source.display_name or ""),
+        withdrawn=bool(work.is_retracted),
+    )
+
+
+def _first_version_date(
+    listed: date, arxiv_id: str | None, preprint: bool
+) -> tuple[date, DatePrecision]:
+    """OpenAlex may give a journal's date, years late, or 1 January when it knows only the year.
+
+    An arXiv id tells the month.
+    """
+    if not arxiv_id:
+        return listed, "day"
+    digits = arxiv_id.rpartition("/")[2]
+    year, month = int(digits[:2]), int(digits[2:4])
+    last = date(year + (1900 if year > 90 else 2000), 1, 1) + relativedelta(
+        months=month - 1, day=31
+    )
+    if preprint and listed + relativedelta(day=31) == last and listed != date(last.year, 1, 1):
+        return listed, "day"
+    return last, "month"
