@@ -1,0 +1,64 @@
+"""Acronyms that the papers define, as in "mixture of experts (MoE)"."""
+
+import re
+from collections import Counter, defaultdict
+
+import numpy as np
+
+from ckm_desktop.forecast import lexicon
+from ckm_desktop.forecast.lexicon import Kind
+from ckm_desktop.forecast.scan import Scan
+
+_LONGEST_DEFINITION = 7
+_AGREEMENT = 0.75  # of an acronym's definitions, before it stands for one of them everywhere
+
+
+def definitions(scan: Scan) -> dict[str, Counter[str]]:
+    """For each acronym's stem, how often each form was given as its meaning."""
+    opening, closing = (scan.stem_numbers.get(mark, -1) for mark in "()")
+    found: dict[str, Counter[str]] = defaultdict(Counter)
+    brackets = np.flatnonzero((scan.stems[:-2] == opening) & (scan.stems[2:] == closing))
+    for at in brackets.tolist():
+        acronym = scan.spellings[scan.words[at + 1]]
+        if lexicon.is_name(acronym) and len(acronym) <= 10 and (start := _start(scan, at)):
+            found[lexicon.stem(acronym)][scan.form(start, at)] += 1
+    return found
+
+
+def agreed_meanings(acronym: str, meanings: Counter[str]) -> list[str]:
+    """The variants of the acronym's usual meaning, commonest first; none if it is ambiguous."""
+    usual = meanings.most_common(1)[0][0]
+    variants = [form for form, _ in meanings.most_common() if _same_meaning(form, usual)]
+    votes = sum(meanings[form] for form in variants)
+    enough = 3 if len(acronym) == 2 or " " not in usual else 1
+    return variants if votes >= max(enough, _AGREEMENT * meanings.total()) else []
+
+
+def _same_meaning(first: str, second: str) -> bool:
+    one, other = ({stem[:5] for stem in form.split()} for form in (first, second))
+    spelled_alike = first.replace(" ", "") == second.replace(" ", "")
+    return spelled_alike or len(one & other) >= 0.6 * max(len(one), len(other))
+
+
+def _start(scan: Scan, bracket: int) -> int | None:
+    """Where the words before the bracket begin to spell the acronym inside it."""
+    letters = re.sub(r"[\W\d]|(?<=[A-Z])s$", "", scan.spellings[scan.words[bracket + 1]]).lower()
+    loose = None
+    for start in range(bracket - 1, max(bracket - _LONGEST_DEFINITION - 1, 0), -1):
+        if scan.kinds[start] == Kind.MARK:
+            break
+        if scan.tied[start] or scan.stem_texts[scan.stems[start]][0].lower() != letters[0]:
+            continue
+        if lexicon.is_function_word(scan.form(start, start + 1)) and not scan.tied[start + 1]:
+            continue
+        stems = scan.form(start, bracket).lower().split()
+        if _is_subsequence(letters, "".join(stem[0] for stem in stems)):
+            return start
+        if not loose and len(stems) <= len(letters) and _is_subsequence(letters, "".join(stems)):
+            loose = start  # as "LoRA" is of "low-rank adaptation"
+    return loose
+
+
+def _is_subsequence(letters: str, text: str) -> bool:
+    remaining = iter(text)
+    return all(letter in remaining for letter in letters)

@@ -1,0 +1,30 @@
+"""From the graph back to the papers' sentences."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ckm_desktop.domain.concept import Concept, Quote
+from ckm_desktop.domain.paper import Paper
+from ckm_desktop.forecast.graph import Graph
+from ckm_desktop.forecast.scan import Array, Scan, paper_sentences
+from ckm_desktop.forecast.vocabulary import Vocabulary
+
+
+def naming(graph: Graph, *concepts: int) -> Array:
+    """The rows of the papers that name all of these concepts, newest first."""
+    named = graph.mentions[:, list(concepts)].sum(axis=1)
+    return np.flatnonzero(named == len(concepts))[::-1]
+
+
+def quotes(paper: Paper, concepts: Sequence[Concept]) -> list[Quote]:
+    """One sentence that names all the concepts, or else one for each. The title comes last."""
+    title, *abstract = paper_sentences(paper)
+    sentences = [*abstract, title]
+    scan = Scan([sentence] for sentence in sentences)
+    found = Vocabulary(tuple(concepts)).mentions(scan)
+    places = scan.document_at(found.start)
+    each = [set(places[found.phrase == number].tolist()) for number in range(len(concepts))]
+    together = set.intersection(*each)
+    chosen = [min(together)] if together else sorted(min(places) for places in each if places)
+    return [Quote(paper.id, paper.published, sentences[n]) for n in chosen or [len(abstract)]]

@@ -1,0 +1,55 @@
+"""A topic's strongest links for the cycle to draft from: ranked, not calibrated, and so quick."""
+
+from collections.abc import Sequence
+from datetime import date
+from itertools import islice
+
+from ckm_desktop.domain.concept import ConceptEdits, Lead, Quote, StatedFact
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.paper import Paper
+from ckm_desktop.domain.span import Span
+from ckm_desktop.domain.topic import Topic
+from ckm_desktop.workspace import Workspace
+
+_PAPERS = 2_500
+_CONCEPTS = 600
+_YEAR = 365
+
+
+def strongest_links(
+    workspace: Workspace, topic: Topic, as_of: date, job: Job, limit: int
+) -> list[Lead]:
+    """Best first, no concept twice, from the topic's latest papers through that day."""
+    notebook = workspace.notebook
+    papers = notebook.papers.of_topic(topic.id, Span(date.min, as_of))[-_PAPERS:]
+    stated = notebook.concepts.stated(paper.id for paper in papers)
+    return workspace.compute.run(job, rank_links, papers, notebook.concepts.edits(), stated, limit)
+
+
+def rank_links(
+    papers: Sequence[Paper], edits: ConceptEdits, stated: Sequence[StatedFact], limit: int
+) -> list[Lead]:
+    from ckm_desktop.forecast import evidence, listing
+    from ckm_desktop.forecast.graph import read_papers
+    from ckm_desktop.forecast.relations import suggested_by_roles
+    from ckm_desktop.forecast.signals import PRIOR, Signals
+    from ckm_desktop.forecast.snapshot import take_snapshot
+
+    graph, prose = read_papers(papers, edits, stated)
+    snapshot = take_snapshot(graph, prose, graph.last_day, _YEAR, _CONCEPTS)
+    if snapshot is None:
+        return []
+    concepts = [graph.vocabulary.concepts[number] for number in snapshot.concepts]
+    by_id = {paper.id: paper for paper in papers}
+
+    def quote(row: int) -> Quote:
+        paper_id = graph.paper_ids[evidence.naming(graph, snapshot.concepts[row])[0]]
+        return evidence.quotes(by_id[paper_id], [concepts[row]])[0]
+
+    best = listing.best_pairs(Signals(snapshot, len(papers)), PRIOR)
+    pairs = ((concepts[pair["first"]], concepts[pair["second"]]) for pair in best)
+    leads = []
+    for position in islice(listing.varied(pairs, per_concept=1), limit):
+        one, relation, other = suggested_by_roles(snapshot, *best[position].tolist()[:2])
+        leads.append(Lead(concepts[one], relation, concepts[other], None, quote(one), quote(other)))
+    return leads

@@ -1,0 +1,175 @@
+"""All that is known of the concepts on one day. Nothing in it comes from a later paper."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from ckm_desktop.domain.concept import TYPED_RELATIONS
+from ckm_desktop.forecast.graph import Graph, Prose, Sparse
+from ckm_desktop.forecast.scan import Array
+from ckm_desktop.forecast.text_branch import view_text
+from ckm_desktop.forecast.vocabulary import least_papers
+
+MOST_CONCEPTS = 3_000
+_TEXT_PAPERS = 6_000
+_HUB_SHARE = 0.1
+_PAIRS_AT_ONCE = 400_000
+
+# Half-lives, as shares of the horizon, so that slow and fast fields are treated alike.
+_LATELY, _RECENTLY, _LONG_AGO = 0.125, 0.5, 2.0
+
+GRAPH_TRAITS = (
+    "surge",
+    "growth",
+    "age",
+    "company",
+    "variety",
+    "neighbours' surge",
+    "neighbours' growth",
+    "neighbours' share",
+)
+TEXT_TRAITS = ("surge of like papers",)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Its rows are the concepts in use; `concepts` gives their numbers in the vocabulary."""
+
+    concepts: Array
+    papers: int
+    counts: Array  # of papers that name each concept
+    share: Array  # log of its share of recent papers
+    traits: Array  # GRAPH_TRAITS, then TEXT_TRAITS
+    links: Sparse  # recency-weighted, over the root of both ends' weight, which discounts hubs
+    weight: Array  # of all of a concept's links
+    vectors: Array
+    reach: Sparse  # concepts by recent papers; a product of two rows is their lift in like papers
+    facts: Array  # of FACT, between rows
+
+    @property
+    def size(self) -> int:
+        return len(self.concepts)
+
+    @cached_property
+    def dense_links(self) -> Array:
+        return np.asarray(self.links.toarray())
+
+    @cached_property
+    def roles(self) -> Array:
+        """Concepts by relations by (as subject, as object): how often each was stated."""
+        roles = np.zeros((self.size, len(TYPED_RELATIONS), 2), np.float32)
+        for side, name in enumerate(("subject", "object")):
+            np.add.at(roles, (self.facts[name], self.facts["relation"], side), 1)
+        return roles
+
+    def row(self, concept: int) -> int | None:
+        rows = np.flatnonzero(self.concepts == concept)
+        return int(rows[0]) if len(rows) else None
+
+    def unlinked_pairs(self) -> Iterator[tuple[Array, Array]]:
+        """Every pair that no paper has named together, in blocks."""
+        step = _PAIRS_AT_ONCE // max(self.size, 1)
+        for start in range(0, self.size, step):
+            free = np.triu(self.dense_links[start : start + step] == 0, start + 1)
+            first, second = np.nonzero(free)
+            if len(first):
+                yield first + start, second
+
+
+def take_snapshot(
+    graph: Graph, prose: Prose, day: int, horizon: int, most: int = MOST_CONCEPTS
+) -> Snapshot | None:
+    """None if fewer than two concepts were in use by that day. The horizon is in days."""
+    papers = graph.papers_through(day)
+    ages = (day - graph.days[:papers]) / horizon
+    concepts = _in_use(graph.mentions[:papers], ages, most)
+    if len(concepts) < 2:
+        return None
+    mentions = graph.mentions[:papers][:, concepts]
+    counts = mentions.sum(axis=0)
+    lately, share, long_ago = (
+        _log_share(mentions, ages, h) for h in (_LATELY, _RECENTLY, _LONG_AGO)
+    )
+    surge, growth = lately - long_ago, share - np.log(counts / papers)
+
+    recency = _decay(ages, _RECENTLY)
+    links = _without_diagonal(mentions.T @ (mentions * recency[:, None])).sqrt()
+    weight = links.sum(axis=1) + 1e-3
+    partners = np.diff(links.indptr)
+    in_paper = mentions.sum(axis=1)
+    company = in_paper @ mentions - counts
+
+    recent = range(max(0, papers - _TEXT_PAPERS), papers)
+    text = view_text(prose, mentions[recent.start :], concepts, recent)
+    recency = recency[recent.start :] / recency[recent.start :].sum()
+    reach = text.likely * np.sqrt(recency)[:, None] / (recency @ text.likely + 1e-5)
+    like_lately, like_long_ago = (
+        _log_share(text.likely, ages[recent.start :], h) for h in (_LATELY, _LONG_AGO)
+    )
+
+    def of_neighbours(values: Array) -> Array:
+        return np.asarray((links @ (values - values.mean())) / (weight + 1))
+
+    traits = [
+        surge,
+        growth,
+        np.log((mentions * ages[:, None]).max(axis=0).toarray() + 0.05),
+        np.log((company + 3 * in_paper.mean()) / (counts + 3) / in_paper.mean()),
+        np.log((partners + 1) / (company + 1)),
+        *map(of_neighbours, (surge, growth, share)),
+        like_lately - like_long_ago,
+    ]
+    scale = weight**-0.5
+    return Snapshot(
+        concepts,
+        papers,
+        counts,
+        share,
+        np.column_stack(traits).astype(np.float32),
+        sparse.csr_array(links * scale[:, None] * scale, dtype=np.float32),
+        weight,
+        text.vectors,
+        sparse.csr_array(reach.T, dtype=np.float32),
+        facts_among(graph, concepts, 0, papers),
+    )
+
+
+def facts_among(graph: Graph, concepts: Array, start: int, stop: int) -> Array:
+    """The facts of these papers between these concepts, renumbered to match."""
+    rows = np.full(graph.mentions.shape[1], -1)
+    rows[concepts] = np.arange(len(concepts))
+    facts = graph.facts[(graph.facts["paper"] >= start) & (graph.facts["paper"] < stop)]
+    facts["subject"], facts["object"] = rows[facts["subject"]], rows[facts["object"]]
+    return np.asarray(facts[(facts["subject"] >= 0) & (facts["object"] >= 0)])
+
+
+def _in_use(mentions: Sparse, ages: Array, most: int) -> Array:
+    """The liveliest concepts, without the few so common that they say nothing of a paper."""
+    counts = mentions.sum(axis=0)
+    known = np.flatnonzero(counts >= least_papers(len(ages)))
+    if not len(known):
+        return known
+    ceiling = max(_HUB_SHARE * len(ages), np.quantile(counts[known], 0.9, method="higher"))
+    known = known[counts[known] <= ceiling]
+    activity = (_decay(ages, 1) @ mentions)[known]
+    return np.sort(known[np.argsort(-activity, kind="stable")[:most]])
+
+
+def _decay(ages: Array, half_life: float) -> Array:
+    # The floor keeps an old link from vanishing into rounding.
+    return np.asarray(np.exp2(-np.minimum((ages - ages.min()) / half_life, 30)), np.float32)
+
+
+def _log_share(mentions: Sparse, ages: Array, half_life: float) -> Array:
+    weights = _decay(ages, half_life)
+    return np.asarray(np.log((weights @ mentions + 0.3) / weights.sum()))
+
+
+def _without_diagonal(matrix: Sparse) -> Sparse:
+    matrix = sparse.csr_array(matrix)
+    matrix.setdiag(0)
+    matrix.eliminate_zeros()
+    return matrix

@@ -1,0 +1,247 @@
+"""Which phrases of a set of papers are concepts, and what to call them.
+
+Nothing here knows a field. A concept is a phrase that stands on its own and that papers are about:
+they put it in their titles, repeat it, or give it an acronym.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ckm_desktop.domain.concept import Concept, ConceptEdits
+from ckm_desktop.domain.paper import Paper
+from ckm_desktop.forecast import acronyms, lexicon
+from ckm_desktop.forecast.lexicon import Kind
+from ckm_desktop.forecast.scan import Array, Matches, Scan, paper_sentences
+
+_LONGEST_PHRASE = 4
+_SMALL_LIBRARY = 5_000
+_SPELLINGS_SAMPLED = 24
+_ACTIONS = "increase increased decrease decreased inhibit inhibited induce induced treat treated"
+_HASH = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    concepts: tuple[Concept, ...]  # the commonest first
+
+    def mentions(self, scan: Scan) -> Matches:
+        """Numbered by position in `concepts`. A phrase inside a longer one counts too."""
+        return scan.find((form, n) for n, c in enumerate(self.concepts) for form in c.forms)
+
+    def find(self, texts: Iterable[str]) -> list[list[Concept]]:
+        """Each text's concepts in reading order, once each. Pass all the texts in one call."""
+        scan = Scan([text] for text in texts)
+        found: list[dict[int, Concept]] = [{} for _ in range(scan.documents)]
+        matches = self.mentions(scan).outermost()
+        for text, number in zip(scan.document_at(matches.start), matches.phrase, strict=True):
+            found[text][number] = self.concepts[number]
+        return [list(concepts.values()) for concepts in found]
+
+    def number(self, name: str) -> int | None:
+        """The position of the concept with this name, acronym or key."""
+        return self._numbers.get(name, self._numbers.get(lexicon.concept_key(name)))
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        numbered = list(enumerate(self.concepts))[::-1]
+        spelled = {_key(form): n for n, concept in numbered for form in concept.forms}
+        return spelled | {concept.key: n for n, concept in numbered}
+
+
+def learn_vocabulary(
+    papers: Sequence[Paper], edits: ConceptEdits | None = None, *, min_papers: int | None = None
+) -> Vocabulary:
+    """The concepts of these papers and of no others."""
+    scan = Scan(map(paper_sentences, papers))
+    return vocabulary_of(scan, edits or ConceptEdits(), min_papers or least_papers(len(papers)))
+
+
+def least_papers(library: int) -> int:
+    return 3 if library < _SMALL_LIBRARY else 5
+
+
+def vocabulary_of(scan: Scan, edits: ConceptEdits, min_papers: int) -> Vocabulary:
+    defined = acronyms.definitions(scan)
+    groups, acronym_of = _grouped(_standalone_forms(scan, min_papers), defined, edits)
+    keys = list(groups)
+    matches = scan.find((form, n) for n, key in enumerate(keys) for form in groups[key])
+    usage = _Usage(scan, matches, len(keys))
+    definitions = Counter[str]()
+    for meanings in defined.values():
+        definitions.update({_key(form): times for form, times in meanings.items()})
+
+    speller, wanted = _Speller(scan), set(edits.merged.values())
+    concepts: list[Concept] = []
+    for number in np.flatnonzero(usage.papers >= min_papers).tolist():
+        key, forms = keys[number], groups[keys[number]]
+        if key in edits.banned:
+            continue
+        if key in wanted or _is_concept(forms[0], usage, number, definitions[key]):
+            name, acronym = speller.name(usage.sample(number), key, acronym_of.get(key, ""))
+            concepts.append(Concept(key, name, acronym, int(usage.papers[number]), tuple(forms)))
+    known = {form for concept in concepts for form in concept.forms}
+    kept = [c for c in concepts if c.key in wanted or not _pads(c.forms[0], known)]
+    return Vocabulary(tuple(sorted(kept, key=lambda concept: (-concept.papers, concept.key))))
+
+
+def _pads(form: str, known: set[str]) -> bool:
+    """Whether it only adds a broad word to another concept, as "ASR model" does."""
+    rest, _, last = form.rpartition(" ")
+    return rest in known and (" " in rest or rest.isupper()) and lexicon.kind(last) == Kind.BROAD
+
+
+def _key(form: str) -> str:
+    return form.replace(" ", "").casefold()
+
+
+def _standalone_forms(scan: Scan, min_papers: int) -> list[str]:
+    """Runs of content words that recur with nothing attached on either side."""
+    # A hyphen ties in any word: "in-context learning", "chain-of-thought".
+    content = scan.kinds > Kind.STOP
+    inside = content | ((scan.kinds == Kind.STOP) & (scan.tied | np.roll(scan.tied, -1)))
+    starts = np.flatnonzero(inside & ~scan.tied & ~np.roll(content, 1))
+    hashes = np.zeros(len(starts), np.uint64)
+    forms = []
+    for length in range(1, _LONGEST_PHRASE + 1):
+        going = inside[starts + length - 1]
+        starts = starts[going]
+        hashes = hashes[going] * _HASH + scan.stems[starts + length - 1].astype(np.uint64)
+        whole = scan.closes(starts + length) & content[starts + length - 1]
+        _, first, times = np.unique(hashes[whole], return_index=True, return_counts=True)
+        recurring = starts[whole][first[times >= max(min_papers - 2, min(min_papers, 2))]]
+        forms += [scan.form(start, start + length) for start in np.sort(recurring).tolist()]
+    return forms
+
+
+def _grouped(
+    forms: list[str], defined: dict[str, Counter[str]], edits: ConceptEdits
+) -> tuple[dict[str, list[str]], dict[str, str]]:
+    """The forms by concept key, the concept's own first; and each concept's acronym."""
+    alias, acronym_of = {}, dict[str, str]()
+    for acronym, meanings in sorted(defined.items(), key=lambda item: -item[1].total()):
+        forms += [form for form, times in meanings.items() if times > 1]
+        if variants := acronyms.agreed_meanings(acronym, meanings):
+            forms += variants
+            key = _key(variants[0])
+            alias |= {form: key for form in variants if form not in alias}
+            # A long acronym that spells a word ("PRIME") would claim every use of that word.
+            if acronym.isupper() or not acronym.isalpha() or meanings.total() > 2:
+                forms.append(acronym)
+                alias[acronym] = key
+                acronym_of.setdefault(key, acronym)
+    groups: dict[str, list[str]] = defaultdict(list)
+    for form in dict.fromkeys(forms):
+        key = alias.get(form, _key(form))
+        groups[edits.merged.get(key, key)].append(form)
+    for key, group in groups.items():
+        group.sort(key=lambda form: (_key(form) != key, -form.count(" "), form))
+    return groups, acronym_of
+
+
+class _Usage:
+    """How each candidate is used, as shares of its occurrences or of its papers."""
+
+    def __init__(self, scan: Scan, matches: Matches, size: int) -> None:
+        phrase = matches.phrase
+        uses = np.bincount(phrase, minlength=size)
+
+        def share(chosen: Array) -> Array:
+            return np.asarray(np.bincount(phrase[chosen], minlength=size) / np.maximum(uses, 1))
+
+        opens, closes = scan.opens(matches.start), scan.closes(matches.end)
+        self.opening, self.closing = share(opens), share(closes)
+        self.alone = share(opens & closes & ~matches.nested())
+        acting = scan.among(_ACTIONS)
+        self.acting = share(acting[scan.stems[matches.start - 1]] | acting[scan.stems[matches.end]])
+        plural = np.array([word.endswith("s") for word in scan.spellings])
+        plural &= ~np.array([stem.endswith("s") for stem in scan.stem_texts])[scan.stem_of]
+        article = scan.among("a an the each")[scan.stems[matches.start - 1]]
+        self.counted = share(article | plural[scan.words[matches.end - 1]])
+        names = np.array([lexicon.is_name(word) for word in scan.spellings])
+        self.named = share(names[scan.words[matches.start]])
+
+        pairs = scan.document_at(matches.start) * size + phrase
+        in_paper, times = np.unique(pairs, return_counts=True)
+        self.papers = np.bincount(in_paper % size, minlength=size)
+        in_title = scan.in_title(matches.start)
+        self.headline = share(in_title)
+        titled = np.unique(pairs[in_title])
+        self.titled = np.bincount(titled % size, minlength=size) / np.maximum(self.papers, 1)
+        repeated = np.bincount(in_paper[times > 1] % size, minlength=size)
+        self.repeated = repeated / np.maximum(self.papers, 1)
+
+        self._matches = matches[np.argsort(phrase, kind="stable")]
+        self._offsets = np.r_[0, np.cumsum(uses)]
+
+    def sample(self, number: int) -> Matches:
+        start, end = self._offsets[number : number + 2]
+        # Evenly spread, so that one paper's habit does not name the concept.
+        spread = np.linspace(start, end - 1, min(end - start, _SPELLINGS_SAMPLED)).astype(int)
+        return self._matches[spread]
+
+
+def _is_concept(form: str, usage: _Usage, number: int, definitions: int) -> bool:
+    stems = form.split()
+    kinds = [lexicon.kind(stem) for stem in stems]
+    if max(kinds) <= Kind.BROAD or lexicon.kind(_key(form)) <= Kind.BROAD:
+        return False
+    if lexicon.modifies(stems[-1]) or usage.headline[number] > 0.7:
+        return False
+    papers, alone = usage.papers[number], usage.alone[number]
+    if len(stems) > 1 and definitions >= max(min(2, papers / 4), 0.05 * papers):
+        return True
+    topical = usage.titled[number] + usage.repeated[number]
+    if len(stems) > 1:
+        whole = alone >= 0.25 and min(usage.opening[number], usage.closing[number]) >= 0.35
+        enough = 0.35 if Kind.EXACT in kinds else 0.5
+        return bool(whole and topical + usage.acting[number] >= enough)
+    if kinds[0] != Kind.EXACT or len(form) < 3:
+        return False
+    if usage.named[number] >= 0.7:
+        return bool(alone >= 0.25)
+    # Short words that take articles and plurals are everyday things; "insulin" takes neither.
+    technical = len(form) >= 9 or (len(form) >= 5 and usage.counted[number] <= 0.2)
+    return bool(technical and alone >= 0.4 and topical + usage.acting[number] >= 0.65)
+
+
+class _Speller:
+    """Writes a concept as its papers most often do, without the capitals of titles."""
+
+    def __init__(self, scan: Scan) -> None:
+        self._scan = scan
+        times = np.bincount(scan.words)
+        lower = np.array([word.islower() for word in scan.spellings])
+        self._lower_share = np.bincount(scan.stem_of, times * lower) / np.maximum(
+            np.bincount(scan.stem_of, times), 1
+        )
+
+    def name(self, sample: Matches, key: str, acronym: str) -> tuple[str, str]:
+        """The name, and the acronym unless that is the better-known name."""
+        own, short, other = Counter[str](), Counter[str](), Counter[str]()
+        for start, end in zip(sample.start.tolist(), sample.end.tolist(), strict=True):
+            form = self._scan.form(start, end)
+            tally = short if form == acronym else own if _key(form) == key else other
+            tally[self._written(start, end)] += 1
+        if own.total() + other.total() <= 0.2 * short.total():
+            return _commonest(short), ""
+        return _commonest(own or other), _commonest(short) if short.total() > 1 else ""
+
+    def _written(self, start: int, end: int) -> str:
+        scan = self._scan
+        shares = self._lower_share[scan.stems[start:end]].tolist()
+        words = [
+            word.lower() if share >= 0.15 and not lexicon.is_name(word) else word
+            for word, share in zip(scan.spelled(start, end), shares, strict=True)
+        ]
+        return " ".join(words).replace(" -", "-").lstrip("-")
+
+
+def _commonest(spellings: Counter[str]) -> str:
+    """In the singular, if that is in use."""
+    usual = spellings.most_common(1)[0][0]
+    singular = usual.removesuffix("s")
+    return singular if spellings[singular] * 2 >= spellings[usual] else usual
