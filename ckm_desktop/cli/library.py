@@ -5,19 +5,28 @@ from pathlib import Path
 import click
 
 from ckm_desktop.cli.support import emit, json_option, terminal_job
+from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.latex import readable
-from ckm_desktop.domain.paper import Paper
+from ckm_desktop.domain.paper import SAMPLE_NOTICE, Paper
+from ckm_desktop.domain.search import Hit, HitKind
+from ckm_desktop.domain.text import one_line
+from ckm_desktop.reading import citations
+from ckm_desktop.reading import search as searching
 from ckm_desktop.workspace import Workspace
 
 
 @click.command("import")
 @click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--topic", metavar="NAME", help="Seed this topic with the papers; add it if new.")
 @json_option
-def import_files(files: tuple[Path, ...]) -> None:
-    """Add papers from JSON Lines files."""
+def import_files(files: tuple[Path, ...], topic: str | None) -> None:
+    """Add papers from BibTeX, RIS, CSL-JSON, CSV, JSON Lines or PDF files."""
     from ckm_desktop.reading import importing
 
-    report = importing.import_files(Workspace(), files, terminal_job())
+    workspace, job = Workspace(), terminal_job()
+    report = importing.import_files(workspace, files, job)
+    if topic is not None:
+        _seed(workspace, topic, report.seeds, job)
     emit(
         {"added": report.added, "merged": report.merged, "skipped": report.skipped},
         "\n".join([report.summary, *report.skipped]),
@@ -29,10 +38,46 @@ def import_files(files: tuple[Path, ...]) -> None:
 @json_option
 def papers(topic: str | None) -> None:
     """List the library, or all that a topic has gathered."""
-    notebook = Workspace().notebook
-    store = notebook.papers
-    found = store.of_topic(notebook.topics.named(topic).id) if topic else list(store.all())
-    emit(map(paper_json, found), lambda: "\n".join(map(paper_line, found)))
+    found = _papers_of(Workspace(), topic)
+    emit(map(paper_json, found), lambda: "\n".join(map(paper_line, found)) or "No papers yet.")
+
+
+@click.command()
+@click.argument("text", nargs=-1, required=True)
+@click.option("--meaning", is_flag=True, help="Rank by meaning instead of requiring every word.")
+@click.option("--embed-all", is_flag=True, help="First embed all that has no vector yet.")
+@click.option("--only", type=click.Choice([kind.value for kind in HitKind]), help="One kind only.")
+@click.option("--limit", type=click.IntRange(1, 10_000), default=20, show_default=True)
+@json_option
+def search(
+    text: tuple[str, ...], meaning: bool, embed_all: bool, only: str | None, limit: int
+) -> None:
+    """Find papers, claims and hypotheses."""
+    workspace, job, wanted = Workspace(), terminal_job(), " ".join(text)
+    if embed_all:
+        from ckm_desktop.reading.meaning import embed_everything
+
+        embed_everything(workspace, job)
+    kinds = [HitKind(only)] if only else list(HitKind)
+    hits = searching.search(workspace, wanted, job, by_meaning=meaning, limit=limit, kinds=kinds)
+    emit(
+        (_hit_json(hit, wanted) for hit in hits),
+        lambda: "\n".join(map(_hit_line, hits)) or "Nothing found.",
+    )
+
+
+@click.command()
+@click.argument("references", metavar="[ID]...", nargs=-1)
+@click.option("--topic", metavar="NAME", help="All that this topic has gathered.")
+@json_option
+def bibtex(references: tuple[str, ...], topic: str | None) -> None:
+    """Print these papers as BibTeX; with none named, the whole library."""
+    workspace = Workspace()
+    chosen = [workspace.notebook.papers.resolve(reference) for reference in references]
+    if topic or not chosen:
+        chosen += _papers_of(workspace, topic)
+    entries = citations.bibtex(chosen)
+    emit({"bibtex": entries}, entries.rstrip())
 
 
 def paper_json(paper: Paper) -> dict[str, object]:
@@ -44,8 +89,41 @@ def paper_json(paper: Paper) -> dict[str, object]:
         "text_version": paper.text_version,
         "withdrawn": paper.withdrawn,
         "sample": paper.sample,
+        **({"notice": SAMPLE_NOTICE} if paper.sample else {}),
     }
 
 
 def paper_line(paper: Paper) -> str:
-    return f"{paper.public_id}  {paper.published}  {readable(paper.title)}"
+    flags = " (sample)" * paper.sample + " (withdrawn)" * paper.withdrawn
+    return f"{paper.public_id}  {paper.published}  {one_line(readable(paper.title))}{flags}"
+
+
+def _papers_of(workspace: Workspace, topic: str | None) -> list[Paper]:
+    notebook = workspace.notebook
+    if topic is None:
+        return list(notebook.papers.all())
+    return notebook.papers.of_topic(notebook.topics.named(topic).id)
+
+
+def _seed(workspace: Workspace, name: str, seeds: list[str], job: Job) -> None:
+    from ckm_desktop.reading.feedback import add_seeds
+    from ckm_desktop.reading.topics import add_topic
+
+    if topic := workspace.notebook.topics.find(name):
+        add_seeds(workspace, topic, seeds)
+    else:
+        add_topic(workspace, name, job, seeds=seeds)
+
+
+def _hit_json(hit: Hit, wanted: str) -> dict[str, object]:
+    common = {"kind": hit.kind, "id": hit.label, "text": hit.text, "score": round(hit.score, 4)}
+    if hit.paper:
+        return {**common, **paper_json(hit.paper), "excerpt": searching.excerpt(hit, wanted)}
+    return {**common, "topic": hit.topic, "status": hit.status}
+
+
+def _hit_line(hit: Hit) -> str:
+    if hit.paper:
+        return paper_line(hit.paper)
+    where = ", ".join(filter(None, (hit.topic, hit.status)))
+    return f"{hit.label} ({where})  {one_line(readable(hit.text))}"

@@ -4,24 +4,29 @@ Abstracts are prose with some LaTeX in them, not LaTeX documents: "50%" is no co
 no formula. So the structure is read here, and pylatexenc is asked only what a command stands for.
 """
 
+import logging
 import re
 import unicodedata
 from functools import cache, lru_cache
 from typing import Any
 
 _TOKEN = re.compile(
-    r"\$\$(?P<display>[^$]+)\$\$|\$(?P<inline>(?:\\.|[^$\\])+)\$|\\\((?P<bracketed>.{1,300}?)\\\)"
-    r"|\\(?P<command>[a-zA-Z]+|.)|.",
+    r"\$\$(?P<display>[^$]{1,500})\$\$|\$(?P<inline>(?:\\.|[^$\\]){1,500})\$"
+    r"|\\\((?P<bracketed>.{1,500}?)\\\)|\\(?P<command>[a-zA-Z]+|.)|.",
     re.DOTALL,
 )
+_BRACE = re.compile(r"\\.|[{}]")
 _PROSE = re.compile(r"[^\\${}^_~]+")
 _PRICE = re.compile(r"\d[\d.,]*(?:[kKMB]?(?:\W|\W[^\\^_=]*\s)|\s[^\\^_=]*\b[a-z]{2,}\b[^\\^_=]*)")
 _DEEPEST = 30
 
 _ACCENTS = frozenset("\"'`^~=.bcdHkruv") | {"hat", "tilde", "bar", "vec", "dot", "ddot"}
+_WIDE_ACCENTS = {"widehat": "hat", "widetilde": "tilde", "overline": "bar"}
 _ALPHABETS = frozenset({"mathbb", "mathcal", "mathfrak"})
 _VERBATIM = frozenset({"url", "path"})
-_UNSEEN_ARGUMENT = frozenset({"begin", "end", "label", "color", "textcolor", "hspace", "noopsort"})
+_UNSEEN_ARGUMENT = frozenset(
+    {"begin", "end", "label", "color", "textcolor", "hspace", "vphantom", "noopsort"}
+)
 _STYLE = re.compile(
     r"(?:text|math)(?:bf|it|rm|sf|tt|sc|sl|up|normal|scr)?|em|emph|bf|it|rm|sf|tt|sc|sl|cal|bm"
     r"|(?:it|sc|up)shape|bfseries|boldsymbol|operatorname|ensuremath|[hm]box|underline|left|right"
@@ -104,6 +109,7 @@ class _Reader:
         return bool(re.fullmatch(r"[ (]~\d", self._text[max(self._at - 2, 0) : self._at + 1]))
 
     def _command(self, name: str) -> str:
+        name = _WIDE_ACCENTS.get(name, name)
         if name in _ACCENTS or name in _ALPHABETS:
             letters = self._argument().replace("ı", "i")
             plain = letters or ("" if name.isalpha() else name)
@@ -155,7 +161,7 @@ class _Reader:
         if not self._text.startswith("{", self._at):
             return ""
         start, level = self._at + 1, 0
-        for mark in re.compile(r"\\.|[{}]").finditer(self._text, self._at):
+        for mark in _BRACE.finditer(self._text, self._at):
             level += (mark[0] == "{") - (mark[0] == "}")
             if level == 0:
                 self._at = mark.end()
@@ -187,6 +193,7 @@ def _script(mark: str, term: str) -> str:
 def _converter() -> Any:
     from pylatexenc.latex2text import LatexNodes2Text
 
+    logging.getLogger("pylatexenc").addHandler(logging.NullHandler())
     return LatexNodes2Text()
 
 
@@ -208,7 +215,9 @@ def _escaped(character: str) -> str:
         return f"{character}{{}}"  # two in a row would be a ligature
     spellings = [
         *(f"\\{name}" for name, symbol in _SYMBOLS.items() if symbol == character),
-        unicode_to_latex(character, replacement_latex_protection="none", unknown_char_warning=False),
+        unicode_to_latex(
+            character, replacement_latex_protection="none", unknown_char_warning=False
+        ),
         *(
             f"\\{name}{{{plain}}}"
             for name, mark in _SCRIPT_COMMANDS.items()

@@ -1,5 +1,186 @@
-from ckm_desktop.notebook.database import Store
+"""Find papers, claims and hypotheses by their words."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields
+
+from ckm_desktop.domain.paper import Paper
+from ckm_desktop.domain.search import UNSPACED, Hit, HitKind
+from ckm_desktop.notebook.database import Row, Store, decode
+from ckm_desktop.notebook.papers import LISTED
+
+_HAS_UNSPACED = re.compile(f"[{UNSPACED}]")
+_WITH_SIGNS = re.compile(r"[a-z0-9]+[+#]+")  # C++, C#: the index keeps only the letters
+_MOST_SCORED = 12_000  # BM25 costs about two microseconds for each match
+_SHARE_OF_PIECES = 0.7
+_VISIBLE_TOPIC = "not trashed and topics.kind != 'backtest'"
+
+
+@dataclass(frozen=True, slots=True)
+class _Table:
+    index: str
+    weights: str  # of the index's columns
+    tables: str
+    row: str
+    columns: str
+    visible: str
+    title: str
+    words: str
+
+
+_TABLES = {
+    HitKind.PAPER: _Table(
+        index="papers_fts",
+        weights="5, 1, 3",
+        tables="papers",
+        row="papers.row",
+        columns=", ".join(f"papers.{field.name}" for field in fields(Paper)),
+        visible=LISTED,
+        title="papers.title",
+        words="papers.title || ' ' || papers.abstract || papers.authors",
+    ),
+    HitKind.CLAIM: _Table(
+        index="claims_fts",
+        weights="1",
+        tables="claims cross join topics on topics.id = topic_id",
+        row="claims.id",
+        columns="number, topic_id, name as topic, iif(retracted, 'retracted', '') as status",
+        visible=f"not superseded and {_VISIBLE_TOPIC}",
+        title="coalesce(rewording, original)",
+        words="coalesce(rewording, original)",
+    ),
+    HitKind.HYPOTHESIS: _Table(
+        index="hypotheses_fts",
+        weights="3, 1",
+        tables="hypotheses cross join hypotheses_fts card on card.rowid = hypotheses.id"
+        " cross join topics on topics.id = topic_id",
+        row="hypotheses.id",
+        columns="hypotheses.id as number, topic_id, name as topic, status",
+        visible=f"status != 'superseded' and {_VISIBLE_TOPIC}",
+        title="card.text",
+        words="card.text || ' ' || card.details",
+    ),
+}
 
 
 class SearchStore(Store):
-    pass
+    def with_all(
+        self, kind: HitKind, terms: Sequence[str], limit: int, *, unfinished: bool = False
+    ) -> list[Hit]:
+        """What has every term, best first. An `unfinished` last term is the start of a word."""
+        if _HAS_UNSPACED.search("".join(terms)):
+            return self._scanned(kind, terms, limit)
+        phrases = [*map(_phrase, terms[:-1]), _phrase(terms[-1], "*" if unfinished else "")]
+        signs = _WITH_SIGNS.findall(" ".join(terms).lower())
+        return self._indexed(kind, " AND ".join(phrases), signs, limit)
+
+    def with_any(self, kind: HitKind, terms: Sequence[str], limit: int) -> list[Hit]:
+        """What has some of the terms, best first. Common terms add to a score but find nothing."""
+        if _HAS_UNSPACED.search(" ".join(terms)) or _WITH_SIGNS.fullmatch(" ".join(terms).lower()):
+            return self.with_all(kind, terms, limit)
+        index = _TABLES[kind].index
+        sql = f"select count(*) from (select 1 from {index}(?) limit {_MOST_SCORED})"
+        counts = {phrase: self._db.value(sql, phrase) for phrase in map(_phrase, terms)}
+        rare, room = [], _MOST_SCORED
+        for phrase in sorted(filter(counts.get, counts), key=counts.__getitem__):
+            if (room := room - counts[phrase]) > 0:
+                rare.append(phrase)
+        if len(rare) == len(present := list(filter(counts.get, counts))):
+            match = " OR ".join(counts)
+        elif rare:
+            match = f"({' OR '.join(rare)}) AND ({' OR '.join(present)})"
+        else:
+            match = " AND ".join(present)
+        return self._indexed(kind, match, [], limit)
+
+    def hits(self, kind: HitKind, rows: Iterable[int]) -> list[Hit]:
+        condition = f"{_TABLES[kind].row} in (select value from json_each(?))"
+        return self._hits(kind, "0", _TABLES[kind].tables, condition, "", list(rows))
+
+    def texts(self, kind: HitKind) -> dict[int, str]:
+        """Every claim or hypothesis that can be found, by row."""
+        table = _TABLES[kind]
+        sql = f"select {table.row}, {table.title} from {table.tables} where {table.visible}"
+        return dict(self._db.execute(sql))
+
+    def last_paper_row(self) -> int:
+        return int(self._db.value("select coalesce(max(row), 0) from papers"))
+
+    def vectors_after(self, model: str, row: int) -> Iterator[list[tuple[int, bytes, int, bytes]]]:
+        """Batches of newer vectors: row, digest, the paper's row or 0, and the vector."""
+        cursor = self._db.execute(
+            "select vectors.row, digest, coalesce(papers.row, 0), vector from vectors not indexed"
+            " left join papers on papers.id = paper_id where vectors.row > ? and model = ?"
+            " order by vectors.row",
+            row,
+            model,
+        )
+        while batch := cursor.fetchmany(2_000):
+            yield batch
+
+    def _indexed(self, kind: HitKind, match: str, signs: list[str], limit: int) -> list[Hit]:
+        table = _TABLES[kind]
+        spelt = f" and ' ' || lower({table.words}) glob ?" * len(signs)
+        return self._hits(
+            kind,
+            "-found.rank",
+            f"{table.index}(?) found cross join {table.tables}",
+            f"{table.row} = found.rowid and found.rank match 'bm25({table.weights})'{spelt}",
+            f"order by found.rank limit {limit:d}",
+            match,
+            *(f"*[^a-z0-9]{sign}*" for sign in signs),
+        )
+
+    def _scanned(self, kind: HitKind, terms: Sequence[str], limit: int) -> list[Hit]:
+        """Text without spaces is matched by its pairs of characters, most of which must occur."""
+        table = _TABLES[kind]
+        pieces = list(dict.fromkeys(piece for term in terms for piece in _pieces(term)))[:100]
+
+        def found_in(text: str) -> str:
+            return " + ".join(f"(instr(lower({text}), ?{n + 1}) > 0)" for n in range(len(pieces)))
+
+        unspaced = "title || abstract || authors" if kind is HitKind.PAPER else table.words
+        return self._hits(
+            kind,
+            f"2 * ({found_in(table.words)}) + {found_in(table.title)}",
+            table.tables,
+            f"{unspaced} glob '*[{UNSPACED}]*'"
+            f" and {found_in(table.words)} >= {math.ceil(_SHARE_OF_PIECES * len(pieces))}",
+            f"order by score desc, {table.row} desc limit {limit:d}",
+            *pieces,
+        )
+
+    def _hits(
+        self, kind: HitKind, score: str, tables: str, condition: str, order: str, *values: object
+    ) -> list[Hit]:
+        table = _TABLES[kind]
+        rows = self._db.rows(
+            f"select {table.row} as row, {table.title} as text, {score} as score, {table.columns}"
+            f" from {tables} where {condition} and {table.visible} {order}",
+            *values,
+        )
+        return [_hit(kind, row) for row in rows]
+
+
+def _hit(kind: HitKind, row: Row) -> Hit:
+    if kind is HitKind.PAPER:
+        return Hit(kind, row["row"], row["text"], row["score"], decode(Paper, row))
+    return Hit(kind, **row)
+
+
+def _phrase(term: str, ending: str = "") -> str:
+    """A term for FTS5. In arXiv's text, "naïve" is often na\\"ive or na\\"{i}ve, which it splits."""
+    letters = unicodedata.normalize("NFD", term.replace('"', " "))
+    spellings = dict.fromkeys(
+        unicodedata.normalize("NFC", re.sub("([a-zA-Z])[\u0300-\u036f]+", split, letters))
+        for split in (r"\1", r" \1", r" \1 ")
+    )
+    return "(" + " OR ".join(f'"{spelling}"{ending}' for spelling in spellings) + ")"
+
+
+def _pieces(term: str) -> list[str]:
+    if not _HAS_UNSPACED.match(term):
+        return [term.lower()]
+    return [term[start : start + 2] for start in range(max(len(term) - 1, 1))]

@@ -5,10 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ckm_desktop.domain.errors import CancelledError, CkmError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.text import counted
-from ckm_desktop.reading.formats.files import read_file
+from ckm_desktop.reading.adding import add_pdf, complete_abstracts
+from ckm_desktop.reading.formats.files import Reading, read_file
 from ckm_desktop.workspace import Workspace
+
+MOST_SEEDS = 500
 
 
 @dataclass(slots=True)
@@ -27,23 +31,75 @@ class ImportReport:
             parts.append(f"skipped {counted(len(self.skipped), 'entry', 'entries')}")
         return "; ".join(parts) + "."
 
+    @property
+    def seeds(self) -> list[str]:
+        """The imported papers, or as many as a topic can use, from across the import."""
+        count = len(self.paper_ids)
+        kept = min(count, MOST_SEEDS)
+        return [self.paper_ids[number * count // kept] for number in range(kept)]
+
 
 def import_files(workspace: Workspace, paths: Iterable[Path], job: Job) -> ImportReport:
-    """Every file is read before any paper is stored, so that a refusal changes nothing."""
+    """Every list is read before any paper is stored, so that a refusal changes nothing.
+
+    An import that was cut short is finished by running it again.
+    """
+    paths = list(paths)
+    pdfs = [path for path in paths if path.suffix.lower() == ".pdf"]
     report = ImportReport()
     with TemporaryDirectory(prefix="ckm-import-") as folder:
         readings = []
-        for number, path in enumerate(paths):
+        for number, path in enumerate(path for path in paths if path not in pdfs):
             job.report(f"Reading {path.name}")
             spool = Path(folder, str(number))
             readings.append(workspace.compute.run(job, read_file, path, spool, workspace.today()))
-        total = sum(reading.papers for reading in readings)
-        for reading in readings:
-            report.skipped += reading.skipped
-            for chunk in reading.chunks():
-                job.report("Adding papers", report.added + report.merged, total)
-                for stored in workspace.notebook.papers.add(chunk, cited=reading.cited):
-                    report.added += stored.added
-                    report.merged += not stored.added
-                    report.paper_ids.append(stored.id)
+        without_abstract = _store(workspace, readings, report, job)
+    _add_pdfs(workspace, pdfs, report, job)
+    report.paper_ids = list(dict.fromkeys(report.paper_ids))
+    job.committed()
+    if without_abstract and (found := complete_abstracts(workspace, without_abstract, job)):
+        job.notice(f"Found {counted(found, 'missing abstract')} online.")
     return report
+
+
+def _store(
+    workspace: Workspace, readings: list[Reading], report: ImportReport, job: Job
+) -> list[str]:
+    """Returns the ids of the bibliographies' papers that came without an abstract."""
+    total = sum(reading.papers for reading in readings)
+    without_abstract = []
+    for reading in readings:
+        report.skipped += reading.skipped
+        if reading.notice:
+            job.notice(reading.notice)
+        for chunk in reading.chunks():
+            job.report("Adding papers", report.added + report.merged, total)
+            results = workspace.notebook.papers.add(chunk, cited=reading.cited)
+            for paper, stored in zip(chunk, results, strict=True):
+                report.added += stored.added
+                report.merged += not stored.added
+                report.paper_ids.append(stored.id)
+                if reading.cited and not paper.abstract:
+                    without_abstract.append(stored.id)
+    return without_abstract
+
+
+def _add_pdfs(workspace: Workspace, pdfs: list[Path], report: ImportReport, job: Job) -> None:
+    """One bad PDF among many is skipped like one bad entry."""
+    refusals = []
+    for number, path in enumerate(pdfs):
+        job.report("Adding PDFs", number, len(pdfs))
+        before = workspace.notebook.papers.count()
+        try:
+            report.paper_ids.append(add_pdf(workspace, path, job).id)
+        except CancelledError:
+            raise
+        except CkmError as error:
+            refusals.append(error)
+            report.skipped.append(f"{path.name}: {error}")
+        else:
+            added = workspace.notebook.papers.count() > before
+            report.added += added
+            report.merged += not added
+    if refusals and not report.paper_ids:
+        raise refusals[0]

@@ -1,8 +1,9 @@
 alter table papers add column date_trust integer not null default 1;  -- see identity.DateTrust
 
 -- FTS5 cannot split scripts that are written without spaces, so search scans these papers instead.
+-- The condition must match the one in search.py to the letter.
 create index papers_without_spaces on papers (row)
-where title || abstract glob '*[฀-໿぀-ヿ㐀-鿿가-힯]*';
+where title || abstract || authors glob '*[฀-໿぀-ヿ㐀-鿿가-힯]*';
 
 create virtual table claims_fts using fts5 (
     text, tokenize = 'porter unicode61 remove_diacritics 2'

@@ -5,16 +5,21 @@ import lzma
 import re
 from collections.abc import Iterator
 from datetime import date
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
-from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
 from ckm_desktop.domain import identifiers
 from ckm_desktop.domain.paper import Paper, paper_key
-from ckm_desktop.reading.formats.dates import month_end, read_date
-from ckm_desktop.reading.formats.entry import Skipped, WrongFileError, first_date, text_problem
+from ckm_desktop.reading.formats.dates import first_version_date, month_end, read_date
+from ckm_desktop.reading.formats.entry import (
+    NO_TITLE,
+    TOO_DEEP,
+    Skipped,
+    WrongFileError,
+    length_problem,
+)
 
 LONGEST_LINE = 2**20
 LARGEST_CORPUS = 4 * 2**30
@@ -23,7 +28,6 @@ _ALWAYS_ALLOWED = 16 * 2**20
 _MOST_BLANK_LINES = 100_000
 
 _AUTHOR_BREAK = re.compile(r"\s*(?:[,;] and |[,;]| and )\s*")
-_read_date = lru_cache(maxsize=4096)(read_date)
 
 
 class _Line(BaseModel, coerce_numbers_to_str=True):
@@ -33,7 +37,7 @@ class _Line(BaseModel, coerce_numbers_to_str=True):
     authors: str | list[str] | None = None
     categories: str | list[str] | None = None
     published: str | None = None
-    date_precision: Literal["day", "month", "year", "unknown"] | None = None
+    date_precision: str | None = None
     text_version: int | None = None
     doi: str | None = None
 
@@ -73,22 +77,22 @@ def _reason(error: ValidationError) -> str:
     if problem["loc"]:
         return f"its “{problem['loc'][0]}” has the wrong kind of value"
     if "recursion limit" in problem["msg"]:
-        raise WrongFileError("is nested too deeply to be a list of papers; choose another file")
+        raise WrongFileError(TOO_DEEP)
     return "it is not a JSON object in UTF-8"
 
 
 def _paper(line: _Line, place: str, today: date) -> Paper | Skipped:
     # The text stays as arXiv has it, LaTeX included, so that quotations match their source.
     title, abstract = (line.title or "").strip(), (line.abstract or "").strip()
-    if problem := text_problem(title, abstract):
+    if problem := length_problem(title, abstract) if title else NO_TITLE:
         return Skipped(place, problem)
     arxiv_id = identifiers.arxiv_id(line.id or "")
     doi = None if arxiv_id and not line.doi else identifiers.doi(line.doi or line.id or "")
-    stated = _read_date(line.published or "")
-    if stated and stated[1] == "day" and line.date_precision == "month":
-        stated = month_end(stated[0].year, stated[0].month), "month"
-    exact = stated and stated[1] != "year"
-    published, precision = stated if stated and exact else first_date(stated, arxiv_id, today)
+    published, precision = read_date(line.published or "") or (today, "unknown")
+    if arxiv_id and precision in ("year", "unknown"):
+        published, precision = first_version_date(line.published or "", arxiv_id)
+    if precision == "day" and line.date_precision == "month":
+        published, precision = month_end(published.year, published.month), "month"
     authors, categories = line.authors or (), line.categories or ()
     return Paper(
         id=paper_key(title, published, arxiv_id, doi),

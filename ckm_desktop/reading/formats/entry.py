@@ -3,17 +3,20 @@
 import html
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 
 from ckm_desktop.domain import identifiers
-from ckm_desktop.domain.paper import DatePrecision, Paper, paper_key
+from ckm_desktop.domain.latex import readable
+from ckm_desktop.domain.paper import Paper, paper_key
 from ckm_desktop.domain.text import one_line
-from ckm_desktop.reading.formats.dates import month_end, read_date
+from ckm_desktop.reading.formats.dates import first_version_date, read_date
 
 LONGEST_TITLE = 2_000
 LONGEST_ABSTRACT = 50_000
+NO_TITLE = "it has no title"
+TOO_DEEP = "is nested too deeply to be a list of papers; choose another file"
 
 _FORMATTING = re.compile(
     r"</?(?:i|b|em|strong|sub|sup|inf|scp?|span)(?: (?:class|style)=\"[^\"<>]*\")?>", re.IGNORECASE
@@ -23,7 +26,10 @@ _ENTITY = re.compile(r"&#?\w+;")
 _NO_ABSTRACT = re.compile(r"\[?(?:no abstract(?: available)?|n/?a)\.?\]?", re.IGNORECASE)
 _ARXIV_AS_VENUE = re.compile(r"arxiv\b|corr$", re.IGNORECASE)
 _CATEGORY = re.compile(r"[a-z]+(?:-[a-z]+)?(?:\.[A-Za-z-]+)?")
-_HELD_BY_ARXIV = timedelta(days=7)  # a paper sent late in one month is numbered in the next
+_IDENTIFIER_LINE = re.compile(
+    r"^ *(?:_?eprint: *|(?=arxiv|doi:))(.+)", re.IGNORECASE | re.MULTILINE
+)
+_UNPRINTABLE = re.compile("\x1b\\[[0-9;]*m|[\0-\b\x0e-\x1b\x7f\ud800-\udfff\ufeff]")
 
 
 class WrongFileError(Exception):
@@ -38,7 +44,7 @@ class Skipped:
 
 @dataclass(slots=True, kw_only=True)
 class Entry:
-    """Fields as the file gives them, with its own markup already read."""
+    """Fields as the file gives them."""
 
     place: str  # where the user finds it: "line 12"
     title: str
@@ -49,25 +55,32 @@ class Entry:
     links: Sequence[str] = ()  # fields that may hold this paper's arXiv id or DOI, surest first
     venue: str = ""
     categories: str = ""
+    decode: Callable[[str], str] = readable  # reads the format's LaTeX
 
 
-def to_paper(entry: Entry, today: date) -> Paper | Skipped:
-    title, abstract = _clean(entry.title), _clean(entry.abstract)
-    if problem := text_problem(title, abstract):
+def to_paper(entry: Entry, today: date, day_first: bool | None) -> Paper | Skipped:
+    if problem := length_problem(entry.title, entry.abstract):
         return Skipped(entry.place, problem)
-    arxiv_id = next(filter(None, map(identifiers.arxiv_id, (*entry.links, entry.doi))), None)
-    arxiv_id = arxiv_id or identifiers.arxiv_id(entry.venue)
+    title, abstract = _clean(entry, entry.title), _clean(entry, entry.abstract)
+    if not title:
+        return Skipped(entry.place, NO_TITLE)
+    mentions = (*entry.links, entry.doi, entry.venue)
+    arxiv_id = next(filter(None, map(identifiers.arxiv_id, mentions)), None)
     doi_links = (link for link in entry.links if re.search(r"doi\.org/|^doi:", link, re.IGNORECASE))
-    doi = next(filter(None, map(identifiers.doi, (entry.doi, *doi_links))), None)
-    published, precision = first_date(read_date(entry.date), arxiv_id, today)
-    venue = _clean(entry.venue)
+    doi = identifiers.doi(printable(" ".join((entry.doi, *doi_links))))
+    if arxiv_id:
+        published, precision = first_version_date(entry.date, arxiv_id)
+    else:
+        published, precision = read_date(entry.date, day_first) or (today, "unknown")
+    venue = _clean(entry, entry.venue[:LONGEST_TITLE])
+    names = (_name(_clean(entry, author[:LONGEST_TITLE])) for author in entry.authors)
     return Paper(
         id=paper_key(title, published, arxiv_id, doi),
         title=title,
         abstract="" if _NO_ABSTRACT.fullmatch(abstract) else abstract,
         published=published,
         precision=precision,
-        authors=tuple(name for author in entry.authors if (name := _name(author))),
+        authors=tuple(filter(None, names)),
         categories=tuple(filter(_CATEGORY.fullmatch, entry.categories.split())),
         arxiv_id=arxiv_id,
         doi=doi,
@@ -75,9 +88,7 @@ def to_paper(entry: Entry, today: date) -> Paper | Skipped:
     )
 
 
-def text_problem(title: str, abstract: str) -> str | None:
-    if not title:
-        return "it has no title"
+def length_problem(title: str, abstract: str) -> str | None:
     if len(title) > LONGEST_TITLE:
         return f"its title is longer than {LONGEST_TITLE:,} characters"
     if len(abstract) > LONGEST_ABSTRACT:
@@ -85,30 +96,24 @@ def text_problem(title: str, abstract: str) -> str | None:
     return None
 
 
-def first_date(
-    stated: tuple[date, DatePrecision] | None, arxiv_id: str | None, today: date
-) -> tuple[date, DatePrecision]:
-    """Bibliographies often date a revision or a journal copy; an arXiv id tells the first month."""
-    if not arxiv_id:
-        return stated or (today, "unknown")
-    digits = arxiv_id.rpartition("/")[2]
-    year, month = int(digits[:2]), min(max(int(digits[2:4]), 1), 12)
-    first = date(year + (1900 if year > 90 and "/" in arxiv_id else 2000), month, 1)
-    last = month_end(first.year, month)
-    if stated and stated[1] == "day" and first - _HELD_BY_ARXIV <= stated[0] <= last:
-        return stated
-    return last, "month"
+def identifier_lines(note: str) -> list[str]:
+    """A note may cite other papers; only a line that starts with an identifier is the entry's."""
+    return _IDENTIFIER_LINE.findall(note)
 
 
-def _clean(text: str) -> str:
+def _clean(entry: Entry, text: str) -> str:
     """Without the formatting tags and entities that reference managers leave in."""
     text = _FORMATTING.sub("", _PARAGRAPHS.sub(" ", text))
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    return one_line(unicodedata.normalize("NFC", text.replace("\0", "")))
+    return one_line(unicodedata.normalize("NFC", entry.decode(printable(text))))
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("", text)
 
 
 def _name(author: str) -> str:
     """Given names first, from "Family, Given" or "Family, Given, Jr." too."""
-    family, *rest = (part.strip() for part in _clean(author).split(","))
+    family, *rest = (part.strip() for part in author.split(","))
     name = " ".join(filter(None, (*rest[:1], family, *rest[1:])))
     return "" if name.casefold() in ("others", "et al", "et al.") else name

@@ -1,0 +1,105 @@
+"""Search by meaning, in a library of which only a part has been embedded.
+
+The shortlist is what shares words with the query, and the nearest of what has a vector.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.search import Hit, HitKind
+from ckm_desktop.retrieval.embedders import Matrix
+from ckm_desktop.retrieval.nearest import Signs, current_signs
+from ckm_desktop.retrieval.vectors import digest, unpack
+from ckm_desktop.retrieval.words import STOP_WORDS
+from ckm_desktop.workspace import Workspace
+
+FEW_ENOUGH = 600  # a search embeds all that is missing, if it is no more than this
+
+_BY_WORDS = 50
+_BY_SIGNS = 200
+_UNRELATED = 0.25  # a cosine
+_WORD_WEIGHT = 0.1
+_BATCH = 500
+
+
+def closest(
+    workspace: Workspace,
+    terms: list[str],
+    kinds: Sequence[HitKind],
+    limit: int,
+    job: Job,
+    *,
+    embed: bool,
+) -> list[list[Hit]]:
+    """The best hits of each kind."""
+    store, vectors = workspace.notebook.search, workspace.vectors
+    telling = [term for term in terms if term.lower() not in STOP_WORDS] or terms
+    by_words = [store.with_any(kind, telling, max(limit, _BY_WORDS)) for kind in kinds]
+    if embed and not vectors.ensure(job):
+        job.notice("Search by meaning needs the embedding model, so these match by words.")
+    if (queries := vectors.of_texts([" ".join(terms)], job)) is None:
+        return by_words
+    if embed:
+        for kind, hits in zip(kinds, by_words, strict=True):
+            missing = unembedded(workspace, kind)
+            few = len(missing) <= FEW_ENOUGH
+            _embed(workspace, store.hits(kind, missing) if few else hits[:_BY_WORDS], job)
+    signs = current_signs(store, vectors.model)
+    return [
+        _scored(workspace, queries[0], hits, _nearest(workspace, signs, kind, queries[0]))[:limit]
+        for kind, hits in zip(kinds, by_words, strict=True)
+    ]
+
+
+def unembedded(workspace: Workspace, kind: HitKind) -> list[int]:
+    """The rows that only their words can find."""
+    store = workspace.notebook.search
+    signs = current_signs(store, workspace.vectors.model)
+    if kind is HitKind.PAPER:
+        return signs.papers_without(store.last_paper_row())
+    return [row for row, text in store.texts(kind).items() if digest(text) not in signs.positions]
+
+
+def embed_everything(workspace: Workspace, job: Job) -> None:
+    """Cancelling keeps what is done."""
+    if not workspace.vectors.ensure(job):
+        raise CkmError("There is no embedding model; choose one in Settings while you are online.")
+    for kind in reversed(HitKind):
+        rows = unembedded(workspace, kind)[::-1]
+        for start in range(0, len(rows), _BATCH):
+            job.report("Embedding the library", start, len(rows))
+            hits = workspace.notebook.search.hits(kind, rows[start : start + _BATCH])
+            # A job of its own, whose progress through one batch is not the user's concern.
+            _embed(workspace, hits, Job(lambda _: job.check()))
+
+
+def _embed(workspace: Workspace, hits: list[Hit], job: Job) -> None:
+    if papers := [hit.paper for hit in hits if hit.paper]:
+        workspace.vectors.of_papers(papers, job)
+    elif hits:
+        workspace.vectors.of_texts([hit.text for hit in hits], job)
+
+
+def _nearest(workspace: Workspace, signs: Signs, kind: HitKind, query: Matrix) -> list[Hit]:
+    store = workspace.notebook.search
+    if kind is HitKind.PAPER:
+        return store.hits(kind, signs.nearest_papers(query, _BY_SIGNS))
+    digests = {row: digest(text) for row, text in store.texts(kind).items()}
+    return store.hits(kind, signs.nearest_texts(query, digests, _BY_SIGNS))
+
+
+def _scored(workspace: Workspace, query: Matrix, by_words: list[Hit], near: list[Hit]) -> list[Hit]:
+    hits = list({hit.row: hit for hit in (*near, *by_words)}.values())
+    keys = [(digest(h.paper.text), h.paper.id) if h.paper else (digest(h.text), "") for h in hits]
+    known = workspace.notebook.vectors.known(workspace.vectors.model, {text for text, _ in keys})
+    cosines = dict(zip(known, unpack(list(known.values())) @ query, strict=True)) if known else {}
+    scored = []
+    for hit, key in zip(hits, keys, strict=True):
+        words = hit.score and hit.score / by_words[0].score
+        # Without a vector, the best match by words is taken to be fairly close.
+        cosine = float(cosines.get(key, _UNRELATED * (1 + words)))
+        if (score := cosine + _WORD_WEIGHT * words) > _UNRELATED:
+            scored.append(replace(hit, score=score))
+    return sorted(scored, key=lambda hit: -hit.score)
