@@ -6,7 +6,7 @@ import click
 
 from ckm_desktop.cli.library import bibtex
 from ckm_desktop.cli.support import emit, json_option
-from ckm_desktop.triage.plan import pilot_plan, plan_file_name, save_plan
+from ckm_desktop.triage.plan import pilot_plan, plan_name, save_plan
 from ckm_desktop.workspace import Workspace
 
 
@@ -31,7 +31,7 @@ def pilot(label: str, output: Path | None) -> None:
         plan = pilot_plan(workspace, hypothesis.id)
         emit({"id": hypothesis.label, "markdown": plan}, plan.rstrip())
     else:
-        path = output / plan_file_name(hypothesis) if output.is_dir() else output
+        path = output / f"{plan_name(hypothesis)}.md" if output.is_dir() else output
         save_plan(workspace, hypothesis.id, path)
         emit({"id": hypothesis.label, "file": path}, f"Wrote {path}.")
 

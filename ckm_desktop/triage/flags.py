@@ -31,10 +31,6 @@ class Flag:
     def label(self) -> str:
         return _LABELS[self.kind]
 
-    @property
-    def invites_revision(self) -> bool:
-        return self.kind in (FlagKind.CONTRADICTED, FlagKind.RETRACTED)
-
 
 _LABELS = {
     FlagKind.WITHDRAWN: "Paper withdrawn",

@@ -23,6 +23,7 @@ from ckm_desktop.domain.hypothesis import USER_AUTHOR, Card, Hypothesis, Trigger
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper, title_key
 from ckm_desktop.domain.topic import Topic, TopicKind
+from ckm_desktop.reading.adding import fetch_papers
 from ckm_desktop.triage.cards import add_card
 from ckm_desktop.workspace import Workspace
 
@@ -108,7 +109,7 @@ def add_own(
     generated = written.generated or workspace.today()
     if generated > workspace.today():
         raise CkmError(f"The date {generated} is in the future; leave “generated” out for today.")
-    papers = [_source(workspace, topic, cited, job) for cited in written.sources if cited]
+    papers = _sources(workspace, topic, list(filter(None, written.sources)), job)
     for paper in papers:
         if _earliest(paper) > generated:
             raise CkmError(
@@ -137,21 +138,20 @@ def _validated(fields: Mapping[str, object]) -> _Written:
     return written
 
 
-def _source(workspace: Workspace, topic: Topic, reference: str, job: Job) -> Paper:
-    papers = workspace.notebook.papers
+def _sources(workspace: Workspace, topic: Topic, references: list[str], job: Job) -> list[Paper]:
     if topic.kind is TopicKind.SAMPLE:
-        arxiv_id = identifiers.arxiv_id(reference.removeprefix("sample:"))
-        if found := papers.many([f"sample:{arxiv_id}"]):
-            return found[0]
-        raise CkmError(
-            f"{reference} is not in the sample, which cites only its own papers;"
-            " add the hypothesis to a topic of your own."
-        )
-    if (known := papers.find(reference)) and not known.sample:
-        return known
-    from ckm_desktop.reading.adding import fetch_paper
+        return [_sample_paper(workspace, reference) for reference in references]
+    return fetch_papers(workspace, references, job)
 
-    return fetch_paper(workspace, reference, job)
+
+def _sample_paper(workspace: Workspace, reference: str) -> Paper:
+    arxiv_id = identifiers.arxiv_id(reference.removeprefix("sample:"))
+    if found := workspace.notebook.papers.many([f"sample:{arxiv_id}"]):
+        return found[0]
+    raise CkmError(
+        f"{reference} is not in the sample, which cites only its own papers;"
+        " add the hypothesis to a topic of your own."
+    )
 
 
 def _earliest(paper: Paper) -> date:

@@ -32,8 +32,9 @@ def pilot_plan(workspace: Workspace, hypothesis_id: int) -> str:
     return "\n\n".join(_blocks(found)) + "\n"
 
 
-def plan_file_name(hypothesis: Hypothesis) -> str:
-    return f"pilot-{hypothesis.label}-{file_stem(hypothesis.card.statement)}.md"
+def plan_name(hypothesis: Hypothesis) -> str:
+    """A safe name for the plan's file, without its suffix."""
+    return file_stem(f"pilot {hypothesis.label} {hypothesis.card.statement}")
 
 
 def save_plan(workspace: Workspace, hypothesis_id: int, path: Path) -> None:
@@ -49,7 +50,7 @@ def as_text(outside: str) -> str:
     return escape_markdown(readable(outside))
 
 
-def typed_lines(typed: str) -> str:
+def _typed_lines(typed: str) -> str:
     """What the user typed as Markdown that keeps its lines and lists, and is otherwise text."""
     lines = []
     for line in map(str.strip, typed.strip().splitlines()):
@@ -79,8 +80,8 @@ def _blocks(found: Dossier) -> Iterator[str]:
         as_text(found.compute) or "Not described.",
         _FITS[triage.fits_one_day],
     )
-    yield from ("## Notes", typed_lines(triage.notes) or "None.")
-    if result := typed_lines(triage.pilot_result):
+    yield from ("## Notes", _typed_lines(triage.notes) or "None.")
+    if result := _typed_lines(triage.pilot_result):
         yield from (f"## Result: {stage_of(hypothesis)}", result)
     yield "## Sources"
     yield "\n".join(_source(found, paper) for paper in found.sources) or "None cited."
@@ -92,7 +93,7 @@ def _blocks(found: Dossier) -> Iterator[str]:
 def _field(hypothesis: Hypothesis, card: Card, name: str) -> Iterator[str]:
     yield f"## {CARD_FIELDS[name]}"
     text = getattr(card, name)
-    yield (typed_lines if name in hypothesis.triage.pilot_edits else as_text)(text) or _OPEN
+    yield (_typed_lines if name in hypothesis.triage.pilot_edits else as_text)(text) or _OPEN
 
 
 def _steps(found: Dossier, card: Card) -> Iterator[str]:

@@ -108,7 +108,7 @@ def test_triage_to_outcome(ckm, hypothesis, tmp_path):
     plan = ckm.run("export", "pilot", "H1").stdout
     assert all(part in plan for part in ("\nDPO\n", "Mind the seeds.", "## Result: refuted"))
     ckm.json("export", "pilot", "H1", "--output", tmp_path)
-    assert next(tmp_path.glob("pilot-H1-*.md")).read_text("utf-8") == plan
+    assert next(tmp_path.glob("pilot-h1-*.md")).read_text("utf-8") == plan
 
 
 def test_a_refused_triage_command_records_none_of_its_options(ckm, notebook, hypothesis):

@@ -5,7 +5,7 @@ from markdown_it import MarkdownIt
 
 from ckm_desktop.domain.hypothesis import CARD_FIELDS, Card
 from ckm_desktop.triage import edits
-from ckm_desktop.triage.plan import pilot_plan, plan_file_name
+from ckm_desktop.triage.plan import pilot_plan, plan_name
 from tests.support.builders import add_hypothesis, add_topic, paper
 from tests.support.cards import CARD, QUOTE
 
@@ -77,7 +77,7 @@ def test_outside_text_stays_text(workspace, notebook):
 
 
 @pytest.mark.parametrize(
-    ("statement", "name"), [('../a: "b"?', "pilot-H1-a-b.md"), ("???", "pilot-H1-untitled.md")]
+    ("statement", "name"), [('../a: "b"?', "pilot-h1-a-b"), ("???", "pilot-h1")]
 )
 def test_the_file_name_cannot_name_a_path(hypothesis, statement, name):
-    assert plan_file_name(replace(hypothesis, card=Card(statement=statement))) == name
+    assert plan_name(replace(hypothesis, card=Card(statement=statement))) == name

@@ -1,0 +1,77 @@
+"""The form for a hypothesis of the user's own."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox
+
+from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.domain.hypothesis import CARD_FIELDS, Hypothesis, Trigger
+from ckm_desktop.domain.topic import Topic
+from ckm_desktop.reading.adding import split_references
+from ckm_desktop.triage.own import SCORES, add_own
+from ckm_desktop.ui.actions import add_command
+from ckm_desktop.ui.context import Context
+from ckm_desktop.ui.dialogs.base import Dialog
+from ckm_desktop.ui.widgets.basics import STRETCH, label, row
+from ckm_desktop.ui.widgets.saved_text import GrowingText
+
+
+class NewHypothesisDialog(Dialog):
+    added = Signal(int)  # the hypothesis's id
+
+    def __init__(self, context: Context, topic: Topic) -> None:
+        super().__init__(context, "Add Hypothesis")
+        self._topic = topic
+        form = QFormLayout()
+        self.texts = {"statement": GrowingText("Statement", "What you predict", least=2, most=4)}
+        self.texts |= {name: GrowingText(title, most=2) for name, title in CARD_FIELDS.items()}
+        for text in self.texts.values():
+            form.addRow(text.accessibleName(), text)
+        self.sources = QLineEdit(placeholderText="arXiv ids, links or DOIs, with spaces between")
+        self.sources.setAccessibleName("Sources")
+        form.addRow("Sources", self.sources)
+        self.trigger = QComboBox()
+        self.trigger.setAccessibleName("Trigger")
+        self.trigger.addItems([trigger.label for trigger in Trigger])
+        self.trigger.setCurrentText(Trigger.INCREMENTAL.label)
+        form.addRow("Trigger", row(self.trigger, STRETCH))
+        self.scores = {name: QSpinBox(minimum=1, maximum=5, value=3) for name in SCORES}
+        scores = row()
+        for name, score in self.scores.items():
+            score.setAccessibleName(name.title())
+            scores.addLayout(row(label(name.title(), "muted"), score))
+        scores.addStretch()
+        form.addRow("Scores out of 5", scores)
+        about = (
+            "Only the statement is needed. The card is frozen with today's date, "
+            "and new papers are checked against it."
+        )
+        self.body.addWidget(label(about, "muted", wrap=True))
+        self.body.addLayout(form)
+        self.body.addStretch()
+        self._primary = self.add_primary("Add", self._add)
+        add_command(self, "Add", self._primary.click, "Ctrl+Return")
+        self.resize(self.fontMetrics().averageCharWidth() * 95, 0)
+
+    def _add(self) -> None:
+        fields = {
+            **{name: text.toPlainText() for name, text in self.texts.items()},
+            **{name: score.value() for name, score in self.scores.items()},
+            "sources": split_references(self.sources.text()),
+            "trigger": self.trigger.currentText(),
+        }
+        self._primary.setEnabled(False)
+        work = partial(add_own, self.workspace, self._topic, fields)
+        running = self.context.start(
+            "Add a hypothesis", work, self._done, topic_id=self._topic.id, failed=self._refused
+        )
+        self.rejected.connect(running.job.cancel)
+
+    def _done(self, hypothesis: Hypothesis) -> None:
+        self.added.emit(hypothesis.id)
+        self.accept()
+
+    def _refused(self, error: CkmError) -> None:
+        self._primary.setEnabled(True)
+        self.show_error(error)
