@@ -63,7 +63,7 @@ def default_engines(providers: Collection[Provider]) -> dict[Role, EngineChoice]
 
 def retirement(choice: EngineChoice, role: Role, today: date) -> str:
     """A sentence if the model is retired or will be, else nothing."""
-    if not (retires := facts(choice).retires):
+    if choice.provider is Provider.BUILT_IN or not (retires := facts(choice).retires):
         return ""
     verb = "was retired" if retires <= today else "retires"
     successor = default_model(choice.provider, role)

@@ -17,6 +17,7 @@ _OVERFLOW = re.compile(
 )
 _BAD_KEY = re.compile(r"api.key.(?:invalid|not valid|expired)|invalid.api.key|reported as leaked")
 _NO_MODEL = re.compile(r"model_not_found|no models loaded|invalid model")
+_POLICY = re.compile(r"invalid_prompt|content_filter|content_policy")
 _DAILY = re.compile(r"per ?day")
 _RETRY_DELAY = re.compile(r'"retrydelay": "(\d+(?:\.\d+)?)s"')
 
@@ -67,6 +68,12 @@ def timed_out(choice: EngineChoice) -> ModelError:
     return TransientError(message, 2, 0)
 
 
+def refused(choice: EngineChoice) -> UnusableAnswerError:
+    return UnusableAnswerError(
+        f"{choice.model} declined to answer; run again, or choose another model in Settings."
+    )
+
+
 def malformed(choice: EngineChoice) -> ModelError:
     return ModelError(
         f"{recipient(choice)} sent something other than a model's response; "
@@ -107,6 +114,8 @@ def from_response(
             f"{who} reports that today's quota for {choice.model} is used up; "
             "run again tomorrow, or raise the quota there."
         )
+    if _POLICY.search(text):
+        return refused(choice)
     if status == 404 and not choice.model:
         return malformed(choice)
     if status in (404, 410) or _NO_MODEL.search(text):

@@ -58,13 +58,13 @@ class Gemini:
             usage.cached_content_token_count or 0,
         )
 
-    def models(self) -> list[str]:
+    def models(self) -> dict[str, str]:
         with self._explained():
-            return [
-                model.name.removeprefix("models/")
+            return {
+                model.name.removeprefix("models/"): ""
                 for model in self._client.models.list()
                 if model.name and "generateContent" in (model.supported_actions or ())
-            ]
+            }
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

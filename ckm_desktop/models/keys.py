@@ -40,11 +40,11 @@ class Key:
 def find_key(choice: EngineChoice) -> Key | None:
     """May wait for the keyring to be unlocked, so keep it off the window's thread."""
     for place, read in (
-        (Place.MEMORY, lambda: _held.get(_account(choice))),
-        (Place.KEYRING, lambda: _from_keyring(choice)),
-        (Place.ENVIRONMENT, lambda: _from_environment(choice)),
+        (Place.MEMORY, _from_memory),
+        (Place.KEYRING, _from_keyring),
+        (Place.ENVIRONMENT, _from_environment),
     ):
-        if secret := read():
+        if secret := read(choice):
             return Key(_checked(choice, secret), place)
     return None
 
@@ -73,6 +73,10 @@ def remove_key(choice: EngineChoice) -> None:
         keyring.delete_password(SERVICE, _account(choice))
 
 
+def looks_like_key(text: str) -> bool:
+    return text.strip().startswith(tuple(_PREFIXES.values()))
+
+
 def redact(text: str) -> str:
     """The text without any key that this process has handled, or a long piece of one."""
     pieces = {key[at : at + _FRAGMENT] for key in list(_used) for at in range(len(key))}
@@ -84,6 +88,10 @@ def redact(text: str) -> str:
 
 def _account(choice: EngineChoice) -> str:
     return choice.base_url if choice.provider is Provider.COMPATIBLE else choice.provider.value
+
+
+def _from_memory(choice: EngineChoice) -> str | None:
+    return _held.get(_account(choice))
 
 
 def _from_keyring(choice: EngineChoice) -> str | None:

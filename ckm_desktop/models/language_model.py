@@ -49,7 +49,7 @@ class LanguageModel:
         self._choice = choice = ledger.choice
         self._facts = catalogue.facts(choice)
         self._adapter: Adapter | None = None
-        self._plain = False  # whether the server has rejected the optional parts of a request
+        self._plain = False  # whether the server accepts requests only without their options
         self.name = choice.model
         self.family = catalogue.family(choice.model)
         self.hosted = is_hosted(choice)
@@ -105,6 +105,8 @@ class LanguageModel:
         self, requests: Sequence[Request[T]], job: Job, stage: str
     ) -> list[T | UnusableAnswerError]:
         """Answers in order. After any other failure, calls under way are saved and none starts."""
+        if not requests:
+            return []
         job.report(stage, 0, len(requests))
         stopping = threading.Event()
 
@@ -133,14 +135,14 @@ class LanguageModel:
 
     def _calls_at_once(self, requests: Sequence[Request[Any]]) -> int:
         """A local server may share one context among the calls that it is answering."""
-        if self.hosted or not requests:
+        if self.hosted:
             return CALLS_AT_ONCE
         largest = max(r.input_tokens * TOKENIZER_MARGIN + r.max_output for r in requests)
         return max(1, min(CALLS_AT_ONCE, int(self.context_tokens / largest)))
 
-    def _ask_provider(self, request: Request[T], digest: str, job: Job) -> T:
+    def _ask_provider(self, request: Request[T], digest: str, job: Job, plain: bool = False) -> T:
         retirement = catalogue.retirement(self._choice, self._ledger.role, self._ledger.today())
-        plain = self._plain
+        plain = plain or self._plain
         try:
             answer = with_retries(lambda: self._attempt(request, digest, job, plain), job)
         except failures.UnknownModelError as error:
@@ -148,8 +150,8 @@ class LanguageModel:
         except failures.RejectedError:
             if plain:
                 raise
+            answer = self._ask_provider(request, digest, job, plain=True)
             self._plain = True
-            return self._ask_provider(request, digest, job)
         if retirement:
             job.notice(retirement)
         return answer
@@ -211,9 +213,7 @@ class LanguageModel:
 
     def _check_complete(self, request: Request[Any], reply: Reply) -> None:
         if reply.ending is Ending.REFUSED:
-            raise UnusableAnswerError(
-                f"{self.name} declined to answer; run again, or choose another model in Settings."
-            )
+            raise failures.refused(self._choice)
         if reply.ending is Ending.CUT_OFF:
             raise TooLargeError(
                 f"The answer of {self.name} was cut off at its length limit; "

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any, Generic, TypeVar
 
+from pydantic import BaseModel
+
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import EngineChoice, Role
 from ckm_desktop.models.failures import BudgetError
@@ -19,6 +21,7 @@ from ckm_desktop.notebook import Notebook
 from ckm_desktop.notebook.calls import Call, Receipt
 
 T = TypeVar("T")
+A = TypeVar("A", bound=BaseModel)
 
 ABANDONED_SECONDS = 20.0  # how long a resumed run waits for the call that its Cancel left behind
 
@@ -46,7 +49,7 @@ class Ledger:
     topic_id: int | None
     today: Callable[[], date]
 
-    def digest(self, request: Request[Any]) -> str:
+    def digest(self, request: Request[A]) -> str:
         """The same for the same question to the same model, whichever topic or role asks."""
         model = [self.choice.provider, self.choice.base_url, self.choice.model]
         question = [request.instructions, request.material, schema_text(request.schema)]

@@ -14,9 +14,10 @@ from ckm_desktop.models.provider import http_client
 
 USUAL_ADDRESSES = {"Ollama": "http://127.0.0.1:11434/v1", "LM Studio": "http://127.0.0.1:1234/v1"}
 PROBE_SECONDS = 2
+NONE_FOUND = "Neither Ollama nor LM Studio is on its default port; start one, or give its address."
 
 Fetch = Callable[..., Any]
-_NOT_THAT_SERVER = (httpx2.HTTPError, ValueError, LookupError, TypeError, AttributeError)
+_OTHER_SHAPE = (ValueError, LookupError, TypeError, AttributeError)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +32,7 @@ def find_servers() -> list[LocalServer]:
     found = []
     for name, address in USUAL_ADDRESSES.items():
         choice = EngineChoice(Provider.COMPATIBLE, base_url=address)
-        with http_client(choice, PROBE_SECONDS) as http, suppress(*_NOT_THAT_SERVER):
+        with http_client(choice, PROBE_SECONDS) as http, suppress(httpx2.HTTPError, *_OTHER_SHAPE):
             listed = http.get(f"{address}/models").json()["data"] or ()
             models = [model["id"] for model in listed if "embed" not in model["id"]]
             found.append(LocalServer(name, address, models))
@@ -50,9 +51,13 @@ def served_context(choice: EngineChoice) -> int | None:
             return http.request(method, root + path, json=body, headers=headers).json()
 
         for probe in (_listed, _llama_server, _ollama_loaded, _ollama_modelfile, _lm_studio):
-            with suppress(*_NOT_THAT_SERVER):
+            try:
                 if tokens := next(filter(None, probe(fetch, choice.model)), None):
                     return int(tokens)
+            except httpx2.HTTPError:
+                break
+            except _OTHER_SHAPE:
+                continue
     return None
 
 

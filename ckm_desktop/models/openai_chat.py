@@ -61,11 +61,13 @@ class OpenAIChat:
                 (details.cached_tokens or 0) if details else 0,
             )
 
-    def models(self) -> list[str]:
+    def models(self) -> dict[str, str]:
         with self._explained():
-            # Ollama with no models lists null.
-            names = [model.id for model in self._client.models.list().data or ()]
-            return [name for name in names if not _NOT_FOR_CHAT.search(name)]
+            return {
+                model.id: str(getattr(model, "shutdown_date", None) or "")
+                for model in self._client.models.list().data or ()  # an empty Ollama lists null
+                if not _NOT_FOR_CHAT.search(model.id)
+            }
 
     def _body(self, prompt: Prompt) -> dict[str, Any]:
         schema = strict_schema(prompt.schema)

@@ -49,7 +49,8 @@ class Reply:
 class Adapter(Protocol):
     def complete(self, prompt: Prompt) -> Reply: ...
 
-    def models(self) -> list[str]: ...
+    def models(self) -> dict[str, str]:
+        """Each model's name, with its retirement date where the provider gives one."""
 
 
 def http_client(choice: EngineChoice, seconds: float = LISTING_SECONDS) -> httpx2.Client:

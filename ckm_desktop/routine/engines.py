@@ -1,0 +1,150 @@
+"""Choosing, listing and testing engines, and what to offer once one is chosen."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+from pydantic import BaseModel
+
+from ckm_desktop.bundled import prompt
+from ckm_desktop.domain.edit import Edit
+from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.settings import EngineChoice, Provider, Role
+from ckm_desktop.domain.text import counted
+from ckm_desktop.domain.topic import Topic, TopicKind
+from ckm_desktop.models import catalogue
+from ckm_desktop.models.addresses import PROVIDER_NAMES, server_address
+from ckm_desktop.models.keys import find_key, looks_like_key
+from ckm_desktop.models.language_model import SMALLEST_CONTEXT, Request
+from ckm_desktop.models.ledger import dollars
+from ckm_desktop.models.provider import open_adapter
+from ckm_desktop.models.waiting import interruptibly
+from ckm_desktop.workspace import Workspace
+
+HOSTED_PROVIDERS = (Provider.GEMINI, Provider.OPENAI)
+ROLE_NAMES = {
+    Role.EXTRACT: "Extract",
+    Role.GENERATE: "Generate",
+    Role.PREFILTER: "Pre-filter judge",
+    Role.JUDGE: "Final judge",
+}
+
+
+class _Ready(BaseModel):
+    ready: bool
+
+
+def endpoint(provider: Provider, address: str = "") -> EngineChoice:
+    """A provider or server with no model chosen: what a key belongs to."""
+    if provider is Provider.COMPATIBLE:
+        if not address:
+            raise CkmError(
+                "A compatible server needs an address; give one such as http://localhost:11434/v1."
+            )
+        return EngineChoice(provider, base_url=server_address(address))
+    if address:
+        raise CkmError(
+            f"{PROVIDER_NAMES[provider]} takes no address; choose a compatible server for that."
+        )
+    return EngineChoice(provider)
+
+
+def use_engines(workspace: Workspace, engines: Mapping[Role, EngineChoice]) -> Edit:
+    """Set these roles. A hosted provider with no model named gets the role's default."""
+    checked = {role: _checked(role, choice) for role, choice in engines.items()}
+    with workspace.notebook.transaction():
+        settings = workspace.settings
+        changed = replace(settings, engines=settings.engines | checked)
+        workspace.notebook.preferences.save_settings(changed)
+    before = {role: settings.engine(role) for role in engines}
+    return Edit("Change Engine", partial(use_engines, workspace, before))
+
+
+def _checked(role: Role, choice: EngineChoice) -> EngineChoice:
+    place = endpoint(choice.provider, choice.base_url)
+    if choice.provider is Provider.BUILT_IN:
+        return place
+    model = choice.model.strip() or catalogue.default_model(choice.provider, role)
+    if choice.provider is Provider.GEMINI:
+        model = model.removeprefix("models/")
+    if not model:
+        raise CkmError("A compatible server has no default model; choose one from its list.")
+    if looks_like_key(model) or not model.isprintable():
+        raise CkmError("That is not a model's name; choose one from the provider's list.")
+    if choice.context_tokens is not None and choice.context_tokens < SMALLEST_CONTEXT:
+        raise CkmError(f"That context is too small; give at least {SMALLEST_CONTEXT:,} tokens.")
+    return replace(place, model=model, context_tokens=choice.context_tokens)
+
+
+def recommended_engines() -> dict[Role, EngineChoice]:
+    """A model for every role, from the hosted providers that have a key."""
+    if providers := [each for each in HOSTED_PROVIDERS if find_key(EngineChoice(each))]:
+        return catalogue.default_engines(providers)
+    raise CkmError("Neither Gemini nor OpenAI has a key; add one with `ckm engine key`.")
+
+
+def list_models(choice: EngineChoice, job: Job) -> dict[str, str]:
+    """The provider's models by name, each with its retirement date if one is known."""
+    place = endpoint(choice.provider, choice.base_url)
+    listed = interruptibly(lambda: open_adapter(place).models(), job)
+    return {
+        name: listed[name] or str(catalogue.facts(replace(place, model=name)).retires or "")
+        for name in sorted(listed)
+    }
+
+
+def check_engine(workspace: Workspace, role: Role, job: Job) -> str:
+    """Make one tiny structured call with the role's model, and say how it went."""
+    model = workspace.model(role)
+    if model is None:
+        return "The built-in engine needs no connection."
+    started = time.monotonic()
+    model.ask(Request(prompt("connection_test"), "Ready?", _Ready, 32, sample=time.time_ns()), job)
+    return (
+        f"{model.name} answered in {time.monotonic() - started:.1f} s; "
+        f"its context is {model.context_tokens:,} tokens."
+    )
+
+
+def engine_advice(workspace: Workspace) -> list[str]:
+    """What is worth changing about the engines now chosen."""
+    engines = {role: workspace.settings.engine(role) for role in Role}
+    first_uses = {choice.model: (choice, role) for role, choice in reversed(engines.items())}
+    advice = [catalogue.retirement(*use, workspace.today()) for use in first_uses.values()]
+    generator, judge = engines[Role.GENERATE].model, engines[Role.JUDGE].model
+    if judge and catalogue.family(judge) == catalogue.family(generator):
+        advice.append(
+            "The final judge is of the generator's own model family and may favour its "
+            "hypotheses; a judge from another family is fairer."
+        )
+    return [sentence for sentence in advice if sentence]
+
+
+def topics_to_reread(workspace: Workspace) -> list[Topic]:
+    """The topics that another engine read before the extracting model was chosen."""
+    model = workspace.model(Role.EXTRACT)
+    notebook = workspace.notebook
+    return [
+        topic
+        for topic in notebook.topics.visible()
+        if model
+        and topic.kind is TopicKind.TRACKED
+        and any(w.papers and w.engine != model.name for w in notebook.windows.done(topic.id))
+    ]
+
+
+def reread_offer(workspace: Workspace, topics: list[Topic]) -> str:
+    """What reading these topics again would take, as one sentence."""
+    from ckm_desktop.metabolism.estimate import estimate_reread
+
+    estimates = [estimate_reread(workspace, topic) for topic in topics]
+    costs = [estimate.cost for estimate in estimates if estimate.cost is not None]
+    price = f"cost about {dollars(sum(costs))}" if any(costs) else "cost nothing"
+    return (
+        f"Re-reading {counted(len(topics), 'topic')} would take about "
+        f"{round(sum(estimate.tokens for estimate in estimates), -2):,} tokens and "
+        f"{price if len(costs) == len(topics) else 'an unknown cost'}; "
+        "your edits, triage and pilots are kept."
+    )

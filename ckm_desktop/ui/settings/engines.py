@@ -1,0 +1,219 @@
+"""The tab for providers, and for the engine of each role."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QComboBox, QGridLayout, QSpinBox
+
+from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.domain.settings import EngineChoice, Provider, Role
+from ckm_desktop.domain.text import counted
+from ckm_desktop.models.addresses import PROVIDER_NAMES, recipient
+from ckm_desktop.models.waiting import interruptibly
+from ckm_desktop.routine import engines
+from ckm_desktop.ui.dialogs.base import Dialog
+from ckm_desktop.ui.settings.form import SettingsForm
+from ckm_desktop.ui.settings.offer import Offer
+from ckm_desktop.ui.settings.providers import Listing, Providers
+from ckm_desktop.ui.widgets.basics import GAP, button, label
+
+_PURPOSES = {
+    Role.EXTRACT: "Reads papers and updates the knowledge",
+    Role.GENERATE: "Writes hypotheses",
+    Role.PREFILTER: "Screens later papers against each hypothesis",
+    Role.JUDGE: "Decides whether a paper confirms a hypothesis",
+}
+_LARGEST_CONTEXT = 10_000_000
+
+
+class EnginesTab(SettingsForm):
+    def __init__(self, dialog: Dialog) -> None:
+        super().__init__(dialog)
+        # Every provider and known server, with its models once they have been listed.
+        self.models: dict[EngineChoice, list[str]] = {
+            EngineChoice(provider): []
+            for provider in (Provider.BUILT_IN, *engines.HOSTED_PROVIDERS)
+        }
+        self.providers = Providers(dialog)
+        self.providers.connected.connect(self._connected)
+        self.providers.said.connect(self.say)
+        self.offer = Offer(dialog)
+        grid = QGridLayout()
+        grid.setSpacing(GAP)
+        self.roles = {role: RoleRow(self, role, grid) for role in Role}
+        grid.setColumnStretch(2, 1)
+        self.advice = label(role="warning", wrap=True)
+        self.status = label(role="muted", wrap=True)
+        self.add_heading("Providers")
+        self.add_note("Optional: the built-in engine needs no key and sends nothing to a model.")
+        self.form.addRow(self.providers)
+        self.add_heading("Roles")
+        self.form.addRow(grid)
+        self.add_switch(
+            "share_own_words", "Let hosted models see my own notes, hypotheses and pilot results"
+        )
+        self.form.addRow(self.advice)
+        self.page.addWidget(self.status)
+        self.page.addWidget(self.offer)
+
+    def refresh(self) -> None:
+        super().refresh()
+        workspace = self.workspace
+        self.context.read(
+            self,
+            lambda: (workspace.settings.engines, engines.engine_advice(workspace)),
+            self._show_engines,
+            key="engines",
+        )
+
+    def say(self, text: str) -> None:
+        self.dialog.show_error("")
+        self.status.setText(text)
+
+    def fail(self, error: CkmError) -> None:
+        self.status.clear()
+        self.dialog.show_error(error)
+        for row in self.roles.values():
+            row.redraw()
+
+    def add_listing(self, listing: Listing) -> None:
+        place, models = listing
+        self.models[place] = models
+        for row in self.roles.values():
+            row.redraw()
+
+    def _show_engines(self, found: tuple[dict[Role, EngineChoice], list[str]]) -> None:
+        chosen, advice = found
+        for choice in chosen.values():
+            self.models.setdefault(_place(choice), [])
+        for role, row in self.roles.items():
+            row.follow(chosen.get(role, EngineChoice()))
+        self.advice.setText("\n".join(advice))
+
+    def _connected(self, listing: Listing) -> None:
+        self.add_listing(listing)
+        place, models = listing
+        if place.provider is not Provider.COMPATIBLE:
+            recommend = partial(interruptibly, engines.recommended_engines)
+            self.context.look_up(self, recommend, self.offer.offer_roles, key="offer")
+        elif models:
+            self.offer.offer_roles(dict.fromkeys(Role, replace(place, model=models[0])))
+
+
+class RoleRow(QObject):
+    def __init__(self, tab: EnginesTab, role: Role, grid: QGridLayout) -> None:
+        super().__init__(tab)
+        self._tab = tab
+        self._role = role
+        self._choice = EngineChoice()
+        self.engine = QComboBox(minimumContentsLength=14)
+        self.engine.activated.connect(self._choose_engine)
+        self.model = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        self.model.activated.connect(self._choose_model)
+        if field := self.model.lineEdit():
+            field.editingFinished.connect(self._choose_model)
+        for box in (self.engine, self.model):
+            box.setSizeAdjustPolicy(box.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.tokens = QSpinBox(maximum=_LARGEST_CONTEXT, singleStep=1024)
+        self.tokens.setSpecialValueText("Auto context")
+        self.tokens.setToolTip("The model's context in tokens, if the server does not tell it")
+        self.tokens.editingFinished.connect(self._choose_model)
+        self.list_models = button("List Models", self._list)
+        self.test = button("Test", self._test)
+        title = label(engines.ROLE_NAMES[role])
+        title.setToolTip(_PURPOSES[role])
+        line = list(Role).index(role)
+        grid.addWidget(title, line, 0)
+        controls = {
+            "engine": self.engine,
+            "model": self.model,
+            "context": self.tokens,
+            "list models": self.list_models,
+            "test connection": self.test,
+        }
+        for column, (name, control) in enumerate(controls.items(), 1):
+            control.setAccessibleName(f"{title.text()}: {name}")
+            grid.addWidget(control, line, column)
+        self.redraw()
+
+    def follow(self, choice: EngineChoice) -> None:
+        if choice != self._choice or self.engine.count() != len(self._tab.models):
+            self._choice = choice
+            self.redraw()
+
+    def redraw(self) -> None:
+        choice, places = self._choice, list(self._tab.models)
+        self.engine.clear()
+        self.engine.addItems([_engine_name(place) for place in places])
+        self.engine.setCurrentIndex(places.index(_place(choice)))
+        self.model.clear()
+        self.model.addItems(self._tab.models[_place(choice)] or [choice.model])
+        self.model.setCurrentIndex(self.model.findText(choice.model))
+        self.model.setEditText(choice.model)
+        self.tokens.setValue(choice.context_tokens or 0)
+        self.tokens.setVisible(choice.provider is Provider.COMPATIBLE)
+        for control in (self.model, self.list_models, self.test):
+            control.setEnabled(choice.provider is not Provider.BUILT_IN)
+
+    def _choose_engine(self, index: int) -> None:
+        place = list(self._tab.models)[index]
+        if place == _place(self._choice):
+            return
+        if place.provider is Provider.COMPATIBLE:
+            place = replace(place, model=next(iter(self._models_of(place)), ""))
+        self._use(place)
+
+    def _models_of(self, place: EngineChoice) -> list[str]:
+        in_use = [row._choice for row in self._tab.roles.values()]
+        return [c.model for c in in_use if _place(c) == place] or self._tab.models[place]
+
+    def _choose_model(self) -> None:
+        tokens = self.tokens.value() or None
+        choice = replace(self._choice, model=self.model.currentText(), context_tokens=tokens)
+        if choice != self._choice:
+            self._use(choice)
+
+    def _use(self, choice: EngineChoice) -> None:
+        tab = self._tab
+        tab.say("")
+        tab.context.edit(
+            partial(engines.use_engines, tab.workspace, {self._role: choice}),
+            tab.offer.offer_rereading if self._role is Role.EXTRACT else None,
+            failed=tab.fail,
+        )
+
+    def _list(self) -> None:
+        tab, place = self._tab, _place(self._choice)
+        tab.say("Listing models…")
+        tab.context.look_up(
+            self,
+            lambda job: (place, list(engines.list_models(place, job))),
+            self._show_listing,
+            failed=tab.fail,
+        )
+
+    def _show_listing(self, listing: Listing) -> None:
+        place, models = listing
+        self._tab.add_listing(listing)
+        self._tab.say(f"{recipient(place)} lists {counted(len(models), 'model')}.")
+        self.model.showPopup()
+
+    def _test(self) -> None:
+        # Behind the writer, so that a model's name typed just now is the one tested.
+        self._tab.say("Testing…")
+        self._tab.context.write(lambda: None, self._run_test, announce=False)
+
+    def _run_test(self, _: None) -> None:
+        tab = self._tab
+        check = partial(engines.check_engine, tab.workspace, self._role)
+        tab.context.look_up(self, check, tab.say, failed=tab.fail)
+
+
+def _place(choice: EngineChoice) -> EngineChoice:
+    return EngineChoice(choice.provider, base_url=choice.base_url)
+
+
+def _engine_name(place: EngineChoice) -> str:
+    address = place.base_url.partition("://")[2].removesuffix("/v1")
+    return address or PROVIDER_NAMES[place.provider]

@@ -1,0 +1,153 @@
+"""Adding the keys of hosted providers, and connecting to compatible servers."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
+
+from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.settings import EngineChoice, Provider
+from ckm_desktop.domain.text import counted
+from ckm_desktop.models import keys
+from ckm_desktop.models.addresses import PROVIDER_NAMES, recipient
+from ckm_desktop.models.local import NONE_FOUND, LocalServer, find_servers
+from ckm_desktop.models.waiting import interruptibly
+from ckm_desktop.routine import engines
+from ckm_desktop.ui.dialogs.base import Dialog
+from ckm_desktop.ui.widgets.basics import GAP, button, label, row
+
+Listing = tuple[EngineChoice, list[str]]  # a provider or server, and its models
+
+
+class Providers(QWidget):
+    connected = Signal(object)  # a Listing
+    said = Signal(str)
+
+    def __init__(self, dialog: Dialog) -> None:
+        super().__init__()
+        self._dialog = dialog
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setSpacing(GAP)
+        self.keys = {
+            provider: _key_field(f"{PROVIDER_NAMES[provider]} key") for provider in keys.VARIABLES
+        }
+        self.remove = {}
+        for line, provider in enumerate(engines.HOSTED_PROVIDERS):
+            add = button("Add Key", partial(self._add_key, provider))
+            self.remove[provider] = button("Remove", partial(self._remove_key, provider))
+            for control in (add, self.remove[provider]):
+                control.setAccessibleName(f"{control.text()}: {PROVIDER_NAMES[provider]}")
+            self.keys[provider].returnPressed.connect(add.click)
+            cells = (
+                label(PROVIDER_NAMES[provider]),
+                self.keys[provider],
+                add,
+                self.remove[provider],
+            )
+            for place, cell in enumerate(cells):
+                grid.addWidget(cell, line, place)
+        self.address = QLineEdit(placeholderText="http://localhost:11434/v1")
+        self.address.setAccessibleName("Compatible server's address")
+        server_key = self.keys[Provider.COMPATIBLE]
+        server_key.setPlaceholderText("Key, if it needs one")
+        for field in (self.address, server_key):
+            field.returnPressed.connect(self._connect_server)
+        self.find_local = button("Find Local", self._find)
+        self.find_local.setToolTip("Look for Ollama or LM Studio on this machine")
+        line = grid.rowCount()
+        grid.addWidget(label("Compatible server"), line, 0)
+        grid.addLayout(row(self.address, server_key), line, 1)
+        grid.addWidget(button("Connect", self._connect_server), line, 2)
+        grid.addWidget(self.find_local, line, 3)
+        grid.setColumnStretch(1, 1)
+        self._look_for_keys()
+
+    def _look_for_keys(self) -> None:
+        self._dialog.context.look_up(
+            self,
+            partial(interruptibly, _key_places),
+            self._show_places,
+            key="places",
+            failed=self._dialog.show_error,
+        )
+
+    def _show_places(self, places: dict[Provider, keys.Place | None]) -> None:
+        for provider, place in places.items():
+            self.keys[provider].setPlaceholderText(
+                f"A key is in {place}" if place else "Paste a key"
+            )
+            self.remove[provider].setEnabled(place not in (None, keys.Place.ENVIRONMENT))
+
+    def _add_key(self, provider: Provider) -> None:
+        self._connect(provider, "")
+
+    def _connect_server(self) -> None:
+        self._connect(Provider.COMPATIBLE, self.address.text())
+
+    def _connect(self, provider: Provider, address: str) -> None:
+        secret = self.keys[provider].text()
+        self.keys[provider].setText("")  # unlike clear(), this also empties the field's history
+        self.said.emit("Connecting…")
+        self._dialog.context.look_up(
+            self,
+            partial(_store_and_list, provider, address, secret),
+            self._show_connection,
+            key=provider,
+            failed=self._failed,
+        )
+
+    def _show_connection(self, found: tuple[Listing, keys.Place | None]) -> None:
+        (choice, models), place = found
+        kept = f" Its key is in {place}." if place else ""
+        if place is keys.Place.MEMORY:
+            kept = " There is no unlocked keyring, so its key is held only until you quit."
+        self.said.emit(f"{recipient(choice)} lists {counted(len(models), 'model')}.{kept}")
+        self.connected.emit((choice, models))
+        self._look_for_keys()
+
+    def _failed(self, error: CkmError) -> None:
+        self.said.emit("")
+        self._dialog.show_error(error)
+        self._look_for_keys()
+
+    def _remove_key(self, provider: Provider) -> None:
+        remove = partial(keys.remove_key, EngineChoice(provider))
+        self.said.emit("")
+        self._dialog.context.look_up(
+            self, partial(interruptibly, remove), lambda _: self._look_for_keys(), key=provider
+        )
+
+    def _find(self) -> None:
+        self.said.emit("Looking for Ollama and LM Studio…")
+        self._dialog.context.look_up(
+            self, lambda _: find_servers(), self._show_found, key="find", failed=self._failed
+        )
+
+    def _show_found(self, servers: list[LocalServer]) -> None:
+        found = [f"{each.name} with {counted(len(each.models), 'model')}" for each in servers]
+        self.said.emit(f"Found {' and '.join(found)}." if found else NONE_FOUND)
+        for server in servers:
+            self.address.setText(server.address)
+            choice = engines.endpoint(Provider.COMPATIBLE, server.address)
+            self.connected.emit((choice, server.models))
+
+
+def _key_field(name: str) -> QLineEdit:
+    field = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
+    field.setAccessibleName(name)
+    return field
+
+
+def _key_places() -> dict[Provider, keys.Place | None]:
+    found = {each: keys.find_key(EngineChoice(each)) for each in engines.HOSTED_PROVIDERS}
+    return {provider: key.place if key else None for provider, key in found.items()}
+
+
+def _store_and_list(
+    provider: Provider, address: str, secret: str, job: Job
+) -> tuple[Listing, keys.Place | None]:
+    choice = engines.endpoint(provider, address)
+    place = interruptibly(lambda: keys.store_key(choice, secret), job) if secret else None
+    return (choice, list(engines.list_models(choice, job))), place

@@ -1,0 +1,63 @@
+"""A small cycle through a real model and server. It proves the plumbing, not the prompts."""
+
+import os
+from datetime import date
+
+import pytest
+
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.settings import EngineChoice, Provider, Role
+from ckm_desktop.domain.topic import CyclePlan
+from ckm_desktop.metabolism.cycle import run_cycle
+from ckm_desktop.routine.engines import check_engine, use_engines
+from tests.support import real_model
+from tests.support.builders import add_topic, paper
+
+pytestmark = pytest.mark.skipif(
+    os.environ.get("CKM_TEST_REAL_MODEL") != "1", reason="set CKM_TEST_REAL_MODEL=1"
+)
+
+PAPERS = [
+    paper(
+        1,
+        "Ensembles of reward models",
+        "We average five reward models. The ensemble delays reward hacking on summarisation.",
+        "2023-11-10",
+    ),
+    paper(
+        2,
+        "Length bias in reward models",
+        "We test reward models on dialogue. They prefer long answers whatever their quality.",
+        "2023-12-05",
+    ),
+    paper(
+        3,
+        "Averaging the weights of reward models",
+        "We merge reward models into one. It resists reward hacking as well as an ensemble.",
+        "2024-01-12",
+    ),
+    paper(
+        4,
+        "A length head for reward models",
+        "We give reward models a separate head for length. Dropping it removes length bias.",
+        "2024-02-08",
+    ),
+]
+
+
+def test_a_cycle_runs_on_a_local_model(workspace, notebook):
+    notebook.papers.add(PAPERS)
+    topic = add_topic(notebook, "reward models", plan=CyclePlan(window_hypotheses=1))
+    with real_model.served_model() as address:
+        choice = EngineChoice(Provider.COMPATIBLE, real_model.NAME, address)
+        use_engines(workspace, dict.fromkeys(Role, choice))
+        assert f"{real_model.CONTEXT:,} tokens" in check_engine(workspace, Role.EXTRACT, Job())
+        windows = run_cycle(workspace, topic, date(2024, 2, 29), Job())
+
+    assert [(w.papers, w.engine) for w in windows] == [(2, real_model.NAME)] * 2
+    answered = notebook.database.column("select role from calls where usable and topic_id")
+    assert set(answered) == {Role.EXTRACT, Role.GENERATE}
+    texts = {item.id: item.text for item in PAPERS}
+    evidence = [e for claim in notebook.knowledge.state(topic.id).claims for e in claim.evidence]
+    assert {item.paper_id for item in evidence} == set(texts)
+    assert all(item.quote in texts[item.paper_id] for item in evidence)

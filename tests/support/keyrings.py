@@ -1,0 +1,44 @@
+"""Fixtures that keep one test's keys from the next. Import the ones that a module needs."""
+
+import keyring
+import pytest
+from keyring.backend import KeyringBackend
+from keyring.errors import KeyringLocked
+
+from ckm_desktop.models import keys
+
+
+class MemoryKeyring(KeyringBackend):
+    priority = 5
+    viable = False  # never discovered; only installed by the fixture
+
+    def __init__(self):
+        self.secrets = {}
+        self.locked = False
+
+    def _unlocked(self):
+        if self.locked:
+            raise KeyringLocked
+        return self.secrets
+
+    def get_password(self, service, username):
+        return self._unlocked().get((service, username))
+
+    def set_password(self, service, username, password):
+        self._unlocked()[service, username] = password
+
+    def delete_password(self, service, username):
+        self._unlocked().pop((service, username), None)
+
+
+@pytest.fixture
+def no_keyring(monkeypatch):
+    monkeypatch.setattr(keys, "_held", {})
+
+
+@pytest.fixture
+def system_keyring(monkeypatch):
+    backend = MemoryKeyring()
+    monkeypatch.setattr(keys, "_held", {})
+    monkeypatch.setattr(keyring.core, "_keyring_backend", backend)
+    return backend

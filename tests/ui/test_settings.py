@@ -1,0 +1,142 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QLineEdit
+
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.settings import EngineChoice, Provider, Role
+from ckm_desktop.models import keys, local
+from ckm_desktop.routine import autostart
+from ckm_desktop.routine.engines import use_engines
+from ckm_desktop.ui.dialogs.settings import SettingsDialog
+from tests.models.asking import request
+from tests.support.builders import add_topic
+from tests.support.keyrings import no_keyring
+from tests.support.model_server import Fault, ModelServer
+
+__all__ = ["no_keyring"]
+
+SECRET = "planted-5e2b71c9a04d8f36"
+
+
+@pytest.fixture
+def server(monkeypatch, no_keyring):
+    with ModelServer(lambda _: {"ready": True, "text": ""}) as server:
+        server.pages["/v1/models"] = {"data": [{"id": "gpt-6-luna"}, {"id": "qwen3"}]}
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
+        monkeypatch.setattr(local, "USUAL_ADDRESSES", {"Ollama": f"{server.url}/v1"})
+        yield server
+
+
+@pytest.fixture
+def dialog(context, show, server):
+    return show(SettingsDialog(context))
+
+
+@pytest.fixture
+def enter(qtbot, settle):
+    def enter(field, text):
+        field.setFocus()
+        field.selectAll()
+        qtbot.keyClicks(field, text)
+        qtbot.keyClick(field, Qt.Key.Key_Return)
+        settle()
+
+    return enter
+
+
+@pytest.fixture
+def tab(dialog, settle):
+    def tab(page):
+        dialog.tabs.setCurrentWidget(page)
+        settle()
+        return page
+
+    return tab
+
+
+def choose(box, text):
+    box.setCurrentText(text)
+    box.activated.emit(box.currentIndex())
+
+
+def test_opening_contacts_nobody_and_names_every_input(dialog, server):
+    assert (server.requests, dialog.isModal()) == ([], False)
+    for widget in (*dialog.findChildren(QComboBox), *dialog.findChildren(QLineEdit)):
+        assert widget.accessibleName() or widget.parent().accessibleName()
+
+
+def test_a_key_offers_to_fill_every_role(dialog, workspace, context, enter, settle):
+    page = dialog.engines
+    field = page.providers.keys[Provider.OPENAI]
+    enter(field, SECRET)
+    assert (field.text(), field.isUndoAvailable(), dialog.isVisible()) == ("", False, True)
+    assert "until you quit" in page.status.text()
+    assert "may be billed" in page.offer.text.text()
+    assert workspace.settings.engines == {}
+    page.offer.accept.click()
+    settle()
+    assert [row.engine.currentText() for row in page.roles.values()] == ["OpenAI"] * 4
+    assert "own model family" in page.advice.text()
+    assert page.offer.isHidden()
+    context.undo()
+    settle()
+    assert page.roles[Role.JUDGE].engine.currentText() == "Built-in"
+    page.providers.remove[Provider.OPENAI].click()
+    settle()
+    assert keys.find_key(EngineChoice(Provider.OPENAI)) is None
+
+
+def test_a_wrong_key_is_reported_and_offers_nothing(dialog, server, enter):
+    server.pages["/v1/models"] = Fault.http(401, {"error": {"message": SECRET}})
+    enter(dialog.engines.providers.keys[Provider.OPENAI], SECRET)
+    assert "did not accept the key" in dialog.error.text()
+    assert dialog.engines.offer.isHidden()
+
+
+def test_a_local_server_is_found_chosen_and_tested(dialog, server, workspace, enter, settle):
+    page, judge = dialog.engines, dialog.engines.roles[Role.JUDGE]
+    page.providers.find_local.click()
+    settle()
+    assert page.status.text() == "Found Ollama with 2 models."
+    choose(judge.engine, server.url.removeprefix("http://"))
+    settle()
+    choose(judge.model, "qwen3")
+    settle()
+    enter(judge.tokens, "8192")
+    wanted = EngineChoice(Provider.COMPATIBLE, "qwen3", f"{server.url}/v1", 8192)
+    assert workspace.settings.engines == {Role.JUDGE: wanted}
+    judge.test.click()
+    settle()
+    assert page.status.text().startswith("qwen3 answered in")
+    enter(judge.tokens, "5")
+    assert ("too small" in dialog.error.text(), judge.tokens.value()) == (True, 8192)
+
+
+def test_the_budget_and_spending(dialog, workspace, notebook, tab, enter, settle):
+    keys.store_key(EngineChoice(Provider.OPENAI), SECRET)
+    use_engines(workspace, {Role.JUDGE: EngineChoice(Provider.OPENAI)})
+    workspace.model(Role.JUDGE, add_topic(notebook, "<b>RLHF</b>").id).ask(request(), Job())
+    page = tab(dialog.spending)
+    assert page.table.topLevelItem(0).text(1) == "<b>RLHF</b>"
+    enter(page.amount, "3")
+    assert "of a budget of $3.00" in page.status.text()
+    page.limited.click()
+    settle()
+    assert workspace.settings.monthly_budget is None
+
+
+def test_changes_apply_at_once_and_on_closing(dialog, workspace, qtbot, tab, enter, settle):
+    dialog.engines.inputs["share_own_words"].click()
+    enter(tab(dialog.reading).inputs["plan.window_papers"], "40")
+    inputs = tab(dialog.general).inputs
+    inputs["compute"].setFocus()
+    qtbot.keyClicks(inputs["compute"], "One laptop")
+    choose(inputs["theme"], "Dark")
+    inputs["start_at_login"].click()
+    settle()
+    dialog.reject()
+    settle()
+    settings = workspace.settings
+    assert (settings.theme, settings.compute) == ("dark", "One laptop")
+    assert (settings.share_own_words, settings.plan.window_papers) == (True, 40)
+    assert autostart.is_enabled()
