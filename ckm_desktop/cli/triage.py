@@ -12,9 +12,8 @@ from ckm_desktop.domain.text import one_line
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.triage import edits
 from ckm_desktop.triage.cards import provenance, standing
-from ckm_desktop.triage.dossier import dossier
+from ckm_desktop.triage.dossier import Dossier, dossier
 from ckm_desktop.triage.flags import Flag, flags
-from ckm_desktop.triage.own import add_own, read_fields
 from ckm_desktop.triage.pilots import PILOT_FIELDS, pilots, stage_of
 from ckm_desktop.triage.protocol import STEPS, Tone, advise
 from ckm_desktop.validation.ordering import ordered
@@ -87,6 +86,8 @@ def hypothesis() -> None:
 @json_option
 def add(topic: str, file: Path) -> None:
     """Add your own, with the fields of `ckm hypotheses --json`; only `statement` is required."""
+    from ckm_desktop.triage.own import add_own, read_fields
+
     workspace = Workspace()
     found = workspace.notebook.topics.named(topic)
     added = add_own(workspace, found, read_fields(file), terminal_job())
@@ -156,7 +157,7 @@ def triage(
             edits.describe_compute(workspace, compute)
         if notes is not None:
             edits.set_notes(workspace, found.id, notes)
-    _emit_card(workspace, found.id, _checklist(notebook.hypotheses.get(found.id)))
+    _emit_card(workspace, found.id, _checklist(dossier(workspace, found.id)))
 
 
 @hypothesis.command()
@@ -248,9 +249,11 @@ def _entry(workspace: Workspace, hypothesis: Hypothesis, raised: list[Flag]) -> 
     return f"{hypothesis.label}  {' · '.join(facts)}\n    {one_line(readable(card.statement))}"
 
 
-def _checklist(hypothesis: Hypothesis) -> str:
+def _checklist(found: Dossier) -> str:
+    hypothesis = found.hypothesis
+    advised = advise(hypothesis, (flag.label for flag in found.flags))
     lines = [f"{hypothesis.label}: {one_line(readable(hypothesis.card.statement))}"]
-    for number, (step, advice) in enumerate(zip(STEPS, advise(hypothesis), strict=True), 1):
+    for number, (step, advice) in enumerate(zip(STEPS, advised, strict=True), 1):
         done = "x" if number < hypothesis.triage.step else " "
         lines.append(f"[{done}] {number}. {step}: {advice.summary}")
         lines.append(f"     {_MARKS[advice.tone]} {advice.text}")

@@ -51,18 +51,13 @@ def flags(workspace: Workspace, hypotheses: Iterable[Hypothesis]) -> dict[int, l
         ground = _Ground(workspace.notebook, topic_id, cards)
         for hypothesis in cards:
             found[hypothesis.id] = [*ground.withdrawals(hypothesis), *ground.upsets(hypothesis)]
-        for hypothesis_id, pilot in _likest(workspace.notebook, topic_id, pilots).items():
-            if hypothesis_id in found:
+        if pilots:
+            from ckm_desktop.triage.likeness import likest_pilots
+
+            peers = workspace.notebook.hypotheses.of_topic(topic_id)
+            for hypothesis_id, pilot in likest_pilots(cards, pilots, peers).items():
                 found[hypothesis_id].append(_like(pilot))
     return found
-
-
-def _likest(notebook: Notebook, topic_id: int, pilots: list[Hypothesis]) -> dict[int, Hypothesis]:
-    if not pilots:
-        return {}
-    from ckm_desktop.triage.likeness import likest_pilots
-
-    return likest_pilots(notebook.hypotheses.of_topic(topic_id), pilots)
 
 
 def _like(pilot: Hypothesis) -> Flag:

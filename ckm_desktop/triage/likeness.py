@@ -11,13 +11,13 @@ _ALIKE = 0.45
 
 
 def likest_pilots(
-    cards: Sequence[Hypothesis], pilots: Sequence[Hypothesis]
+    cards: Sequence[Hypothesis], pilots: Sequence[Hypothesis], peers: Sequence[Hypothesis]
 ) -> dict[int, Hypothesis]:
     """For each card that is like one of the pilots, the most similar, by the card's id.
 
-    Give all of a topic's cards: the words that they have in common count for little.
+    Words that are common among the peers, the other cards of the topic, count for little.
     """
-    vocabulary = {item.id: set(terms(item.card.text)) for item in (*cards, *pilots)}
+    vocabulary = {item.id: set(terms(item.card.text)) for item in (*peers, *cards, *pilots)}
     holders = Counter(term for used in vocabulary.values() for term in used)
     weight = {term: (1 + math.log(len(vocabulary) / n)) ** 2 for term, n in holders.items()}
     size = {key: sum(map(weight.__getitem__, used)) for key, used in vocabulary.items()}

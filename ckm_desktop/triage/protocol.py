@@ -1,5 +1,6 @@
 """The CKM paper's five-step triage, and the advice that each step gives on a card."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -32,7 +33,7 @@ class Advice:
     text: str
 
 
-_BEST_RECORD = "In the CKM paper, convergence led later papers most often (3.8% of such cards)."
+_BEST_RECORD = "In the CKM paper, a later paper matched 3.8% of such cards, so it puts them first."
 _STABLE_TOPICS = "The CKM paper puts this trigger first in topics that drift little."
 _HIGH_RISK = "Put it last, unless you are hunting high-risk directions."
 _NO_RULE = "The CKM paper gives no rule for this trigger, so let the sources decide."
@@ -43,11 +44,11 @@ _TRIGGER_ADVICE = {
     Trigger.GAP_EXPLOITATION: (Tone.GO, _STABLE_TOPICS),
     Trigger.CONTRADICTION: (
         Tone.CAUTION,
-        f"In the CKM paper, only 0.8% of such cards led a later paper. {_HIGH_RISK}",
+        f"In the CKM paper, a later paper matched only 0.8% of such cards. {_HIGH_RISK}",
     ),
     Trigger.CROSS_PAPER: (
         Tone.CAUTION,
-        f"In the CKM paper, none of 90 such cards led a later paper. {_HIGH_RISK}",
+        f"In the CKM paper, no later paper matched any of 90 such cards. {_HIGH_RISK}",
     ),
 }
 TRIGGER_MEANINGS = {
@@ -63,10 +64,14 @@ TRIGGER_MEANINGS = {
 }
 
 
-def advise(hypothesis: Hypothesis) -> list[Advice]:
-    """One piece of advice for each of STEPS."""
+def is_decided(hypothesis: Hypothesis) -> bool:
+    return hypothesis.status in (Status.PROMOTED, Status.DISCARDED)
+
+
+def advise(hypothesis: Hypothesis, concerns: Iterable[str] = ()) -> list[Advice]:
+    """One piece of advice for each of STEPS. The last also names any concerns from elsewhere."""
     checks = [check(hypothesis) for check in (_feasibility, _trigger, _sources, _pilot)]
-    return [*checks, _decision(hypothesis, checks)]
+    return [*checks, _decision(hypothesis, checks, concerns)]
 
 
 def _feasibility(hypothesis: Hypothesis) -> Advice:
@@ -108,7 +113,7 @@ def _pilot(hypothesis: Hypothesis) -> Advice:
     return Advice(Tone.NEUTRAL, "not yet sized", text)
 
 
-def _decision(hypothesis: Hypothesis, checks: list[Advice]) -> Advice:
+def _decision(hypothesis: Hypothesis, checks: list[Advice], concerns: Iterable[str]) -> Advice:
     if hypothesis.status is Status.PROMOTED:
         return Advice(Tone.GO, "promoted", f"Its pilot is {stage_of(hypothesis)}.")
     if hypothesis.status is Status.DISCARDED:
@@ -119,5 +124,8 @@ def _decision(hypothesis: Hypothesis, checks: list[Advice]) -> Advice:
         for step, advice in zip(STEPS, checks, strict=False)
         if advice.tone is Tone.CAUTION
     ]
-    found = f"Against it: {', '.join(against)}." if against else "No step speaks against it."
-    return Advice(Tone.NEUTRAL, "open", f"{found} Two or three cards per topic usually survive.")
+    against += dict.fromkeys(concern.lower() for concern in concerns)
+    found = f"To weigh: {', '.join(against)}." if against else "No step speaks against it."
+    return Advice(
+        Tone.NEUTRAL, "not yet made", f"{found} Two or three cards per topic usually survive."
+    )

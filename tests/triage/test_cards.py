@@ -40,7 +40,7 @@ def test_provenance_says_who_wrote_it(hypothesis):
 def test_step_one_drops_feasibility_below_three(hypothesis, feasibility, tone):
     advice = advise(replace(hypothesis, card=replace(CARD, feasibility=feasibility)))
     assert advice[0].tone is tone
-    assert ("Against it: feasibility" in advice[4].text) == (tone is Tone.CAUTION)
+    assert ("To weigh: feasibility" in advice[4].text) == (tone is Tone.CAUTION)
 
 
 @pytest.mark.parametrize("trigger", Trigger)

@@ -10,10 +10,12 @@ from ckm_desktop.triage import edits
 from ckm_desktop.ui.dialogs.new_hypothesis import NewHypothesisDialog
 from ckm_desktop.ui.pages.pilots import PilotsPage
 from ckm_desktop.ui.topic.hypotheses import HypothesesTab
+from ckm_desktop.ui.triage.card_text import JUDGE
 from tests.conftest import TODAY
 from tests.support.builders import add_hypothesis, add_topic, paper
 from tests.support.cards import CARD, QUOTE, add_claim, stock_topic
 from tests.support.keyboard import press, write
+from tests.support.model_server import ModelServer
 
 
 @pytest.fixture
@@ -138,6 +140,8 @@ def test_step_three_shows_prior_art_for_a_verdict(tab, notebook, settle):
     press("Right", "Right", "T")
     settle()
     assert notebook.verdicts.match(1, "2401.00007").confirmed
+    press("5")
+    assert "already published" in tab.checklist.advice.text()
 
 
 def test_a_contradicted_card_offers_a_revision(tab, context, notebook, topic, settle):
@@ -200,3 +204,16 @@ def test_the_board_moves_a_pilot_to_its_outcome(context, topic, show, settle, sa
     context.undo()
     settle()
     assert context.notebook.hypotheses.get(1).triage.pilot_stage is PilotStage.RUNNING
+
+
+def test_the_judge_scores_novelty_on_request(tab, context, settle, monkeypatch):
+    assert "Ask the judge" not in tab.card.toPlainText()
+    scores = {"originality": 7, "cross_field": 4, "gap_precision": 6, "falsifiability": 9}
+    with ModelServer(lambda call: {"reasoning": "It joins two methods.", **scores}) as server:
+        server.use(context.workspace, monkeypatch)
+        context.changed.emit()
+        settle()
+        assert "Ask the judge" in tab.card.toPlainText()
+        tab.card.followed.emit(JUDGE)
+        settle()
+    assert "Originality 7" in tab.card.toPlainText()

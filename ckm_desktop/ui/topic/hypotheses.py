@@ -11,11 +11,12 @@ from ckm_desktop.domain.edit import Edit
 from ckm_desktop.domain.hypothesis import Hypothesis, Status
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.triage import edits
+from ckm_desktop.triage.protocol import is_decided
 from ckm_desktop.ui.actions import add_command
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.page import TopicTab
 from ckm_desktop.ui.triage.card_text import REVISE, Details, card_markdown, details
-from ckm_desktop.ui.triage.checklist import DECISION, PILOT, Checklist
+from ckm_desktop.ui.triage.checklist import DECISION, PILOT, SOURCES, Checklist
 from ckm_desktop.ui.triage.export import export_plan
 from ckm_desktop.ui.triage.listing import Filters, Listing, listing
 from ckm_desktop.ui.widgets.basics import (
@@ -34,6 +35,8 @@ from ckm_desktop.ui.widgets.card_list import CardList, Row
 from ckm_desktop.ui.widgets.empty_state import EmptyState
 from ckm_desktop.ui.widgets.markdown import MarkdownView
 from ckm_desktop.ui.widgets.saved_text import SavedText
+
+_HINTS = {SOURCES: "Space scrolls", PILOT: "E edits"}
 
 
 class HypothesesTab(TopicTab):
@@ -79,7 +82,9 @@ class HypothesesTab(TopicTab):
         self.refresh()
 
     def _add_commands(self) -> None:
-        # Enter belongs to the list alone: elsewhere it follows a link or ends a field.
+        # Enter and Space belong to the list alone: elsewhere they press a link or a button.
+        add_command(self.list, "Read On", partial(self._scroll, 1), "Space")
+        add_command(self.list, "Read Back", partial(self._scroll, -1), "Shift+Space")
         onward = add_command(self.list, "Next Step", self.checklist.advance, "Return")
         onward.setShortcuts([QKeySequence("Return"), QKeySequence("Enter")])
         self.list.addActions(
@@ -111,24 +116,24 @@ class HypothesesTab(TopicTab):
 
     def _offer(self) -> None:
         """Show the buttons that suit the card and its open step."""
-        status = self.current.status if self.current else None
-        step, decided = self.checklist.step, status in (Status.PROMOTED, Status.DISCARDED)
+        if (hypothesis := self.current) is None:
+            return
+        step, status, decided = self.checklist.step, hypothesis.status, is_decided(hypothesis)
         self._discard_button.setVisible(not decided)
         self._reopen_button.setVisible(decided)
         self._next_button.setVisible(step != DECISION)
         self._promote_button.setVisible(step == DECISION and status is not Status.PROMOTED)
         self._export_button.setVisible(step == DECISION and status is Status.PROMOTED)
-        self._hint.setText("E edits" if step == PILOT else "")
+        self._hint.setText(_HINTS.get(step, ""))
 
     def _filter(self) -> None:
         self._restart = True
         self.refresh()
 
     def _fill(self, found: Listing) -> None:
+        decided = {key for key, card in self._cards.items() if is_decided(card)}
         undone = [
-            card.id
-            for card in found.cards.values()
-            if card.status is Status.NEW is not self._cards.get(card.id, card).status
+            key for key, card in found.cards.items() if key in decided and not is_decided(card)
         ]
         self._cards = found.cards
         if self._wanted in found.cards and all(each.id != self._wanted for each in found.rows):
@@ -181,14 +186,21 @@ class HypothesesTab(TopicTab):
         self.card.set_markdown(card_markdown(shown), keep_scroll=True)
         self.checklist.show_details(shown)
 
+    def _scroll(self, pages: int) -> None:
+        view = self.checklist.sources.paper if self.checklist.step == SOURCES else self.card
+        bar = view.verticalScrollBar()
+        bar.setValue(bar.value() + pages * bar.pageStep() * 4 // 5)
+
     def _promote(self) -> None:
         if (hypothesis := self.current) and hypothesis.status is not Status.PROMOTED:
             promote = partial(edits.promote, self.workspace, hypothesis.id)
             self._decide(promote, f"Promoted {hypothesis.label}; it is queued under Pilots.")
 
     def _ask_reason(self) -> None:
-        if (hypothesis := self.current) and hypothesis.status is Status.PROMOTED:
-            self.context.toast(f"{hypothesis.label} is promoted; reopen it first, with R.")
+        if (hypothesis := self.current) and is_decided(hypothesis):
+            self.context.toast(
+                f"{hypothesis.label} is {hypothesis.status}; reopen it first, with R."
+            )
         elif hypothesis:
             self.checklist.open_step(DECISION)
             self.checklist.decision.reason.setFocus()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ckm_desktop.domain.hypothesis import CARD_FIELDS
 from ckm_desktop.domain.settings import Provider, Role
 from ckm_desktop.domain.text import escape_markdown
-from ckm_desktop.domain.verdict import NOVELTY_DIMENSIONS, Novelty
+from ckm_desktop.domain.verdict import NOVELTY_DIMENSIONS, Novelty, Outcome
 from ckm_desktop.triage.cards import provenance
 from ckm_desktop.triage.dossier import Dossier, dossier
 from ckm_desktop.triage.flags import FlagKind
@@ -25,6 +25,11 @@ class Details:
     prior_art: list[Listed]
     novelty: Novelty | None
     has_judge: bool
+
+    @property
+    def concerns(self) -> list[str]:
+        published = any(item.match.outcome is Outcome.HIT for item in self.prior_art)
+        return [flag.label for flag in self.dossier.flags] + ["Already published"] * published
 
 
 def details(workspace: Workspace, hypothesis_id: int) -> Details:

@@ -5,10 +5,10 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QToolButton, QWidget
 
-from ckm_desktop.domain.hypothesis import Hypothesis, Status
+from ckm_desktop.domain.hypothesis import Hypothesis
 from ckm_desktop.domain.text import escape_markdown
 from ckm_desktop.triage import edits
-from ckm_desktop.triage.protocol import STEPS, Advice, Tone, advise
+from ckm_desktop.triage.protocol import STEPS, Advice, Tone, advise, is_decided
 from ckm_desktop.ui import theme
 from ckm_desktop.ui.actions import add_command
 from ckm_desktop.ui.context import Context
@@ -30,6 +30,7 @@ class _StepLine(QWidget):
         self.button.setText(self._name)
         self.button.setCheckable(True)
         self.button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.button.setFixedHeight(self.fontMetrics().height() * 3 // 2)
         self.button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._summaries = {
             Tone.GO: label(role="good"),
@@ -57,6 +58,7 @@ class Checklist(QWidget):
         self._context = context
         self.hypothesis: Hypothesis | None = None
         self.step = 1  # the open one, which may be before or after the saved progress
+        self._concerns: list[str] = []
         self.advice = label(wrap=True)
         self.reasons = MarkdownView(context, "The card's reasons")
         self.reasons.document().setDocumentMargin(0)
@@ -85,7 +87,8 @@ class Checklist(QWidget):
         self.pilot.show_card(hypothesis)
         if before is None or before.id != hypothesis.id:
             self.decision.clear()
-            self.step = saved if _undecided(hypothesis) else DECISION
+            self._concerns = []
+            self.step = DECISION if is_decided(hypothesis) else saved
         elif saved < before.triage.step or saved > max(before.triage.step, self.step):
             self.step = saved  # an undo, a redo, or the command line
         self.open_step(self.step)
@@ -93,6 +96,8 @@ class Checklist(QWidget):
     def show_details(self, shown: Details) -> None:
         self.sources.show_details(shown)
         self.pilot.show_compute(shown.dossier.compute)
+        self._concerns = shown.concerns
+        self.open_step(self.step)
 
     def advance(self) -> None:
         """Pass the open step and open the next. The last one takes a decision instead."""
@@ -107,14 +112,15 @@ class Checklist(QWidget):
         if (hypothesis := self.hypothesis) is None:
             return
         self.step = step
-        advice = advise(hypothesis)
+        advice = advise(hypothesis, self._concerns)
         for number, line in enumerate(self._lines, 1):
-            decided = number == DECISION and not _undecided(hypothesis)
+            decided = number == DECISION and is_decided(hypothesis)
             done = decided or number < hypothesis.triage.step
             line.describe(advice[number - 1], done=done, is_open=number == step)
         self.advice.setText(advice[step - 1].text)
+        self.advice.setVisible(step != SOURCES or not hypothesis.card.sources)  # room to read
         self._stack.setCurrentWidget(self._bodies[step - 1])
-        self.decision.setVisible(step == DECISION and _undecided(hypothesis))
+        self.decision.setVisible(step == DECISION and not is_decided(hypothesis))
         self.reasons.set_markdown(_reasons(hypothesis, step))
         for command in self.sources.commands:
             command.setEnabled(step == SOURCES)
@@ -123,10 +129,6 @@ class Checklist(QWidget):
         if step == SOURCES:
             self.sources.look_for_prior_art()
         self.opened.emit()
-
-
-def _undecided(hypothesis: Hypothesis) -> bool:
-    return hypothesis.status not in (Status.PROMOTED, Status.DISCARDED)
 
 
 def _reasons(hypothesis: Hypothesis, step: int) -> str:

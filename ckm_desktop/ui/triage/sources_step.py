@@ -128,7 +128,7 @@ class SourcesStep(QWidget):
             remark = f"Match {page.match.score:.2f}. {page.match.verdict}."
             self.paper.set_markdown(_abstract(page.paper, [page.match.quote], remark))
         else:
-            self.tick.setText("Justifies its part (T)")
+            self.tick.setText("Backs the idea (T)")
             self.position.setText(f"Source {self._page + 1} of {len(found.sources)}")
             self.paper.set_markdown(_abstract(page, found.quotations(page)))
 
@@ -150,13 +150,13 @@ def _abstract(paper: Paper, quotations: list[str], remark: str = "") -> str:
             text = text.replace(quote, f"**{quote}**", 1)
         else:
             apart.append(f"> {quote}")
-    facts = [paper.public_id, str(paper.published), "Withdrawn" * paper.withdrawn, remark]
+    remark = f"{remark} {SAMPLE_NOTICE * paper.sample}".strip()
+    about = f"{paper.published.year}{', withdrawn' * paper.withdrawn}"
     return "\n\n".join(
         [
-            paper_link(paper.title, paper.id),
-            f"###### {escape_markdown(' · '.join(filter(None, facts)))}",
+            f"{paper_link(paper.title, paper.id)} ({about})",
+            f"###### {escape_markdown(remark)}" if remark else "",
             text or "*The library has no abstract for this paper.*",
             *apart,
-            f"###### {SAMPLE_NOTICE}" * paper.sample,
         ]
     )
