@@ -4,9 +4,13 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
+from ckm_desktop.domain.text import counted
+
 # On the judges' scale of 1 to 10.
 PREFILTER_PASS = 5.0
 HIT_SCORE = 6.0
+# On the matcher's scale of 0 to 1. Below this a pair is worth neither a call nor the user's time.
+SHORTLIST_SCORE = 0.1
 
 
 class Outcome(StrEnum):
@@ -42,6 +46,26 @@ class Match:
         return self.lead_days <= 0
 
     @property
+    def timing(self) -> str:
+        if self.earlier:
+            return "Published before the hypothesis"
+        return f"Published {counted(self.lead_days, 'day')} after the hypothesis"
+
+    @property
+    def worth_a_look(self) -> bool:
+        return self.score >= SHORTLIST_SCORE
+
+    @property
+    def waiting(self) -> bool:
+        return self.worth_a_look and self.outcome is Outcome.WAITING
+
+    @property
+    def failed(self) -> bool:
+        """Whether it lacks a verdict because a judge gave no usable answer."""
+        said = self.final or self.prefilter
+        return said is not None and said.score is None
+
+    @property
     def judgement(self) -> Judgement | None:
         """The last word of a judge that answered."""
         return next((j for j in (self.final, self.prefilter) if j and j.score is not None), None)
@@ -69,15 +93,13 @@ class Match:
         if self.judged is not Outcome.WAITING and (said := self.judgement):
             word = "Confirmed" if self.judged is Outcome.HIT else "Rejected"
             return f"{word} by {said.model} ({said.score:g}/10)"
-        failed = any(j and j.score is None for j in (self.prefilter, self.final))
-        return "Waiting for you; the judge gave no answer" if failed else "Waiting for you"
+        return "No verdict; the judge gave no answer" if self.failed else "No verdict yet"
 
 
 @dataclass(frozen=True, slots=True)
 class Check:
     """How far a hypothesis has been compared with later papers."""
 
-    hypothesis_id: int
     through: date  # the last day of publication that was looked at
     gathered: date  # the last day on which the topic had gathered one of them
     papers: int  # how many there were
@@ -109,5 +131,5 @@ class Trajectory:
 
     drift: float  # cosine distance from the first centre to the last
     high: bool | None  # None where the embedder has no calibrated threshold
-    windows: tuple[int, ...]
+    dates: tuple[date, ...]  # of each centre's last hypothesis
     points: tuple[tuple[float, float], ...]  # the centres on their two principal components

@@ -48,18 +48,19 @@ class VerdictStore(Store):
         )
 
     def checks(self, hypothesis_ids: Iterable[int]) -> dict[int, Check]:
-        sql = f"select * from checks where {_OF_HYPOTHESES}"
-        return {c.hypothesis_id: c for c in self._db.select(Check, sql, list(hypothesis_ids))}
+        rows = self._db.rows(f"select * from checks where {_OF_HYPOTHESES}", list(hypothesis_ids))
+        return {row["hypothesis_id"]: decode(Check, row) for row in rows}
 
-    def save_check(self, check: Check) -> None:
-        self._db.insert("checks", encode(check), conflict="replace")
+    def save_check(self, hypothesis_ids: Iterable[int], check: Check) -> None:
+        rows = (encode(check, hypothesis_id=number) for number in hypothesis_ids)
+        self._db.insert_all("checks", rows, conflict="replace")
 
-    def extent(self, topic_id: int, hypothesis_id: int, span: Span) -> Check:
+    def extent(self, topic_id: int, span: Span) -> Check:
         """The check that looking at all the topic's papers of the span would amount to."""
         sql = f"select count(*) as papers, max(gathered) as gathered {_OF_TOPIC}"
         [row] = self._db.rows(sql, topic_id, span.start, span.end)
         gathered = decode(date, row["gathered"] or date.min)
-        return Check(hypothesis_id, span.end, gathered, row["papers"])
+        return Check(span.end, gathered, row["papers"])
 
     def papers_since(self, topic_id: int, span: Span, last: Check | None) -> list[Paper]:
         """The topic's papers of the span that were published or gathered after a check."""

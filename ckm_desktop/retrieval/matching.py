@@ -1,40 +1,173 @@
-"""The local matcher: how likely a paper is to have done what a hypothesis proposes."""
+"""The local matcher: the chance that a paper did what a hypothesis proposes.
 
-import re
-from collections.abc import Sequence
+A score depends on the card and the paper alone. So it means the same for every hypothesis,
+whatever else the library holds. `tests.benchmarks.matching` fits the weights.
+"""
+
+import json
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from heapq import nlargest
+from itertools import pairwise
 
-from ckm_desktop.domain.hypothesis import Card
-from ckm_desktop.domain.job import Job
+from ckm_desktop.bundled import resource
+from ckm_desktop.domain.hypothesis import CARD_FIELDS, Card
 from ckm_desktop.domain.paper import Paper
+from ckm_desktop.domain.settings import EmbedderChoice
 from ckm_desktop.domain.text import sentences
+from ckm_desktop.retrieval.alignment import Reading, read
+from ckm_desktop.retrieval.embedders import OnnxEmbedder, embedder_for
+from ckm_desktop.retrieval.rarity import rarity
+from ckm_desktop.retrieval.words import STOP_WORDS, stem, terms, words
+
+WEIGHTS_FILE = "matcher.json"
+_READ_FURTHER = 15  # papers beyond the limit that words alone may have misplaced
+# Every word of another field is rare in the table, which would inflate all its scores.
+_MOST_SPECIFIC = 4.2
+
+Features = dict[str, float]
 
 
 @dataclass(frozen=True, slots=True)
 class Overlap:
-    paper: Paper
+    paper_id: str
     score: float
-    quote: str
+    quote: str  # the paper's sentence that shares most with the card
 
 
-def key_words(card: Card, limit: int) -> list[str]:
-    return sorted(_words(card.text), key=len, reverse=True)[:limit]
+class Wording:
+    """A text's terms: their damped counts as a unit vector, and which stand side by side."""
+
+    def __init__(self, text: str) -> None:
+        found = terms(text)
+        damped = {term: 1 + math.log(count) for term, count in Counter(found).items()}
+        length = math.hypot(*damped.values())
+        self.vector = {term: weight / length for term, weight in damped.items()}
+        self.phrases = set(pairwise(found))
+
+    @classmethod
+    def of_paper(cls, paper: Paper) -> "Wording":
+        return cls(f"{paper.text} {paper.title}")  # a title's terms count twice
+
+
+class Question:
+    """A card, prepared for comparison with many papers."""
+
+    def __init__(self, card: Card) -> None:
+        self._card = card
+        self._idea = _idea(card)
+        self._statement = {term: rarity(term) for term in terms(card.statement)}
+        self._phrases = Wording(self._idea).phrases
+        fields = (getattr(card, name) for name in CARD_FIELDS)
+        self._vector = Wording(" ".join([card.statement, *fields])).vector
+        self._mass = sum(self._statement.values())
+        self._specificity = min(self._mass / max(len(self._statement), 1), _MOST_SPECIFIC)
+        self._readings: tuple[Reading, Reading] | None = None
+
+    def by_words(self, paper: Wording) -> Features:
+        used = paper.vector
+        covered = sum(weight for term, weight in self._statement.items() if term in used)
+        return {
+            "statement_covered": covered / (self._mass or 1),
+            "phrases_covered": len(self._phrases & paper.phrases) / max(len(self._phrases), 1),
+            "word_cosine": sum(w * used[term] for term, w in self._vector.items() if term in used),
+            # The same coverage is stronger evidence when the words are rarer.
+            "specificity": self._specificity,
+        }
+
+    def by_meaning(self, embedder: OnnxEmbedder, paper: Reading) -> Features:
+        if self._readings is None:
+            self._readings = read(embedder, self._card.statement), read(embedder, self._idea)
+        statement, idea = self._readings
+        return {
+            "statement_aligned": statement.found_in(paper),
+            "idea_aligned": idea.found_in(paper),
+            "meaning_cosine": float(idea.whole @ paper.whole),
+        }
+
+    def quote(self, paper: Paper) -> str:
+        def shared(sentence: str) -> float:
+            found = sorted(set(terms(sentence)))
+            return sum(self._vector.get(term, 0) * rarity(term) for term in found)
+
+        return max(sentences(paper.abstract) or [paper.title], key=shared)
 
 
 def overlaps(
-    card: Card, papers: Sequence[Paper], vectors: object, job: Job, limit: int | None = None
-) -> list[Overlap]:
-    wanted = _words(card.text)
-    found = [
-        Overlap(
-            paper,
-            len(wanted & _words(paper.text)) / max(len(wanted), 1),
-            max(sentences(paper.text), key=lambda line: len(wanted & _words(line))),
-        )
-        for paper in papers
+    cards: Sequence[Card], papers: Sequence[Paper], embedder: OnnxEmbedder | None, limit: int
+) -> list[list[Overlap]]:
+    """Each card's closest papers, best first. Words choose the few that the embedder reads."""
+    questions = [Question(card) for card in cards]
+    by_words: list[list[float]] = [[] for _ in questions]
+    for wording in map(Wording.of_paper, papers):
+        for question, scores in zip(questions, by_words, strict=True):
+            scores.append(probability("words", question.by_words(wording)))
+    kept = limit + _READ_FURTHER if embedder else limit
+    best = [dict(nlargest(kept, enumerate(scores), key=_score)) for scores in by_words]
+    if embedder:
+        _rescore(questions, papers, best, embedder)
+    return [
+        [
+            Overlap(papers[number].id, score, question.quote(papers[number]))
+            for number, score in nlargest(limit, scores.items(), key=_score)
+        ]
+        for question, scores in zip(questions, best, strict=True)
     ]
-    return sorted(found, key=lambda overlap: -overlap.score)[:limit]
 
 
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w{4,}", text.casefold()))
+def matcher_embedder(choice: EmbedderChoice) -> OnnxEmbedder | None:
+    """The default model, which the weights were fitted to, unless it is absent or unwanted."""
+    embedder = embedder_for(EmbedderChoice())
+    assert isinstance(embedder, OnnxEmbedder)
+    return embedder if choice.backend != "none" and embedder.ready else None
+
+
+def key_words(card: Card, limit: int) -> list[str]:
+    """The words to search by: rare ones that the card repeats, the statement's above all."""
+    found = [w for w in words(f"{card.statement} {_idea(card)}") if w not in STOP_WORDS]
+    spelling = {stem(word): word for word in found if len(word) > 1 and not word.isdigit()}
+    counts = Counter(map(stem, found))
+    best = nlargest(limit, spelling, key=lambda term: counts[term] * rarity(term))
+    return [spelling[term] for term in best]
+
+
+def probability(model: str, features: Mapping[str, float]) -> float:
+    """By the fitted model "words", or "meaning", which takes both kinds of feature."""
+    weights = _weights()[model]
+    logit = weights["bias"] + sum(weights[name] * value for name, value in features.items())
+    return 1 / (1 + math.exp(-logit))
+
+
+def _rescore(
+    questions: Sequence[Question],
+    papers: Sequence[Paper],
+    best: Sequence[dict[int, float]],
+    embedder: OnnxEmbedder,
+) -> None:
+    """Paper by paper, so that each is read once and none is held in memory."""
+    askers = defaultdict(list)
+    for question, scores in zip(questions, best, strict=True):
+        for number in scores:
+            askers[number].append((question, scores))
+    for number, asking in askers.items():
+        wording, reading = Wording.of_paper(papers[number]), read(embedder, papers[number].text)
+        for question, scores in asking:
+            features = question.by_words(wording) | question.by_meaning(embedder, reading)
+            scores[number] = probability("meaning", features)
+
+
+def _idea(card: Card) -> str:
+    return " ".join([card.statement, card.problem, card.method_delta, card.expected_observable])
+
+
+def _score(item: tuple[int, float]) -> float:
+    return item[1]
+
+
+@cache
+def _weights() -> dict[str, dict[str, float]]:
+    weights: dict[str, dict[str, float]] = json.loads(resource(WEIGHTS_FILE).read_bytes())
+    return weights

@@ -1,6 +1,7 @@
 """Earlier papers that may already have done what a hypothesis proposes."""
 
 from datetime import date
+from itertools import combinations
 
 from ckm_desktop.domain.errors import SourceError
 from ckm_desktop.domain.hypothesis import USER_AUTHOR, Hypothesis
@@ -35,7 +36,7 @@ def prior_art(
     searched = verdicts.searched([hypothesis.id])
     fetched = [] if searched else _ask_source(workspace, hypothesis, earlier, job)
     papers = [*library_candidates(workspace, hypothesis, earlier), *(fetched or [])]
-    verdicts.shortlist(closest(workspace, hypothesis, papers, job, limit))
+    verdicts.shortlist(closest(workspace, [hypothesis], papers, job, limit))
     if not searched and fetched is not None:
         verdicts.save_search(hypothesis.id, workspace.today())
     return listed(workspace, [m for m in verdicts.matches([hypothesis.id]) if m.earlier][:limit])
@@ -49,8 +50,6 @@ def _ask_source(
     private = hypothesis.author == USER_AUTHOR and not workspace.settings.share_own_words
     if topic.kind is not TopicKind.TRACKED or topic.source is Source.LIBRARY or private:
         return []
-    from itertools import combinations
-
     from ckm_desktop.reading.adding import search_source
     from ckm_desktop.retrieval.matching import key_words
 

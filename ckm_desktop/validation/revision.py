@@ -12,6 +12,7 @@ from ckm_desktop.domain.knowledge import Claim
 from ckm_desktop.domain.settings import Role
 from ckm_desktop.domain.text import one_line, shorten
 from ckm_desktop.models.language_model import LanguageModel, Request
+from ckm_desktop.notebook import Notebook
 from ckm_desktop.triage.cards import add_card
 from ckm_desktop.validation.judges import card_material
 from ckm_desktop.validation.judging import PRIVATE_NOTICE, may_read
@@ -43,11 +44,7 @@ def revise(workspace: Workspace, hypothesis: Hypothesis, job: Job) -> Hypothesis
     """Add the revision, dated today. Asking again gives the same one until more is contradicted."""
     notebook, card = workspace.notebook, hypothesis.card
     topic = notebook.topics.get(hypothesis.topic_id)
-    conflicts = [
-        (held, against)
-        for held, against in notebook.knowledge.state(topic.id).conflicts()
-        if held.number in card.claims and against.number not in card.claims
-    ][-_CONFLICTS:]
+    conflicts = _conflicts(notebook, hypothesis)[-_CONFLICTS:]
     if not conflicts:
         raise CkmError(f"No claim under {hypothesis.label} is contradicted; it needs no revision.")
     grounded = _grounded(card, conflicts)
@@ -62,6 +59,15 @@ def revise(workspace: Workspace, hypothesis: Hypothesis, job: Job) -> Hypothesis
     revised = _written(model, grounded, conflicts, job) if model else _drafted(grounded, conflicts)
     author = _author(hypothesis, model)
     return add_card(workspace, topic, revised, author=author, revises=hypothesis.id)
+
+
+def _conflicts(notebook: Notebook, hypothesis: Hypothesis) -> list[Conflict]:
+    """Those that the card does not already take into account."""
+    topic_id, numbers = hypothesis.topic_id, hypothesis.card.claims
+    held = {claim.number: claim for claim in notebook.knowledge.numbered(topic_id, numbers)}
+    rivals = set(notebook.hypotheses.contradicting_claims(topic_id, held)) - held.keys()
+    claims = notebook.knowledge.numbered(topic_id, rivals)
+    return [(held[against.contradicts], against) for against in claims if against.contradicts]
 
 
 def _grounded(card: Card, conflicts: list[Conflict]) -> Card:

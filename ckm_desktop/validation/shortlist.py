@@ -1,7 +1,7 @@
 """The papers closest to a hypothesis, and the user's verdicts on them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 from ckm_desktop.domain.edit import Edit
@@ -11,11 +11,10 @@ from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper, title_key
 from ckm_desktop.domain.span import Span
 from ckm_desktop.domain.topic import TopicKind
-from ckm_desktop.domain.verdict import Match
+from ckm_desktop.domain.verdict import SHORTLIST_SCORE, Match  # noqa: F401
 from ckm_desktop.workspace import Workspace
 
 SHORTLIST_LENGTH = 5
-SHORTLIST_SCORE = 0.15  # below this a pair is worth neither a judge's call nor the user's time
 _SEARCH_WORDS = 12
 _SEARCH_RESULTS = 200
 _SAME_TEXT = 0.7  # the share of words, in order, that two versions of an abstract keep
@@ -40,52 +39,61 @@ def listed(workspace: Workspace, matches: Iterable[Match]) -> list[Listed]:
 
 def score_papers(
     workspace: Workspace,
-    hypothesis: Hypothesis,
+    hypotheses: Sequence[Hypothesis],
     papers: Sequence[Paper],
     job: Job,
-    limit: int | None = None,
-) -> list[Match]:
-    """The matcher's scores, closest first. Nothing is stored."""
-    from ckm_desktop.retrieval.matching import overlaps
+    limit: int,
+) -> list[list[Match]]:
+    """Each hypothesis's closest papers by the matcher. Nothing is stored."""
+    from ckm_desktop.retrieval.matching import matcher_embedder, overlaps
 
+    published = {paper.id: paper.published for paper in papers}
+    cards = [hypothesis.card for hypothesis in hypotheses]
+    embedder = matcher_embedder(workspace.settings.embedder)
+    found = workspace.compute.run(job, overlaps, cards, papers, embedder, limit)
     return [
-        Match(
-            hypothesis_id=hypothesis.id,
-            paper_id=found.paper.id,
-            lead_days=(found.paper.published - hypothesis.generated).days,
-            score=found.score,
-            quote=found.quote,
-        )
-        for found in overlaps(hypothesis.card, papers, workspace.vectors, job, limit)
+        [
+            Match(
+                hypothesis_id=hypothesis.id,
+                paper_id=overlap.paper_id,
+                lead_days=(published[overlap.paper_id] - hypothesis.generated).days,
+                score=overlap.score,
+                quote=overlap.quote,
+            )
+            for overlap in best
+        ]
+        for hypothesis, best in zip(hypotheses, found, strict=True)
     ]
 
 
 def closest(
     workspace: Workspace,
-    hypothesis: Hypothesis,
-    papers: Sequence[Paper],
+    hypotheses: Sequence[Hypothesis],
+    papers: Iterable[Paper],
     job: Job,
     limit: int = SHORTLIST_LENGTH,
 ) -> list[Match]:
-    """The best matches among the papers, leaving out every version of the card's own sources."""
-    sources = workspace.notebook.papers.many(hypothesis.card.sources)
-    others = {p.id: p for p in papers if p.id not in hypothesis.card.sources and not p.withdrawn}
-    # A copy of a source scores high, so only the best papers need the slow comparison.
-    best = score_papers(workspace, hypothesis, list(others.values()), job, limit + len(sources))
-    return [
-        match
-        for match in best
-        if not any(is_version(others[match.paper_id], source) for source in sources)
-    ][:limit]
+    """Each hypothesis's best matches, leaving out every version of its own sources."""
+    pool = {paper.id: paper for paper in papers if not paper.withdrawn}
+    if not pool or not hypotheses:
+        return []
+    spare = max(len(pool.keys() & h.card.sources) for h in hypotheses) + 1
+    scored = score_papers(workspace, hypotheses, list(pool.values()), job, limit + spare)
+    found = []
+    for hypothesis, matches in zip(hypotheses, scored, strict=True):
+        sources = workspace.notebook.papers.many(hypothesis.card.sources)
+        others = [m for m in matches if not any(is_version(pool[m.paper_id], s) for s in sources)]
+        found += others[:limit]
+    return found
 
 
 def is_version(paper: Paper, source: Paper) -> bool:
     """Whether a record is the source again: revised, resubmitted or published in a journal."""
-    if title_key(paper.title) == title_key(source.title):
+    same_doi = paper.doi is not None and paper.doi == source.doi
+    if same_doi or title_key(paper.title) == title_key(source.title):
         return True
-    if paper.doi and paper.doi == source.doi:
-        return True
-    texts = SequenceMatcher(None, paper.text.casefold().split(), source.text.casefold().split())
+    one, other = (record.text.casefold().split() for record in (paper, source))
+    texts = SequenceMatcher(None, one, other, autojunk=False)
     return texts.quick_ratio() >= _SAME_TEXT and texts.ratio() >= _SAME_TEXT
 
 
@@ -97,6 +105,25 @@ def library_candidates(workspace: Workspace, hypothesis: Hypothesis, span: Span)
     sample = notebook.topics.get(hypothesis.topic_id).kind is TopicKind.SAMPLE
     words = key_words(hypothesis.card, _SEARCH_WORDS)
     return notebook.verdicts.papers_using(words, span, _SEARCH_RESULTS, sample=sample)
+
+
+def matches_of(
+    workspace: Workspace, hypothesis: Hypothesis, span: Span, job: Job, limit: int
+) -> list[Match]:
+    """The closest papers of the span, from the hypothesis's topic and the rest of the library."""
+    gathered = workspace.notebook.papers.of_topic(hypothesis.topic_id, span)
+    papers = [*gathered, *library_candidates(workspace, hypothesis, span)]
+    return closest(workspace, [hypothesis], papers, job, limit)
+
+
+def with_verdicts(workspace: Workspace, matches: Sequence[Match]) -> list[Match]:
+    """Freshly scored matches, with whatever has been said of them before."""
+    stored = workspace.notebook.verdicts.matches({match.hypothesis_id for match in matches})
+    said = {(match.hypothesis_id, match.paper_id): match for match in stored}
+    return [
+        replace(said.get((m.hypothesis_id, m.paper_id), m), score=m.score, quote=m.quote)
+        for m in matches
+    ]
 
 
 def overrule(workspace: Workspace, match: Match, confirmed: bool | None) -> Edit:
@@ -112,7 +139,7 @@ def overrule(workspace: Workspace, match: Match, confirmed: bool | None) -> Edit
 
 def pair(workspace: Workspace, hypothesis: Hypothesis, paper: Paper, job: Job) -> Match:
     """The match of a paper that the user names, whether or not it was shortlisted."""
-    if found := closest(workspace, hypothesis, [paper], job):
+    if found := closest(workspace, [hypothesis], [paper], job):
         return found[0]
     raise CkmError(
         f"{paper.public_id} is withdrawn or is a source of {hypothesis.label}, "

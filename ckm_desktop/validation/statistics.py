@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
+from ckm_desktop.validation.report import MISSING
+
 _Z_95 = NormalDist().inv_cdf(0.975)
 
 
@@ -28,9 +30,13 @@ class Rate:
         half = _Z_95 * math.sqrt(self.hits * (1 - self.share) + weight / 4) / (self.trials + weight)
         return max(centre - half, 0.0), min(centre + half, 1.0)
 
+    @property
+    def fraction(self) -> str:
+        return f"{self.hits} of {self.trials}" if self.trials else MISSING
+
     def __str__(self) -> str:
         if not self.trials:
-            return "–"
+            return MISSING
         low, high = self.interval
         return f"{self.hits}/{self.trials} = {self.share:.1%} ({low:.0%} to {high:.0%})"
 

@@ -67,7 +67,7 @@ def trigger_rates(workspace: Workspace) -> dict[Cell, TriggerRate]:
     trials = verdicts.trials(TRIAL_DAYS)
     later = [m for m in verdicts.matches(trial[0] for trial in trials) if not m.earlier]
     hit = {m.hypothesis_id for m in later if m.outcome is Outcome.HIT}
-    waiting = {m.hypothesis_id for m in later if m.outcome is Outcome.WAITING} - hit
+    waiting = {m.hypothesis_id for m in later if m.waiting} - hit
     counts = Counter(
         (trigger, high.get(topic), bool(retrospective), number in hit)
         for number, topic, trigger, retrospective in trials

@@ -1,47 +1,88 @@
 """Checking a topic's hypotheses against the papers that came after them."""
 
+from collections import defaultdict
 from datetime import date
 
 from ckm_desktop.domain.hypothesis import USER_AUTHOR, Hypothesis, Status
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.span import DAY, Span
 from ckm_desktop.domain.topic import Topic
-from ckm_desktop.domain.verdict import Check
-from ckm_desktop.validation.shortlist import SHORTLIST_SCORE, closest
+from ckm_desktop.domain.verdict import Check, Match
+from ckm_desktop.validation.drift import trajectory
+from ckm_desktop.validation.judging import judge_matches
+from ckm_desktop.validation.prior_art import prior_art
+from ckm_desktop.validation.shortlist import closest
 from ckm_desktop.workspace import Workspace
 
 QUIET_DAYS = 30
 
 
-def is_watched(hypothesis: Hypothesis) -> bool:
-    own = hypothesis.author == USER_AUTHOR and hypothesis.status is Status.NEW
-    return own or hypothesis.status is Status.PROMOTED
-
-
 def check_topic(workspace: Workspace, topic: Topic, until: date, job: Job) -> None:
-    """Check the promoted hypotheses and the user's own now, and the others once a month."""
+    """After a cycle: promoted hypotheses and the user's own now, the others once a month."""
+    hypotheses = workspace.notebook.hypotheses.of_topic(topic.id)
+    checks = workspace.notebook.verdicts.checks(h.id for h in hypotheses)
+    due = [h for h in hypotheses if _is_due(h, checks.get(h.id), until)]
+    _measure_drift(workspace, topic, hypotheses, job)
+    if renewed := _shortlist_later_papers(workspace, topic, due, until, job):
+        _judge(workspace, topic, [m for m in _matches(workspace, renewed) if not m.earlier], job)
+
+
+def validate_topic(workspace: Workspace, topic: Topic, until: date, job: Job) -> None:
+    """On request: every hypothesis now, with its prior art, and every pair still unjudged."""
     notebook = workspace.notebook
     hypotheses = notebook.hypotheses.of_topic(topic.id)
-    checks = notebook.verdicts.checks(h.id for h in hypotheses)
-    due = [h for h in hypotheses if _is_due(h, checks.get(h.id), until)]
-    for done, hypothesis in enumerate(due):
-        job.report("Checking hypotheses against later papers", done, len(due))
-        _check(workspace, hypothesis, checks.get(hypothesis.id), until, job)
+    _measure_drift(workspace, topic, hypotheses, job)
+    _shortlist_later_papers(workspace, topic, hypotheses, until, job)
+    searched = notebook.verdicts.searched(h.id for h in hypotheses)
+    for hypothesis in hypotheses:
+        if hypothesis.id not in searched:
+            prior_art(workspace, hypothesis, job)
+    _judge(workspace, topic, _matches(workspace, hypotheses), job)
 
 
 def _is_due(hypothesis: Hypothesis, last: Check | None, until: date) -> bool:
-    waited = (until - (last.through if last else hypothesis.generated)).days
-    return waited >= (0 if is_watched(hypothesis) else QUIET_DAYS)
+    own = hypothesis.author == USER_AUTHOR and hypothesis.status is Status.NEW
+    watched = own or hypothesis.status is Status.PROMOTED
+    return watched or (until - (last.through if last else hypothesis.generated)).days >= QUIET_DAYS
 
 
-def _check(
-    workspace: Workspace, hypothesis: Hypothesis, last: Check | None, until: date, job: Job
-) -> None:
+def _shortlist_later_papers(
+    workspace: Workspace, topic: Topic, hypotheses: list[Hypothesis], until: date, job: Job
+) -> list[Hypothesis]:
+    """Returns those of the hypotheses for which there were new papers."""
     verdicts = workspace.notebook.verdicts
-    later = Span(hypothesis.generated + DAY, until)
-    now = verdicts.extent(hypothesis.topic_id, hypothesis.id, later)
-    if now.papers != (last.papers if last else 0):
-        papers = verdicts.papers_since(hypothesis.topic_id, later, last)
-        found = closest(workspace, hypothesis, papers, job)
-        verdicts.shortlist(match for match in found if match.score >= SHORTLIST_SCORE)
-    verdicts.save_check(now)
+    checks = verdicts.checks(h.id for h in hypotheses)
+    # Hypotheses with the same papers to see are compared with them in one pass.
+    groups: dict[tuple[date, Check | None], list[Hypothesis]] = defaultdict(list)
+    for hypothesis in hypotheses:
+        last = checks.get(hypothesis.id)
+        if until >= (last.through if last else hypothesis.generated + DAY):
+            groups[hypothesis.generated, last].append(hypothesis)
+    renewed = []
+    for done, ((generated, last), group) in enumerate(groups.items()):
+        later = Span(generated + DAY, until)
+        now = verdicts.extent(topic.id, later)
+        if now.papers != (last.papers if last else 0):
+            job.report("Checking hypotheses against later papers", done, len(groups))
+            found = closest(workspace, group, verdicts.papers_since(topic.id, later, last), job)
+            verdicts.shortlist(match for match in found if match.worth_a_look)
+            renewed += group
+        verdicts.save_check((hypothesis.id for hypothesis in group), now)
+    return renewed
+
+
+def _matches(workspace: Workspace, hypotheses: list[Hypothesis]) -> list[Match]:
+    found = workspace.notebook.verdicts.matches(h.id for h in hypotheses)
+    return [match for match in found if match.worth_a_look]
+
+
+def _judge(workspace: Workspace, topic: Topic, matches: list[Match], job: Job) -> None:
+    job.committed()
+    judge_matches(workspace, topic, matches, job)
+
+
+def _measure_drift(
+    workspace: Workspace, topic: Topic, hypotheses: list[Hypothesis], job: Job
+) -> None:
+    if path := trajectory(workspace, topic, hypotheses, job):
+        workspace.notebook.verdicts.save_trajectory(topic.id, path)

@@ -37,7 +37,7 @@ create table trajectories (
     topic_id integer primary key references topics (id) on delete cascade,
     drift real not null,
     high integer,
-    windows json text not null,
+    dates json text not null,
     points json text not null
 );
 
@@ -45,15 +45,21 @@ create table backtests (
     id integer primary key autoincrement,
     design json text not null,
     started text not null,
-    report json text
+    finished integer not null default 0
 );
 
--- The hidden topic in which a backtest runs one variant on one of its topics.
-create table backtest_runs (
+-- The hidden topic in which a backtest runs one variant, or a control, on one of its topics.
+create table backtest_topics (
     backtest_id integer not null references backtests (id) on delete cascade,
     name text not null,
     arm text not null,
     topic_id integer not null references topics (id) on delete cascade,
-    done integer not null default 0,
     primary key (backtest_id, name, arm)
+);
+
+create table backtest_results (
+    backtest_id integer not null references backtests (id) on delete cascade,
+    name text not null,
+    result json text not null,
+    primary key (backtest_id, name)
 );

@@ -1,0 +1,40 @@
+"""Word-by-word alignment of two texts by meaning, as in BERTScore's recall."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ckm_desktop.retrieval.embedders import Matrix, OnnxEmbedder
+from ckm_desktop.retrieval.words import terms
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """Unit vectors: one for a text, and one for each word of it that carries meaning."""
+
+    whole: Matrix
+    words: Matrix
+
+    def found_in(self, other: "Reading") -> float:
+        """How well each word is met by its nearest in the other text, on average."""
+        if not len(self.words) or not len(other.words):
+            return 0.0
+        return float((self.words @ other.words.T).max(axis=1).mean())
+
+
+def read(embedder: OnnxEmbedder, text: str) -> Reading:
+    encoding, rows = embedder.tokens(text)
+    words = [
+        rows[slice(*encoding.word_to_tokens(word))].sum(axis=0)
+        for word in sorted(set(encoding.word_ids) - {None})
+        if terms(text[slice(*encoding.word_to_chars(word))])
+    ]
+    units = _unit([rows.sum(axis=0), *words])
+    return Reading(units[0], units[1:])
+
+
+def _unit(rows: Sequence[Matrix]) -> Matrix:
+    matrix = np.array(rows, np.float32)
+    matrix /= np.linalg.norm(matrix, axis=1, keepdims=True)
+    return matrix

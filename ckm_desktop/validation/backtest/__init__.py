@@ -1,0 +1,1 @@
+"""Running the cycle on the past and grading it, as the CKM paper's experiment does."""

@@ -1,0 +1,185 @@
+"""A backtest's report, in the order of the paper: Table 1, the test, the controls, F1 to F3."""
+
+from collections.abc import Iterator
+
+from ckm_desktop.domain.hypothesis import Trigger
+from ckm_desktop.domain.settings import Role
+from ckm_desktop.domain.text import counted, escape_markdown
+from ckm_desktop.validation import charts
+from ckm_desktop.validation.alerts import ALERT_SCORE
+from ckm_desktop.validation.backtest.summary import Grades, Summary
+from ckm_desktop.validation.record import SAME_FAMILY_NOTICE
+from ckm_desktop.validation.report import MISSING, Chart, Report, Series, document, figure, table
+from ckm_desktop.validation.statistics import Rate
+from ckm_desktop.validation.tally import Showing, tally
+
+_RELIABLE_PAIRS = 10  # for the normal approximation of the signed-rank test
+
+
+def backtest_report(summary: Summary) -> Report:
+    backtest = summary.backtest
+    design = backtest.design
+    engines = ", ".join(f"{role}: {design.engines.get(role, 'built-in')}" for role in Role)
+    heading = (
+        f"# Backtest of {escape_markdown(design.title)}",
+        f"###### Windows from {design.since} to {design.until} · {escape_markdown(engines)}",
+    )
+    if not summary.topics:
+        return Report(document(*heading, "No topic is finished yet. Run it again to resume."))
+    sections = (_warnings, _table_1, _tests, _controls, _drift, _triggers, _topics)
+    blocks = (block for section in sections for block in section(summary))
+    return Report(document(*heading, *blocks), _charts(summary))
+
+
+def _warnings(summary: Summary) -> Iterator[str]:
+    if not summary.backtest.finished:
+        total = len(summary.backtest.design.topics)
+        yield f"**Unfinished:** {len(summary.topics)} of {total} topics. Run it again to resume."
+    if not summary.judged:
+        yield (
+            "**No final judge is set, so nothing here is a hit.** "
+            "The matcher's scores shortlist papers; they are no evidence of forecasting skill."
+        )
+    if Role.GENERATE in summary.backtest.design.engines:
+        yield "Every hypothesis is retrospective: the model may have been trained on what followed."
+    if summary.same_family:
+        yield SAME_FAMILY_NOTICE
+    if failed := sum(arm.later.failed_judgements for arm in summary.arms.values()):
+        yield f"{counted(failed, 'judgement')} failed, and count as missing."
+
+
+def _table_1(summary: Summary) -> Iterator[str]:
+    yield "## Results"
+    yield table(
+        ("System", "Yield", "Hit rate", "Coverage", "Tokens", "D1", "D2", "D3", "D4"),
+        (
+            (
+                arm.label,
+                f"{each.mean_yield:.1f}",
+                figure(each.later.hit_rate.share if each.later.hit_rate else None, ".1%"),
+                _fraction(each.later.coverage),
+                f"{each.tokens_per_topic:,.0f}",
+                *map(figure, each.novelty.values()),
+            )
+            for arm, each in summary.arms.items()
+        ),
+    )
+    yield (
+        "Yield and tokens are per topic; an answer that variants share is paid for by the first. "
+        "D1 to D4 are originality, cross-field synthesis, gap precision and falsifiability."
+    )
+
+
+def _tests(summary: Summary) -> Iterator[str]:
+    first, *others = summary.arms
+    if not others:
+        return
+    measure = "hit rate" if summary.judged else "mean best matcher score, which is no hit rate"
+    yield "## Variants (F1)"
+    yield f"Wilcoxon's signed-rank test, paired by topic, on the {measure}."
+    for arm in others:
+        test = summary.arms[arm].test
+        few = test and test.wins + test.losses < _RELIABLE_PAIRS
+        caution = " Too few topics differ for p to be trusted." if few else ""
+        yield f"- {first.label} against {arm.label}: {test or 'every topic is tied'}.{caution}"
+    for arm, each in summary.arms.items():
+        if each.revert:
+            yield f"**Revert to CKM-Lite:** {arm.label} covers at most half as many topics."
+
+
+def _controls(summary: Summary) -> Iterator[str]:
+    rows: dict[str, Grades] = {}
+    for arm, each in summary.arms.items():
+        rows |= {f"{arm.label}, later": each.later, f"{arm.label}, earlier": each.earlier}
+    rows["Restated abstracts, later"] = summary.restated
+    yield "## Controls"
+    if summary.judged:
+        yield table(
+            ("Cards and papers", "Hit rate", "Coverage", "Best score", "Lead days, mean", "Median"),
+            (
+                (
+                    name,
+                    g.hit_rate,
+                    _fraction(g.coverage),
+                    figure(g.best_score),
+                    figure(g.mean_lead_days, ".0f"),
+                    figure(g.median_lead_days, ".0f"),
+                )
+                for name, g in rows.items()
+            ),
+        )
+    yield table(
+        ("Cards and papers", "Best matcher score", f"At {ALERT_SCORE} or more"),
+        ((name, figure(g.best_match), g.close_matches) for name, g in rows.items()),
+    )
+    topics = summary.topics.values()
+    yield (
+        "A match among earlier papers was no prediction, and a restated abstract predicts nothing "
+        "new: hypotheses show skill only where they beat both. The topics hold "
+        f"{sum(t.earlier_papers for t in topics):,} papers up to the last window and "
+        f"{sum(t.later_papers for t in topics):,} after it, and more papers give closer matches."
+    )
+
+
+def _drift(summary: Summary) -> Iterator[str]:
+    known = {arm: each.drift for arm, each in summary.arms.items() if each.drift}
+    if known:
+        yield "## Drift (F2)"
+        yield table(
+            ("System", "Topics", "Least", "Lower quartile", "Median", "Upper quartile", "Most"),
+            (
+                (arm.label, d.topics, *(figure(v, ".3f") for v in (d.least, *d.quartiles, d.most)))
+                for arm, d in known.items()
+            ),
+        )
+
+
+def _triggers(summary: Summary) -> Iterator[str]:
+    for arm, each in summary.arms.items():
+        if sides := each.by_trigger:
+            yield f"## Triggers of {arm.label} (F3)"
+            rows = ((t.label, sides["low"][t], sides["high"][t]) for t in Trigger)
+            used = (row for row in rows if row[1].trials or row[2].trials)
+            yield table(("Trigger", "Drift up to the median", "Drift above it"), used)
+
+
+def _topics(summary: Summary) -> Iterator[str]:
+    first = next(iter(summary.arms))
+    rows = []
+    for name, topic in summary.topics.items():
+        run = topic.arms[first]
+        total = tally(result.later for result in run.results)
+        hits = total.hit_rate.hits if summary.judged else MISSING
+        drift = figure(run.trajectory.drift if run.trajectory else None)
+        rows.append((name, len(run.results), hits, figure(total.best_match), drift))
+    yield f"## Topics, with {first.label}"
+    yield table(("Topic", "Yield", "Hits", "Best matcher score", "Drift"), rows)
+
+
+def _charts(summary: Summary) -> list[Chart]:
+    first, topics = next(iter(summary.arms)), summary.topics.values()
+    later = {
+        arm.label: [result.later for topic in topics for result in topic.arms[arm].results]
+        for arm in summary.arms
+    }
+    controls: dict[str, list[Showing]] = {
+        "Earlier papers": [r.earlier for t in topics for r in t.arms[first].results if r.earlier],
+        "Restated abstracts": [result.later for topic in topics for result in topic.restated],
+    }
+    found = [*charts.best_match_chart(later | controls), *charts.hit_scores_chart(later)]
+    paths = [(run, run.trajectory) for t in topics if (run := t.arms[first]).trajectory]
+    if len(paths) == 1:
+        found.append(charts.trajectory_chart(paths[0][1]))
+    elif paths and (drift := summary.arms[first].drift):
+        totals = [tally(result.later for result in run.results) for run, _ in paths]
+        y = [100 * t.hit_rate.share if summary.judged else t.best_match or 0 for t in totals]
+        y_label = "Hit rate, %" if summary.judged else "Best matcher score"
+        series = [Series("", [path.drift for _, path in paths], y)]
+        found.append(Chart("Drift by topic", "Drift", y_label, series, threshold=drift.median))
+    if sides := summary.arms[first].by_trigger:
+        found.append(charts.trigger_chart({"Low drift": sides["low"], "High drift": sides["high"]}))
+    return found
+
+
+def _fraction(rate: Rate | None) -> str:
+    return rate.fraction if rate else MISSING

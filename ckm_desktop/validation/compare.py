@@ -1,0 +1,121 @@
+"""Topics side by side, for choosing where a quarter goes."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from ckm_desktop.domain.hypothesis import Status
+from ckm_desktop.domain.knowledge import ClaimKind
+from ckm_desktop.domain.span import DAY, Span
+from ckm_desktop.domain.topic import Topic
+from ckm_desktop.domain.verdict import Trajectory
+from ckm_desktop.validation import drift
+from ckm_desktop.validation.report import MISSING, Chart, Report, Series, document, figure, table
+from ckm_desktop.validation.statistics import Rate
+from ckm_desktop.validation.tally import results, tally
+from ckm_desktop.workspace import Workspace
+
+GROWTH_DAYS = 90
+_FEWEST_DAYS = 14  # in each of the two periods that growth compares
+
+
+@dataclass(frozen=True, slots=True)
+class Prospects:
+    topic: str
+    papers_per_month: float | None
+    growth: float | None  # of the latest period's papers over the one before
+    open_gaps: int
+    contradictions: int
+    drift: Trajectory | None
+    promoted: int
+    surviving: Rate  # neither discarded, already published nor refuted
+    already_published: Rate  # among those searched
+    live_hits: Rate
+    retrospective_hits: Rate
+    pilots: dict[str, int]
+
+
+_CELLS: dict[str, Callable[[Prospects], object]] = {
+    "Papers a month": lambda p: figure(p.papers_per_month, ".0f"),
+    "Growth": lambda p: figure(p.growth, "+.0%"),
+    "Open gaps": lambda p: p.open_gaps,
+    "Contradictions": lambda p: p.contradictions,
+    "Drift": lambda p: drift.describe(p.drift) if p.drift else MISSING,
+    "Surviving hypotheses": lambda p: p.surviving.fraction,
+    "Promoted": lambda p: p.promoted,
+    "Already published": lambda p: p.already_published.fraction,
+    "Live hits": lambda p: p.live_hits.fraction,
+    "Retrospective hits": lambda p: p.retrospective_hits.fraction,
+    "Pilots": lambda p: ", ".join(f"{n} {stage}" for stage, n in p.pilots.items()) or MISSING,
+}
+
+
+def prospects(workspace: Workspace, topic: Topic) -> Prospects:
+    notebook = workspace.notebook
+    knowledge = notebook.knowledge.state(topic.id)
+    answered = {claim.answers for claim in knowledge.standing}
+    hypotheses = notebook.hypotheses.of_topic(topic.id)
+    fared = list(zip(hypotheses, results(notebook, hypotheses), strict=True))
+    surviving = sum(
+        hypothesis.status is not Status.DISCARDED
+        and hypothesis.triage.pilot_stage not in ("refuted", "abandoned")
+        and not (result.earlier and result.earlier.hit)
+        for hypothesis, result in fared
+    )
+    promoted = [h for h in hypotheses if h.status is Status.PROMOTED]
+    papers_per_month, growth = _growth(workspace, topic)
+    return Prospects(
+        topic=topic.name,
+        papers_per_month=papers_per_month,
+        growth=growth,
+        open_gaps=sum(
+            c.kind is ClaimKind.GAP and c.number not in answered for c in knowledge.standing
+        ),
+        contradictions=len(knowledge.conflicts()),
+        drift=notebook.verdicts.trajectories().get(topic.id),
+        promoted=len(promoted),
+        surviving=Rate(surviving, len(hypotheses)),
+        already_published=tally(result.earlier for _, result in fared).hit_rate,
+        live_hits=tally(r.later for h, r in fared if not h.retrospective).hit_rate,
+        retrospective_hits=tally(r.later for h, r in fared if h.retrospective).hit_rate,
+        pilots=dict(Counter(str(h.triage.pilot_stage) for h in promoted if h.triage.pilot_stage)),
+    )
+
+
+def comparison_report(compared: Sequence[Prospects]) -> Report:
+    rows = ((name, *map(cell, compared)) for name, cell in _CELLS.items())
+    markdown = document(
+        table(("", *(each.topic for each in compared)), rows),
+        f"Growth compares a topic's last {GROWTH_DAYS} days of papers with the {GROWTH_DAYS} "
+        "before, or the two halves of a shorter history. A hypothesis survives unless it is "
+        "discarded, already published, refuted or abandoned. “Already published” counts verdicts "
+        "among the hypotheses whose prior art was looked for. High drift is harder to predict.",
+    )
+    placed = [(p.drift.drift, 100 * p.growth, p.topic) for p in compared if p.drift and p.growth]
+    if len(placed) < 2:
+        return Report(markdown)
+    x, y, names = zip(*placed, strict=True)
+    series = [Series("", x, y, notes=names)]
+    return Report(markdown, [Chart("Growth and drift", "Drift", "Growth, %", series)])
+
+
+def comparison_markdown(compared: Sequence[Prospects]) -> str:
+    return f"# Topics compared\n\n{comparison_report(compared).markdown}"
+
+
+def _growth(workspace: Workspace, topic: Topic) -> tuple[float | None, float | None]:
+    """Only from the topic's start on is every match gathered, so only that time is counted."""
+    notebook = workspace.notebook
+    if not (windows := notebook.windows.done(topic.id)):
+        return None, None
+    end = windows[-1].span.end
+    days = min(GROWTH_DAYS, Span(topic.since, end).days // 2)
+    if days < _FEWEST_DAYS:
+        return None, None
+    period = timedelta(days=days)
+    latest, before = (
+        notebook.verdicts.extent(topic.id, Span(last - period + DAY, last)).papers
+        for last in (end, end - period)
+    )
+    return latest * 30 / days, latest / before - 1 if before else None

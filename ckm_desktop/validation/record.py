@@ -1,0 +1,145 @@
+"""The track record of the user's topics, with live and retrospective hypotheses apart."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ckm_desktop.domain.hypothesis import Trigger
+from ckm_desktop.domain.text import escape_markdown
+from ckm_desktop.domain.topic import Topic
+from ckm_desktop.domain.verdict import Trajectory
+from ckm_desktop.validation import charts, drift
+from ckm_desktop.validation.report import MISSING, Report, document, figure, table
+from ckm_desktop.validation.shortlist import Listed, listed
+from ckm_desktop.validation.statistics import Rate
+from ckm_desktop.validation.tally import Result, Tally, results, tally
+from ckm_desktop.validation.triggers import PRIOR_NOTICE, TRIAL_DAYS, trigger_rates
+from ckm_desktop.workspace import Workspace
+
+SAME_FAMILY_NOTICE = (
+    "A judge is of the same model family as the generator, and may favour its hypotheses."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    later: Tally
+    earlier: Tally  # of the hypotheses whose prior art was looked for
+    coverage: Rate  # topics with a hit, among those with a hypothesis
+    results: list[Result]
+
+
+@dataclass(frozen=True, slots=True)
+class TrackRecord:
+    topics: list[str]
+    live: Column
+    retrospective: Column
+
+
+_ROWS: dict[str, Callable[[Column], object]] = {
+    "Hypotheses": lambda c: c.later.hypotheses,
+    "Hit rate (95% interval)": lambda c: c.later.hit_rate,
+    "Hits by a judge": lambda c: c.later.judge_hits,
+    "Hits confirmed by you": lambda c: c.later.user_hits,
+    "Judge's verdicts that you overruled": lambda c: c.later.overruled,
+    "Later papers waiting for a verdict": lambda c: c.later.waiting,
+    "Coverage (topics with a hit)": lambda c: c.coverage.fraction,
+    "Lead time in days, mean": lambda c: figure(c.later.mean_lead_days, ".0f"),
+    "Lead time in days, median": lambda c: figure(c.later.median_lead_days, ".0f"),
+    "Best match by a judge, mean of 10": lambda c: figure(c.later.best_score, ".1f"),
+    "Best match by the matcher, mean of 1": lambda c: figure(c.later.best_match),
+    "Already published, of those searched": lambda c: c.earlier.hit_rate.fraction,
+}
+
+
+def track_record(workspace: Workspace, topics: Sequence[Topic]) -> TrackRecord:
+    notebook = workspace.notebook
+    by_topic = [notebook.hypotheses.of_topic(topic.id) for topic in topics]
+
+    def column(retrospective: bool) -> Column:
+        groups = [
+            results(notebook, [h for h in hypotheses if h.retrospective is retrospective])
+            for hypotheses in by_topic
+        ]
+        every = [result for group in groups for result in group]
+        covered = [any(result.later.hit for result in group) for group in groups if group]
+        return Column(
+            later=tally(result.later for result in every),
+            earlier=tally(result.earlier for result in every),
+            coverage=Rate(sum(covered), len(covered)),
+            results=every,
+        )
+
+    return TrackRecord([topic.name for topic in topics], column(False), column(True))
+
+
+def shortlisted(workspace: Workspace, topics: Sequence[Topic]) -> list[Listed]:
+    """The pairs that are worth a look or have a verdict, closest first."""
+    notebook = workspace.notebook
+    ids = (h.id for topic in topics for h in notebook.hypotheses.of_topic(topic.id))
+    matches = notebook.verdicts.matches(ids)
+    return listed(workspace, (m for m in matches if m.worth_a_look or m.confirmed is not None))
+
+
+def record_report(record: TrackRecord) -> Report:
+    columns = {"Live": record.live, "Retrospective": record.retrospective}
+    later = {name: [r.later for r in column.results] for name, column in columns.items()}
+    related = any(showing.same_family for showings in later.values() for showing in showings)
+    markdown = document(
+        "# Track record",
+        f"###### {escape_markdown(', '.join(record.topics))}",
+        table(
+            ("", *columns), ((name, *map(cell, columns.values())) for name, cell in _ROWS.items())
+        ),
+        "Only a judge or you can declare a hit, and a hypothesis without one is pending. "
+        "A retrospective one was made for a past date, so its author may have known what followed.",
+        SAME_FAMILY_NOTICE * related,
+    )
+    return Report(markdown, charts.best_match_chart(later))
+
+
+def drift_report(topic_name: str, path: Trajectory | None) -> Report:
+    heading = (f"# Drift: {drift.describe(path)}", f"###### {escape_markdown(topic_name)}")
+    if path is None:
+        return Report(document(*heading, "Drift is measured once two windows have hypotheses."))
+    threshold = f"{drift.HIGH_DRIFT:.2f}, the median of the fifty benchmark topics"
+    advice = {
+        True: f"That is above {threshold}. In the CKM paper such topics seldom had a hit, "
+        "so look harder at these hypotheses.",
+        False: f"That is within {threshold}. In the CKM paper such topics had most of the hits.",
+        None: "Only the default embedder has a calibrated threshold, "
+        "so compare this figure with your other topics.",
+    }[path.high]
+    markdown = document(
+        *heading,
+        f"The centre of this topic's hypotheses moved by a cosine distance of {path.drift:.2f} "
+        f"between {path.dates[0]} and {path.dates[-1]}. {advice}",
+    )
+    return Report(markdown, [charts.trajectory_chart(path)])
+
+
+def trigger_report(workspace: Workspace, drifts: Sequence[bool | None]) -> Report:
+    """F3 over all the user's topics, for the given classes of drift."""
+    rates = trigger_rates(workspace)
+    blocks = []
+    for high in drifts:
+        cells = sorted((rates[t, high] for t in Trigger), key=lambda cell: -cell.expected)
+        rows = (
+            (c.trigger.label, f"{c.prior:.1%}", c.live, c.retrospective, f"{c.expected:.1%}")
+            for c in cells
+        )
+        headings = ("Trigger", "Paper's prior", "Live", "Retrospective", "Expected")
+        blocks += [f"### {charts.DRIFT_NAMES[high]}", table(headings, rows)]
+    markdown = document(
+        "# Hit rate by trigger",
+        PRIOR_NOTICE,
+        *blocks,
+        f"Counts cover all your topics of that drift. A hypothesis counts after {TRIAL_DAYS} days "
+        f"or a verdict, unless a paper is waiting for one; {MISSING} means that none counts yet.",
+    )
+    own = {
+        f"Yours, {charts.DRIFT_NAMES[high].lower()}": {t: rates[t, high].record for t in Trigger}
+        for high in drifts
+    }
+    shared = drifts[0] if len(drifts) == 1 else None
+    priors = {trigger: rates[trigger, shared].prior for trigger in Trigger}
+    return Report(markdown, [charts.trigger_chart(own, priors)])

@@ -1,0 +1,113 @@
+"""How each hypothesis has fared, and the sums of the paper's Table 1."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean, median
+
+from ckm_desktop.domain.hypothesis import Hypothesis, Trigger
+from ckm_desktop.domain.verdict import Match, Novelty, Outcome
+from ckm_desktop.notebook import Notebook
+from ckm_desktop.validation.statistics import Rate
+
+
+@dataclass(frozen=True, slots=True)
+class Showing:
+    """A hypothesis against the papers on one side of its date. None is missing, never zero."""
+
+    judge_hit: bool = False  # and not overruled
+    user_hit: bool = False
+    overruled: int = 0
+    waiting: int = 0
+    failed: int = 0  # judgements with no usable answer
+    lead_days: int | None = None  # to the first hit
+    best_score: float | None = None  # a judge's
+    best_match: float | None = None  # the matcher's
+    same_family: bool = False
+
+    @property
+    def hit(self) -> bool:
+        return self.judge_hit or self.user_hit
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    hypothesis_id: int
+    statement: str
+    trigger: Trigger
+    later: Showing
+    earlier: Showing | None  # None until prior art is looked for
+    novelty: Novelty | None
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    hypotheses: int
+    hit_rate: Rate
+    judge_hits: int
+    user_hits: int
+    overruled: int
+    waiting: int
+    failed: int
+    mean_lead_days: float | None
+    median_lead_days: float | None
+    best_score: float | None  # the mean, as is the next
+    best_match: float | None
+
+
+def results(notebook: Notebook, hypotheses: Sequence[Hypothesis]) -> list[Result]:
+    ids = [hypothesis.id for hypothesis in hypotheses]
+    sides = defaultdict(list)
+    for match in notebook.verdicts.matches(ids):
+        sides[match.hypothesis_id, match.earlier].append(match)
+    searched, novelty = notebook.verdicts.searched(ids), notebook.verdicts.novelty(ids)
+    return [
+        Result(
+            hypothesis_id=h.id,
+            statement=h.card.statement,
+            trigger=h.card.trigger,
+            later=_showing(sides[h.id, False]),
+            earlier=_showing(sides[h.id, True]) if h.id in searched or sides[h.id, True] else None,
+            novelty=novelty.get(h.id),
+        )
+        for h in hypotheses
+    ]
+
+
+def tally(showings: Iterable[Showing | None]) -> Tally:
+    known = [showing for showing in showings if showing]
+    leads = [showing.lead_days for showing in known if showing.lead_days is not None]
+    return Tally(
+        hypotheses=len(known),
+        hit_rate=Rate(sum(showing.hit for showing in known), len(known)),
+        judge_hits=sum(showing.judge_hit for showing in known),
+        user_hits=sum(showing.user_hit for showing in known),
+        overruled=sum(showing.overruled for showing in known),
+        waiting=sum(showing.waiting for showing in known),
+        failed=sum(showing.failed for showing in known),
+        mean_lead_days=mean(leads),
+        median_lead_days=median(leads) if leads else None,
+        best_score=mean(showing.best_score for showing in known),
+        best_match=mean(showing.best_match for showing in known),
+    )
+
+
+def mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
+
+
+def _showing(matches: Sequence[Match]) -> Showing:
+    hits = [match for match in matches if match.outcome is Outcome.HIT]
+    said = [judgement for match in matches if (judgement := match.judgement)]
+    return Showing(
+        judge_hit=any(match.judged is Outcome.HIT for match in hits),
+        user_hit=any(match.confirmed for match in hits),
+        overruled=sum(m.judged not in (Outcome.WAITING, m.outcome) for m in matches),
+        waiting=sum(match.waiting for match in matches),
+        failed=sum(match.failed for match in matches),
+        lead_days=min((match.lead_days for match in hits), default=None),
+        best_score=max((j.score for j in said if j.score is not None), default=None),
+        best_match=max((match.score for match in matches), default=None),
+        same_family=any(judgement.same_family for judgement in said),
+    )

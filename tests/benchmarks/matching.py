@@ -1,0 +1,171 @@
+"""The matcher against the labelled pairs, cross-validated by topic.
+
+python -m tests.benchmarks.matching [--fit] [--alerts]
+
+`--fit` rewrites the two files in resources/. `--alerts` replays the corpus after the hypotheses.
+"""
+
+import json
+import lzma
+import math
+import sys
+from collections import Counter
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import average_precision_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from ckm_desktop.domain.hypothesis import Card
+from ckm_desktop.domain.paper import Paper
+from ckm_desktop.domain.settings import EmbedderChoice
+from ckm_desktop.domain.verdict import HIT_SCORE, SHORTLIST_SCORE
+from ckm_desktop.retrieval import matching, rarity
+from ckm_desktop.retrieval.alignment import read
+from ckm_desktop.retrieval.embedders import embedder_for
+from ckm_desktop.retrieval.words import terms
+from ckm_desktop.validation.alerts import ALERT_SCORE
+from ckm_desktop.validation.judge_check import read_labelled_pairs
+from tests.support.shared import SHARED
+
+RESOURCES = Path(__file__).parents[2] / "resources"
+RARITY_BEFORE = date(2024, 1, 1)  # so that no backtest window lies within the table's papers
+RAREST = 1 / 3000  # a term in a smaller share of abstracts counts as this rare
+RIDGE = 200
+REPLAYED = 60  # papers kept for each hypothesis; far more than raise an alert
+
+
+def corpus():
+    for path in sorted((SHARED / "corpus").glob("*.jsonl.xz")):
+        with lzma.open(path, "rt", encoding="utf-8") as lines:
+            for row in map(json.loads, lines):
+                published = date.fromisoformat(row["published"])
+                yield Paper(row["id"], row["title"], row["abstract"], published)
+
+
+def write_rarity(papers):
+    early = [paper for paper in papers if paper.published < RARITY_BEFORE]
+    holders = Counter(term for paper in early for term in set(terms(paper.text)))
+    table = np.full(rarity.BUCKETS, round(-math.log(RAREST) * rarity.STEPS), np.uint8)
+    for term, count in holders.items():
+        steps = round(math.log(len(early) / count) * rarity.STEPS)
+        table[rarity.bucket(term)] = min(int(table[rarity.bucket(term)]), steps)
+    np.savez_compressed(RESOURCES / rarity.TABLE_FILE, rarity=table)
+
+
+def fit(features, grades):
+    """Ridge on the grades, which say more than hit or miss; then one logistic scale."""
+    ridge = make_pipeline(StandardScaler(), Ridge(RIDGE)).fit(features, np.clip(grades, 3, 7))
+    slopes = ridge[1].coef_ / ridge[0].scale_
+    scale = LogisticRegression(C=100).fit((features @ slopes)[:, None], grades >= HIT_SCORE)
+    return slopes * scale.coef_[0, 0], scale.intercept_[0]
+
+
+def cross_validated(features, grades, topics, tested=None):
+    tested = features if tested is None else tested
+    scores = np.zeros(len(grades))
+    for topic in set(topics):
+        weights, bias = fit(features[topics != topic], grades[topics != topic])
+        scores[topics == topic] = 1 / (1 + np.exp(-tested[topics == topic] @ weights - bias))
+    return scores
+
+
+def quality(scores, hits, owners):
+    groups = [owners == owner for owner in sorted(set(owners[hits]))]
+    found = [hits[group][np.argsort(-scores[group])[:5]].any() for group in groups]
+    return (
+        f"average precision {average_precision_score(hits, scores):.3f}, "
+        f"a hit in the top five for {sum(found)}/{len(found)} = {np.mean(found):.0%}"
+    )
+
+
+def pair_features(labelled, papers, embedder, readings):
+    rows = []
+    for item in labelled:
+        question = matching.Question(item.card)
+        for paper_id in item.scores:
+            by_words = question.by_words(matching.Wording.of_paper(papers[paper_id]))
+            rows.append((by_words, by_words | question.by_meaning(embedder, readings[paper_id])))
+    return dict(zip(("words", "meaning"), zip(*rows, strict=True), strict=True))
+
+
+def matrix(rows):
+    return np.array([list(row.values()) for row in rows])
+
+
+def measure(labelled, papers, embedder):
+    """Print the figures, and return the weights fitted to all topics."""
+    pairs = [(n, item, id) for n, item in enumerate(labelled) for id in item.scores]
+    owners = np.array([n for n, _, _ in pairs])
+    topics = np.array([item.topic for _, item, _ in pairs])
+    grades = np.array([item.scores[id] for _, item, id in pairs])
+    hits = grades >= HIT_SCORE
+    readings = {id: read(embedder, papers[id].text) for _, _, id in pairs}
+    cards = [read(embedder, item.card.text) for item in labelled]
+    cosines = np.array([cards[n].whole @ readings[id].whole for n, _, id in pairs])
+    print(f"embedding cosine: {quality(cosines, hits, owners)}")
+
+    bare = [replace(item, card=Card(statement=item.card.statement)) for item in labelled]
+    bare_features = pair_features(bare, papers, embedder, readings)
+    models = {}
+    for name, rows in pair_features(labelled, papers, embedder, readings).items():
+        features = matrix(rows)
+        scores = cross_validated(features, grades, topics)
+        print(f"{name}: {quality(scores, hits, owners)}")
+        untuned = StandardScaler().fit_transform(features).sum(axis=1)
+        print(f"  with equal weights: {quality(untuned, hits, owners)}")
+        from_bare = cross_validated(features, grades, topics, matrix(bare_features[name]))
+        print(f"  from the statement alone: {quality(from_bare, hits, owners)}")
+        for threshold in (SHORTLIST_SCORE, ALERT_SCORE):
+            for label, passed in (("", scores >= threshold), (" (alone)", from_bare >= threshold)):
+                print(
+                    f"  at {threshold}{label}: {hits[passed].sum()} hits among {passed.sum()}, "
+                    f"{passed[hits].mean():.0%} of all hits"
+                )
+        weights, bias = fit(features, grades)
+        models[name] = {**dict(zip(rows[0], weights.round(4), strict=True)), "bias": round(bias, 4)}
+    return models
+
+
+def replay_alerts(labelled, papers, embedder):
+    """Every later paper of the corpus is checked, not only the topic's, so this is a ceiling."""
+    start = max(item.generated for item in labelled)
+    later = [paper for paper in papers.values() if paper.published > start]
+    weeks = (max(paper.published for paper in later) - start).days / 7 * len(labelled)
+    found = matching.overlaps([item.card for item in labelled], later, embedder, REPLAYED)
+    grades = [
+        [item.scores.get(overlap.paper_id) for overlap in best if overlap.score >= ALERT_SCORE]
+        for item, best in zip(labelled, found, strict=True)
+    ]
+    alerts = [grade for each in grades for grade in each]
+    true = sum(grade is not None and grade >= HIT_SCORE for grade in alerts)
+    unlabelled = alerts.count(None)
+    print(
+        f"{len(later):,} later papers, {weeks:.0f} hypothesis-weeks: {len(alerts)} alerts "
+        f"(at most {max(map(len, grades))} for one hypothesis), {true} labelled hits, "
+        f"{len(alerts) - true - unlabelled} labelled misses, {unlabelled} unlabelled; "
+        f"at most {(len(alerts) - true) / weeks:.4f} false alerts per hypothesis and week"
+    )
+
+
+def main():
+    embedder = embedder_for(EmbedderChoice())
+    if not embedder.ready:
+        embedder.download()
+    labelled = read_labelled_pairs(SHARED / "benchmarks/matching/hypotheses.jsonl")
+    papers = {paper.id: paper for paper in corpus()}
+    if "--fit" in sys.argv:
+        write_rarity(papers.values())
+    models = measure(labelled, papers, embedder)
+    if "--fit" in sys.argv:
+        (RESOURCES / matching.WEIGHTS_FILE).write_text(json.dumps(models, indent=2) + "\n")
+    if "--alerts" in sys.argv:
+        replay_alerts(labelled, papers, embedder)
+
+
+if __name__ == "__main__":
+    main()
