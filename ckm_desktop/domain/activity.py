@@ -1,4 +1,4 @@
-"""The record of one job."""
+"""The record of what the app has done, and of how much of it the user has seen."""
 
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -27,3 +27,13 @@ class Activity:
     tokens: int = 0
     cost: float = 0.0
     notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """A point in a topic's life: its latest window, paper and hypothesis at the time."""
+
+    topic_id: int
+    window: int
+    paper_id: str | None
+    hypothesis_id: int

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeGuard, TypeVar
@@ -41,6 +42,8 @@ class Toast:
 
 class Context(QObject):
     changed = Signal()  # the notebook may now read differently
+    closing = Signal()  # the last chance to make an edit
+    edited = Signal()  # the user's edit has joined the undo stack
     jobs_changed = Signal()  # a job started or ended
     navigated = Signal(Place)
     paper_requested = Signal(str, object)
@@ -53,6 +56,7 @@ class Context(QObject):
         self.undo_stack = QUndoStack(self, undoLimit=_UNDO_LIMIT)
         self.jobs: list[RunningJob] = []
         self.cycles: dict[int, RunningJob] = {}  # by topic
+        self.cancelled_on: dict[int, date] = {}  # by topic; the schedule leaves it alone that day
         # Separate pools: no read waits for the network, and no edit for a cycle.
         self._readers = Pool("read", 2, self)
         self._lookers = Pool("look-up", 4, self)
@@ -70,6 +74,7 @@ class Context(QObject):
 
     def close(self) -> None:
         """Cancel what runs, but let every accepted edit reach the notebook."""
+        self.closing.emit()
         self._commit_timer.stop()
         for job in (*self._latest.values(), *(running.job for running in self.jobs)):
             job.cancel()
@@ -161,6 +166,7 @@ class Context(QObject):
 
         def finish(edit: Edit) -> None:
             self.undo_stack.push(_EditCommand(self, function, edit))
+            self.edited.emit()
             if toast:
                 self.toast(toast, button=("Undo", self.undo))
             if _alive(then):
@@ -241,7 +247,10 @@ class Context(QObject):
 
         def end(receiver: Callable[[Any], object] | None, outcome: object) -> None:
             self.jobs.remove(running)
-            self.cycles = {key: job for key, job in self.cycles.items() if job is not running}
+            if topic_id is not None and self.cycles.get(topic_id) is running:
+                del self.cycles[topic_id]
+                if running.job.cancelled:
+                    self.cancelled_on[topic_id] = self.workspace.today()
             self._commit_timer.stop()
             running.finished.emit()
             running.deleteLater()

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Signal
+from shiboken6 import isValid
 
 from ckm_desktop.domain.job import Job, Progress
 from ckm_desktop.domain.text import counted
@@ -37,7 +38,7 @@ class RunningJob(QObject):
 
     def cancel(self) -> None:
         self.job.cancel()
-        self.progressed.emit()
+        self._announce()
 
     def _note_progress(self, _: Progress) -> None:
         # At most one report waits in the event queue, however fast the worker makes them.
@@ -47,7 +48,8 @@ class RunningJob(QObject):
 
     def _announce(self) -> None:
         self._announced = True
-        self.progressed.emit()
+        if isValid(self):  # it is deleted once the job has ended
+            self.progressed.emit()
 
 
 def spending(tokens: int, cost: float) -> str:

@@ -14,7 +14,7 @@ class Page(QWidget):
         self.workspace = context.workspace
         self.notebook = context.notebook
         self._stale = True
-        context.changed.connect(self._invalidate)
+        context.changed.connect(self.invalidate)
 
     def refresh(self) -> None:
         """Start the reads that fill the page."""
@@ -26,9 +26,9 @@ class Page(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         if self._stale:
-            self._invalidate()
+            self.invalidate()
 
-    def _invalidate(self) -> None:
+    def invalidate(self) -> None:
         self._stale = not self.isVisible()
         if not self._stale:
             self.refresh()

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 from functools import cache
+from pathlib import Path
 from string import Template
 
 from PySide6.QtCore import Qt
@@ -117,13 +118,18 @@ def icon(name: str) -> QIcon:
     return drawn
 
 
+def application_icon() -> QIcon:
+    return QIcon(str(resource("icon.svg")))
+
+
 @cache
 def _filled(name: str, chosen: Colours) -> str:
     size = QApplication.font().pointSizeF()
     scales = {"small": 0.92, "reading": 1.08, "large": 1.2, "title": 1.5}
     sizes = {key: f"{size * scale:.1f}pt" for key, scale in scales.items()}
     template = Template(resource(name).read_text(encoding="utf-8"))
-    return template.substitute(asdict(chosen), **sizes)
+    marks = Path(str(resource("marks"))).as_posix()
+    return template.substitute(asdict(chosen), marks=marks, ticked=LIGHT.accent, **sizes)
 
 
 def _palette(chosen: Colours) -> QPalette:

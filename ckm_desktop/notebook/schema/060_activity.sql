@@ -18,8 +18,8 @@ create index activity_by_topic on activity (topic_id, is_cycle, id);
 -- How far the user had got when they last marked Today as caught up.
 create table caught_up (
     topic_id integer primary key references topics (id) on delete cascade,
-    day text not null,
     window integer not null,
-    paper_row integer not null,  -- of topic_papers
+    paper_id text,  -- the last that the topic had gathered
     hypothesis_id integer not null
 );
+create index topic_papers_in_order on topic_papers (topic_id);

@@ -41,3 +41,13 @@ class Dialog(QDialog):
         """Suits `failed=`. An empty string clears the message."""
         self.error.setText(str(error))
         self.error.setVisible(bool(str(error)))
+
+
+def show_message(context: Context, title: str, text: str) -> Dialog:
+    dialog = Dialog(context, title)
+    message = label(text, wrap=True)
+    message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    message.setMinimumWidth(28 * dialog.fontMetrics().height())
+    dialog.body.addLayout(column(label(title, "heading"), message))
+    dialog.show()
+    return dialog

@@ -3,15 +3,14 @@
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
 from ckm_desktop.ui.jobs import RunningJob
-from ckm_desktop.ui.widgets.basics import button, column, label, row
+from ckm_desktop.ui.widgets.basics import ElidedLabel, button, column, row
 
 
 class JobProgress(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._running: RunningJob | None = None
-        self.status = label(role="muted")
-        self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.status = ElidedLabel(role="muted")
         self.bar = QProgressBar(textVisible=False)
         self.bar.setAccessibleName("Progress")
         self.cancel = button("Cancel", self._cancel)

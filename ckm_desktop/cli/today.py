@@ -1,0 +1,82 @@
+"""The daily routine: Today, the history of jobs, and the tray."""
+
+import os
+from pathlib import Path
+
+import click
+
+from ckm_desktop.cli.support import emit, json_option
+from ckm_desktop.domain.activity import Activity
+from ckm_desktop.domain.paper import Paper
+from ckm_desktop.domain.text import one_line
+from ckm_desktop.routine.digest import digest
+from ckm_desktop.routine.today import Briefing, briefing, mark_caught_up
+from ckm_desktop.workspace import Workspace
+
+
+@click.command()
+@click.option("--caught-up", is_flag=True, help="Then mark all of it as seen.")
+@json_option
+def today(caught_up: bool) -> None:
+    """Print what is new across topics, as a Markdown digest."""
+    workspace = Workspace()
+    found = briefing(workspace)
+    emit(_briefing_json(found), lambda: digest(found).rstrip())
+    if caught_up:
+        mark_caught_up(workspace, found)
+
+
+@click.command()
+@click.option("--limit", type=click.IntRange(1, 100_000), default=20, show_default=True)
+@json_option
+def activity(limit: int) -> None:
+    """List the latest jobs, with the reason for each failure."""
+    recent = Workspace().notebook.activity.recent(limit)
+    emit(recent, "\n".join(map(_activity_line, recent)) or "Nothing has run yet.")
+
+
+@click.command()
+@click.option("--notebook", type=click.Path(path_type=Path), help="Instead of CKM_NOTEBOOK.")
+@click.pass_context
+def tray(context: click.Context, notebook: Path | None) -> None:
+    """Start in the tray, with the window hidden, and keep topics up to date."""
+    from ckm_desktop.ui.app import run_app
+
+    if notebook:
+        os.environ["CKM_NOTEBOOK"] = str(notebook)
+    context.exit(run_app(hidden=True))
+
+
+def _activity_line(item: Activity) -> str:
+    when = f"{item.started.astimezone():%Y-%m-%d %H:%M}"
+    return f"{when}  {item.outcome:<10}  {one_line(f'{item.title}. {item.reason}')}"
+
+
+def _briefing_json(found: Briefing) -> dict[str, object]:
+    def topic(topic_id: int) -> dict[str, object]:
+        return {"topic": found.topics[topic_id].name}
+
+    def paper(shown: Paper) -> dict[str, object]:
+        return {"id": shown.public_id, "title": shown.title, "published": shown.published}
+
+    return {
+        "day": found.day,
+        "alerts": [
+            {"hypothesis": a.hypothesis.id, "paper": paper(a.paper), "quote": a.match.quote}
+            | topic(a.hypothesis.topic_id)
+            for a in found.alerts
+        ],
+        "papers": [paper(p.paper) | {"reason": p.reason} | topic(p.topic_id) for p in found.papers],
+        "changes": [
+            {"kind": c.change.kind, "claim": c.change.claim.label, "text": c.change.claim.text}
+            | topic(c.topic_id)
+            for c in found.changes
+        ],
+        "hypotheses": [
+            {"id": h.id, "statement": h.card.statement, "trigger": h.card.trigger}
+            | topic(h.topic_id)
+            for h in found.cards
+        ],
+        "totals": found.totals,
+        "topics": [{"state": s.state, "why": s.why} | topic(s.topic_id) for s in found.statuses],
+    }

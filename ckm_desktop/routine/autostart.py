@@ -1,0 +1,85 @@
+"""Start in the tray at login. The system's own entry is the only record of the choice."""
+
+import plistlib
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import platformdirs
+
+from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.workspace import notebook_folder
+
+_NAME = "ckm-desktop"
+_RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
+
+
+def is_enabled() -> bool:
+    if sys.platform == "win32":
+        import winreg
+
+        try:
+            with winreg.OpenKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key:
+                return bool(winreg.QueryValueEx(key, _NAME))
+        except FileNotFoundError:
+            return False
+    return _entry_path().exists()
+
+
+def set_enabled(enabled: bool) -> None:
+    try:
+        if sys.platform == "win32":
+            _set_run_key(enabled)
+        elif enabled:
+            _entry_path().parent.mkdir(parents=True, exist_ok=True)
+            _entry_path().write_bytes(_entry())
+        else:
+            _entry_path().unlink(missing_ok=True)
+    except OSError as error:
+        raise CkmError(
+            f"Start at login cannot be changed ({error.strerror}); "
+            "change it in the system's own settings."
+        ) from error
+
+
+def _command() -> list[str]:
+    program = Path(sys.executable)
+    if getattr(sys, "frozen", False):
+        start = [str(program)]
+    else:
+        windowed = program.with_name("pythonw.exe") if sys.platform == "win32" else program
+        start = [str(windowed), "-m", "ckm_desktop"]
+    # A login session does not have the shell's CKM_NOTEBOOK.
+    return [*start, "tray", "--notebook", str(notebook_folder())]
+
+
+def _entry_path() -> Path:
+    if sys.platform == "darwin":
+        return Path.home() / "Library" / "LaunchAgents" / f"{_NAME}.plist"
+    return platformdirs.user_config_path("autostart") / f"{_NAME}.desktop"
+
+
+def _entry() -> bytes:
+    if sys.platform == "darwin":
+        return plistlib.dumps({"Label": _NAME, "ProgramArguments": _command(), "RunAtLoad": True})
+    command = " ".join(map(_desktop_argument, _command()))
+    return f"[Desktop Entry]\nType=Application\nName=CKM Desktop\nExec={command}\n".encode()
+
+
+def _desktop_argument(argument: str) -> str:
+    """Quoted for the Exec key, then escaped as any string of a desktop entry."""
+    quoted = '"' + re.sub(r'["`$\\]', r"\\\g<0>", argument) + '"'
+    return quoted.replace("\\", "\\\\").replace("%", "%%").replace("\n", "\\n")
+
+
+def _set_run_key(enabled: bool) -> None:
+    if sys.platform == "win32":
+        import winreg
+
+        with winreg.CreateKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key:
+            if enabled:
+                line = subprocess.list2cmdline(_command())
+                winreg.SetValueEx(key, _NAME, 0, winreg.REG_SZ, line)
+            elif is_enabled():
+                winreg.DeleteValue(key, _NAME)

@@ -1,0 +1,194 @@
+"""The morning's briefing: a few of the most notable things since the user last caught up."""
+
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+
+from ckm_desktop.domain.activity import Activity, Mark, Outcome
+from ckm_desktop.domain.coverage import FetchOutcome
+from ckm_desktop.domain.edit import Edit
+from ckm_desktop.domain.hypothesis import Hypothesis
+from ckm_desktop.domain.knowledge import Change, Knowledge
+from ckm_desktop.domain.paper import Paper
+from ckm_desktop.domain.reading import Listed
+from ckm_desktop.domain.text import counted
+from ckm_desktop.domain.topic import Source, Topic, TopicKind
+from ckm_desktop.notebook import Notebook
+from ckm_desktop.notebook.activity import ChangedClaim
+from ckm_desktop.reading.reading_list import best_unread, unread_counts
+from ckm_desktop.triage.cards import waiting
+from ckm_desktop.validation.alerts import Alert, open_alerts
+from ckm_desktop.validation.ordering import ordered
+from ckm_desktop.workspace import Workspace
+
+MOST_PAPERS = 10
+MOST_CHANGES = 5
+MOST_CARDS = 3
+MOST_ALERTS = 3
+
+
+class State(StrEnum):
+    """Why a topic has nothing more to show."""
+
+    FAILED = "Update failed"
+    INCOMPLETE = "Update incomplete"
+    NOT_RUN = "Not run yet"
+    NOTHING_RELEVANT = "Nothing relevant"
+    NOTHING_ANNOUNCED = "Nothing announced"
+    CAUGHT_UP = "Caught up"
+    PAUSED = "Paused"
+
+
+@dataclass(frozen=True, slots=True)
+class TopicStatus:
+    topic_id: int
+    state: State
+    why: str
+
+    @property
+    def needs_run(self) -> bool:
+        return self.state in (State.FAILED, State.INCOMPLETE, State.NOT_RUN)
+
+
+@dataclass(frozen=True, slots=True)
+class TopicChange:
+    topic_id: int
+    change: Change
+
+
+@dataclass(frozen=True, slots=True)
+class Totals:
+    """How many there are, of which the briefing shows the best."""
+
+    alerts: int
+    papers: int
+    changes: int
+    cards: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Briefing:
+    day: date
+    topics: dict[int, Topic]
+    alerts: list[Alert]
+    papers: list[Listed]
+    changes: list[TopicChange]
+    cards: list[Hypothesis]
+    totals: Totals
+    statuses: list[TopicStatus]  # every topic's on a day with no papers, else those to be run
+    cited: dict[str, Paper]  # by the changes and the cards
+    marks: list[Mark]  # how far this briefing reaches
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self.papers or self.changes or self.cards)
+
+    @property
+    def summary(self) -> str:
+        counts = (
+            (self.totals.alerts, "scoop alert", ""),
+            (self.totals.papers, "new paper", ""),
+            (self.totals.changes, "changed claim", ""),
+            (self.totals.cards, "new hypothesis", "new hypotheses"),
+        )
+        return ", ".join(counted(*count) for count in counts if count[0])
+
+
+def briefing(workspace: Workspace) -> Briefing:
+    notebook = workspace.notebook
+    # Taken first, so that what a running cycle adds meanwhile is not passed over unseen.
+    marks = notebook.activity.latest_marks()
+    topics = {topic.id: topic for topic in notebook.topics.all()}
+    alerts = open_alerts(workspace)
+    papers = _new_papers(workspace)
+    changed = notebook.activity.changed_claims(MOST_CHANGES)
+    changes = [change for claim in changed for change in _described(notebook, claim)]
+    cards = _new_cards(workspace)
+    cited = {paper_id for card in cards[:MOST_CARDS] for paper_id in card.card.sources}
+    for item in changes:
+        for claim in filter(None, (item.change.claim, item.change.earlier)):
+            cited.update(claim.paper_ids)
+    return Briefing(
+        day=workspace.today(),
+        topics=topics,
+        alerts=alerts[:MOST_ALERTS],
+        papers=papers[:MOST_PAPERS],
+        changes=changes,
+        cards=cards[:MOST_CARDS],
+        totals=Totals(len(alerts), len(papers), changed[0].total if changed else 0, len(cards)),
+        statuses=_statuses(notebook, [topics[mark.topic_id] for mark in marks], quiet=not papers),
+        cited={paper.id: paper for paper in notebook.papers.many(cited)},
+        marks=marks,
+    )
+
+
+def mark_caught_up(workspace: Workspace, seen: Briefing) -> Edit:
+    """Clear Today up to this briefing. Nothing is marked read or triaged, and alerts stay."""
+    store = workspace.notebook.activity
+    topic_ids = [mark.topic_id for mark in seen.marks]
+    before = store.marks()
+    store.set_marks(topic_ids, seen.marks)
+    return Edit("Mark Caught Up", lambda: store.set_marks(topic_ids, before))
+
+
+def _new_papers(workspace: Workspace) -> list[Listed]:
+    unread = best_unread(workspace, sum(unread_counts(workspace).values()))
+    seen = workspace.notebook.activity.seen_papers(item.paper.id for item in unread)
+    return [item for item in unread if item.paper.id not in seen]
+
+
+def _new_cards(workspace: Workspace) -> list[Hypothesis]:
+    seen = {mark.topic_id: mark.hypothesis_id for mark in workspace.notebook.activity.marks()}
+    return ordered(workspace, (h for h in waiting(workspace) if h.id > seen.get(h.topic_id, 0)))
+
+
+def _described(notebook: Notebook, changed: ChangedClaim) -> list[TopicChange]:
+    numbers = filter(None, (changed.number, changed.earlier))
+    knowledge = Knowledge(notebook.knowledge.numbered(changed.topic_id, numbers))
+    return [
+        TopicChange(changed.topic_id, change)
+        for change in knowledge.changes(changed.first_window, changed.last_window)
+        if change.claim.number == changed.number
+    ]
+
+
+def _statuses(notebook: Notebook, topics: list[Topic], *, quiet: bool) -> list[TopicStatus]:
+    found = []
+    for topic in topics:
+        last = next(iter(notebook.activity.cycles(topic.id)), None)
+        if topic.paused:
+            status = State.PAUSED, "It is not checked until you resume it."
+        elif last is None or last.outcome is not Outcome.DONE:
+            status = _unfinished(last)
+        elif quiet:
+            status = _harvested(notebook, topic, last.day)
+        else:
+            continue
+        found.append(TopicStatus(topic.id, *status))
+    order = list(State)
+    shown = (status for status in found if quiet or status.needs_run)
+    return sorted(shown, key=lambda status: order.index(status.state))
+
+
+def _unfinished(last: Activity | None) -> tuple[State, str]:
+    if last is None:
+        return State.NOT_RUN, "Run it to gather and read its papers."
+    if last.outcome is Outcome.FAILED:
+        return State.FAILED, last.reason
+    return State.INCOMPLETE, f"The update of {last.day} has not finished; the next one resumes it."
+
+
+def _harvested(notebook: Notebook, topic: Topic, checked: date) -> tuple[State, str]:
+    if topic.kind is TopicKind.SAMPLE:
+        return State.CAUGHT_UP, "The sample gets no new papers; track a topic of your own."
+    fetch = notebook.coverage.last_fetch(topic.id)
+    if fetch and fetch.outcome is not FetchOutcome.COMPLETE:
+        return State.INCOMPLETE, fetch.problem
+    gathered, recommended = notebook.activity.harvest(topic.id, checked)
+    if not gathered:
+        where = "in the library" if topic.source is Source.LIBRARY else "announced"
+        return State.NOTHING_ANNOUNCED, f"The check of {checked} found no new paper {where}."
+    found = f"The check of {checked} found {counted(gathered, 'paper')}"
+    if not recommended:
+        return State.NOTHING_RELEVANT, f"{found}, none close enough to recommend."
+    return State.CAUGHT_UP, f"{found}, and you have seen the best."

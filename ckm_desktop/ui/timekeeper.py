@@ -1,0 +1,75 @@
+"""What happens by the clock: due topics run, and changes made outside the window are noticed."""
+
+from datetime import date
+from functools import partial
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from ckm_desktop.domain.errors import CancelledError, CkmError
+from ckm_desktop.domain.topic import Topic
+from ckm_desktop.routine.schedule import due_topics
+from ckm_desktop.ui.context import Context
+
+# Polled, because a timer set for tomorrow does not count the hours that a laptop sleeps.
+_SCHEDULE_MS = 60_000
+_FIRST_CHECK_MS = 3000
+_OUTSIDE_MS = 1500
+
+
+class Timekeeper(QObject):
+    caught_up = Signal(int)  # the scheduled runs have ended; so many topics have begun to fail
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._context = context
+        self._started: set[int] = set()
+        self._failing: set[int] = set()
+        self._new_failures = 0
+        self._any_done = False
+        self._seen: tuple[int, date] | None = None
+        for interval, check in ((_SCHEDULE_MS, self.run_due), (_OUTSIDE_MS, self.look_outside)):
+            timer = QTimer(self, interval=interval)
+            timer.timeout.connect(check)
+            timer.start()
+        QTimer.singleShot(_FIRST_CHECK_MS, self, self.run_due)
+
+    def run_due(self) -> None:
+        self._context.read(self, partial(due_topics, self._context.workspace), self._start)
+
+    def look_outside(self) -> None:
+        # Asked on the writer's connection, the answer leaves out the user's own edits.
+        context = self._context
+        version = context.notebook.activity.outside_version
+        context.write(version, self._compare, announce=False, failed=lambda _: None)
+
+    def _compare(self, version: int) -> None:
+        before, self._seen = self._seen, (version, self._context.workspace.today())
+        if before not in (None, self._seen) and not self._context.jobs:
+            self._context.changed.emit()
+
+    def _start(self, due: list[Topic]) -> None:
+        context = self._context
+        for topic in due:
+            cancelled_today = context.cancelled_on.get(topic.id) == context.workspace.today()
+            if topic.id not in context.cycles and not cancelled_today:
+                self._started.add(topic.id)
+                done, failed = partial(self._done, topic), partial(self._failed, topic)
+                context.run_topic(topic, done, failed=failed).finished.connect(
+                    partial(self._started.discard, topic.id)
+                )
+
+    def _done(self, topic: Topic, _: object) -> None:
+        self._failing.discard(topic.id)
+        self._any_done = True
+        self._report()
+
+    def _failed(self, topic: Topic, error: CkmError) -> None:
+        if not isinstance(error, CancelledError) and topic.id not in self._failing:
+            self._failing.add(topic.id)
+            self._new_failures += 1
+        self._report()
+
+    def _report(self) -> None:
+        if not self._started and (self._any_done or self._new_failures):
+            self.caught_up.emit(self._new_failures)
+            self._any_done, self._new_failures = False, 0
