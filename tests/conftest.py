@@ -1,5 +1,7 @@
 import json
 import os
+import re
+import socket
 from datetime import date
 
 import pytest
@@ -8,22 +10,33 @@ from click.testing import CliRunner
 from ckm_desktop.cli.main import ckm as root_command
 from ckm_desktop.domain.settings import EmbedderChoice, Settings
 from ckm_desktop.workspace import Workspace
+from tests.support.arxiv_server import arxiv_server  # noqa: F401
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 TODAY = date(2025, 1, 15)
 
 
+@pytest.fixture(scope="session")
+def refusing_url():
+    """An address of our own at which nothing listens."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{reserved.getsockname()[1]}"
+
+
 @pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch):
+def isolated(tmp_path, monkeypatch, refusing_url):
     """Keep every test away from the user's notebook, keys and folders, and from real services."""
     monkeypatch.setenv("CKM_NOTEBOOK", str(tmp_path / "notebook"))
-    monkeypatch.setenv("CKM_ARXIV_URL", "http://127.0.0.1:9/api/query")
+    monkeypatch.setenv("CKM_ARXIV_URL", f"{refusing_url}/api/query")
+    monkeypatch.setenv("CKM_ARXIV_PACE", "0")
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
-    for name in ("OPENAI_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY", "CKM_OPENALEX_URL"):
-        monkeypatch.delenv(name, raising=False)
+    for name in list(os.environ):
+        if re.match("OPENAI_|GEMINI_|GOOGLE_|OPENALEX_|CKM_OPENALEX_|CKM_COMPATIBLE_", name):
+            monkeypatch.delenv(name)
 
 
 @pytest.fixture

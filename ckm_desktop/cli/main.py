@@ -11,6 +11,8 @@ from ckm_desktop.domain.errors import CkmError
 
 # The command's name, then its module in this package and its function there.
 COMMANDS = {
+    "activity": "today:activity",
+    "tray": "today:tray",
     "add": "topics:add",
     "backtest": "backtest:backtest",
     "claim": "knowledge:claim",

@@ -1,0 +1,1 @@
+"""What an abstract says, found by patterns alone: its moves, names, aims and mechanism."""

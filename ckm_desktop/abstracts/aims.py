@@ -1,0 +1,112 @@
+"""What a paper tries to reduce or improve, and the tasks that it does so on."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ckm_desktop.abstracts.verbs import FROM_GERUND
+
+# A bare "bias" or "efficiency" says too little, so those heads count only with a modifier.
+_FAULTS = (
+    "hallucination overfitting overoptimization forgetting latency instability toxicity verbosity "
+    "overconfidence oversmoothing sycophancy redundancy interference memorization misalignment"
+)
+_QUALIFIED_FAULTS = (
+    "bias cost overhead gap shift error collapse hacking scarcity imbalance noise consumption usage "
+    "complexity footprint leakage drift heterogeneity sparsity correlation tax variance dilution "
+    "propagation contamination vulnerability conflict mismatch burden"
+)
+_VIRTUES = (
+    "robustness calibration interpretability generalization fairness faithfulness factuality "
+    "safety stability throughput transferability explainability privacy synthesizability"
+)
+_QUALIFIED_VIRTUES = (
+    "efficiency diversity correctness consistency quality assignment utilization transfer affinity "
+    "extrapolation retention speed"
+)
+_TASKS = "summarization dialogue"
+_QUALIFIED_TASKS = (
+    "generation translation reasoning classification answering recognition detection prediction "
+    "retrieval extraction segmentation recommendation completion following repair synthesis docking"
+)
+_NOT_A_MODIFIER = re.compile(
+    r".*(?:s'|[^s]s|ed|ly|ant|ent|ble|ous|ive|est|ize|ate|ify|'s)|.{1,2}|\d.*|"
+    r"the|and|for|with|from|that|their|its|our|both|such|this|while|without|against|between|into|"
+    r"not|but|than|like|over|under|through|via|about|upon|when|where|which|can|may|will|any|all|no|"
+    r"more|less|most|much|some|other|same|only|also|even|thus|further|own|each|per|one|two|are|has|"
+    r"high|low|large|small|huge|big|key|main|major|new|novel|good|poor|great|strong|severe|extra|"
+    r"(?:high|low|bett|great|strong|small|larg|fast|few|wid|broad)er|overall|general|superior|"
+    r"substantial|potential|minimal|additional|critical|crucial|optimal|total|common|heavy|similar|"
+    r"improve|enhance|reduce|increase|achieve|ensure|boost|address|avoid|cause|introduce|incur|"
+    r"maintain|require|show|exhibit|bridge|fill|close|narrow|promote|suffer|face|tackle|balance|"
+    r"provide|offer|yield|perform|have|make|use|gain|assess|study|measure|overcome|handle|support|"
+    r"usual|typical|theoretical|research|performance|model|llm|complex|diverse|multiple|downstream|specific|target"
+)
+_NOUNS_IN_DISGUISE = re.compile(
+    r"gradient|agent|sentiment|content|alignment|document|argument|intent|event|client|patient|"
+    r"spurious|negative|abstractive|knowledge|state|latent|kv|training|learning|sampling|routing|"
+    r"reasoning|decoding|labeling|binding|computing"
+)
+_EXPENSE = re.compile(r" (?:overhead|consumption|usage|footprint|burden|complexity)$")
+_TACKLES = re.compile(
+    r"\b(?:mitigat|reduc|alleviat|address|prevent|avoid|overcom|combat|tackl|eliminat|curb|counter|"
+    r"minimiz|lower|cuts?\b|improv|enhanc|boost|increas|promot|better|higher|less\b|limit)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Aim:
+    key: str  # equal for different wordings of one aim
+    phrase: str = field(compare=False)
+    is_fault: bool = field(compare=False)
+
+    @property
+    def action(self) -> str:
+        return f"{'reduce' if self.is_fault else 'improve'} {self.phrase}"
+
+    @property
+    def is_specific(self) -> bool:
+        return self.key not in _VIRTUES.split()
+
+
+def aims_named(text: str) -> list[Aim]:
+    return list(dict.fromkeys(aim for _, aim in _aims(text)))
+
+
+def aims_tackled(sentence: str) -> list[Aim]:
+    """The aims that closely follow a verb such as "mitigates" or "improves"."""
+    reach = 45
+    return [aim for at, aim in _aims(sentence) if _TACKLES.search(sentence, max(0, at - reach), at)]
+
+
+def tasks(text: str) -> tuple[str, ...]:
+    phrases = _phrases(text, _TASKS, _QUALIFIED_TASKS)
+    return tuple(dict.fromkeys(f"{modifier} {head}".strip() for _, modifier, head in phrases))
+
+
+def _aims(text: str) -> Iterator[tuple[int, Aim]]:
+    for bare, qualified, is_fault in (
+        (_FAULTS, _QUALIFIED_FAULTS, True),
+        (_VIRTUES, _QUALIFIED_VIRTUES, False),
+    ):
+        for at, modifier, head in _phrases(text, bare, qualified):
+            phrase = f"{modifier} {head}".strip()
+            key = head if is_fault and head in bare.split() else _EXPENSE.sub(" cost", phrase)
+            yield at, Aim(key, phrase, is_fault)
+
+
+def _phrases(text: str, bare: str, qualified: str) -> Iterator[tuple[int, str, str]]:
+    """Where each head noun stands, its modifier if it has one, and the head in the singular."""
+    lowered = re.sub(r"\bover-(?=[a-z])", "over", text.lower()).replace("isation", "ization")
+    heads = "|".join(f"{bare} {qualified}".split())
+    for found in re.finditer(rf"(?<![\w-])(?:([\w'-]+) )?({heads})(?:e?s)?(?![\w-])", lowered):
+        modifier = found[1] if found[1] and _is_modifier(found[1]) else ""
+        if modifier or found[2] in bare.split():
+            yield found.start(2), modifier, found[2]
+
+
+def _is_modifier(word: str) -> bool:
+    if _NOUNS_IN_DISGUISE.fullmatch(word):
+        return True
+    return not (word in FROM_GERUND or word.endswith("ing") or _NOT_A_MODIFIER.fullmatch(word))

@@ -1,0 +1,119 @@
+"""The proper names in an abstract: its method, baselines, datasets and base models."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from ckm_desktop.abstracts.moves import PROPOSES
+
+# A token with an inner capital or digit (DPO, GSM8K, AlpacaEval), with any version after it.
+_COINED = r"(?<![\w-])(?=[\w+.;-]*[^\W\d])[^\W_][\w+]*(?:(?:-|[.;](?=\d|DR))[\w+]+)*"
+_NAME = re.compile(rf"(?=[\w-]+?[A-Z\d]){_COINED}(?: v?\d(?:\.\d)?(?![\w%.\\]|\.\d))?")
+_BASE_MODEL = re.compile(
+    r"(?<![\w-])(?:Chat|Code|Instruct|Ro|De|Distil|m|Flan-)?(?:GPT|L[Ll]a[Mm][Aa]|Mistral|Mixtral|"
+    r"Gemma|Gemini|Qwen|BERTa?|T5|BART|Pythia|Claude|Vicuna|Phi-\d|OPT-\d|BLOOM|Falcon|DeepSeek|"
+    r"PaLM|Whisper|NLLB|XLM|CLIP|LLaVA|ResNet|ViT|Stable Diffusion|SDXL|Zephyr|StarCoder)"
+    r"(?![a-z]{2})\w*(?:(?:-|\.(?=\d))[\dA-Z]\w*)*(?: \d(?:\.\d)?\b)?"
+)
+_COMMONPLACE = re.compile(
+    r"(?:[MLVS]{0,2}LM|AI|S[Oo]TA|OpenAI|NVIDIA|HuggingFace|non-.*|NLP|NLU|NLG|[GC]PU|RL|ML|DL|IR|QA|MT|NMT|API|RM|KL|KV|OOD|ID|FLOP|"
+    r"[CDGR]NN|RLHF|MoE|CL|ICL|NER|ASR|ABSA|VQA|KG|[23]D|[AHV]100|I+|\d.*)s?|.*-[a-z]{3,}(?:-.*)?",
+    re.ASCII,
+)
+_METRIC = re.compile(
+    r"\b(?:(?:length-controlled )?win[- ]rate|accuracy|perplexity|throughput|latency|BLEU|chrF\+*|"
+    r"COMET|ROUGE(?:-\w)?|F1|AUC|AUROC|[Pp]ass@\w+|WER|word error rate|n?DCG|NDCG|MRR|mAP|FID|"
+    r"Dice|RMSE|(?:attack )?success rate|exact match)"
+)
+_DATASET_NAME = re.compile(r"Bench|Eval|QA\b|Arena|MMLU|GSM|MATH|GLUE|CIFAR|ImageNet|WMT|TL;DR|^HH")
+_PLAIN_WORDS = re.compile(r"[A-Z]+s|[A-Z]{2}|[A-Z][a-z]+(?:-[A-Za-z][a-z]+)+")
+_LIST = r"(?P<list>(?:[^.;:]|[.;](?=\w))*?)(?= (?:by|on|in|at|while|with|show|demonstrat)\w*\b|[.;:](?!\w)|$)"
+_COMPARED = re.compile(
+    r"\b(?:outperform\w*|surpass\w*|beat\w*|exceed\w*|than|compared (?:to|with)|versus|"
+    rf"(?:improve\w*|gains?|speedups?)[^.,]{{0,30}} (?:over|upon)|as well as|on par with) {_LIST}"
+)
+_TESTED_ON = re.compile(rf"\b(?:[Oo]n|[Aa]cross) (?!par){_LIST}")
+_CALLED = re.compile(r"\b(?:called|named|dubbed|termed|coined|namely|referred to as),? (?:the )?")
+_TITLE_CASE = r"[A-Z][\w-]*(?: (?:(?:of|with|from|for|and|via) )?[\w-]*[A-Z][\w-]*){0,6}"
+
+
+def own_name(title: str, sentences: Sequence[str]) -> str:
+    """What the paper calls its contribution, by its acronym where it has one."""
+    heading, colon, _ = title.partition(":")
+    abstract = " ".join(sentences)
+    if colon and " " not in heading and heading in abstract and not _is_commonplace(heading):
+        return heading
+    for sentence in sentences:
+        if not (proposes := PROPOSES.search(sentence)):
+            continue
+        rest = sentence[proposes.end() :].strip()
+        called = _CALLED.search(rest)
+        rest = re.sub(
+            r"^(?:the|an?)(?: novel| new)? ", "", rest[called.end() :] if called else rest
+        )
+        defined = re.match(r"[^,.()]{5,70} \(([^\s()]{2,20})\)", rest)
+        if defined and _NAME.fullmatch(defined[1]) and _is_new(defined[1], sentence, abstract):
+            return defined[1]
+        named = re.match(
+            rf"({_TITLE_CASE})(?=[,.:]| (?:that|which|to|for|framework|method)\b)", rest
+        )
+        if named and _is_new(named[1], sentence, abstract):
+            return named[1]
+    return ""
+
+
+def base_models(text: str) -> tuple[str, ...]:
+    return _distinct(_BASE_MODEL.findall(text))
+
+
+def metrics(text: str) -> tuple[str, ...]:
+    return _distinct(name.replace("win-rate", "win rate") for name in _METRIC.findall(text))
+
+
+def baselines(text: str, own: str) -> tuple[str, ...]:
+    listed = (name for found in _COMPARED.finditer(text) for name in _names(found["list"], own))
+    return _distinct(
+        name for name in listed if not (_DATASET_NAME.search(name) or _PLAIN_WORDS.fullmatch(name))
+    )
+
+
+def datasets(text: str, own: str) -> tuple[str, ...]:
+    found = [name for name in _names(text, own) if _DATASET_NAME.search(name)]
+    for tested in _TESTED_ON.finditer(text):
+        if re.search(r"\b(?:data ?set|benchmark|corp(?:us|ora))", tested["list"]):
+            listed = _names(re.split(r", (?:our|we|the)\b", tested["list"])[0], own)
+            # An acronym that the abstract has to define is seldom a dataset's name.
+            found += [n for n in listed if f"({n})" not in text and not _PLAIN_WORDS.fullmatch(n)]
+    return _distinct(name for name in found if name not in baselines(text, own))
+
+
+def comparisons(sentence: str) -> set[tuple[str, str]]:
+    """Each named method that the sentence says beats another, with the one that it beats."""
+    beats = (
+        r" (?:\w+ly |can |still )?(?:outperforms?|surpass(?:es)?|beats?|exceeds?|is better than) "
+    )
+    return {
+        (found[1], found[2])
+        for found in re.finditer(rf"({_NAME.pattern}){beats}({_NAME.pattern})", sentence)
+    }
+
+
+def _names(text: str, own: str) -> list[str]:
+    return [
+        name
+        for name in _NAME.findall(text)
+        if not (own and own in name)
+        and not (_is_commonplace(name) or _BASE_MODEL.match(name) or _METRIC.match(name))
+    ]
+
+
+def _is_new(name: str, proposal: str, abstract: str) -> bool:
+    """A name that the abstract used before its proposal belongs to earlier work."""
+    return name not in abstract[: abstract.index(proposal)] and not _is_commonplace(name)
+
+
+def _is_commonplace(name: str) -> bool:
+    return _COMMONPLACE.fullmatch(name) is not None
+
+
+def _distinct(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple({name.casefold(): name for name in names}.values())

@@ -1,0 +1,125 @@
+"""`ckm demo`, `ckm run` and `ckm reread`."""
+
+from collections.abc import Sequence
+from datetime import date
+
+import click
+
+from ckm_desktop.cli.support import DATE, emit, json_option, terminal_job
+from ckm_desktop.cli.triage import card_text
+from ckm_desktop.domain.errors import CancelledError, CkmError
+from ckm_desktop.domain.knowledge import Window
+from ckm_desktop.domain.text import counted
+from ckm_desktop.domain.topic import Topic
+from ckm_desktop.metabolism.estimate import Estimate, estimate_cycle, estimate_reread
+from ckm_desktop.metabolism.reread import reread as reread_topic
+from ckm_desktop.models.ledger import dollars
+from ckm_desktop.routine.activity import recorded
+from ckm_desktop.routine.demo import sample_topic
+from ckm_desktop.routine.run import run_topic
+from ckm_desktop.routine.schedule import due_topics
+from ckm_desktop.workspace import Workspace
+
+_estimate_option = click.option(
+    "--estimate", is_flag=True, help="Print the expected tokens and cost, and stop."
+)
+
+
+@click.command()
+@json_option
+def demo() -> None:
+    """Run the bundled sample of RLHF papers, offline, and print its hypotheses."""
+    workspace = Workspace()
+    notebook, topic = workspace.notebook, sample_topic(workspace)
+    run_topic(workspace, topic, terminal_job())
+    cards = notebook.hypotheses.of_topic(topic.id)
+    emit({"topic": topic.name}, lambda: "\n\n".join(card_text(notebook, card) for card in cards))
+
+
+@click.command()
+@click.argument("name", metavar="[TOPIC]", required=False)
+@click.option("--until", type=DATE, help="Stands in for today.")
+@click.option("--due", is_flag=True, help="Only the topics whose schedule says so.")
+@_estimate_option
+@json_option
+def run(name: str | None, until: date | None, due: bool, estimate: bool) -> None:
+    """Read what is new for one topic, or for every topic that is not paused."""
+    workspace = Workspace()
+    store = workspace.notebook.topics
+    topics = [store.named(name)] if name else [t for t in store.visible() if not t.paused]
+    if due:
+        topics = [topic for topic in due_topics(workspace) if topic in topics]
+    expected = [estimate_cycle(workspace, topic, until or workspace.today()) for topic in topics]
+    if _announce(sum(expected, Estimate()), only=estimate):
+        return
+    ran, failures = [], []
+    for topic in topics:
+        try:
+            ran += [
+                (topic, window) for window in run_topic(workspace, topic, terminal_job(), until)
+            ]
+        except CancelledError:
+            raise
+        except CkmError as error:
+            # One topic's failure must not keep cron from the others.
+            failures.append(str(error) if name else f"{topic.name}: {error}")
+    if failures:
+        raise CkmError("\n".join(failures))
+    _emit_windows(workspace, ran)
+
+
+@click.command()
+@click.argument("name", metavar="TOPIC")
+@_estimate_option
+@click.option("--yes", is_flag=True, help="Do not ask before spending.")
+@json_option
+def reread(name: str, estimate: bool, yes: bool) -> None:
+    """Read a topic's papers again with the current engines. Your edits and triage are kept."""
+    workspace = Workspace()
+    topic, job = workspace.notebook.topics.named(name), terminal_job()
+    expected = estimate_reread(workspace, topic)
+    if _announce(expected, only=estimate):
+        return
+    if expected.cost != 0 and not yes:
+        click.confirm("Go on?", abort=True, err=True)
+    with recorded(workspace, f"Read “{topic.name}” again", topic.id, job):
+        windows = reread_topic(workspace, topic, job)
+    _emit_windows(workspace, [(topic, window) for window in windows])
+
+
+def _announce(expected: Estimate, *, only: bool) -> bool:
+    price = "price unknown" if expected.cost is None else dollars(expected.cost)
+    sentence = f"Estimate: about {counted(expected.tokens, 'token')}, {price}."
+    if only:
+        emit(expected, sentence)
+    elif expected.tokens:
+        click.echo(sentence, err=True)
+    return only
+
+
+def _emit_windows(workspace: Workspace, ran: Sequence[tuple[Topic, Window]]) -> None:
+    """Window 0, the initial reading, is not one of the paper's windows, so JSON leaves it out."""
+    rows, lines = [], []
+    for topic, window in ran:
+        cards = workspace.notebook.hypotheses.of_topic(topic.id)
+        labels = [card.label for card in cards if card.window == window.number]
+        proposed = f"; proposed {', '.join(labels)}" if labels else ""
+        lines.append(
+            f"{topic.name} · {window.title}: read {counted(window.papers, 'paper')}{proposed}. "
+            f"{window.summary}"
+        )
+        if window.number:
+            rows.append(
+                {
+                    "topic": topic.name,
+                    "window": window.number,
+                    "start": window.span.start,
+                    "end": window.span.end,
+                    "candidates": window.candidates,
+                    "papers": window.papers,
+                    "hypotheses": labels,
+                    "dropped": window.dropped,
+                    "summary": window.summary,
+                }
+            )
+    emit(rows, "\n".join(lines) or "Nothing new to read.")

@@ -1,0 +1,116 @@
+"""The knowledge files: plain Markdown that mirrors the claims and keeps the user's own words."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock
+
+from ckm_desktop.domain.edit import Edit
+from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.domain.text import file_stem
+from ckm_desktop.domain.topic import Topic
+from ckm_desktop.metabolism.pages import Edition, claim_with_evidence, theme_page
+from ckm_desktop.notebook import Notebook
+from ckm_desktop.notebook.files import KnowledgeFile, write_atomically
+
+NOTES_HEADING = "## My notes"
+_NOTES_START = re.compile(rf"^{NOTES_HEADING}[ \t]*$", re.MULTILINE)
+
+
+def topic_folder(notebook: Notebook, topic: Topic) -> Path:
+    """Stays where it is when the topic is renamed, so that links into it keep working."""
+    for file in notebook.files.of_topic(topic.id).values():
+        return (notebook.folder / file.path).parent
+    return notebook.folder / "knowledge" / f"{file_stem(topic.name)}-{topic.id}"
+
+
+def conflict_copies(notebook: Notebook, topic: Topic) -> list[Path]:
+    return sorted(topic_folder(notebook, topic).glob("*.conflict-*.md"))
+
+
+def sync_files(notebook: Notebook, topic: Topic) -> None:
+    """Read back the user's notes, then bring every file up to date."""
+    with _access(notebook, topic):
+        _sync(notebook, topic, {})
+
+
+def set_notes(notebook: Notebook, topic: Topic, theme: str, notes: str, *, was: str) -> Edit:
+    """Replace the notes that read `was`. If an editor has changed them since, keep a copy."""
+    with _access(notebook, topic):
+        _sync(notebook, topic, {theme: (was.strip(), notes.strip())})
+    return Edit("Edit Notes", lambda: set_notes(notebook, topic, theme, was, was=notes))
+
+
+@contextmanager
+def _access(notebook: Notebook, topic: Topic) -> Iterator[None]:
+    try:
+        with FileLock(notebook.folder / "locks" / f"files-{topic.id}"):
+            yield
+    except OSError as error:
+        raise CkmError(
+            f"The knowledge files in {topic_folder(notebook, topic)} could not be updated "
+            f"({error.strerror}); the notebook is intact, so fix that and run the topic again."
+        ) from error
+
+
+def _sync(notebook: Notebook, topic: Topic, rewrites: dict[str, tuple[str, str]]) -> None:
+    edition = Edition.load(notebook, topic.id)
+    stored = notebook.files.of_topic(topic.id)
+    folder, themes = topic_folder(notebook, topic), edition.themes()
+    taken = {notebook.folder / file.path for file in stored.values()}
+    for theme in dict.fromkeys([*themes, *stored, *rewrites]):
+        old = stored.get(theme)
+        path = notebook.folder / old.path if old else _free_path(folder, theme, taken)
+        taken.add(path)
+        page = theme_page(edition, theme, claim_with_evidence)
+        notes = _read_back(path, old, page)
+        if theme in rewrites:
+            expected, wanted = rewrites[theme]
+            if notes not in (expected, wanted):
+                _keep_as_conflict(path)
+            notes = wanted
+        if theme not in themes and not notes:
+            path.unlink(missing_ok=True)
+            notebook.files.forget(topic.id, theme)
+            continue
+        new = KnowledgeFile(
+            theme, path.relative_to(notebook.folder).as_posix(), _digest(page), notes
+        )
+        if new != old or not path.exists():
+            write_atomically(path, f"{page}\n\n{NOTES_HEADING}\n\n{notes}".rstrip() + "\n")
+            notebook.files.save(topic.id, new)
+
+
+def _read_back(path: Path, stored: KnowledgeFile | None, page: str) -> str:
+    """The notes in a file. One edited anywhere else is moved aside whole."""
+    kept = stored.notes if stored else ""
+    try:
+        generated, *notes = _NOTES_START.split(path.read_text(encoding="utf-8-sig"), maxsplit=1)
+    except FileNotFoundError:
+        return kept
+    except UnicodeDecodeError:
+        _keep_as_conflict(path)
+        return kept
+    if _digest(generated) not in (_digest(page), stored.digest if stored else None):
+        _keep_as_conflict(path)
+    return notes[0].strip() if notes else kept
+
+
+def _keep_as_conflict(path: Path) -> None:
+    if path.exists():
+        copies = (path.with_suffix(f".conflict-{number}.md") for number in count(1))
+        path.rename(next(copy for copy in copies if not copy.exists()))
+
+
+def _free_path(folder: Path, theme: str, taken: set[Path]) -> Path:
+    stem = file_stem(theme)
+    paths = (folder / (f"{stem}-{n}.md" if n > 1 else f"{stem}.md") for n in count(1))
+    return next(path for path in paths if path not in taken)
+
+
+def _digest(generated: str) -> str:
+    return hashlib.sha256(generated.strip().encode()).hexdigest()

@@ -1,0 +1,23 @@
+"""The topic's strongest forecasts and parent pairs, as evidence for generation."""
+
+from datetime import date
+
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.topic import Topic
+from ckm_desktop.forecast.leads import strongest_links
+from ckm_desktop.metabolism.engine import Lead
+from ckm_desktop.workspace import Workspace
+
+LINKS = 8
+
+
+def leads(workspace: Workspace, topic: Topic, as_of: date, job: Job) -> list[Lead]:
+    papers = workspace.notebook.papers
+    return [
+        Lead(
+            (papers.get(link.subject_evidence.paper_id), papers.get(link.object_evidence.paper_id)),
+            f"Forecast link: {link.subject.label} {link.relation.label} {link.object.label}.",
+            (link.subject.name, link.object.name),
+        )
+        for link in strongest_links(workspace, topic, as_of, job, LINKS)
+    ]

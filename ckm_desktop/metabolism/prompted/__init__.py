@@ -1,0 +1,1 @@
+"""The engine that asks a language model, and checks what it answers."""

@@ -1,0 +1,106 @@
+"""What a model must answer. Each class is both the schema sent and the validation applied."""
+
+from pydantic import BaseModel
+
+from ckm_desktop.domain.concept import Relation
+from ckm_desktop.domain.hypothesis import Trigger
+from ckm_desktop.domain.knowledge import ClaimKind
+
+
+class Note(BaseModel):
+    text: str
+    sentence: int
+
+
+class NotesOnPaper(BaseModel):
+    paper: int
+    method: Note
+    findings: list[Note]
+    datasets: list[str]
+    open_questions: list[Note]
+
+
+class Notes(BaseModel):
+    papers: list[NotesOnPaper]
+
+
+class Theme(BaseModel):
+    name: str
+    items: list[int]
+
+
+class Themes(BaseModel):
+    themes: list[Theme]
+
+
+class NewClaim(BaseModel):
+    theme: str
+    kind: ClaimKind
+    text: str
+    cites: list[str]
+
+
+class Confirmation(BaseModel):
+    claim: int
+    cites: list[str]
+
+
+class Response(BaseModel):
+    claim: int
+    text: str
+    cites: list[str]
+
+
+class Update(BaseModel):
+    contradicted: list[Response]
+    answered: list[Response]
+    confirmed: list[Confirmation]
+    new: list[NewClaim]
+    off_topic: list[int]
+    summary: str
+
+
+class StatedRelation(BaseModel):
+    subject: str
+    relation: Relation
+    object: str
+    cite: str
+
+
+class UpdateWithRelations(Update):
+    relations: list[StatedRelation]
+
+
+class DetectedChange(BaseModel):
+    claims: list[int]
+    trigger: Trigger
+    description: str
+
+
+class DetectedChanges(BaseModel):
+    changes: list[DetectedChange]
+
+
+class Draft(BaseModel):
+    # The evidence comes first, so that the model commits to it before it writes.
+    claims: list[int]
+    sources: list[str]
+    trigger: Trigger
+    trigger_reason: str
+    problem: str
+    method_delta: str
+    statement: str
+    target_setting: str
+    baseline: str
+    expected_observable: str
+    evaluation_plan: str
+    failure_mode: str
+    pilot_steps: list[str]
+    stop_criteria: str
+    novelty: int
+    feasibility: int
+    impact: int
+
+
+class Drafts(BaseModel):
+    hypotheses: list[Draft]

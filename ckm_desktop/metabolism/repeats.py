@@ -1,0 +1,45 @@
+"""Dropping the cards that repeat an earlier one."""
+
+from collections.abc import Iterable, Sequence
+
+from ckm_desktop.domain.hypothesis import Card
+from ckm_desktop.domain.job import Job
+from ckm_desktop.retrieval.vectors import Vectors
+from ckm_desktop.retrieval.words import terms
+
+SAME_WORDS = 0.6  # Jaccard index of the statements' terms
+SAME_MEANING = 0.92  # cosine
+COMPARED_BY_MEANING = 5
+
+
+def without_repeats(
+    cards: Iterable[Card], earlier: Sequence[Card], count: int, vectors: Vectors, job: Job
+) -> list[Card]:
+    """The first `count` cards that repeat neither an earlier card nor each other."""
+    seen = [(card, set(terms(card.statement))) for card in earlier]
+    kept: list[Card] = []
+    for card in cards:
+        if len(kept) == count:
+            break
+        words = set(terms(card.statement))
+        overlaps = [(len(words & other) / max(1, len(words | other)), old) for old, other in seen]
+        overlaps.sort(key=lambda pair: -pair[0])
+        if any(_reworded(card, old, overlap) for overlap, old in overlaps):
+            continue
+        if _paraphrases(card, [old for _, old in overlaps[:COMPARED_BY_MEANING]], vectors, job):
+            continue
+        kept.append(card)
+        seen.append((card, words))
+    return kept
+
+
+def _reworded(card: Card, old: Card, overlap: float) -> bool:
+    same_sources = set(card.sources) == set(old.sources)
+    return overlap >= (SAME_WORDS / 2 if same_sources else SAME_WORDS)
+
+
+def _paraphrases(card: Card, nearest: Sequence[Card], vectors: Vectors, job: Job) -> bool:
+    if not nearest:
+        return False
+    rows = vectors.of_texts([item.statement for item in (card, *nearest)], job)
+    return rows is not None and bool((rows[1:] @ rows[0]).max() >= SAME_MEANING)

@@ -1,0 +1,68 @@
+"""Read a topic's papers again with the engines now chosen, keeping all that the user did."""
+
+from dataclasses import replace
+
+from ckm_desktop.domain.hypothesis import Hypothesis, Status, Triage
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.knowledge import Claim, Knowledge, Window
+from ckm_desktop.domain.topic import Topic
+from ckm_desktop.metabolism.cycle import topic_lock
+from ckm_desktop.metabolism.engines import generator_for, reader_for
+from ckm_desktop.metabolism.files import sync_files
+from ckm_desktop.metabolism.step import History, Metabolism, Outcome, publish
+from ckm_desktop.workspace import Workspace
+
+
+def reread(workspace: Workspace, topic: Topic, job: Job) -> list[Window]:
+    """The old reading stands until the new one is complete, then gives way in one transaction."""
+    notebook = workspace.notebook
+    with topic_lock(notebook, topic):
+        outcomes = _outcomes(workspace, topic, job)
+        with notebook.transaction():
+            notebook.knowledge.supersede_untouched(topic.id)
+            for hypothesis in notebook.hypotheses.of_topic(topic.id):
+                if _is_replaceable(hypothesis):
+                    notebook.hypotheses.set_triage(hypothesis.id, Status.SUPERSEDED, Triage())
+            for outcome in outcomes:
+                publish(notebook, topic, outcome)
+        job.committed()
+        sync_files(notebook, topic)
+    return [outcome.window for outcome in outcomes]
+
+
+def _outcomes(workspace: Workspace, topic: Topic, job: Job) -> list[Outcome]:
+    notebook = workspace.notebook
+    metabolism = Metabolism(
+        workspace, topic, reader_for(workspace, topic), generator_for(workspace, topic)
+    )
+    kept = [claim for claim in notebook.knowledge.state(topic.id).claims if claim.touched]
+    history = History(
+        Knowledge(),
+        (),
+        tuple(h for h in notebook.hypotheses.of_topic(topic.id) if not _is_replaceable(h)),
+        notebook.knowledge.next_number(topic.id),
+    )
+    outcomes = []
+    for window in notebook.windows.done(topic.id):
+        # A kept claim returns at its own window, so that no earlier one sees it.
+        returning = [_as_of(claim, window) for claim in kept if claim.window == window.number]
+        history = replace(history, knowledge=Knowledge((*history.knowledge.claims, *returning)))
+        outcome = metabolism.step(history, replace(window, proposed=False), job)
+        outcomes.append(outcome)
+        history = History(
+            outcome.after,
+            (*history.windows, outcome.window),
+            (*history.hypotheses, *outcome.hypotheses),
+            history.next_claim,
+        )
+    return outcomes
+
+
+def _as_of(claim: Claim, window: Window) -> Claim:
+    return replace(claim, evidence=tuple(e for e in claim.evidence if e.window <= window.number))
+
+
+def _is_replaceable(hypothesis: Hypothesis) -> bool:
+    """A cycle's card that the user has not begun to triage."""
+    untouched = hypothesis.status is Status.NEW and hypothesis.triage == Triage()
+    return untouched and hypothesis.window is not None

@@ -1,0 +1,167 @@
+"""One pass of Algorithm 1: update the state by contrast, then generate."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from ckm_desktop.domain.hypothesis import BUILT_IN_AUTHOR, Card, Hypothesis, Status
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.knowledge import Knowledge, Window
+from ckm_desktop.domain.text import counted
+from ckm_desktop.domain.topic import Topic, TopicKind, Variant
+from ckm_desktop.metabolism import timetable, upkeep
+from ckm_desktop.metabolism.builtin.reader import BuiltInReader
+from ckm_desktop.metabolism.edits import apply_edits
+from ckm_desktop.metabolism.engine import Brief, Excerpt, Generator, Reader, Reading
+from ckm_desktop.metabolism.leads import leads
+from ckm_desktop.metabolism.repeats import without_repeats
+from ckm_desktop.metabolism.summary import running_summary, tally
+from ckm_desktop.metabolism.triggers import with_fitting_trigger
+from ckm_desktop.notebook import Notebook
+from ckm_desktop.workspace import Workspace
+
+# A run that starts before midnight and ends after it is still live.
+LIVE_FOR = timedelta(days=1)
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    """A topic before a window."""
+
+    knowledge: Knowledge
+    windows: tuple[Window, ...]
+    hypotheses: tuple[Hypothesis, ...]
+    next_claim: int
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """A finished window, held in memory until it is published."""
+
+    window: Window
+    before: Knowledge
+    after: Knowledge
+    reading: Reading
+    hypotheses: tuple[Hypothesis, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Metabolism:
+    workspace: Workspace
+    topic: Topic
+    reader: Reader
+    generator: Generator
+
+    def step(self, history: History, window: Window, job: Job) -> Outcome:
+        """Compute a window from its stored selection, writing nothing to the topic."""
+        windows = (*history.windows, window)
+        reading, after = self._read(history, window, job)
+        moves = upkeep.reorganise(self.topic, after, windows, self.reader, job)
+        after = apply_edits(after, moves, window.number, history.next_claim)
+
+        cards: list[Card] = []
+        dropped = reading.dropped
+        if quota := timetable.hypothesis_quota(self.topic.plan, windows):
+            job.report(f"{window.title}: proposing hypotheses")
+            brief = self._brief(history, after, window, job)
+            proposals = self.generator.propose(brief, quota, job)
+            fitted = (with_fitting_trigger(card, after) for card in proposals.cards)
+            cards = without_repeats(fitted, self._seen(brief), quota, self.workspace.vectors, job)
+            dropped += proposals.dropped
+        finished = replace(
+            window,
+            summary=reading.summary or tally(after.changes(window.number)),
+            engine=self.reader.name,
+            dropped=dropped,
+            proposed=bool(cards) or (quota > 0 and self.generator.name != BUILT_IN_AUTHOR),
+        )
+        hypotheses = tuple(self._hypothesis(card, window) for card in cards)
+        return Outcome(finished, history.knowledge, after, reading, hypotheses)
+
+    def _read(self, history: History, window: Window, job: Job) -> tuple[Reading, Knowledge]:
+        if self.topic.plan.variant is Variant.BATCH:
+            return Reading(), history.knowledge
+
+        def fold(
+            reader: Reader, before: Knowledge, excerpts: Sequence[Excerpt]
+        ) -> tuple[Reading, Knowledge]:
+            known = upkeep.current(before, history.windows)
+            if all(claim.touched and claim.window >= window.number for claim in known.claims):
+                reading = reader.initialise(self.topic, excerpts, job)
+            else:
+                reading = reader.update(self.topic, known, excerpts, job)
+            return reading, apply_edits(before, reading.edits, window.number, history.next_claim)
+
+        job.report(f"{window.title}: reading {counted(window.papers, 'paper')}")
+        selection = self.workspace.notebook.windows.selection(self.topic.id, window.number)
+        papers = self.workspace.notebook.papers.many(selection)
+        excerpts = [Excerpt(paper, tuple(selection[paper.id])) for paper in papers]
+        reading, after = fold(self.reader, history.knowledge, excerpts)
+        if reading.missed:
+            job.notice(f"The built-in engine read the papers that {self.reader.name} passed over.")
+            _, after = fold(BuiltInReader(self.workspace.compute), after, reading.missed)
+        return reading, after
+
+    def _brief(self, history: History, after: Knowledge, window: Window, job: Job) -> Brief:
+        notebook, topic = self.workspace.notebook, self.topic
+        windows = (*history.windows, window)
+        unused = timetable.since_last_proposal(windows)
+        knowledge = upkeep.current(after, windows)
+        recent = notebook.papers.many(
+            paper
+            for w in reversed(unused)
+            for paper in notebook.windows.selection(topic.id, w.number)
+        )
+        cited = notebook.papers.many({p for claim in knowledge.claims for p in claim.paper_ids})
+        stateless = topic.plan.variant is Variant.BATCH
+        wants_leads = self.generator.name == BUILT_IN_AUTHOR or topic.plan.use_forecasts
+        brief = Brief(
+            topic=topic,
+            window=window,
+            knowledge=knowledge,
+            changes=knowledge.changes(unused[0].number, window.number),
+            recent=recent,
+            papers={p.id: p for p in sorted({*cited, *recent}, key=lambda p: (p.published, p.id))},
+            running_summary="" if stateless else running_summary(history.windows),
+            earlier=[h for h in history.hypotheses if h.generated <= window.span.end],
+            compute=self.workspace.settings.compute,
+            leads=leads(self.workspace, topic, window.span.end, job)
+            if wants_leads and not stateless
+            else (),
+        )
+        if topic.plan.variant is Variant.FULL:
+            return replace(brief, signals=self.generator.detect(brief, job))
+        return brief
+
+    def _seen(self, brief: Brief) -> list[Card]:
+        """The cards that a new one must not repeat: this topic's, and those of the user's others."""
+        elsewhere = []
+        if self.topic.kind is TopicKind.TRACKED:
+            notebook = self.workspace.notebook
+            others = {t.id for t in notebook.topics.visible() if t.kind is TopicKind.TRACKED}
+            shown = notebook.hypotheses.with_status(Status.NEW, Status.PROMOTED, Status.DISCARDED)
+            elsewhere = [h for h in shown if h.topic_id in others - {self.topic.id}]
+        return [hypothesis.card for hypothesis in (*brief.earlier, *elsewhere)]
+
+    def _hypothesis(self, card: Card, window: Window) -> Hypothesis:
+        today = self.workspace.today()
+        return Hypothesis(
+            topic_id=self.topic.id,
+            card=card,
+            generated=window.span.end,
+            arrived=today,
+            author=self.generator.name,
+            window=window.number,
+            retrospective=today - window.span.end > LIVE_FOR,
+        )
+
+
+def publish(notebook: Notebook, topic: Topic, outcome: Outcome) -> None:
+    """All of a window becomes visible at once, or none of it."""
+    with notebook.transaction():
+        notebook.knowledge.advance(topic.id, outcome.window.number, outcome.before, outcome.after)
+        notebook.knowledge.add_notes(topic.id, outcome.reading.notes)
+        notebook.concepts.add_stated(outcome.reading.facts)
+        for hypothesis in outcome.hypotheses:
+            notebook.hypotheses.add(hypothesis)
+        notebook.windows.publish(topic.id, outcome.window)

@@ -1,0 +1,65 @@
+"""Where windows begin and end, and how much each may read and propose."""
+
+import math
+from collections.abc import Sequence
+from datetime import date
+from itertools import count
+
+from dateutil.relativedelta import relativedelta
+
+from ckm_desktop.domain.knowledge import Window
+from ckm_desktop.domain.span import DAY, Span
+from ckm_desktop.domain.topic import CyclePlan, Topic
+
+SHORTEST_MONTH = 28
+# Short windows propose only once this much has happened since the last proposal.
+DAYS_BETWEEN_PROPOSALS = 14
+PAPERS_BETWEEN_PROPOSALS = 5
+
+
+def spans_ahead(topic: Topic, done: Sequence[Window], until: date) -> list[Span]:
+    """The windows still to run. A second run on one day reopens that day for late arrivals."""
+    reached = done[-1].span.end if done else topic.since - DAY
+    if until < max(reached, topic.since):
+        return []
+    return spans(min(reached + DAY, until), until, topic.plan.window_months)
+
+
+def spans(start: date, until: date, months: int) -> list[Span]:
+    """Consecutive windows. The last absorbs a remainder of up to a quarter of their width."""
+    found, opening = [], start
+    for number in count(1):
+        closing = start + relativedelta(months=months * number) - DAY
+        if (until - closing).days <= months * SHORTEST_MONTH / 4:
+            break
+        found.append(Span(opening, closing))
+        opening = closing + DAY
+    return [*found, Span(opening, until)]
+
+
+def reading_cap(plan: CyclePlan, span: Span) -> int:
+    return math.ceil(plan.window_papers * _share_of_window(plan, span.days))
+
+
+def since_last_proposal(windows: Sequence[Window]) -> list[Window]:
+    """The trailing windows whose changes no hypothesis has drawn on yet."""
+    last = max((window.number for window in windows if window.proposed), default=0)
+    return [window for window in windows if window.number > last]
+
+
+def hypothesis_quota(plan: CyclePlan, windows: Sequence[Window]) -> int:
+    """How many hypotheses the last of these windows should propose."""
+    unused = since_last_proposal(windows)
+    if not unused:
+        return 0
+    days = Span(unused[0].span.start, unused[-1].span.end).days
+    share = _share_of_window(plan, days)
+    if share == 1 or not any(window.proposed for window in windows):
+        return plan.window_hypotheses
+    if days < DAYS_BETWEEN_PROPOSALS or sum(w.papers for w in unused) < PAPERS_BETWEEN_PROPOSALS:
+        return 0
+    return max(1, round(plan.window_hypotheses * share))
+
+
+def _share_of_window(plan: CyclePlan, days: int) -> float:
+    return min(1.0, days / (plan.window_months * SHORTEST_MONTH))

@@ -1,0 +1,78 @@
+"""Keeping the knowledge readable over months: sub-themes split and merge, old claims recede."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.knowledge import Claim, Knowledge, Window
+from ckm_desktop.domain.topic import Topic
+from ckm_desktop.metabolism.edits import Move
+from ckm_desktop.metabolism.engine import Reader
+
+STALE_AFTER = timedelta(days=365)
+MERGE_AFTER = timedelta(days=120)
+MOST_THEMES = 16
+LARGEST_THEME = 120  # claims that are not stale
+SMALLEST_THEME = 3  # papers
+
+
+def theme_count(papers: int) -> int:
+    """How many sub-themes to induce from this many papers."""
+    return min(8, max(1, round(papers**0.5)) if papers > 3 else 1)
+
+
+def stale_claims(knowledge: Knowledge, windows: Sequence[Window]) -> set[int]:
+    """The unpinned claims that no paper has supported for a year."""
+    first = _first_window_within(windows, STALE_AFTER)
+    return {c.number for c in knowledge.claims if c.last_window < first and not c.pinned}
+
+
+def current(knowledge: Knowledge, windows: Sequence[Window]) -> Knowledge:
+    """The standing claims that are not stale, and those that they contradict or answer."""
+    stale = stale_claims(knowledge, windows)
+    fresh = [claim for claim in knowledge.standing if claim.number not in stale]
+    stale -= {related for claim in fresh for related in (claim.contradicts, claim.answers)}
+    return Knowledge(tuple(c for c in knowledge.standing if c.number not in stale))
+
+
+def reorganise(
+    topic: Topic, knowledge: Knowledge, windows: Sequence[Window], reader: Reader, job: Job
+) -> list[Move]:
+    """Merge the sub-themes that never grew, and split the largest if it has overgrown."""
+    themes = current(knowledge, windows).themes()
+    moves = _merges(knowledge, _first_window_within(windows, MERGE_AFTER))
+    largest = next(iter(themes.values()), [])
+    if not moves and len(largest) > LARGEST_THEME and len(themes) < MOST_THEMES:
+        names = reader.divide(topic, largest, job)
+        moves = [Move((claim.number,), name) for claim, name in zip(largest, names, strict=True)]
+    return moves
+
+
+def _merges(knowledge: Knowledge, first_recent_window: int) -> list[Move]:
+    themes = knowledge.themes()
+    dormant = {
+        theme: claims
+        for theme, claims in themes.items()
+        if len({paper for claim in claims for paper in claim.paper_ids}) < SMALLEST_THEME
+        and all(claim.last_window < first_recent_window for claim in claims)
+    }
+    lasting = [theme for theme in themes if theme not in dormant]
+    if not dormant or len(lasting) < 2:
+        return []
+    from ckm_desktop.retrieval.words import word_similarity
+
+    closeness = word_similarity(
+        [_text(claims) for claims in dormant.values()], [_text(themes[t]) for t in lasting]
+    )
+    return [
+        Move(tuple(claim.number for claim in claims), lasting[int(row.argmax())])
+        for claims, row in zip(dormant.values(), closeness, strict=True)
+    ]
+
+
+def _text(claims: Sequence[Claim]) -> str:
+    return " ".join(claim.original for claim in claims)
+
+
+def _first_window_within(windows: Sequence[Window], period: timedelta) -> int:
+    return next((w.number for w in windows if windows[-1].span.end - w.span.end < period), 0)
