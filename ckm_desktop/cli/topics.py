@@ -91,8 +91,7 @@ def preview_topic(name: str, **options: Any) -> None:
     found = preview(workspace, draft, terminal_job())
     tallest = max(month.papers for month in found.months) or 1
     bars = [
-        f"{month.start:%Y-%m} {'~' * month.estimated + str(month.papers):>7} "
-        + "#" * round(BAR_WIDTH * month.papers / tallest)
+        f"{month.start:%Y-%m} {month.number:>7} " + "#" * round(BAR_WIDTH * month.papers / tallest)
         for month in found.months
     ]
     lines = [f"Query: {draft.query}", found.summary, found.advice, *bars]

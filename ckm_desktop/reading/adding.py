@@ -1,5 +1,6 @@
 """Bring single papers into the library: by id, link, DOI, PDF or search."""
 
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -8,7 +9,7 @@ from pathlib import Path
 from ckm_desktop.domain import identifiers
 from ckm_desktop.domain.errors import CkmError, NotFoundError, SourceError
 from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.paper import Paper, paper_key
+from ckm_desktop.domain.paper import Paper, paper_key, title_key
 from ckm_desktop.domain.query import parse_query
 from ckm_desktop.domain.span import Span
 from ckm_desktop.domain.text import one_line, shorten
@@ -26,6 +27,13 @@ def store_papers(workspace: Workspace, papers: Sequence[Paper], job: Job) -> lis
         chunk = papers[start : start + PAPERS_PER_COMMIT]
         ids += [stored.id for stored in workspace.notebook.papers.add(chunk)]
     return ids
+
+
+def split_references(text: str) -> list[str]:
+    """The ids, links or DOIs in a typed list. A citation's "arXiv: " is not one of them."""
+    return [
+        word for word in re.split(r"[\s,]+", text) if word.lower() not in ("", "arxiv:", "doi:")
+    ]
 
 
 def add_papers(workspace: Workspace, references: Sequence[str], job: Job) -> list[Paper]:
@@ -70,24 +78,30 @@ def add_pdf(workspace: Workspace, path: Path, job: Job) -> Paper:
 
     job.report(f"Reading {path.name}")
     pdf = workspace.compute.run(job, read_pdf_file, path)
-    today, paper = workspace.today(), None
-    if reference := pdf.arxiv_id or pdf.doi:
-        with suppress(SourceError, NotFoundError):
-            paper = fetch_paper(workspace, reference, job)
+    today, paper, doi = workspace.today(), None, pdf.doi
+    with suppress(SourceError, NotFoundError):
+        if pdf.arxiv_id:
+            paper = fetch_paper(workspace, pdf.arxiv_id, job)
+        elif doi and (named := _by_doi(workspace, doi, job)):
+            is_own = title_key(named.title)[:40] in title_key(pdf.first_page[:1500])
+            paper, doi = (named, doi) if is_own else (None, None)
     if paper is None:
-        if not pdf.title or not pdf.body:
-            raise CkmError(
-                f"{path.name} has no text to read, as with a scan; add it by arXiv id or DOI."
-            )
-        key = paper_key(pdf.title, today, pdf.arxiv_id, pdf.doi)
+        if not pdf.title:
+            raise CkmError(f"{path.name} has no text, as with a scan; add it by arXiv id or DOI.")
+        doi, published = None if pdf.arxiv_id else doi, pdf.first_submitted or today
         paper = Paper(
-            key, pdf.title, "", today, arxiv_id=pdf.arxiv_id, doi=pdf.doi, precision="unknown"
+            id=paper_key(pdf.title, published, pdf.arxiv_id, doi),
+            title=pdf.title,
+            abstract="",
+            published=published,
+            precision="day" if pdf.first_submitted else "unknown",
+            arxiv_id=pdf.arxiv_id,
+            doi=doi,
         )
-    if not paper.abstract:
-        [stored] = workspace.notebook.papers.add([replace(paper, abstract=pdf.abstract)])
-        paper = workspace.notebook.papers.get(stored.id)
-    # A later version's text could tell an as-of step what came after its date.
-    if pdf.body and (pdf.version == 1 or not paper.arxiv_id):
+    [key] = store_papers(workspace, [replace(paper, abstract=paper.abstract or pdf.abstract)], job)
+    paper = workspace.notebook.papers.get(key)
+    # A later version's text could tell an as-of step what came after the paper's date.
+    if pdf.body and (pdf.first_submitted or not paper.arxiv_id):
         workspace.notebook.fulltexts.save(paper.id, pdf.body, today)
     return paper
 
@@ -121,6 +135,12 @@ def search_source(
 def _in_library(workspace: Workspace, reference: str) -> Paper | None:
     paper = workspace.notebook.papers.find(reference)
     return None if paper is None or paper.sample else paper
+
+
+def _by_doi(workspace: Workspace, doi: str, job: Job) -> Paper | None:
+    """Without adding it to the library."""
+    known = _in_library(workspace, doi)
+    return known or next(iter(workspace.sources.openalex().by_dois([doi], job)), None)
 
 
 def _unknown(reference: str) -> Paper:

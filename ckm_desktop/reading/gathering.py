@@ -83,15 +83,12 @@ class _Gathering:
             self._store.record_history(topic.id, self._scope)
 
     def matches(self, through: date) -> None:
-        from ckm_desktop.reading.widening import gather_similar
-
         topic, today = self._topic, self._today
         try:
             if topic.source is Source.LIBRARY:
                 self._from_library(through)
             else:
                 self._from_catalogue(through)
-            gather_similar(self._workspace, topic, through, self._job, today=today)
         except SourceError as error:
             covered = min(self._coverage().span.end, through)
             start = max(covered - RECENT, self._run.stood_in_through.get(topic.id, EARLIEST))

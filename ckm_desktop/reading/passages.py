@@ -34,8 +34,9 @@ _KINDS = [
 ]
 _TELLING_SECTION = re.compile(r"limitation|conclu|discussion|result|experiment", re.IGNORECASE)
 _OTHERS_WORK = re.compile(r"related|background|preliminar|prior work", re.IGNORECASE)
-_POINTS_ELSEWHERE = re.compile(
-    r"\b(Fig|Figure|Table|Tab|Eq|Equation|Sec|Section|Appendix)\b|§|http"
+# Pointers to what the reader cannot see, and the scraps of a figure that a PDF's text mixes in.
+_UNFIT = re.compile(
+    r"\b(Fig|Figure|Table|Tab|Eq|Equation|Sec|Section|Appendix|panel)\b|§|http|[a-z]{3}\. [a-z\[]"
 )
 
 _misses: WeakKeyDictionary[Job, int] = WeakKeyDictionary()
@@ -93,7 +94,7 @@ def _candidates(body: FullText) -> Iterator[tuple[str, str]]:
             for sentence in sentences(paragraph):
                 whole = 50 <= len(sentence) <= 400 and sentence[0].isupper() and sentence[-1] == "."
                 prose = sum(map(str.isalpha, sentence)) > 0.65 * len(sentence)
-                if whole and prose and not _POINTS_ELSEWHERE.search(sentence):
+                if whole and prose and not _UNFIT.search(sentence):
                     yield sentence, section.heading
 
 

@@ -28,6 +28,10 @@ class Month:
     papers: int
     estimated: bool = False
 
+    @property
+    def number(self) -> str:
+        return f"{'~' * self.estimated}{self.papers}"
+
 
 @dataclass(frozen=True, slots=True)
 class Preview:
@@ -71,7 +75,7 @@ def preview(workspace: Workspace, topic: Topic, job: Job) -> Preview:
 def _months(starts: list[date], days: Counter[date], total: int) -> list[Month]:
     """The matches that were not listed are spread evenly over the days before those that were."""
     unlisted = total - days.total()
-    earlier = Span(starts[0], min(days, default=starts[0]))
+    earlier = Span(starts[0], max(starts[0], min(days, default=starts[0]) - DAY))
     months = []
     for start in starts:
         month = Span(start, start + relativedelta(months=1) - DAY)

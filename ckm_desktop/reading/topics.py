@@ -69,10 +69,10 @@ def add_topic(
         kind=kind,
         plan=plan,
     )
-    require_free_name(workspace, draft)
+    _require_free_name(workspace, draft)
     papers = fetch_papers(workspace, seeds, job)
     with workspace.notebook.transaction():
-        require_free_name(workspace, draft)
+        _require_free_name(workspace, draft)
         topic = workspace.notebook.topics.add(draft)
         add_seeds(workspace, topic, [paper.id for paper in papers])
     return topic
@@ -111,7 +111,7 @@ def trashed_topic(workspace: Workspace, name: str) -> Topic:
     raise NotFoundError(f"The trash has no topic named “{name}”; see `ckm topic list --trash`.")
 
 
-def require_free_name(workspace: Workspace, topic: Topic) -> None:
+def _require_free_name(workspace: Workspace, topic: Topic) -> None:
     if topic.trashed or topic.kind is TopicKind.BACKTEST:
         return
     if (other := workspace.notebook.topics.find(topic.name)) and other.id != topic.id:
@@ -124,10 +124,11 @@ def _change(workspace: Workspace, before: Topic, after: Topic, label: str) -> Ed
     topics = workspace.notebook.topics
 
     def write(values: Topic) -> None:
+        changed = {name: getattr(values, name) for name in names}
         with workspace.notebook.transaction():
-            if names:
-                topics.update(before.id, **{name: getattr(values, name) for name in names})
-            require_free_name(workspace, topics.get(before.id))
+            _require_free_name(workspace, replace(topics.get(before.id), **changed))
+            if changed:
+                topics.update(before.id, **changed)
 
     write(after)
     return Edit(label, lambda: write(before))

@@ -1,6 +1,5 @@
 """The body of a paper's first version: from arXiv's HTML, else from its PDF."""
 
-import re
 from urllib.parse import urljoin
 
 import lxml.etree
@@ -15,7 +14,6 @@ from ckm_desktop.sources.web import OversizeError, Service
 
 _ABSENT = (404, 410, 500)  # arXiv answers 500 for a PDF that it could not make
 _ASIDES = {"ltx_abstract", "ltx_appendix", "ltx_authors", "ltx_note", "ltx_tag_section"}
-_LOOSE_PUNCTUATION = re.compile(r" ?\([ ,;]*\)| (?=[.,;](?: |$))")  # where a citation stood
 
 
 class ArxivFullText:
@@ -63,12 +61,12 @@ def html_body(content: bytes) -> FullText:
     for element in article.iter("span", "div", "section"):
         if _ASIDES.intersection(element.get("class", "").split()):
             element.tag = "aside"
-    lxml.etree.strip_elements(article, "aside", "cite", "figure", "table", with_tail=False)
+    lxml.etree.strip_elements(article, "aside", "figure", "table", with_tail=False)
     sections: list[tuple[str, list[str]]] = [("", [])]
     for element in article.iter("h2", "p"):
         text = one_line("".join(map(str, element.itertext())))
         if element.tag == "h2":
             sections.append((text, []))
         elif text:
-            sections[-1][1].append(_LOOSE_PUNCTUATION.sub("", text))
+            sections[-1][1].append(text)
     return body_of([Section(heading, "\n".join(lines)) for heading, lines in sections])

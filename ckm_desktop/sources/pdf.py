@@ -2,12 +2,14 @@
 
 import re
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from datetime import date
 from itertools import groupby
 from pathlib import Path
 
 import pypdfium2
+from dateutil.parser import parse as parse_date
 
 from ckm_desktop.domain import identifiers
 from ckm_desktop.domain.errors import CkmError
@@ -18,7 +20,7 @@ MAX_PAGES = 1000
 PAGES_READ = 40
 
 _PDFIUM = threading.Lock()  # the library is not thread-safe
-_STAMP = re.compile(r"arXiv:\S+?v(\d+)\s+(?:\[[\w.-]+\]\s+)?\d{1,2} [A-Z][a-z]{2} \d{4}")
+_STAMP = re.compile(r"arXiv:\S+?v(\d+)\s+(?:\[[\w.-]+\]\s+)?(\d{1,2} [A-Z][a-z]{2} \d{4})")
 _NAMED = (
     "abstract|introduction|background|related work|methods?|results|discussion|conclusions?"
     "|limitations|references|bibliography|acknowledge?ments?"
@@ -35,8 +37,9 @@ class Pdf:
     abstract: str
     body: FullText
     arxiv_id: str | None
-    version: int | None
-    doi: str | None
+    first_submitted: date | None  # known only from the stamp of a first version
+    doi: str | None  # the first on the first page, which may be a cited paper's
+    first_page: str
 
 
 def read_pdf_file(path: Path) -> Pdf:
@@ -71,9 +74,16 @@ def read_pdf(content: bytes, name: str) -> Pdf:
         abstract=shorten(abstract, 3000),
         body=body_of(sections),
         arxiv_id=identifiers.arxiv_id(stamp[0] if stamp else name.removesuffix(".pdf")),
-        version=int(stamp[1]) if stamp else None,
+        first_submitted=_day(stamp[2]) if stamp and stamp[1] == "1" else None,
         doi=identifiers.doi(texts[0]),
+        first_page=texts[0],
     )
+
+
+def _day(text: str) -> date | None:
+    with suppress(ValueError):
+        return parse_date(text).date()
+    return None
 
 
 def _plain(text: str) -> str:
@@ -84,15 +94,15 @@ def _plain(text: str) -> str:
 def _largest_text(page: pypdfium2.PdfTextPage) -> str:
     """The title: the first long run of the largest type. arXiv's margin stamp is larger still."""
     text = page.get_text_range()[:1500]
-    sized = [(round(pypdfium2.raw.FPDFText_GetFontSize(page, n)), c) for n, c in enumerate(text)]
-    runs, size = [], 0
-    for index, (own, character) in enumerate(sized):
-        size = size if character.isspace() else own
-        sized[index] = (size, character)
-    for size, group in groupby(sized, key=lambda pair: pair[0]):
-        run = one_line(_plain("".join(character for _, character in group)))
-        if len(run) >= 10 and not _STAMP.search(run):
-            runs.append((size, run))
+    pieces = [
+        (round(pypdfium2.raw.FPDFText_GetFontSize(page, word.start())), word[0])
+        for word in re.finditer(r"\S+", text)
+    ]
+    runs = [
+        (size, run)
+        for size, group in groupby(pieces, key=lambda piece: piece[0])
+        if len(run := _plain(" ".join(word for _, word in group))) >= 10 and not _STAMP.search(run)
+    ]
     largest = max(runs, key=lambda pair: pair[0], default=(0, ""))[1]
     # With one type size throughout, the first line is the best guess.
     return largest if len(largest) <= 300 else one_line(_plain(text).strip().partition("\n")[0])
