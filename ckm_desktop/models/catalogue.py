@@ -71,16 +71,22 @@ def retirement(choice: EngineChoice, role: Role, today: date) -> str:
 
 
 def price(
-    choice: EngineChoice, input_tokens: int, output_tokens: int, cached_tokens: int = 0
+    choice: EngineChoice,
+    input_tokens: int,
+    output_tokens: int,
+    cache_reads: int = 0,
+    cache_writes: int = 0,
 ) -> float | None:
     """US dollars at today's list price, or None if that is unknown."""
     if not is_hosted(choice):
         return 0.0
     from genai_prices import Usage, calc_price
 
+    cache_reads = min(cache_reads, input_tokens)
     usage = Usage(
         input_tokens=input_tokens,
-        cache_read_tokens=min(cached_tokens, input_tokens),
+        cache_read_tokens=cache_reads,
+        cache_write_tokens=min(cache_writes, input_tokens - cache_reads),
         output_tokens=output_tokens,
     )
     try:

@@ -207,7 +207,7 @@ class LanguageModel:
             answer = error
         read = reply.input_tokens or request.input_tokens
         written = reply.output_tokens or estimate_tokens(text)
-        cost = catalogue.price(self._choice, read, written, reply.cached_tokens)
+        cost = catalogue.price(self._choice, read, written, reply.cache_reads, reply.cache_writes)
         usable = not isinstance(answer, Exception)
         return Outcome(answer, Receipt(text, usable, read, written, cost, seconds))
 

@@ -59,6 +59,7 @@ class OpenAIChat:
                 usage.prompt_tokens if usage else None,
                 usage.completion_tokens if usage else None,
                 (details.cached_tokens or 0) if details else 0,
+                (details.cache_write_tokens or 0) if details else 0,
             )
 
     def models(self) -> dict[str, str]:

@@ -43,7 +43,8 @@ class Reply:
     ending: Ending
     input_tokens: int | None = None
     output_tokens: int | None = None  # reasoning included
-    cached_tokens: int = 0
+    cache_reads: int = 0  # of the input tokens
+    cache_writes: int = 0
 
 
 class Adapter(Protocol):

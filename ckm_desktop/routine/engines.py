@@ -14,6 +14,7 @@ from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import EngineChoice, Provider, Role
 from ckm_desktop.domain.text import counted
 from ckm_desktop.domain.topic import Topic, TopicKind
+from ckm_desktop.metabolism.estimate import Estimate, estimate_reread
 from ckm_desktop.models import catalogue
 from ckm_desktop.models.addresses import PROVIDER_NAMES, server_address
 from ckm_desktop.models.keys import find_key, looks_like_key
@@ -137,14 +138,15 @@ def topics_to_reread(workspace: Workspace) -> list[Topic]:
 
 def reread_offer(workspace: Workspace, topics: list[Topic]) -> str:
     """What reading these topics again would take, as one sentence."""
-    from ckm_desktop.metabolism.estimate import estimate_reread
-
-    estimates = [estimate_reread(workspace, topic) for topic in topics]
-    costs = [estimate.cost for estimate in estimates if estimate.cost is not None]
-    price = f"cost about {dollars(sum(costs))}" if any(costs) else "cost nothing"
+    total = sum((estimate_reread(workspace, topic) for topic in topics), Estimate())
     return (
         f"Re-reading {counted(len(topics), 'topic')} would take about "
-        f"{round(sum(estimate.tokens for estimate in estimates), -2):,} tokens and "
-        f"{price if len(costs) == len(topics) else 'an unknown cost'}; "
+        f"{round(total.tokens, -2):,} tokens{_cost(total.cost)}; "
         "your edits, triage and pilots are kept."
     )
+
+
+def _cost(amount: float | None) -> str:
+    if amount is None:
+        return ", at a price that is unknown"
+    return f" and {dollars(amount)}" if amount else ", at no cost"

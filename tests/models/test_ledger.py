@@ -153,6 +153,17 @@ def test_a_hold_ends_with_its_time_or_its_month(notebook):
     assert notebook.calls.spending() == []
 
 
+def test_cached_input_is_billed_at_its_own_prices(connect, server):
+    choice = {"finish_reason": "stop", "message": {"content": '{"text": ""}'}}
+    details = {"cached_tokens": 6000, "cache_write_tokens": 2000}
+    usage = {"prompt_tokens": 10_000, "completion_tokens": 1000, "prompt_tokens_details": details}
+    server.answer = lambda _: Fault.http(200, {"choices": [choice], "usage": usage})
+    job = Job()
+    connect(model="gpt-6-luna").ask(request(), job)
+    millionths = 2000 * 0.10 + 6000 * 0.01 + 2000 * 0.125 + 1000 * 0.50
+    assert job.progress.cost == pytest.approx(millionths / 1e6)
+
+
 def test_an_unknown_price_is_admitted(connect, notebook):
     job = Job()
     connect(model="unheard-of").ask(request(), job)

@@ -1,15 +1,18 @@
+import re
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import EngineChoice, Provider, Role
+from ckm_desktop.metabolism.cycle import run_cycle
 from ckm_desktop.models import keys, local
 from ckm_desktop.routine import autostart
-from ckm_desktop.routine.engines import use_engines
+from ckm_desktop.routine.engines import topics_to_reread, use_engines
 from ckm_desktop.ui.dialogs.settings import SettingsDialog
 from tests.models.asking import request
-from tests.support.builders import add_topic
+from tests.support.builders import add_topic, paper
 from tests.support.keyrings import no_keyring
 from tests.support.model_server import Fault, ModelServer
 
@@ -84,6 +87,24 @@ def test_a_key_offers_to_fill_every_role(dialog, workspace, context, enter, sett
     page.providers.remove[Provider.OPENAI].click()
     settle()
     assert keys.find_key(EngineChoice(Provider.OPENAI)) is None
+
+
+def test_rereading_waits_for_consent_to_its_cost(dialog, server, workspace, ckm, enter, settle):
+    notebook, offer = workspace.notebook, dialog.engines.offer
+    abstract = "We propose an ensemble of reward models. Results show that it delays hacking."
+    notebook.papers.add([paper(1, abstract=abstract, published="2023-12-01")])
+    topic = add_topic(notebook)
+    run_cycle(workspace, topic, topic.since, Job())
+    enter(dialog.engines.providers.keys[Provider.OPENAI], SECRET)
+    offer.accept.click()
+    settle()
+    assert re.match(r"Re-reading 1 topic .* tokens and \$0\.00", offer.text.text())
+    assert "ckm reread" in ckm.run("engine", "use", "openai").stderr
+    assert server.calls == []
+    offer.accept.click()
+    settle()
+    assert abstract[:30] in server.calls[0].material
+    assert topics_to_reread(workspace) == []
 
 
 def test_a_wrong_key_is_reported_and_offers_nothing(dialog, server, enter):

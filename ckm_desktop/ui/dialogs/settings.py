@@ -26,7 +26,7 @@ class SettingsDialog(Dialog):
         self.tabs.addTab(self.reading, "Reading")
         self.tabs.addTab(self.general, "General")
         self.body.addWidget(self.tabs)
-        self.resize(820, 620)
+        self.resize(880, 620)
         self.tabs.currentChanged.connect(self._refresh)
         context.changed.connect(self._refresh)
         self._refresh()

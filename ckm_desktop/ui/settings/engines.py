@@ -16,7 +16,7 @@ from ckm_desktop.ui.dialogs.base import Dialog
 from ckm_desktop.ui.settings.form import SettingsForm
 from ckm_desktop.ui.settings.offer import Offer
 from ckm_desktop.ui.settings.providers import Listing, Providers
-from ckm_desktop.ui.widgets.basics import GAP, button, label
+from ckm_desktop.ui.widgets.basics import GAP, button, label, row
 
 _PURPOSES = {
     Role.EXTRACT: "Reads papers and updates the knowledge",
@@ -42,7 +42,8 @@ class EnginesTab(SettingsForm):
         grid = QGridLayout()
         grid.setSpacing(GAP)
         self.roles = {role: RoleRow(self, role, grid) for role in Role}
-        grid.setColumnStretch(2, 1)
+        grid.setColumnStretch(1, 1)
+        grid.setColumnMinimumWidth(0, self.providers.server_title.sizeHint().width())
         self.advice = label(role="warning", wrap=True)
         self.status = label(role="muted", wrap=True)
         self.add_heading("Providers")
@@ -74,21 +75,21 @@ class EnginesTab(SettingsForm):
     def fail(self, error: CkmError) -> None:
         self.status.clear()
         self.dialog.show_error(error)
-        for row in self.roles.values():
-            row.redraw()
+        for line in self.roles.values():
+            line.redraw()
 
     def add_listing(self, listing: Listing) -> None:
         place, models = listing
         self.models[place] = models
-        for row in self.roles.values():
-            row.redraw()
+        for line in self.roles.values():
+            line.redraw()
 
     def _show_engines(self, found: tuple[dict[Role, EngineChoice], list[str]]) -> None:
         chosen, advice = found
         for choice in chosen.values():
             self.models.setdefault(_place(choice), [])
-        for role, row in self.roles.items():
-            row.follow(chosen.get(role, EngineChoice()))
+        for role, line in self.roles.items():
+            line.follow(chosen.get(role, EngineChoice()))
         self.advice.setText("\n".join(advice))
 
     def _connected(self, listing: Listing) -> None:
@@ -107,7 +108,7 @@ class RoleRow(QObject):
         self._tab = tab
         self._role = role
         self._choice = EngineChoice()
-        self.engine = QComboBox(minimumContentsLength=14)
+        self.engine = QComboBox(minimumContentsLength=12)
         self.engine.activated.connect(self._choose_engine)
         self.model = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         self.model.activated.connect(self._choose_model)
@@ -132,9 +133,11 @@ class RoleRow(QObject):
             "list models": self.list_models,
             "test connection": self.test,
         }
-        for column, (name, control) in enumerate(controls.items(), 1):
+        for name, control in controls.items():
             control.setAccessibleName(f"{title.text()}: {name}")
-            grid.addWidget(control, line, column)
+        rest = row(*controls.values())
+        rest.setStretchFactor(self.model, 1)
+        grid.addLayout(rest, line, 1)
         self.redraw()
 
     def follow(self, choice: EngineChoice) -> None:
@@ -165,7 +168,7 @@ class RoleRow(QObject):
         self._use(place)
 
     def _models_of(self, place: EngineChoice) -> list[str]:
-        in_use = [row._choice for row in self._tab.roles.values()]
+        in_use = [line._choice for line in self._tab.roles.values()]
         return [c.model for c in in_use if _place(c) == place] or self._tab.models[place]
 
     def _choose_model(self) -> None:
