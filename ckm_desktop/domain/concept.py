@@ -58,6 +58,7 @@ class ConceptEdits:
 
     banned: frozenset[str] = frozenset()
     merged: dict[str, str] = field(default_factory=dict)  # into the concept that stays
+    names: tuple[str, ...] = ()  # of both sides of each merge, which may be too rare to be found
 
     @classmethod
     def of(cls, edits: list[ConceptEdit]) -> "ConceptEdits":
@@ -65,7 +66,8 @@ class ConceptEdits:
         for key in merged:
             while merged[key] in merged and merged[key] != key:
                 merged[key] = merged[merged[key]]
-        return cls(frozenset(edit.key for edit in edits if not edit.into_key), merged)
+        names = [name for edit in edits if edit.into_name for name in (edit.name, edit.into_name)]
+        return cls(frozenset(e.key for e in edits if not e.into_key), merged, tuple(names))
 
 
 @dataclass(frozen=True, slots=True)

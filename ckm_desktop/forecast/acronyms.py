@@ -35,9 +35,9 @@ def agreed_meanings(acronym: str, meanings: Counter[str]) -> list[str]:
 
 
 def _same_meaning(first: str, second: str) -> bool:
-    one, other = ({stem[:5] for stem in form.split()} for form in (first, second))
-    spelled_alike = first.replace(" ", "") == second.replace(" ", "")
-    return spelled_alike or len(one & other) >= 0.6 * max(len(one), len(other))
+    """Adaptation and adapter are; sign language and spoken language are not."""
+    one, other = ({stem[:4] for stem in form.split()} for form in (first, second))
+    return first.replace(" ", "") == second.replace(" ", "") or one <= other or other <= one
 
 
 def _start(scan: Scan, bracket: int) -> int | None:

@@ -45,6 +45,12 @@ def distinct(one: Concept, other: Concept) -> bool:
     return not nested and not exact & other_exact
 
 
+def unlike(one: Concept, other: Concept) -> bool:
+    """Whether their names share no word: a link between namesakes surprises nobody."""
+    mine, theirs = (set.union(*_roots(concept.forms)[0]) for concept in (one, other))
+    return not mine & theirs
+
+
 @lru_cache(maxsize=10_000)
 def _roots(forms: tuple[str, ...]) -> tuple[list[set[str]], set[str]]:
     """The first letters of each form's words, and those of the telling words."""

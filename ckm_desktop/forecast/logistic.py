@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
 from ckm_desktop.forecast.scan import Array
 
@@ -36,6 +36,8 @@ def fit_logistic(
 
     `trust` is the prior's precision. The weights of the `rising` columns cannot fall below zero.
     """
+    from scipy import optimize
+
     mean, spread = values.mean(axis=0), values.std(axis=0) + 1e-2
     scaled = np.column_stack([(values - mean) / spread, np.ones(len(values))])
     pull = np.r_[trust / spread**2, 1e-6]
@@ -72,6 +74,8 @@ class Calibration:
 
 def calibrate(scores: Array, labels: Array, counts: Array) -> Calibration:
     """Isotonic where there are positives enough, else Platt's straight line."""
+    from scipy import optimize
+
     line = fit_logistic(scores[:, None], labels, counts, np.ones(1), trust=10, rising=np.r_[0])
     if labels.sum() < _ISOTONIC_POSITIVES:
         ends = np.array([scores.min() - 3, scores.max() + 1])

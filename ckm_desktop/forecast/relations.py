@@ -11,6 +11,7 @@ from ckm_desktop.forecast.scan import Array
 from ckm_desktop.forecast.snapshot import Snapshot
 
 _LEAST_POSITIVES = 10
+_HABIT = 0.1  # of the papers that name a concept
 _LIKE_CONCEPTS = 15
 _BORROWED_PAPERS = 30  # how many of its own papers a concept's neighbours in meaning are worth
 # This relation's roles, all relations' roles, analogies, past facts, likeness, link, popularity.
@@ -18,13 +19,11 @@ _PRIOR = np.array([0.8, 0, 0, 0, 0, 0, 0], np.float32)
 
 
 def suggested_by_roles(snapshot: Snapshot, first: int, second: int) -> tuple[int, Relation, int]:
-    """Without a model: the relation that one side has had as subject and the other as object."""
-    roles = snapshot.roles
-    support = np.stack(
-        [roles[first, :, 0] * roles[second, :, 1], roles[second, :, 0] * roles[first, :, 1]]
-    )
+    """Without a model: a relation of which one is often the subject and the other the object."""
+    one, other = (snapshot.roles[row] / snapshot.counts[row] for row in (first, second))
+    support = np.stack([np.minimum(one[:, 0], other[:, 1]), np.minimum(other[:, 0], one[:, 1])])
     backwards, relation = np.unravel_index(support.argmax(), support.shape)
-    if not support.any():
+    if support.max() < _HABIT:
         return first, Relation.CO_MENTIONED, second
     subject, target = (second, first) if backwards else (first, second)
     return subject, TYPED_RELATIONS[relation], target

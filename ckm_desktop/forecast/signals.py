@@ -18,11 +18,16 @@ _PRIOR = {
     POPULARITY: 1.0,
     "two hops": 0.1,
     "three hops": 0.35,
-    "four hops": 0.2,
-    "variety": 0.3,
+    "four hops": 0.25,
+    "past popularity": 0.15,
+    "company": 0.25,
+    "variety": 0.5,
     "neighbours' growth": 0.5,
+    "neighbours' share": 0.1,
     "like sentences": 1.8,
+    "like sentences if popular": -0.1,
     "like papers": 0.35,
+    "surge of like papers": 0.25,
 }
 PRIOR = np.array([_PRIOR.get(name, 0.0) for name in SIGNALS], np.float32)
 PATH_COLUMNS = [SIGNALS.index(name) for name in PATHS]

@@ -80,7 +80,7 @@ class Snapshot:
 
 
 def take_snapshot(
-    graph: Graph, prose: Prose, day: int, horizon: int, most: int = MOST_CONCEPTS
+    graph: Graph, prose: Prose, day: int, horizon: float, most: int = MOST_CONCEPTS
 ) -> Snapshot | None:
     """None if fewer than two concepts were in use by that day. The horizon is in days."""
     papers = graph.papers_through(day)

@@ -65,26 +65,24 @@ def least_papers(library: int) -> int:
 
 
 def vocabulary_of(scan: Scan, edits: ConceptEdits, min_papers: int) -> Vocabulary:
-    defined = acronyms.definitions(scan)
-    groups, acronym_of = _grouped(_standalone_forms(scan, min_papers), defined, edits)
-    keys = list(groups)
-    matches = scan.find((form, n) for n, key in enumerate(keys) for form in groups[key])
-    usage = _Usage(scan, matches, len(keys))
-    definitions = Counter[str]()
-    for meanings in defined.values():
-        definitions.update({_key(form): times for form, times in meanings.items()})
-
-    speller, wanted = _Speller(scan), set(edits.merged.values())
+    candidates = _Candidates(scan, edits, min_papers)
+    groups = list(candidates.forms.items())
+    matches = scan.find((form, n) for n, (_, forms) in enumerate(groups) for form in forms)
+    usage, speller = _Usage(scan, matches, len(groups)), _Speller(scan)
     concepts: list[Concept] = []
     for number in np.flatnonzero(usage.papers >= min_papers).tolist():
-        key, forms = keys[number], groups[keys[number]]
-        if key in edits.banned:
-            continue
-        if key in wanted or _is_concept(forms[0], usage, number, definitions[key]):
-            name, acronym = speller.name(usage.sample(number), key, acronym_of.get(key, ""))
-            concepts.append(Concept(key, name, acronym, int(usage.papers[number]), tuple(forms)))
+        key, forms = groups[number]
+        defined = candidates.definitions[key]
+        if key in candidates.wanted or _is_concept(forms[0], usage, number, defined):
+            name, short = speller.name(usage.sample(number), key, candidates.acronyms.get(key, ""))
+            concepts.append(Concept(key, name, short, int(usage.papers[number]), tuple(forms)))
     known = {form for concept in concepts for form in concept.forms}
-    kept = [c for c in concepts if c.key in wanted or not _pads(c.forms[0], known)]
+    kept = [
+        concept
+        for concept in concepts
+        if concept.key not in candidates.banned
+        and (concept.key in candidates.wanted or not _pads(concept.forms[0], known))
+    ]
     return Vocabulary(tuple(sorted(kept, key=lambda concept: (-concept.papers, concept.key))))
 
 
@@ -117,29 +115,43 @@ def _standalone_forms(scan: Scan, min_papers: int) -> list[str]:
     return forms
 
 
-def _grouped(
-    forms: list[str], defined: dict[str, Counter[str]], edits: ConceptEdits
-) -> tuple[dict[str, list[str]], dict[str, str]]:
-    """The forms by concept key, the concept's own first; and each concept's acronym."""
-    alias, acronym_of = {}, dict[str, str]()
-    for acronym, meanings in sorted(defined.items(), key=lambda item: -item[1].total()):
-        forms += [form for form, times in meanings.items() if times > 1]
-        if variants := acronyms.agreed_meanings(acronym, meanings):
-            forms += variants
-            key = _key(variants[0])
-            alias |= {form: key for form in variants if form not in alias}
+class _Candidates:
+    """Phrases that may be concepts, with their acronyms and the user's edits applied, by key."""
+
+    def __init__(self, scan: Scan, edits: ConceptEdits, min_papers: int) -> None:
+        self.definitions, self.acronyms = Counter[str](), dict[str, str]()
+        self._aliases: dict[str, str] = {}
+        forms = _standalone_forms(scan, min_papers) + list(map(lexicon.form, edits.names))
+        defined = acronyms.definitions(scan)
+        for acronym, meanings in sorted(defined.items(), key=lambda item: -item[1].total()):
+            forms += self._define(acronym, meanings)
+
+        # An edit may name a concept by any of its forms.
+        keys = {_key(form): key for form, key in self._aliases.items()}
+        merged = {keys.get(a, a): keys.get(b, b) for a, b in edits.merged.items()}
+        self.banned = {keys.get(key, key) for key in edits.banned}
+        self.wanted = set(merged.values())
+        self.forms: dict[str, list[str]] = defaultdict(list)  # the concept's own first
+        for form in dict.fromkeys(forms):
+            key = self._aliases.get(form, _key(form))
+            self.forms[merged.get(key, key)].append(form)
+        for key, group in self.forms.items():
+            group.sort(key=lambda form: (_key(form) != key, -form.count(" "), form))
+
+    def _define(self, acronym: str, meanings: Counter[str]) -> list[str]:
+        """Note what the acronym stands for, and give the forms that this adds."""
+        for form, times in meanings.items():
+            self.definitions[_key(form)] += times
+        variants = acronyms.agreed_meanings(acronym, meanings)
+        if variants:
+            key = self._aliases.get(variants[0], _key(variants[0]))
             # A long acronym that spells a word ("PRIME") would claim every use of that word.
             if acronym.isupper() or not acronym.isalpha() or meanings.total() > 2:
-                forms.append(acronym)
-                alias[acronym] = key
-                acronym_of.setdefault(key, acronym)
-    groups: dict[str, list[str]] = defaultdict(list)
-    for form in dict.fromkeys(forms):
-        key = alias.get(form, _key(form))
-        groups[edits.merged.get(key, key)].append(form)
-    for key, group in groups.items():
-        group.sort(key=lambda form: (_key(form) != key, -form.count(" "), form))
-    return groups, acronym_of
+                variants.append(acronym)
+                self.acronyms.setdefault(key, acronym)
+            for form in variants:
+                self._aliases.setdefault(form, key)
+        return variants + [form for form, times in meanings.items() if times > 1]
 
 
 class _Usage:

@@ -1,5 +1,6 @@
 """The user's corrections to concepts, and the relations that a language model has read."""
 
+import re
 from collections.abc import Iterable
 
 from ckm_desktop.domain.concept import ConceptEdit, ConceptEdits, StatedFact
@@ -18,6 +19,11 @@ class ConceptStore(Store):
 
     def remove_edit(self, key: str) -> None:
         self._db.execute("delete from concept_edits where key = ?", key)
+
+    def is_mentioned(self, phrase: str) -> bool:
+        words = " ".join(re.findall(r"[^\W_]+", phrase))
+        sql = "select 1 from papers_fts where papers_fts match ? limit 1"
+        return bool(self._db.value(sql, f'{{title abstract}}: "{words}"'))
 
     def add_stated(self, facts: Iterable[StatedFact]) -> None:
         self._db.insert_all("stated_facts", map(encode, facts), conflict="ignore")

@@ -15,3 +15,16 @@ create table stated_facts (
     sentence text not null,
     primary key (paper_id, subject, relation, object)
 );
+
+create table forecasts (
+    id integer primary key,
+    topic_id integer references topics (id) on delete cascade,  -- null for the whole library
+    pair text not null,
+    forecast json text not null,
+    as_of text not null,
+    due text not null,
+    retrospective integer not null,
+    outcome text not null,
+    evidence json text not null
+);
+create unique index forecasts_by_pair on forecasts (coalesce(topic_id, 0), pair, retrospective);

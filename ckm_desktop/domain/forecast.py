@@ -1,0 +1,131 @@
+"""Forecasts of links between concepts, their explanations, and what became of them."""
+
+import math
+from dataclasses import dataclass, field
+from datetime import date
+from enum import StrEnum
+
+from ckm_desktop.domain.concept import Concept, Quote, Relation
+from ckm_desktop.domain.text import counted
+
+LEAST_POSITIVES = 30  # past links, below which scores are not turned into probabilities
+PER_CONCEPT = 3  # forecasts in a list
+
+
+class Method(StrEnum):
+    TRAINED = "trained"
+    UNTRAINED = "untrained"  # the default weights
+    POPULARITY = "popularity"  # which beat the model on this library's last horizon
+
+
+@dataclass(frozen=True, slots=True)
+class Triple:
+    subject: Concept
+    relation: Relation
+    object: Concept
+
+    @property
+    def text(self) -> str:
+        return f"{self.subject.name} {self.relation.label} {self.object.name}"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Forecast(Triple):
+    # That a paper links the two within the horizon; for a relation that was asked for, that a
+    # paper states it. None when the library is too small to calibrate.
+    probability: float | None
+    link: float | None = None  # always the former; None if the two are linked already
+    by_popularity: float | None = None  # the same, were popularity all that counted
+    relations: dict[Relation, float] = field(default_factory=dict)  # that each will be stated
+    linked: int = 0  # papers that already name both
+    reported: bool = False  # whether a paper has already stated this very triple
+
+    @property
+    def pair(self) -> tuple[str, str]:
+        first, second = sorted((self.subject.key, self.object.key))
+        return first, second
+
+    @property
+    def pair_text(self) -> str:
+        return f"{self.subject.name} + {self.object.name}"
+
+    @property
+    def lift(self) -> float | None:
+        return self.link / self.by_popularity if self.link and self.by_popularity else None
+
+    @property
+    def remark(self) -> str:
+        """What a list says beside the pair."""
+        if self.linked:
+            return f"already linked in {counted(self.linked, 'paper')}"
+        parts = [f"{self.lift:.0f}× what popularity gives"] if (self.lift or 0) >= 2 else []
+        if self.relation is not Relation.CO_MENTIONED:
+            parts.append(f"perhaps as “{self.relation.label}”")
+        return " · ".join(parts)
+
+
+@dataclass(frozen=True, slots=True)
+class Edge(Triple):
+    """In the direction that the papers state, which need not be the path's."""
+
+    papers: int
+
+
+@dataclass(frozen=True, slots=True)
+class Path:
+    concepts: tuple[Concept, ...]
+    edges: tuple[Edge, ...]
+    necessity: float  # how far the logit falls without it
+    sufficiency: float  # the logit with it as the only path, less the logit with all
+
+    @property
+    def text(self) -> str:
+        return " → ".join(concept.name for concept in self.concepts)
+
+    @property
+    def influence(self) -> str:
+        return f"necessity {self.necessity:.2f}, sufficiency {self.sufficiency:.2f}"
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    paths: tuple[Path, ...]
+    joint_necessity: float  # how far the logit falls without all of those
+    subject_evidence: Quote
+    object_evidence: Quote
+
+    @property
+    def summary(self) -> str:
+        if not self.paths:
+            return "No path of up to four hops joins them: the score rests on text and popularity."
+        fall = 1 - math.exp(-self.joint_necessity)
+        return (
+            f"Without {'these paths' if len(self.paths) > 1 else 'this path'} the odds fall by"
+            f" {fall:.0%}, with each concept's own signals held fixed."
+            " Paths explain the model, not a cause."
+        )
+
+
+class Outcome(StrEnum):
+    OPEN = "open"
+    LINKED = "linked"
+    MISSED = "missed"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Issued:
+    """A forecast as it was first listed, kept to be scored."""
+
+    id: int = 0  # assigned by the notebook
+    forecast: Forecast
+    as_of: date
+    due: date
+    retrospective: bool
+    outcome: Outcome = Outcome.OPEN
+    evidence: tuple[Quote, ...] = ()  # from the first paper to make the link
+
+
+def chance(probability: float) -> str:
+    if probability < 0.001:
+        return "under 0.1%"
+    return f"{probability:.1%}" if probability < 0.02 else f"{min(probability, 0.99):.0%}"
