@@ -1,7 +1,7 @@
 """Bring single papers into the library: by id, link, DOI, PDF or search."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -51,10 +51,11 @@ def fetch_paper(workspace: Workspace, reference: str, job: Job) -> Paper:
 
 def fetch_papers(workspace: Workspace, references: Sequence[str], job: Job) -> list[Paper]:
     """The papers that arXiv ids, links or DOIs name: from the library, else from their source."""
-    missing = [reference for reference in references if not _in_library(workspace, reference)]
-    arxiv_ids, dois = [], []
-    for reference in missing:
-        if arxiv_id := identifiers.arxiv_id(reference):
+    found, arxiv_ids, dois = dict[str | None, Paper](), [], []
+    for reference in references:
+        if paper := _in_library(workspace, reference):
+            found[reference] = paper
+        elif arxiv_id := identifiers.arxiv_id(reference):
             arxiv_ids.append(arxiv_id)
         elif doi := identifiers.doi(reference):
             dois.append(doi)
@@ -63,13 +64,18 @@ def fetch_papers(workspace: Workspace, references: Sequence[str], job: Job) -> l
                 f"“{shorten(one_line(reference), 80)}” is not an arXiv id, an arXiv link or a DOI; "
                 "write it as 2305.18290 or 10.1038/nature14539."
             )
+    fetched: list[Paper] = []
     if arxiv_ids:
         job.report("Looking up papers on arXiv")
-        store_papers(workspace, workspace.sources.arxiv.by_ids(arxiv_ids, job), job)
+        fetched += workspace.sources.arxiv.by_ids(arxiv_ids, job)
     if dois:
         job.report("Looking up papers on OpenAlex")
-        store_papers(workspace, workspace.sources.openalex().by_dois(dois, job), job)
-    return [_in_library(workspace, reference) or _unknown(reference) for reference in references]
+        fetched += workspace.sources.openalex().by_dois(dois, job)
+    # A record may merge with a paper that the library knows under another DOI.
+    stored = workspace.notebook.papers.many(store_papers(workspace, fetched, job))
+    for record, merged in zip(fetched, stored, strict=True):
+        found |= {key: merged for key in (record.arxiv_id, record.doi) if key}
+    return [found.get(reference) or _fetched(reference, found) for reference in references]
 
 
 def add_pdf(workspace: Workspace, path: Path, job: Job) -> Paper:
@@ -110,16 +116,14 @@ def complete_abstracts(workspace: Workspace, paper_ids: Iterable[str], job: Job)
     """Look up the abstracts that are missing, as far as the network allows. Returns how many."""
     library, sources = workspace.notebook.papers, workspace.sources
     lacking = [p for p in library.many(paper_ids) if not p.abstract and not p.sample]
+    if not lacking:
+        return 0
     arxiv_ids = [paper.arxiv_id for paper in lacking if paper.arxiv_id]
     dois = [paper.doi for paper in lacking if paper.doi and not paper.arxiv_id]
-    for keys, look_up in (
-        (arxiv_ids, lambda batch: sources.arxiv.by_ids(batch, job)),
-        (dois, lambda batch: sources.openalex().by_dois(batch, job)),
-    ):
-        with suppress(SourceError):
-            for start in range(0, len(keys), LOOK_UPS_PER_STEP):
-                job.report("Looking up missing abstracts", start, len(keys))
-                store_papers(workspace, look_up(keys[start : start + LOOK_UPS_PER_STEP]), job)
+    with suppress(SourceError):
+        _look_up_all(workspace, sources.arxiv.by_ids, arxiv_ids, job)
+    with suppress(SourceError):
+        _look_up_all(workspace, sources.openalex().by_dois, dois, job)
     return sum(bool(paper.abstract) for paper in library.many(paper.id for paper in lacking))
 
 
@@ -130,6 +134,17 @@ def search_source(
     job.report("Searching arXiv")
     page = workspace.sources.arxiv.top(parse_query(query), span, "relevant", limit, job)
     return workspace.notebook.papers.many(store_papers(workspace, page.papers, job))
+
+
+def _look_up_all(
+    workspace: Workspace,
+    look_up: Callable[[list[str], Job], list[Paper]],
+    keys: list[str],
+    job: Job,
+) -> None:
+    for start in range(0, len(keys), LOOK_UPS_PER_STEP):
+        job.report("Looking up missing abstracts", start, len(keys))
+        store_papers(workspace, look_up(keys[start : start + LOOK_UPS_PER_STEP], job), job)
 
 
 def _in_library(workspace: Workspace, reference: str) -> Paper | None:
@@ -143,7 +158,9 @@ def _by_doi(workspace: Workspace, doi: str, job: Job) -> Paper | None:
     return known or next(iter(workspace.sources.openalex().by_dois([doi], job)), None)
 
 
-def _unknown(reference: str) -> Paper:
+def _fetched(reference: str, found: dict[str | None, Paper]) -> Paper:
     arxiv_id = identifiers.arxiv_id(reference)
     source, key = ("arXiv", arxiv_id) if arxiv_id else ("OpenAlex", identifiers.doi(reference))
-    raise NotFoundError(f"{source} has no paper {key}; check it for a typing mistake.")
+    if key not in found:
+        raise NotFoundError(f"{source} has no paper {key}; check it for a typing mistake.")
+    return found[key]

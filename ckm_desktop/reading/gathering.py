@@ -20,6 +20,7 @@ from ckm_desktop.workspace import Workspace
 EARLIEST = date(1900, 1, 1)
 POOL_FACTOR = 3  # newest papers, and as many relevant ones, for each that initialisation reads
 RELEVANT_HISTORY = timedelta(days=730)
+IDS_PER_COMMIT = 2000
 STAND_BY_PAPERS = 100
 STAND_BY_NOTICE = "arXiv gave no answer, so OpenAlex stood in; the next run fetches what it lacked."
 
@@ -171,5 +172,7 @@ class _Gathering:
         self._attach(ids)
 
     def _attach(self, paper_ids: list[str]) -> None:
-        if self._workspace.notebook.topics.attach(self._topic.id, paper_ids, self._today):
-            self._job.committed()
+        for start in range(0, len(paper_ids), IDS_PER_COMMIT):
+            chunk = paper_ids[start : start + IDS_PER_COMMIT]
+            if self._workspace.notebook.topics.attach(self._topic.id, chunk, self._today):
+                self._job.committed()

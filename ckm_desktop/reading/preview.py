@@ -30,7 +30,9 @@ class Month:
 
     @property
     def number(self) -> str:
-        return f"{'~' * self.estimated}{self.papers}"
+        if not self.estimated:
+            return str(self.papers)
+        return f"~{self.papers}" if self.papers < 1000 else f"~{self.papers / 1000:.1f}k"
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,10 @@ from ckm_desktop.domain.text import file_stem
 POLL_SECONDS = 0.05
 
 
+class UnreachableError(SourceError):
+    """The request never arrived, so the next one need not wait."""
+
+
 class Pace:
     """Kept in the user's state folder, so that all notebooks share the server's allowance."""
 
@@ -28,11 +32,18 @@ class Pace:
     def turn(self, job: Job) -> Iterator[None]:
         """Wait until the server is free and rested; the next pause starts when the block ends."""
         lock = self._acquire(job)
+        sent = True
         try:
             yield
+        except UnreachableError:
+            sent = False
+            raise
         finally:
             with suppress(OSError):
-                self._stamp.touch()
+                if sent:
+                    self._stamp.touch()
+                else:
+                    self._stamp.unlink()
             lock.release()
 
     def _acquire(self, job: Job) -> FileLock:

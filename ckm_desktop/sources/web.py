@@ -16,7 +16,7 @@ from urllib3.exceptions import ProtocolError
 from ckm_desktop.domain.errors import SourceError
 from ckm_desktop.domain.fulltext import MAX_FILE_BYTES
 from ckm_desktop.domain.job import Job
-from ckm_desktop.sources.pacing import POLL_SECONDS, Pace
+from ckm_desktop.sources.pacing import POLL_SECONDS, Pace, UnreachableError
 
 T = TypeVar("T")
 
@@ -92,7 +92,7 @@ class Service:
                 job.check()
                 if time.monotonic() > deadline:
                     raise self._silent()
-        return outcome.result()
+            return outcome.result()
 
     def failure(self, reply: Reply) -> SourceError:
         """The error for a status that the caller has no better words for."""
@@ -134,7 +134,7 @@ class Service:
         except requests.RequestException as error:
             if error.args and isinstance(error.args[0], ProtocolError):  # connected, then dropped
                 raise self.incomplete() from error
-            raise SourceError(
+            raise UnreachableError(
                 f"{self.name} cannot be reached; check your network connection and try again."
             ) from error
 

@@ -1,5 +1,10 @@
-from tests.support.arxiv_server import arxiv_server
-from tests.support.loopback import offline
-from tests.support.openalex_server import openalex_server
+import pytest
 
-__all__ = ["arxiv_server", "offline", "openalex_server"]
+from tests.support.openalex_server import openalex_server  # noqa: F401
+
+
+@pytest.fixture
+def offline(monkeypatch, refusing_url):
+    """Both sources are on, and refuse connections."""
+    monkeypatch.setenv("CKM_ARXIV_URL", refusing_url)
+    monkeypatch.setenv("CKM_OPENALEX_URL", refusing_url)

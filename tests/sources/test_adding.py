@@ -48,6 +48,12 @@ def test_a_bad_reference_is_one_sentence(ckm, arxiv_server, reference, sentence)
     assert sentence in ckm.error("add", reference)
 
 
+def test_a_second_doi_finds_the_paper_that_it_merges_with(workspace, openalex_server):
+    workspace.notebook.papers.add([paper(1, doi="10.1234/first")])
+    openalex_server.works = [work("T", "2024-09-09", arxiv_id=paper(1).id, doi="10.1234/second")]
+    assert fetch_paper(workspace, "10.1234/second", Job()).published == paper(1).published
+
+
 def test_a_sample_record_does_not_stand_for_the_real_paper(workspace, arxiv_server):
     workspace.notebook.papers.add([paper(1, id="sample:2401.00001", sample=True)])
     arxiv_server.papers = [paper(1)]

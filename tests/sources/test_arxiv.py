@@ -61,11 +61,12 @@ def test_a_lasting_fault_is_one_sentence(arxiv_server, monkeypatch, fault, sente
     assert len(arxiv_server.requests) == requests
 
 
-def test_no_network_is_not_retried(offline):
-    job = Job()
-    with pytest.raises(SourceError, match="arXiv cannot be reached; check your network"):
-        scanned(job)
-    assert "trying again" not in job.progress.stage
+def test_no_network_is_neither_retried_nor_paced(offline, monkeypatch):
+    monkeypatch.setenv("CKM_ARXIV_PACE", "3")
+    monkeypatch.setattr(Job, "sleep", lambda *_: pytest.fail("waited"))
+    for _ in range(2):
+        with pytest.raises(SourceError, match="arXiv cannot be reached; check your network"):
+            scanned()
 
 
 def test_a_long_retry_after_ends_the_attempts(arxiv_server, monkeypatch):

@@ -1,11 +1,8 @@
 """The plumbing of a small HTTP server for tests."""
 
-import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
-
-import pytest
 
 
 class LoopbackServer:
@@ -39,14 +36,3 @@ class LoopbackServer:
         self.closing.set()
         self._server.shutdown()
         self._server.server_close()
-
-
-@pytest.fixture
-def offline(monkeypatch):
-    """Both sources refuse connections: their port is taken, and nothing listens on it."""
-    with socket.socket() as taken:
-        taken.bind(("127.0.0.1", 0))
-        for source in ("ARXIV", "OPENALEX"):
-            monkeypatch.setenv(f"CKM_{source}_URL", f"http://127.0.0.1:{taken.getsockname()[1]}")
-            monkeypatch.setenv(f"CKM_{source}_PACE", "0")
-        yield

@@ -9,17 +9,14 @@ from ckm_desktop.ui.dialogs.add_paper import AddPaperDialog
 from ckm_desktop.ui.dialogs.new_topic import NewTopicDialog
 from ckm_desktop.ui.dialogs.topic_settings import TopicSettingsDialog
 from ckm_desktop.ui.widgets import query_preview
-from tests.support.arxiv_server import ArxivServer
 from tests.support.builders import add_topic, paper
 
 
 @pytest.fixture(autouse=True)
-def server(monkeypatch):
+def server(arxiv_server, monkeypatch):
     monkeypatch.setattr(query_preview, "TYPING_PAUSE_MS", 20)
-    server = ArxivServer([paper(1, published="2024-12-01"), paper(2, "Jailbreaks", "Attacks.")])
-    server.use(monkeypatch)
-    yield server
-    server.close()
+    arxiv_server.papers = [paper(1, published="2024-12-01"), paper(2, "Jailbreaks", "Attacks.")]
+    return arxiv_server
 
 
 @pytest.fixture

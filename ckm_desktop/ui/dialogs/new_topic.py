@@ -29,7 +29,7 @@ class NewTopicDialog(TopicDialog):
         self._plan = CyclePlan()
         self._own_query = False  # once edited, the query no longer follows the name
         self._monthly: float | None = None
-        self.name.setPlaceholderText("reinforcement learning from human feedback")
+        self.name.setPlaceholderText("A few words, such as “retrieval-augmented generation”")
         self.query.setPlaceholderText("Built from the name; edit it if you like")
         self.look_back = self.add_number("look_back_months", self._plan.look_back_months)
         self.seeds = QLineEdit(placeholderText="Optional: arXiv ids or DOIs of typical papers")

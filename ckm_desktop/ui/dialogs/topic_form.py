@@ -8,7 +8,7 @@ from ckm_desktop.reading.topics import MAX_NAME_LENGTH
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.dialogs.base import Dialog
 from ckm_desktop.ui.settings.general import PLAN_FIELDS
-from ckm_desktop.ui.widgets.basics import GAP, MARGIN, STRETCH, column, label, row
+from ckm_desktop.ui.widgets.basics import GAP, MARGIN, STRETCH, boxed, column, label, row
 from ckm_desktop.ui.widgets.query_preview import QueryPreview
 
 QUERY_LINES = 4
@@ -31,14 +31,13 @@ class TopicDialog(Dialog):
         self.source = QComboBox()
         self.source.addItems(list(SOURCES))
         self.preview = QueryPreview(context)
-        self.preview.setFrameShape(QueryPreview.Shape.StyledPanel)
         self.form = QFormLayout(horizontalSpacing=MARGIN, verticalSpacing=GAP)
         self.add_field("Name", self.name)
         self.add_field("Query", self.query)
         self.form.addRow("", label(QUERY_HINT, "muted", wrap=True))
         self.add_field("Source", self.source)
         self.side = column(self.form, STRETCH)
-        halves = row(self.side, self.preview, gap=MARGIN + GAP)
+        halves = row(self.side, boxed(column(self.preview, margin=1), panel=True), gap=MARGIN + GAP)
         halves.setStretch(0, 1)
         halves.setStretch(1, 1)
         self.body.addLayout(halves)
