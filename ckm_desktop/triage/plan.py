@@ -16,10 +16,10 @@ from ckm_desktop.triage.steps import pilot_steps, stop_criteria
 from ckm_desktop.workspace import Workspace
 
 _OPEN = "**Open.** The card does not say; decide this before you start."
-_FITS = {
-    True: "Judged to fit one day.",
-    False: "Judged to need more than one day: allow two, or shrink the setting.",
-    None: "Not yet checked against one day.",
+_TIME = {
+    True: "Allow one day.",
+    False: "Allow two days; shrink the setting if even that is too little.",
+    None: "Allow one or two days.",
 }
 _BULLET = re.compile(r"(?:[-*+]|\d{1,3}[.)]) +")
 
@@ -75,16 +75,12 @@ def _blocks(found: Dossier) -> Iterator[str]:
     yield "## Stop criteria"
     yield "\n".join(f"- {as_text(criterion)}" for criterion in stop_criteria(card))
     yield from _field(hypothesis, card, "failure_mode")
-    yield from (
-        "## Compute",
-        as_text(found.compute) or "Not described.",
-        _FITS[triage.fits_one_day],
-    )
+    yield from ("## Compute", as_text(found.compute) or "Not described.")
     yield from ("## Notes", _typed_lines(triage.notes) or "None.")
     if result := _typed_lines(triage.pilot_result):
         yield from (f"## Result: {stage_of(hypothesis)}", result)
     yield "## Sources"
-    yield "\n".join(_source(found, paper) for paper in found.sources) or "None cited."
+    yield "\n".join(_source(found, paper) for paper in found.sources).rstrip() or "None cited."
     if any(paper.sample and found.quotations(paper) for paper in found.sources):
         yield f"Where the quotations come from: {SAMPLE_NOTICE}"
     yield from ("## About this card", _about(hypothesis))
@@ -97,7 +93,11 @@ def _field(hypothesis: Hypothesis, card: Card, name: str) -> Iterator[str]:
 
 
 def _steps(found: Dossier, card: Card) -> Iterator[str]:
-    days = pilot_steps(card, found.sources, one_day=bool(found.hypothesis.triage.fits_one_day))
+    triage = found.hypothesis.triage
+    days = pilot_steps(card, found.sources, one_day=bool(triage.fits_one_day))
+    yield _TIME[triage.fits_one_day]
+    if card.pilot_steps and triage.pilot_edits and "pilot_steps" not in triage.pilot_edits:
+        yield "The steps predate the edits made in triage; where they differ, follow the sections."
     first = 1
     for day, steps in enumerate(days, 1):
         if len(days) > 1:

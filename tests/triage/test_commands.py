@@ -81,6 +81,14 @@ def test_bad_input_gets_one_sentence_and_adds_nothing(ckm, add, content, complai
     assert len(ckm.json("hypotheses", TOPIC)) == 1
 
 
+def test_a_source_outside_the_library_is_fetched(ckm, add, arxiv_server):
+    arxiv_server.papers = [paper(8)]
+    assert ckm.json(*add({"statement": "x", "sources": ["2401.00008"]}))["sources"] == [
+        "2401.00008"
+    ]
+    assert "no paper 2401.00009" in ckm.error(*add({"statement": "x", "sources": ["2401.00009"]}))
+
+
 def test_a_source_known_only_by_its_year_may_be_cited_in_that_year(ckm, notebook, add):
     notebook.papers.add([paper(9, published="2024-12-31", precision="year")])
     fields = {"statement": "x", "generated": "2024-06-01", "sources": ["2401.00009"]}

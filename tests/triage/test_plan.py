@@ -47,9 +47,12 @@ def test_a_pilot_that_fits_one_day_is_not_split(workspace, hypothesis):
 
 def test_a_cards_own_steps_and_stop_criteria_are_used(workspace, topic):
     card = replace(CARD, pilot_steps=("Train.", "Compare."), stop_criteria="Stop at 1k steps.")
-    plan = plan_of(workspace, add_hypothesis(workspace.notebook, topic, card))
-    assert section(plan, "Steps") == "1. Train.\n2. Compare."
+    stepped = add_hypothesis(workspace.notebook, topic, card)
+    plan = plan_of(workspace, stepped)
+    assert section(plan, "Steps") == "Allow one or two days.\n\n1. Train.\n2. Compare."
     assert section(plan, "Stop criteria") == "- Stop at 1k steps."
+    edits.edit_pilot(workspace, stepped.id, "baseline", "DPO")
+    assert "predate the edits" in section(plan_of(workspace, stepped), "Steps")
 
 
 def test_open_fields_are_marked(workspace, topic):

@@ -20,7 +20,6 @@ class DecisionStep(QWidget):
         self.usual.setAccessibleName("Usual reasons")
         self.usual.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.usual.setSpacing(3)
-        self.usual.setFrameShape(QListWidget.Shape.NoFrame)
         self.usual.addItems(DISCARD_REASONS)
         self.usual.currentTextChanged.connect(self.reason.setText)
         self.usual.clicked.connect(lambda: self.reason.setFocus())
