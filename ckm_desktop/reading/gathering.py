@@ -13,6 +13,7 @@ from ckm_desktop.domain.span import DAY, Span
 from ckm_desktop.domain.topic import Source, Topic, TopicKind
 from ckm_desktop.reading.adding import store_papers
 from ckm_desktop.reading.listing import RECENT, Listing
+from ckm_desktop.reading.widening import gather_similar
 from ckm_desktop.reading.withdrawals import check_withdrawals
 from ckm_desktop.sources.catalogue import Catalogue
 from ckm_desktop.workspace import Workspace
@@ -90,6 +91,7 @@ class _Gathering:
                 self._from_library(through)
             else:
                 self._from_catalogue(through)
+            gather_similar(self._workspace, topic, through, self._job, today=today)
         except SourceError as error:
             covered = min(self._coverage().span.end, through)
             start = max(covered - RECENT, self._run.stood_in_through.get(topic.id, EARLIEST))

@@ -11,6 +11,7 @@ from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.span import DAY
 from ckm_desktop.domain.topic import CyclePlan, Source, TopicKind
 from ckm_desktop.reading import listing
+from ckm_desktop.reading.feedback import add_seeds
 from ckm_desktop.reading.gathering import gather, gather_history
 from ckm_desktop.sources import arxiv_api
 from tests.support.arxiv_server import FAULTS
@@ -189,6 +190,15 @@ def test_a_backtest_takes_first_versions_only(workspace, arxiv_server, source):
     gather_history(workspace, topic, Job())
     run(workspace, topic, 60)
     assert gathered(workspace, topic) == ids(first)
+
+
+def test_seeds_bring_papers_that_the_query_misses(workspace, topic, arxiv_server):
+    text = "Direct preference optimisation aligns a policy."
+    workspace.notebook.papers.add([paper(1, "Preference optimisation", text, "2023-05-01")])
+    add_seeds(workspace, topic, [paper(1).id])
+    arxiv_server.papers = [paper(2, "Robust preference optimisation", text), paper(3)]
+    run(workspace, topic, 30)
+    assert gathered(workspace, topic) >= ids(arxiv_server.papers)
 
 
 def test_the_sample_gathers_nothing(workspace, arxiv_server):
