@@ -1,6 +1,7 @@
 """What the user thinks of a paper, and where the ranker puts it."""
 
 from dataclasses import dataclass
+from datetime import date
 from enum import StrEnum
 
 from ckm_desktop.domain.paper import Paper
@@ -38,3 +39,12 @@ class Listed:
     reason: str
     vote: Vote | None
     read: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Widening:
+    """How far a topic has been topped up with papers like those the user chose."""
+
+    basis: str  # a digest of the query and the chosen papers
+    through: date
+    day: date  # on which that was done

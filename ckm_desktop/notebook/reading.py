@@ -1,10 +1,12 @@
 """Votes, read marks, personal notes, and each topic's ranked list."""
 
 from collections.abc import Container, Iterable, Mapping
+from datetime import date
 
 from ckm_desktop.domain.paper import Paper
-from ckm_desktop.domain.reading import Listed, Ranked, Shelf, Vote
-from ckm_desktop.notebook.database import Store, decode
+from ckm_desktop.domain.reading import Listed, Ranked, Shelf, Vote, Widening
+from ckm_desktop.domain.span import Span
+from ckm_desktop.notebook.database import Store, decode, encode
 
 _UNREAD = """
     select reading_list.* from reading_list
@@ -41,6 +43,30 @@ class ReadingStore(Store):
             rows = ({"topic_id": topic_id, "paper_id": p, "vote": v} for p, v in votes.items() if v)
             self._db.insert_all("votes", rows)
 
+    def widening(self, topic_id: int) -> Widening | None:
+        sql = "select * from widenings where topic_id = ?"
+        return next(iter(self._db.select(Widening, sql, topic_id)), None)
+
+    def record_widening(self, topic_id: int, widening: Widening) -> None:
+        self._db.insert("widenings", encode(widening, topic_id=topic_id), conflict="replace")
+
+    def gathered_ids(self, topic_id: int, span: Span) -> set[str]:
+        sql = (
+            "select paper_id from topic_papers join papers on papers.id = paper_id"
+            " where topic_id = ? and published between ? and ?"
+        )
+        return set(self._db.column(sql, topic_id, span.start, span.end))
+
+    def arrivals(self, topic_id: int, limit: int) -> dict[str, date]:
+        """The day on which the topic gathered each of its latest papers."""
+        rows = self._db.rows(
+            "select paper_id, gathered from topic_papers join papers on papers.id = paper_id"
+            " where topic_id = ? order by gathered desc, published desc, paper_id limit ?",
+            topic_id,
+            limit,
+        )
+        return {row["paper_id"]: date.fromisoformat(row["gathered"]) for row in rows}
+
     def read_among(self, paper_ids: Iterable[str]) -> set[str]:
         sql = "select value from json_each(?) where value in read_papers"
         return set(self._db.column(sql, list(paper_ids)))
@@ -70,7 +96,6 @@ class ReadingStore(Store):
                 "paper_id": item.paper.id,
                 "score": item.score,
                 "reason": item.reason,
-                "on_topic": item.on_topic,
                 "recommended": item.paper.id in recommended,
             }
             for item in ranked

@@ -1,19 +1,16 @@
-"""The query that fetches a topic's papers."""
+"""The query that a topic's name suggests."""
 
-import re
-from datetime import date
-
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.topic import Topic
-from ckm_desktop.workspace import Workspace
+from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.domain.query import Group, for_arxiv
+from ckm_desktop.domain.text import one_line
 
 
 def build_query(name: str) -> str:
-    from ckm_desktop.retrieval.words import STOP_WORDS
+    """A query in arXiv's syntax. A name that already is one stays as it is."""
+    from ckm_desktop.retrieval.names import read_name, written_as_query
 
-    found = [w for w in re.findall(r"[^\W_]+", name.lower()) if w not in STOP_WORDS]
-    return " AND ".join(f"all:{word}" for word in found or ["topic"])
-
-
-def fetch_query(workspace: Workspace, topic: Topic, as_of: date, job: Job) -> str:
-    return topic.query
+    if written_as_query(name):
+        return one_line(name)
+    if (query := read_name(name)) is None:
+        raise CkmError("The topic's name has no letter or digit to search for; type a few words.")
+    return for_arxiv(query)[1:-1] if isinstance(query, Group) else for_arxiv(query)

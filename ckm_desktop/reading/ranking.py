@@ -1,23 +1,70 @@
-"""Ranks papers for a topic."""
+"""The one ranker, for the reading list, `ckm rank` and each window's selection."""
+
+from __future__ import annotations
 
 from collections.abc import Iterable
 from datetime import date
+from typing import TYPE_CHECKING
 
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper
-from ckm_desktop.domain.reading import Ranked
-from ckm_desktop.domain.topic import Topic
+from ckm_desktop.domain.reading import Ranked, Vote
+from ckm_desktop.domain.span import Span
+from ckm_desktop.domain.topic import Topic, TopicKind
+from ckm_desktop.reading.rules import hidden_by_rules
 from ckm_desktop.workspace import Workspace
 
-__all__ = ["Ranked", "rank_papers"]
+if TYPE_CHECKING:
+    from ckm_desktop.retrieval.embedders import Matrix
+    from ckm_desktop.retrieval.interest import Interest
+
+__all__ = ["Ranked", "rank_library", "rank_papers"]
+
+
+def rank_library(workspace: Workspace, topic: Topic, span: Span, job: Job) -> list[Ranked]:
+    """The library's papers of a span, gathered by the topic or not."""
+    papers = workspace.notebook.papers.published_in(span, sample=topic.kind is TopicKind.SAMPLE)
+    return rank_papers(workspace, topic, papers, span.end, job)
 
 
 def rank_papers(
     workspace: Workspace, topic: Topic, papers: Iterable[Paper], as_of: date, job: Job
 ) -> list[Ranked]:
-    from ckm_desktop.retrieval.words import word_similarity
+    """Best first, without later, withdrawn or dismissed papers, or those that the rules hide."""
+    from ckm_desktop.reading.interests import interest_of
+    from ckm_desktop.reading.reasons import explained_ranking
+    from ckm_desktop.retrieval.shortlist import shortlist
 
-    pool = [paper for paper in papers if paper.published <= as_of]
-    scores = workspace.compute.run(job, word_similarity, [topic.name], [p.text for p in pool])[0]
-    ranked = [Ranked(p, float(s), "Matches the topic", True) for p, s in zip(pool, scores, strict=True)]
-    return sorted(ranked, key=lambda item: (-item.score, item.paper.id))
+    votes = workspace.notebook.reading.votes(topic.id)
+    pool = [
+        paper
+        for _, paper in sorted({paper.id: paper for paper in papers}.items())
+        if paper.published <= as_of
+        and not paper.withdrawn
+        and votes.get(paper.id) is not Vote.DISMISSED
+    ]
+    hidden = hidden_by_rules(workspace, topic.id, pool, topic.include, topic.exclude, job)
+    if not (pool := [paper for paper in pool if paper.id not in hidden]):
+        return []
+    interest = interest_of(workspace.notebook, topic, as_of)
+    short = workspace.compute.run(job, shortlist, interest, pool)
+    vectors = _vectors(workspace, topic, interest, [pool[place] for place in short.best], job)
+    verdicts = workspace.compute.run(job, explained_ranking, interest, pool, short, vectors, votes)
+    curated = topic.kind is TopicKind.SAMPLE
+    return [
+        Ranked(pool[place], score, reason, on_topic or curated)
+        for place, score, reason, on_topic in verdicts
+    ]
+
+
+def _vectors(
+    workspace: Workspace, topic: Topic, interest: Interest, best: list[Paper], job: Job
+) -> Matrix | None:
+    import numpy as np
+
+    vectors = workspace.vectors
+    if topic.kind is not TopicKind.SAMPLE:
+        vectors.ensure(job)
+    papers = vectors.of_papers([*best, *interest.liked, *interest.disliked], job)
+    description = vectors.of_texts([interest.description], job)
+    return None if papers is None or description is None else np.vstack([papers, description])

@@ -3,19 +3,46 @@
 from datetime import date, timedelta
 
 from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.reading import Listed
+from ckm_desktop.domain.paper import Paper
+from ckm_desktop.domain.reading import Listed, Ranked, Shelf, Vote
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.reading.ranking import rank_papers
+from ckm_desktop.reading.rules import hidden_by_rules
 from ckm_desktop.workspace import Workspace
+
+RANKED_PAPERS = 1000  # the latest; older ones follow by date
+MOST_UNREAD = 20
+FRESH = timedelta(days=7)
 
 
 def refresh(workspace: Workspace, topic: Topic, job: Job) -> None:
-    papers = workspace.notebook.papers.of_topic(topic.id)
-    ranked = rank_papers(workspace, topic, papers, date.max, job)
-    newest = max((paper.published for paper in papers), default=date.max)
-    recent = [r.paper.id for r in ranked if newest - r.paper.published < timedelta(days=14)]
-    workspace.notebook.reading.store_list(topic.id, ranked, set(recent[:20]))
+    """Rank the topic's latest papers again, after a fetch, a vote or a change of rules."""
+    notebook = workspace.notebook
+    topic = notebook.topics.get(topic.id)
+    arrivals = notebook.reading.arrivals(topic.id, RANKED_PAPERS)
+    ranked = rank_papers(workspace, topic, notebook.papers.many(arrivals), date.max, job)
+    job.check()
+    with notebook.transaction():
+        notebook.topics.get(topic.id)  # it may have been deleted meanwhile
+        votes = notebook.reading.votes(topic.id)
+        dismissed = notebook.papers.many(
+            key for key, vote in votes.items() if vote is Vote.DISMISSED and key in arrivals
+        )
+        candidates = [item for item in ranked if votes.get(item.paper.id) is not Vote.SEED]
+        recommended = _recommended(topic, candidates, dismissed, arrivals)
+        notebook.reading.store_list(topic.id, ranked, recommended)
     job.committed()
+
+
+def shelf(
+    workspace: Workspace, topic: Topic, which: Shelf, limit: int, job: Job
+) -> tuple[list[Listed], bool]:
+    """The shelf's first papers, and whether more follow."""
+    listed = workspace.notebook.reading.shelf(topic.id, which, limit)
+    # Papers in the stored list have passed the rules already.
+    unranked = [item.paper for item in listed if not item.reason]
+    hidden = hidden_by_rules(workspace, topic.id, unranked, topic.include, topic.exclude, job)
+    return [item for item in listed if item.paper.id not in hidden], len(listed) == limit
 
 
 def best_unread(workspace: Workspace, limit: int) -> list[Listed]:
@@ -25,3 +52,24 @@ def best_unread(workspace: Workspace, limit: int) -> list[Listed]:
 def unread_counts(workspace: Workspace) -> dict[int, int]:
     """Topics with nothing unread are left out."""
     return workspace.notebook.reading.unread_counts()
+
+
+def _recommended(
+    topic: Topic, ranked: list[Ranked], dismissed: list[Paper], arrivals: dict[str, date]
+) -> set[str]:
+    """The best of the last week's arrivals. Finished ones keep their places, so the list ends."""
+    if not arrivals:
+        return set()
+    first, last = min(arrivals.values()), max(arrivals.values())
+
+    def fresh(paper: Paper) -> bool:
+        return last - arrivals[paper.id] < FRESH
+
+    def backdated(paper: Paper) -> bool:
+        """A new topic's first fetch brings months at once; its newest papers go first."""
+        return arrivals[paper.id] == first and first - paper.published > 2 * FRESH
+
+    papers = [item.paper for item in ranked if item.on_topic and fresh(item.paper)]
+    papers.sort(key=lambda paper: (paper.published < topic.since, backdated(paper)))
+    places = MOST_UNREAD - sum(map(fresh, dismissed))
+    return {paper.id for paper in papers[: max(places, 0)]}

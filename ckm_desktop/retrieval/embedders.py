@@ -1,6 +1,7 @@
 """The two embedding back ends. Only `download` touches the network."""
 
 import os
+from abc import ABC, abstractmethod
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
@@ -22,7 +23,7 @@ _THREADS = min(os.cpu_count() or 1, 4)
 
 
 @dataclass(frozen=True, slots=True)
-class Embedder:
+class Embedder(ABC):
     """`model` is a name on Hugging Face, or a folder."""
 
     model: str
@@ -60,21 +61,11 @@ class Embedder:
                 "check the network and the free disk space."
             ) from error
 
-    def embed(self, texts: list[str]) -> Matrix:
-        try:
-            model = _loaded(self)
-        except Exception as error:  # the libraries share no narrower class
-            raise CkmError(
-                f"The embedding model {self.model} cannot be loaded; "
-                "delete its folder to download it again, or choose another in Settings."
-            ) from error
-        return self._encode(model, texts)
+    @abstractmethod
+    def embed(self, texts: list[str]) -> Matrix: ...
 
-    def load(self) -> Any:
-        raise NotImplementedError
-
-    def _encode(self, model: Any, texts: list[str]) -> Matrix:
-        raise NotImplementedError
+    @abstractmethod
+    def load(self) -> Any: ...
 
     def _fetch(self) -> None:
         from huggingface_hub import hf_hub_download
@@ -112,22 +103,23 @@ class OnnxEmbedder(Embedder):
         session = onnxruntime.InferenceSession(model_file, options, ["CPUExecutionProvider"])
         return tokenizer, session
 
-    def _encode(self, model: Any, texts: list[str]) -> Matrix:
-        tokenizer, session = model
-        wanted = [node.name for node in session.get_inputs()]
-
-        # One text per call, because int8 vectors depend on the rest of their batch.
-        def encode(text: str) -> Any:
-            ids = np.array([tokenizer.encode(text).ids], dtype=np.int64)
-            inputs = {
-                "input_ids": ids,
-                "attention_mask": np.ones_like(ids),
-                "token_type_ids": np.zeros_like(ids),
-            }
-            return session.run(None, {name: inputs[name] for name in wanted})[0][0].mean(axis=0)
-
+    def embed(self, texts: list[str]) -> Matrix:
+        _loaded(self)  # once, not once in each thread
         with ThreadPoolExecutor(_THREADS) as threads:
-            return np.array(list(threads.map(encode, texts)), dtype=np.float32)
+            return np.array([rows.mean(axis=0) for _, rows in threads.map(self.tokens, texts)])
+
+    def tokens(self, text: str) -> tuple[Any, Matrix]:
+        """The text's encoding, and a row for each token. In a batch, int8 rows would differ."""
+        tokenizer, session = _loaded(self)
+        encoding = tokenizer.encode(text)
+        ids = np.array([encoding.ids], dtype=np.int64)
+        inputs = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        wanted = {node.name: inputs[node.name] for node in session.get_inputs()}
+        return encoding, session.run(None, wanted)[0][0]
 
 
 class TorchEmbedder(Embedder):
@@ -158,8 +150,8 @@ class TorchEmbedder(Embedder):
     def _installed(self) -> bool:
         return find_spec("sentence_transformers") is not None
 
-    def _encode(self, model: Any, texts: list[str]) -> Matrix:
-        return np.asarray(model.encode(texts, show_progress_bar=False), dtype=np.float32)
+    def embed(self, texts: list[str]) -> Matrix:
+        return np.asarray(_loaded(self).encode(texts, show_progress_bar=False), dtype=np.float32)
 
     def _fetch(self) -> None:
         from sentence_transformers import SentenceTransformer
@@ -179,4 +171,10 @@ def embedder_for(choice: EmbedderChoice) -> Embedder | None:
 
 @lru_cache(maxsize=1)
 def _loaded(embedder: Embedder) -> Any:
-    return embedder.load()
+    try:
+        return embedder.load()
+    except Exception as error:  # the libraries share no narrower class
+        raise CkmError(
+            f"The embedding model {embedder.model} cannot be loaded; "
+            "delete it from Hugging Face's cache to download it again, or choose another."
+        ) from error

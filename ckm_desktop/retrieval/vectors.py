@@ -27,6 +27,11 @@ class Vectors:
         self._compute = compute
 
     @property
+    def model(self) -> str:
+        """The name that the stored vectors carry; empty when embeddings are off."""
+        return self._embedder.name if self._embedder else ""
+
+    @property
     def ready(self) -> bool:
         """Whether the model is on disk."""
         return self._embedder is not None and self._embedder.ready
@@ -41,13 +46,13 @@ class Vectors:
         """Download the model on first need. After a failure, wait an hour to try again."""
         if self._embedder is None or self.ready:
             return self.ready
-        if abs(time.time() - self._store.last_failure(self._embedder.name)) > _RETRY_SECONDS:
+        if abs(time.time() - self._store.last_failure(self.model)) > _RETRY_SECONDS:
             try:
                 self.download(job)
             except CancelledError:
                 raise
             except CkmError as error:
-                self._store.record_failure(self._embedder.name, time.time())
+                self._store.record_failure(self.model, time.time())
                 job.notice(str(error))
         if not (ready := self.ready):
             job.notice(WORDS_ALONE)
@@ -66,9 +71,8 @@ class Vectors:
             return None
         if not items:
             return self.of_texts([""], job)[:0]  # type: ignore[index]
-        model = self._embedder.name
-        keys = [(_digest(text), paper_id) for text, paper_id in items]
-        known = self._store.known(model, {digest for digest, _ in keys})
+        keys = [(digest(text), paper_id) for text, paper_id in items]
+        known = self._store.known(self.model, {key[0] for key in keys})
         texts = {key: text for key, (text, _) in zip(keys, items, strict=True) if key not in known}
         missing = list(texts)
         for start in range(0, len(missing), _BATCH):
@@ -77,7 +81,7 @@ class Vectors:
             batch = missing[start : start + _BATCH]
             rows = self._compute.run(job, self._embedder.embed, [texts[key] for key in batch])
             fresh = dict(zip(batch, map(bytes, rows.astype("<f2")), strict=True))
-            self._store.add(model, fresh)
+            self._store.add(self.model, fresh)
             known |= fresh
         # Fresh vectors take the cached ones' path, so no result depends on what was cached.
         return unpack([known[key] for key in keys])
@@ -90,5 +94,5 @@ def unpack(stored: list[bytes]) -> Matrix:
     return rows
 
 
-def _digest(text: str) -> bytes:
+def digest(text: str) -> bytes:
     return hashlib.blake2b(text.encode(), digest_size=16).digest()

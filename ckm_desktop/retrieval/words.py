@@ -47,6 +47,11 @@ def terms(text: str) -> list[str]:
     return [stem(word) for word in words(text) if word not in STOP_WORDS]
 
 
+def stemmed(text: str) -> str:
+    """A form in which all spellings of a phrase are equal."""
+    return " ".join(map(stem, words(text)))
+
+
 def term_counts(texts: Sequence[str], *, pairs: bool = False) -> Sparse:
     """A row for each text and a column for each term, or also for each pair of neighbours."""
     from scipy.sparse import csr_array
@@ -70,11 +75,15 @@ def term_counts(texts: Sequence[str], *, pairs: bool = False) -> Sparse:
 
 def tfidf(texts: Sequence[str], *, pairs: bool = False) -> Sparse:
     """A unit row for each text. The statistics come from these texts alone."""
-    matrix = term_counts(texts, pairs=pairs)
-    holders = np.bincount(matrix.indices, minlength=matrix.shape[1])
-    rarity = (np.log((1 + len(texts)) / (1 + holders)) + 1).astype(np.float32)
-    matrix.data = (1 + np.log(matrix.data)) * rarity[matrix.indices]
-    return unit_rows(matrix)
+    return weighted(term_counts(texts, pairs=pairs))
+
+
+def weighted(counts: Sparse, rarity_power: float = 1) -> Sparse:
+    """Turn counts, in place, into unit rows that favour rare terms."""
+    holders = np.bincount(counts.indices, minlength=counts.shape[1])
+    rarity = (np.log((1 + counts.shape[0]) / (1 + holders)) + 1) ** rarity_power
+    counts.data = (1 + np.log(counts.data)) * rarity.astype(np.float32)[counts.indices]
+    return unit_rows(counts)
 
 
 def unit_rows(matrix: Sparse) -> Sparse:

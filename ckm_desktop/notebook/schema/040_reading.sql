@@ -25,8 +25,14 @@ create table reading_list (
     paper_id text not null references papers (id),
     score real not null,
     reason text not null,
-    on_topic integer not null,
     recommended integer not null,  -- among the topic's best recent papers
     primary key (topic_id, paper_id)
 );
 create index reading_list_recommended on reading_list (topic_id, paper_id) where recommended;
+
+create table widenings (
+    topic_id integer primary key references topics (id) on delete cascade,
+    basis text not null,
+    through text not null,
+    day text not null
+);

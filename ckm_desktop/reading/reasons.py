@@ -1,0 +1,52 @@
+"""Says in a few words why each paper is where it is."""
+
+from collections.abc import Mapping, Sequence
+
+from ckm_desktop.domain.paper import Paper
+from ckm_desktop.domain.reading import Vote
+from ckm_desktop.domain.text import shorten
+from ckm_desktop.retrieval.interest import Interest, Scores, Wording
+from ckm_desktop.retrieval.relevance import assess
+from ckm_desktop.retrieval.shortlist import Shortlist
+
+_VOTES = {Vote.SEED: "One of your seed papers", Vote.SAVED: "You saved this"}
+
+
+def explained_ranking(
+    interest: Interest,
+    pool: Sequence[Paper],
+    short: Shortlist,
+    vectors: Scores | None,
+    votes: Mapping[str, Vote],
+) -> list[tuple[int, float, str, bool]]:
+    """Best first: each paper's place in the pool, score, reason, and whether it is on topic."""
+    found = assess(interest, pool, short, vectors)
+
+    def reason(place: int) -> str:
+        if vote := votes.get(pool[place].id):
+            return _VOTES[vote]
+        if not found.on_topic[place]:
+            return "Only loosely related"
+        if (nearest := found.resembles.get(place)) is not None:
+            liked = interest.liked[nearest]
+            kind = "your seed" if votes[liked.id] is Vote.SEED else "your saved"
+            return f"Like {kind} “{shorten(liked.title, 60)}”"
+        if not short.wording.matches[place]:
+            return "Close to the topic’s best papers, in other words"
+        return _mentions(short.wording, place)
+
+    return [
+        (place, float(found.scores[place]), reason(place), bool(found.on_topic[place]))
+        for place in found.order.tolist()
+    ]
+
+
+def _mentions(wording: Wording, place: int) -> str:
+    titled = [text for text, (title, _) in wording.mentions.items() if title[place]]
+    said = titled or [text for text, (_, anywhere) in wording.mentions.items() if anywhere[place]]
+    # A phrase speaks for its own words.
+    said = [text for text in said if not any(text != other and text in other for other in said)]
+    if not said:
+        return "Matches the topic’s query"
+    quoted = " and ".join(f"“{shorten(text, 50)}”" for text in said[:2])
+    return f"{quoted} in the {'title' if titled else 'abstract'}"

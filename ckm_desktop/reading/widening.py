@@ -1,0 +1,94 @@
+"""Tops a topic up with papers like its seeds and saved papers, which its query may miss.
+
+No Boolean query finds these without drowning in others. So the source is asked, month by month,
+for its most relevant answers to a long list of their phrases.
+"""
+
+import hashlib
+from calendar import monthrange
+from collections.abc import Iterator
+from datetime import date, timedelta
+
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.reading import Vote, Widening
+from ckm_desktop.domain.span import DAY, Span
+from ckm_desktop.domain.topic import Source, Topic
+from ckm_desktop.reading.adding import store_papers
+from ckm_desktop.workspace import Workspace
+
+MONTHLY_PAPERS = 200  # matches included
+MONTHLY_PAPERS_PER_VOTE = 40
+
+_ANNOUNCEMENT_LAG = timedelta(days=4)
+_AFTER_NEW_VOTES = timedelta(days=60)
+_RECENT = timedelta(days=180)
+_MOST_MATCHES = 1000
+
+
+def gather_similar(
+    workspace: Workspace, topic: Topic, through: date, job: Job, *, today: date
+) -> None:
+    """Call once the query's own matches are gathered, as they come first in each month's share."""
+    notebook = workspace.notebook
+    votes = notebook.reading.votes(topic.id)
+    chosen = notebook.papers.many(key for key, vote in votes.items() if vote is not Vote.DISMISSED)
+    liked = sorted(paper.id for paper in chosen if paper.published <= through)
+    basis = hashlib.sha256(repr((topic.source, topic.query, liked)).encode()).hexdigest()
+    start = topic.since
+    if done := notebook.reading.widening(topic.id):
+        if done.through >= through and (done.basis == basis or through < today):
+            return
+        again = _ANNOUNCEMENT_LAG if done.basis == basis else _AFTER_NEW_VOTES
+        settled = done.basis == basis and done.through < done.day - again
+        start = max(start, min(done.through, through) + (DAY if settled else -again))
+    monthly = min(MONTHLY_PAPERS, MONTHLY_PAPERS_PER_VOTE * len(liked))
+    for span in _months(Span(start, through)) if liked else ():
+        if (room := _room(workspace, topic, span, monthly)) > 0:
+            job.report("Finding papers like those you chose")
+            found = _similar(workspace, topic, span, through, room, job)
+            if notebook.topics.attach(topic.id, found, today):
+                job.committed()
+    notebook.reading.record_widening(topic.id, Widening(basis, through, today))
+
+
+def _months(span: Span) -> Iterator[Span]:
+    start = span.start
+    while start <= span.end:
+        end = min(_month_of(start).end, span.end)
+        yield Span(start, end)
+        start = end + DAY
+
+
+def _month_of(day: date) -> Span:
+    return Span(day.replace(day=1), day.replace(day=monthrange(day.year, day.month)[1]))
+
+
+def _room(workspace: Workspace, topic: Topic, span: Span, monthly: int) -> int:
+    """What is left of the month's papers, which are released day by day."""
+    month, gathered = _month_of(span.end), workspace.notebook.reading.gathered_ids
+    elapsed = Span(max(month.start, topic.since), span.end)
+    share = monthly * elapsed.days // month.days
+    return min(share - len(gathered(topic.id, elapsed)), monthly - len(gathered(topic.id, month)))
+
+
+def _similar(
+    workspace: Workspace, topic: Topic, span: Span, as_of: date, room: int, job: Job
+) -> list[str]:
+    from ckm_desktop.reading.interests import interest_of
+    from ckm_desktop.retrieval.expansion import best_by_words, wider_query
+
+    notebook = workspace.notebook
+    interest = interest_of(notebook, topic, as_of)
+    known = notebook.reading.gathered_ids(topic.id, span)
+    if topic.source is Source.LIBRARY:
+        # The search index ranks by the whole library's statistics, later papers' included.
+        pool = notebook.papers.published_in(span)
+        found = workspace.compute.run(job, best_by_words, interest, pool, room + len(known))
+    else:
+        lately = Span(span.end - _RECENT, span.end)
+        matches = notebook.queries.ids(interest.query, lately, limit=_MOST_MATCHES)
+        query = workspace.compute.run(job, wider_query, interest, notebook.papers.many(matches))
+        catalogue = workspace.sources.catalogue(topic.source, all_fields=topic.all_fields)
+        page = catalogue.top(query, span, "relevant", room + len(known.difference(matches)), job)
+        found = store_papers(workspace, [p for p in page.papers if p.published in span], job)
+    return [key for key in found if key not in known][:room]

@@ -1,0 +1,131 @@
+"""What a topic wants, and how well each paper's words answer to it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ckm_desktop.domain.paper import Paper
+from ckm_desktop.domain.query import Query, Term
+from ckm_desktop.domain.query import terms as query_terms
+from ckm_desktop.retrieval.words import STOP_WORDS, Sparse, stemmed, term_counts, weighted, words
+
+Scores = NDArray[np.floating]
+
+_TITLE_WEIGHT = 3
+_PAIR_WEIGHT = 0.25
+_RARITY_POWER = 0.75
+_SATURATION = 2  # BM25's k1
+_UNMET = 0.03  # what a missing requirement leaves of a match
+
+
+@dataclass(frozen=True, slots=True)
+class Interest:
+    description: str
+    query: Query
+    liked: tuple[Paper, ...] = ()
+    disliked: tuple[Paper, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    """Of a pool of papers. All statistics come from the pool and the voted papers."""
+
+    rows: Sparse  # TF-IDF of the pool, then of the liked and the disliked papers
+    fit: Scores  # to the description and the query, as a standard score
+    closeness: Scores  # to the query alone, from 0 to 1
+    matches: NDArray[np.bool_]
+    mentions: dict[str, tuple[NDArray[np.bool_], NDArray[np.bool_]]]  # in the title; anywhere
+
+
+def wanted_terms(query: Query) -> Iterator[Term]:
+    """The words and phrases that the query asks for in a title or an abstract."""
+    if not isinstance(query, Term):
+        for part in query.parts[: 1 if query.operator == "NOT" else None]:
+            yield from wanted_terms(part)
+    elif query.field not in ("au", "cat"):
+        yield query
+
+
+def standard(scores: Scores) -> Scores:
+    return (scores - scores.mean()) / (scores.std() + 1e-6)
+
+
+def read_wording(interest: Interest, pool: Sequence[Paper]) -> Wording:
+    named = [word for word in words(interest.description) if word not in STOP_WORDS]
+    keywords = dict.fromkeys(named, 1.0) | {" ".join(p): _PAIR_WEIGHT for p in pairwise(named)}
+    phrases = [*keywords, *(term.text for term in query_terms(interest.query))]
+    index = _Index(pool, (*interest.liked, *interest.disliked), phrases)
+    bm25 = np.zeros(len(pool))
+    for keyword, weight in keywords.items():
+        strength = index.strength(Term("all", keyword))
+        bm25 += weight * strength * np.log((2 + len(pool)) / (1 + np.count_nonzero(strength)))
+    closeness, matches = index.answer(interest.query)
+    return Wording(
+        rows=index.rows(),
+        fit=standard(standard(bm25) + 1.5 * standard(closeness)),
+        closeness=closeness,
+        matches=matches,
+        mentions={
+            term.text: (index.in_title[term.text] > 0, index.strength(Term("all", term.text)) > 0)
+            for term in wanted_terms(interest.query)
+        },
+    )
+
+
+class _Index:
+    def __init__(self, pool: Sequence[Paper], voted: Sequence[Paper], phrases: list[str]) -> None:
+        papers = [*pool, *voted]
+        texts = [*(p.title for p in papers), *(p.abstract for p in papers), *phrases]
+        counts = term_counts(texts, pairs=True)
+        titles, abstracts = counts[: len(papers)], counts[len(papers) : 2 * len(papers)]
+        sought = counts[2 * len(papers) :]
+        self._pool = pool
+        self._counts = abstracts + _TITLE_WEIGHT * titles
+        lengths = self._counts.sum(axis=1)[: len(pool)] + 1
+        self._damping = _SATURATION * (1 + lengths / lengths.mean()) / 2
+        self.in_title = _occurrences(titles[:, sought.indices][: len(pool)], sought, phrases)
+        self.in_abstract = _occurrences(abstracts[:, sought.indices][: len(pool)], sought, phrases)
+
+    def rows(self) -> Sparse:
+        counts = self._counts
+        shared = np.bincount(counts.indices, minlength=counts.shape[1]) > 1
+        return weighted(counts[:, np.flatnonzero(shared)], _RARITY_POWER)
+
+    def strength(self, term: Term) -> Scores:
+        """From 0 for no mention towards 1 for many."""
+        if term.field == "cat":
+            found = [any(fnmatchcase(c, term.text) for c in p.categories) for p in self._pool]
+            return np.array(found) / 2
+        if term.field == "au":
+            name = f" {stemmed(term.text)} "
+            return np.array([name in f" {stemmed(' '.join(p.authors))} " for p in self._pool]) / 2
+        count = (term.field != "abs") * _TITLE_WEIGHT * self.in_title[term.text]
+        count = count + (term.field != "ti") * self.in_abstract[term.text]
+        strength: Scores = count / (count + self._damping)
+        return strength
+
+    def answer(self, query: Query) -> tuple[Scores, NDArray[np.bool_]]:
+        """How strongly each paper matches, with some credit for a near miss, and whether it does."""
+        if isinstance(query, Term):
+            strength = self.strength(query)
+            return strength, strength > 0
+        strengths, matches = map(np.array, zip(*map(self.answer, query.parts), strict=True))
+        if query.operator == "OR":
+            return strengths.max(axis=0), matches.any(axis=0)
+        if query.operator == "AND":
+            return np.exp(np.log(strengths + _UNMET).mean(axis=0)) - _UNMET, matches.all(axis=0)
+        allowed = ~matches[1:].any(axis=0)
+        return strengths[0] * allowed, matches[0] & allowed
+
+
+def _occurrences(columns: Sparse, sought: Sparse, phrases: list[str]) -> dict[str, Scores]:
+    """A phrase occurs as often as the rarest of its words and pairs; stop words do everywhere."""
+    counts = columns.toarray()
+    return {
+        phrase: counts[:, start:end].min(axis=1) if end > start else np.ones(len(counts))
+        for phrase, (start, end) in zip(phrases, pairwise(sought.indptr), strict=True)
+    }

@@ -1,0 +1,147 @@
+"""The ranker's second stage: weigh the shortlist by words, meaning and each other."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ckm_desktop.domain.paper import Paper
+from ckm_desktop.retrieval.interest import Interest, Scores, standard
+from ckm_desktop.retrieval.shortlist import Examples, Places, Shortlist, best_first
+
+# Fitted on the ranking benchmark with cross-validation by topic, then rounded.
+WEIGHTS = {
+    "words": 0.2,
+    "meaning": 0.2,
+    "query": 0.15,
+    "neighbours": 0.1,
+    "support": 0.2,
+    "categories": 0.2,
+    "substance": 0.2,
+}
+# Signs of a concrete contribution, in any field.
+_SUBSTANCE = re.compile(
+    r"(?P<code>https?://|github)|(?P<proposal>\b[Ww]e (?:propose|introduce|present))"
+    r"|(?P<figures>\d\\?%|\d(?:x\b|×|\$?\\times))|(?P<tests>[Ee]xperiments|[Bb]enchmarks)"
+)
+_NAMED_METHOD = re.compile(r"\S+(?: \S+)?:")
+
+_ASSUMED_RELEVANT = 20
+_NEIGHBOURS = 10
+_OFF_TOPIC_PENALTY = 1.0
+_LEAST_WORD_LIKENESS = 0.05
+_SURE_WORD_LIKENESS = 0.2
+
+
+@dataclass(frozen=True, slots=True)
+class Assessment:
+    """Of a whole pool."""
+
+    scores: Scores
+    on_topic: NDArray[np.bool_]
+    resembles: dict[int, int]  # a paper's place in the pool, and the liked paper that it is like
+
+    @property
+    def order(self) -> Places:
+        return best_first(self.scores)
+
+
+def assess(
+    interest: Interest, pool: Sequence[Paper], short: Shortlist, vectors: Scores | None
+) -> Assessment:
+    """`vectors` holds the shortlist, the liked and the disliked papers, then the description."""
+    size = len(short.best)
+    kernels = {"words": short.likeness}
+    first = standard(short.wording.fit[short.best])
+    if vectors is not None:
+        kernels["meaning"] = vectors[:-1] @ vectors[:-1].T
+        first = first + standard(vectors[:size] @ vectors[-1])
+    voted = np.arange(size, len(short.likeness))
+    liked, disliked = voted[: len(interest.liked)], voted[len(interest.liked) :]
+    for kernel in kernels.values():
+        if len(liked):
+            first = first + standard(kernel[:size, liked].mean(axis=1))
+        if len(disliked):
+            first = first - 0.5 * standard(kernel[:size, disliked].max(axis=1))
+    matches = short.wording.matches[short.best]
+    order = best_first(first)
+    assumed = order[: min(_ASSUMED_RELEVANT, 1 + size // 4)]
+    examples = Examples(liked, assumed, disliked, order[len(assumed) :][-(1 + size * 2 // 5) :])
+
+    papers = [*(pool[place] for place in short.best), *interest.liked]
+    signals = _learnt(kernels, examples, size)
+    signals["query"] = short.wording.closeness[short.best]
+    signals["categories"] = _category_fit(papers, examples)[:size]
+    signals["substance"] = np.array([_substance(paper) for paper in papers[:size]], dtype=float)
+    blend = sum(WEIGHTS[name] * standard(signal) for name, signal in signals.items())
+
+    anchors = np.concatenate([liked, order[matches[order]][:_ASSUMED_RELEVANT]])
+    on_topic = short.wording.matches.copy()
+    on_topic[short.best] |= _among(kernels, anchors)[:size]
+    scores = short.scores - short.scores.max() + np.min(blend) - 1
+    scores[short.best] = blend
+    scores[~on_topic] -= _OFF_TOPIC_PENALTY
+    resembles = {}
+    if len(liked):
+        nearest = sum(kernels.values())[:size, liked].argmax(axis=1)
+        close = _among(kernels, liked)[:size]
+        resembles = dict(zip(short.best[close].tolist(), nearest[close].tolist(), strict=True))
+    return Assessment(scores, on_topic, resembles)
+
+
+def _learnt(kernels: dict[str, Scores], examples: Examples, size: int) -> dict[str, Scores]:
+    """A classifier's score for each kernel, and what a paper's nearest neighbours say of it."""
+    places = examples.places
+    signals = {
+        name: kernel[:size, places] @ examples.coefficients(kernel[np.ix_(places, places)], 20)
+        for name, kernel in kernels.items()
+    }
+    learnt = np.sum([standard(signal) for signal in signals.values()], axis=0)
+    likeness = np.sum([standard(kernel[:size, :size]) for kernel in kernels.values()], axis=0)
+    np.fill_diagonal(likeness, -np.inf)
+    count = min(_NEIGHBOURS, 1 + size // 8)
+    signals["neighbours"] = learnt[np.argsort(-likeness, axis=1)[:, :count]].mean(axis=1)
+    leaders = best_first(learnt)[: 1 + size // 2]
+    signals["support"] = _nearness(list(kernels.values())[-1], leaders, count)[:size]
+    return signals
+
+
+def _nearness(kernel: Scores, others: Places, count: int) -> Scores:
+    """Each paper's mean similarity to the nearest of the others, itself left out."""
+    similarities = np.where(kernel[:, others] > 0.999, 0, kernel[:, others])
+    nearness: Scores = np.sort(similarities, axis=1)[:, -count:].mean(axis=1)
+    return nearness
+
+
+def _among(kernels: dict[str, Scores], anchors: Places) -> NDArray[np.bool_]:
+    """Whether each paper is as near the anchors as they are to each other.
+
+    The test is relative, because each embedding model has a scale of its own.
+    """
+    if not len(anchors):
+        return np.zeros(len(kernels["words"]), dtype=bool)
+    by_words = kernels["words"][:, anchors].max(axis=1)
+    among: NDArray[np.bool_] = by_words >= _SURE_WORD_LIKENESS
+    if len(anchors) >= 3:
+        nearness = _nearness(list(kernels.values())[-1], anchors, 2)
+        usual = nearness >= np.quantile(nearness[anchors], 0.25)
+        among |= usual & (by_words >= _LEAST_WORD_LIKENESS)
+    return among
+
+
+def _category_fit(papers: Sequence[Paper], examples: Examples) -> Scores:
+    """How usual a paper's best category is among the examples. No category is no evidence."""
+    shares: Counter[str] = Counter()
+    for place, weight in zip(examples.places, examples.positive_weights, strict=False):
+        shares.update(dict.fromkeys(papers[place].categories, weight))
+    fits = [max(shares[name] for name in p.categories) if p.categories else None for p in papers]
+    usual = np.mean([fit for fit in fits if fit is not None] or [0])
+    return np.array([usual if fit is None else fit for fit in fits], dtype=float)
+
+
+def _substance(paper: Paper) -> int:
+    signs = {found.lastgroup for found in _SUBSTANCE.finditer(paper.abstract)}
+    return len(signs) + bool(_NAMED_METHOD.match(paper.title))
