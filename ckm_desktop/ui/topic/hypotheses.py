@@ -157,7 +157,7 @@ class HypothesesTab(TopicTab):
             self.empty.say(
                 "No hypotheses yet",
                 "They are proposed as the topic reads new papers. You can also add your own.",
-                ("Update Topic", lambda: self.context.run_topic(self.topic)),
+                ("Run Now", lambda: self.context.run_topic(self.topic)),
             )
         had_keyboard = self._body.isAncestorOf(self.focusWidget() or self)
         if self._body.currentIndex() != (page := 0 if self.list.rows else 1):
