@@ -23,16 +23,14 @@ def add_command(
     scope: QWidget,
     label: str,
     handler: Callable[[], object],
-    shortcut: str | QKeySequence.StandardKey = "",
+    shortcut: str = "",
     *,
     icon: str = "",
 ) -> Command:
     """The shortcut works while the focus is inside `scope` and not in a text field."""
     command = Command(label.replace("&", "&&"), scope)
-    if isinstance(shortcut, str):
-        command.setShortcut(QKeySequence(shortcut))
-    else:
-        command.setShortcuts(shortcut)
+    if shortcut:
+        command.setShortcuts(QKeySequence.listFromString(shortcut))
     if not scope.inherits("QMainWindow"):
         command.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
     if icon:

@@ -1,26 +1,54 @@
-"""The one bridge between worker threads and the event loop."""
+"""The one bridge between worker threads and the event loop.
 
+A widget whose last reference goes on a worker thread is destroyed at an arbitrary later moment,
+which can crash Qt. So only the UI thread lets go of callbacks, and only it collects garbage.
+"""
+
+import gc
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from typing import TypeVar
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 T = TypeVar("T")
+
+_COLLECT_MS = 500
+
+
+@dataclass(slots=True)
+class _Task:
+    function: Callable[[], Any]
+    then: Callable[[Any], object]
+    failed: Callable[[Exception], object]
+    result: Any = None
+    error: Exception | None = None
+
+    def run(self) -> None:
+        try:
+            self.result = self.function()
+        except Exception as error:
+            self.error = error
 
 
 class Pool(QObject):
     """Threads whose results and exceptions arrive on the UI thread."""
 
-    _posted = Signal(object)
+    _finished = Signal(int)
 
     def __init__(self, name: str, threads: int, parent: QObject) -> None:
         super().__init__(parent)
-        self.pending = 0
+        self._tasks: dict[int, _Task] = {}
+        self._tickets = count()
         self._closed = False
         self._executor = ThreadPoolExecutor(threads, name)
-        self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+        self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def idle(self) -> bool:
+        return not self._tasks
 
     def submit(
         self,
@@ -28,30 +56,44 @@ class Pool(QObject):
         then: Callable[[T], object],
         failed: Callable[[Exception], object],
     ) -> None:
-        def work() -> None:
-            try:
-                outcome = partial(then, function())
-            except Exception as error:
-                outcome = partial(failed, error)
-            self.post(partial(self._finish, outcome))
-
         if not self._closed:
-            self.pending += 1
-            self._executor.submit(work)
-
-    def post(self, function: Callable[[], object]) -> None:
-        """From any thread, have the UI thread call a function."""
-        self._posted.emit(function)
+            ticket = next(self._tickets)
+            self._tasks[ticket] = _Task(function, then, failed)
+            self._executor.submit(self._work, ticket)
 
     def close(self) -> None:
         """Finish the work already submitted, and deliver nothing more."""
         self._closed = True
         self._executor.shutdown()
 
-    def _finish(self, outcome: Callable[[], object]) -> None:
-        self.pending -= 1
-        outcome()
+    def _work(self, ticket: int) -> None:
+        self._tasks[ticket].run()
+        self._finished.emit(ticket)
 
-    def _call(self, function: Callable[[], object]) -> None:
-        if not self._closed:
-            function()
+    def _deliver(self, ticket: int) -> None:
+        task = self._tasks.pop(ticket)
+        if self._closed:
+            return
+        if task.error:
+            task.failed(task.error)
+        else:
+            task.then(task.result)
+
+
+class GarbageCollector(QTimer):
+    """Does the automatic collector's work on the UI thread, until closed."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent, interval=_COLLECT_MS)
+        self.timeout.connect(self._collect)
+        gc.disable()
+        self.start()
+
+    def close(self) -> None:
+        self.stop()
+        gc.enable()
+
+    def _collect(self) -> None:
+        due = [now > most for now, most in zip(gc.get_count(), gc.get_threshold(), strict=True)]
+        if due[0]:
+            gc.collect(2 if due[2] else int(due[1]))

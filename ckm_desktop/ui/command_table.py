@@ -9,7 +9,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices, QKeySequence
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication
 
 from ckm_desktop.domain.topic import Topic
@@ -21,7 +21,6 @@ from ckm_desktop.ui.places import PageName, Tab
 if TYPE_CHECKING:
     from ckm_desktop.ui.main_window import MainWindow
 
-_Key = QKeySequence.StandardKey
 _PAGE_KEYS = {
     PageName.TODAY: "Ctrl+Shift+T",
     PageName.PILOTS: "Ctrl+Shift+P",
@@ -37,7 +36,7 @@ class Spec:
     id: str
     label: str
     handler: Callable[[], object]
-    shortcut: str | QKeySequence.StandardKey = ""
+    shortcut: str = ""
     enabled: Callable[[], object] = lambda: True
     icon: str = ""
 
@@ -89,7 +88,7 @@ def command_table(window: MainWindow) -> dict[str, list[list[Spec]]]:
         "&File": [
             [
                 Spec("new", "New Topic…", partial(_new_topic, context), "Ctrl+N", icon="plus"),
-                Spec("add", "Add Papers by Id or Link…", partial(_add_papers, context)),
+                Spec("add", "Add Paper by Id or Link…", partial(_add_paper, context)),
                 Spec("import", "Import Papers…", partial(_import, context), "Ctrl+O"),
                 Spec("sample", "Try the Sample", partial(_try_sample, context)),
             ],
@@ -104,15 +103,15 @@ def command_table(window: MainWindow) -> dict[str, list[list[Spec]]]:
         ],
         "&Edit": [
             [
-                Spec("undo", "Undo", context.undo, _Key.Undo, stack.canUndo),
-                Spec("redo", "Redo", stack.redo, _Key.Redo, stack.canRedo),
+                Spec("undo", "Undo", context.undo, "Ctrl+Z", stack.canUndo),
+                Spec("redo", "Redo", stack.redo, "Ctrl+Shift+Z; Ctrl+Y", stack.canRedo),
             ]
         ],
         "&Go": [
             [
                 Spec("palette", "Command Palette…", partial(_palette, window), "Ctrl+K"),
                 Spec("back", "Back", window.go_back, "Alt+Left", lambda: window.history),
-                Spec("sidebar", "Switch Between Sidebar and Page", window.toggle_focus, "F6"),
+                Spec("sidebar", "Focus Sidebar or Page", window.toggle_focus, "F6"),
             ],
             pages,
             tabs,
@@ -151,10 +150,10 @@ def _new_topic(context: Context) -> None:
     NewTopicDialog(context).show()
 
 
-def _add_papers(context: Context) -> None:
-    from ckm_desktop.ui.dialogs.add_papers import AddPapersDialog
+def _add_paper(context: Context) -> None:
+    from ckm_desktop.ui.dialogs.add_paper import AddPaperDialog
 
-    AddPapersDialog(context).show()
+    AddPaperDialog(context).show()
 
 
 def _import(context: Context) -> None:

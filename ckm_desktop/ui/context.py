@@ -1,7 +1,5 @@
 """What every page is handed: the workspace, background work, undo, navigation and toasts."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
@@ -10,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeGuard, TypeVar
 
 from PySide6.QtCore import QObject, QStandardPaths, QTimer, Signal
-from PySide6.QtGui import QGuiApplication, QUndoCommand, QUndoStack
+from PySide6.QtGui import QGuiApplication, QUndoStack
 from PySide6.QtWidgets import QFileDialog, QWidget
 from shiboken6 import isValid
 
@@ -21,9 +19,10 @@ from ckm_desktop.domain.knowledge import Window
 from ckm_desktop.domain.text import counted, file_stem
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.routine.activity import recorded
-from ckm_desktop.ui.background import Pool
+from ckm_desktop.ui.background import GarbageCollector, Pool
 from ckm_desktop.ui.jobs import RunningJob
 from ckm_desktop.ui.places import PageName, Place, Tab
+from ckm_desktop.ui.undo import EditCommand
 from ckm_desktop.workspace import Workspace
 
 T = TypeVar("T")
@@ -64,13 +63,14 @@ class Context(QObject):
         self._workers = Pool("job", 4, self)
         self._cyclers = Pool("cycle", 2, self)
         self._pools = (self._writer, self._readers, self._lookers, self._workers, self._cyclers)
+        self._collector = GarbageCollector(self)
         self._latest: dict[tuple[int, str], Job] = {}
         self._commit_timer = QTimer(self, singleShot=True, interval=_COMMIT_REFRESH_MS)
         self._commit_timer.timeout.connect(self.changed)
 
     @property
     def idle(self) -> bool:
-        return not any(pool.pending for pool in self._pools)
+        return all(pool.idle for pool in self._pools)
 
     def close(self) -> None:
         """Cancel what runs, but let every accepted edit reach the notebook."""
@@ -80,6 +80,7 @@ class Context(QObject):
             job.cancel()
         for pool in self._pools:
             pool.close()
+        self._collector.close()
 
     # Reading
 
@@ -165,7 +166,7 @@ class Context(QObject):
         """An undoable write. Redo calls the function again."""
 
         def finish(edit: Edit) -> None:
-            self.undo_stack.push(_EditCommand(self, function, edit))
+            self.undo_stack.push(EditCommand(function, edit, self.write))
             self.edited.emit()
             if toast:
                 self.toast(toast, button=("Undo", self.undo))
@@ -175,8 +176,13 @@ class Context(QObject):
         self.write(function, finish, failed=failed)
 
     def undo(self) -> None:
+        def undo_latest(_: None) -> None:
+            if self.undo_stack.canUndo():
+                self.toast(f"Undone: {self.undo_stack.undoText()}.")
+                self.undo_stack.undo()
+
         # Queued behind the writer, so that it undoes the edit that is still on its way.
-        self.write(lambda: None, lambda _: self.undo_stack.undo(), announce=False)
+        self.write(lambda: None, undo_latest, announce=False)
 
     # Jobs
 
@@ -234,7 +240,7 @@ class Context(QObject):
         then: Callable[[T], object] | None,
         failed: Failed | None,
     ) -> RunningJob:
-        running = RunningJob(title, topic_id, pool.post)
+        running = RunningJob(title, topic_id)
         seen = running.progress
 
         def follow() -> None:
@@ -246,6 +252,7 @@ class Context(QObject):
                 self._commit_timer.start()
 
         def end(receiver: Callable[[Any], object] | None, outcome: object) -> None:
+            follow()
             self.jobs.remove(running)
             if topic_id is not None and self.cycles.get(topic_id) is running:
                 del self.cycles[topic_id]
@@ -336,25 +343,3 @@ class Context(QObject):
 def _alive(callback: T | None) -> TypeGuard[T]:
     """False for a method of a widget that was closed while the work ran."""
     return callback is not None and isValid(getattr(callback, "__self__", callback))
-
-
-class _EditCommand(QUndoCommand):
-    def __init__(self, context: Context, function: Callable[[], Edit], edit: Edit) -> None:
-        super().__init__(edit.label)
-        self._context = context
-        self._function = function
-        self._edit = edit  # from here on, touched only by the writer
-        self._applied = True
-
-    def undo(self) -> None:
-        self._applied = False
-        self._context.write(lambda: self._edit.undo())
-        self._context.toast(f"Undone: {self.text()}.")
-
-    def redo(self) -> None:
-        if not self._applied:
-            self._applied = True
-            self._context.write(self._apply)
-
-    def _apply(self) -> None:
-        self._edit = self._function()

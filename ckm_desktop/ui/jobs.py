@@ -1,8 +1,6 @@
 """A job as the window sees it."""
 
-from collections.abc import Callable
-
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from shiboken6 import isValid
 
 from ckm_desktop.domain.job import Job, Progress
@@ -12,16 +10,15 @@ from ckm_desktop.domain.text import counted
 class RunningJob(QObject):
     progressed = Signal()
     finished = Signal()  # however it ended
+    _reported = Signal()
 
-    def __init__(
-        self, title: str, topic_id: int | None, post: Callable[[Callable[[], object]], None]
-    ) -> None:
+    def __init__(self, title: str, topic_id: int | None) -> None:
         super().__init__()
         self.title = title
         self.topic_id = topic_id
         self.job = Job(self._note_progress)
-        self._post = post
         self._announced = True
+        self._reported.connect(self._announce, Qt.ConnectionType.QueuedConnection)
 
     @property
     def progress(self) -> Progress:
@@ -42,9 +39,9 @@ class RunningJob(QObject):
 
     def _note_progress(self, _: Progress) -> None:
         # At most one report waits in the event queue, however fast the worker makes them.
-        if self._announced:
+        if self._announced and isValid(self):
             self._announced = False
-            self._post(self._announce)
+            self._reported.emit()
 
     def _announce(self) -> None:
         self._announced = True
@@ -55,5 +52,6 @@ class RunningJob(QObject):
 def spending(tokens: int, cost: float) -> str:
     if not tokens:
         return ""
-    dollars = f" · ${cost:.{2 if cost >= 0.1 else 4}f}" if cost else ""
-    return counted(tokens, "token") + dollars
+    from ckm_desktop.models.ledger import dollars
+
+    return counted(tokens, "token") + (f" · {dollars(cost)}" if cost else "")

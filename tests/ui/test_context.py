@@ -1,4 +1,5 @@
 import threading
+from functools import partial
 
 from PySide6.QtCore import QObject
 from shiboken6 import delete
@@ -38,6 +39,25 @@ def test_a_read_is_dropped_with_its_owner(context, settle):
     delete(owner)
     settle()
     assert delivered == []
+
+
+def test_only_the_ui_thread_frees_what_a_callback_holds(context, qtbot):
+    freed_on, kept = [], []
+
+    class Held:
+        def __del__(self):
+            freed_on.append(threading.current_thread())
+
+    def make_garbage():
+        return [[] for _ in range(2000)]
+
+    in_cycle = Held()
+    in_cycle.itself = in_cycle
+    del in_cycle
+    for _ in range(20):
+        context.write(make_garbage, partial(lambda held, result: kept.append(result), Held()))
+    qtbot.waitUntil(lambda: len(freed_on) == 21)
+    assert set(freed_on) == {threading.main_thread()}
 
 
 def test_a_new_look_up_cancels_the_last(context, settle, toasts):

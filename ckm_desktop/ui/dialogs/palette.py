@@ -39,6 +39,7 @@ class Palette(QDialog):
         self.resize(34 * line, 23 * line)
         self.move(window.geometry().center().x() - self.width() // 2, window.y() + 5 * line)
         self.field.setFocus()
+        self.ensurePolished()
         self._filter("")
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -99,6 +99,8 @@ class CardList(QListView):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.verticalScrollBar().setSingleStep(self.fontMetrics().height())
+        self.verticalScrollBar().setEnabled(False)
+        self.verticalScrollBar().rangeChanged.connect(self._enable_scroll_bar)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
         if multiple:
             self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
@@ -159,6 +161,10 @@ class CardList(QListView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self.empty.setGeometry(self.rect())
+
+    def _enable_scroll_bar(self, least: int, most: int) -> None:
+        # A disabled bar is invisible but keeps its width, so that no card wraps anew.
+        self.verticalScrollBar().setEnabled(most > least)
 
     def _replace(self, rows: list[Row], restart: bool) -> None:
         current = None if restart else self.current
