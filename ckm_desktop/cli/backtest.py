@@ -84,9 +84,7 @@ def backtest(
         and not (sys.stdin.isatty() and click.confirm("Run it?", err=True))
     ):
         raise CkmError("The backtest was not started; add --yes to accept the estimate.")
-    job = terminal_job()
-    workspace.vectors.ensure(job)
-    return _report(workspace, run_backtest(workspace, design, job, fresh=fresh), out)
+    return _report(workspace, run_backtest(workspace, design, terminal_job(), fresh=fresh), out)
 
 
 def _report(workspace: Workspace, backtest: Backtest, folder: Path | None) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -23,6 +24,7 @@ class Reading:
         return float((self.words @ other.words.T).max(axis=1).mean())
 
 
+@lru_cache(maxsize=200)  # a topic's hypotheses keep meeting the same few papers
 def read(embedder: OnnxEmbedder, text: str) -> Reading:
     encoding, rows = embedder.tokens(text)
     words = [

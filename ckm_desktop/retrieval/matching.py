@@ -24,7 +24,6 @@ from ckm_desktop.retrieval.rarity import rarity
 from ckm_desktop.retrieval.words import STOP_WORDS, stem, terms, words
 
 WEIGHTS_FILE = "matcher.json"
-_READ_FURTHER = 15  # papers beyond the limit that words alone may have misplaced
 # Every word of another field is rare in the table, which would inflate all its scores.
 _MOST_SPECIFIC = 4.2
 
@@ -99,20 +98,19 @@ class Question:
 def overlaps(
     cards: Sequence[Card], papers: Sequence[Paper], embedder: OnnxEmbedder | None, limit: int
 ) -> list[list[Overlap]]:
-    """Each card's closest papers, best first. Words choose the few that the embedder reads."""
+    """Each card's closest papers, best first. Words choose them, and meaning orders them."""
     questions = [Question(card) for card in cards]
     by_words: list[list[float]] = [[] for _ in questions]
     for wording in map(Wording.of_paper, papers):
         for question, scores in zip(questions, by_words, strict=True):
             scores.append(probability("words", question.by_words(wording)))
-    kept = limit + _READ_FURTHER if embedder else limit
-    best = [dict(nlargest(kept, enumerate(scores), key=_score)) for scores in by_words]
+    best = [dict(nlargest(limit, enumerate(scores), key=_score)) for scores in by_words]
     if embedder:
         _rescore(questions, papers, best, embedder)
     return [
         [
             Overlap(papers[number].id, score, question.quote(papers[number]))
-            for number, score in nlargest(limit, scores.items(), key=_score)
+            for number, score in sorted(scores.items(), key=_score, reverse=True)
         ]
         for question, scores in zip(questions, best, strict=True)
     ]

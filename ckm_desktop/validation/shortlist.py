@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from itertools import islice
 
 from ckm_desktop.domain.edit import Edit
 from ckm_desktop.domain.errors import CkmError
@@ -11,10 +12,11 @@ from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper, title_key
 from ckm_desktop.domain.span import Span
 from ckm_desktop.domain.topic import TopicKind
-from ckm_desktop.domain.verdict import SHORTLIST_SCORE, Match  # noqa: F401
+from ckm_desktop.domain.verdict import Match
 from ckm_desktop.workspace import Workspace
 
 SHORTLIST_LENGTH = 5
+_SPARE = 20  # further papers to score: words may have misplaced some, and some may be sources
 _SEARCH_WORDS = 12
 _SEARCH_RESULTS = 200
 _SAME_TEXT = 0.7  # the share of words, in order, that two versions of an abstract keep
@@ -77,13 +79,12 @@ def closest(
     pool = {paper.id: paper for paper in papers if not paper.withdrawn}
     if not pool or not hypotheses:
         return []
-    spare = max(len(pool.keys() & h.card.sources) for h in hypotheses) + 1
-    scored = score_papers(workspace, hypotheses, list(pool.values()), job, limit + spare)
-    found = []
+    scored = score_papers(workspace, hypotheses, list(pool.values()), job, limit + _SPARE)
+    found: list[Match] = []
     for hypothesis, matches in zip(hypotheses, scored, strict=True):
         sources = workspace.notebook.papers.many(hypothesis.card.sources)
-        others = [m for m in matches if not any(is_version(pool[m.paper_id], s) for s in sources)]
-        found += others[:limit]
+        others = (m for m in matches if not any(is_version(pool[m.paper_id], s) for s in sources))
+        found += islice(others, limit)
     return found
 
 

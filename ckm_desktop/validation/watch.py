@@ -29,6 +29,7 @@ def check_topic(workspace: Workspace, topic: Topic, until: date, job: Job) -> No
 
 def validate_topic(workspace: Workspace, topic: Topic, until: date, job: Job) -> None:
     """On request: every hypothesis now, with its prior art, and every pair still unjudged."""
+    workspace.vectors.ensure(job)
     notebook = workspace.notebook
     hypotheses = notebook.hypotheses.of_topic(topic.id)
     _measure_drift(workspace, topic, hypotheses, job)

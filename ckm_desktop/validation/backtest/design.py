@@ -17,6 +17,7 @@ from ckm_desktop.domain.errors import CkmError, NotFoundError
 from ckm_desktop.domain.settings import Role
 from ckm_desktop.domain.text import counted
 from ckm_desktop.domain.topic import Source, Topic, TopicKind
+from ckm_desktop.metabolism.estimate import Estimate, estimate_cycle
 from ckm_desktop.metabolism.timetable import spans
 from ckm_desktop.models.ledger import dollars
 from ckm_desktop.reading.topics import draft_topic
@@ -103,8 +104,6 @@ def estimate_backtest(
 ) -> BacktestEstimate:
     if not design.engines:
         return BacktestEstimate(0, 0.0, 0)
-    from ckm_desktop.metabolism.estimate import estimate_cycle
-
     store, earlier = workspace.notebook.backtests, None if fresh else earlier_run(workspace, design)
     finished = store.results(earlier.id, object) if earlier else {}
     hidden = store.hidden_topics(earlier.id) if earlier else {}
@@ -116,8 +115,7 @@ def estimate_backtest(
         for name in names
         for arm in design.arms
     ]
-    cycles = [estimate_cycle(workspace, topic, design.until) for topic in topics]
-    tokens, costs = sum(c.tokens for c in cycles), [c.cost for c in cycles]
+    total = sum((estimate_cycle(workspace, topic, design.until) for topic in topics), Estimate())
 
     windows = spans(design.since, design.until, design.plan.window_months)
     of_one_arm = len(names) * len(windows) * design.plan.window_hypotheses
@@ -131,8 +129,6 @@ def estimate_backtest(
     ):
         if model := workspace.model(role):
             each = model.price(read, written)
-            costs.append(None if each is None else calls * each)
-            tokens += calls * (read + written)
+            total += Estimate(calls * (read + written), None if each is None else calls * each)
             judge_calls += calls
-    cost = None if None in costs else sum(filter(None, costs))
-    return BacktestEstimate(tokens, cost, judge_calls)
+    return BacktestEstimate(total.tokens, total.cost, judge_calls)

@@ -45,6 +45,7 @@ def run_backtest(
     workspace: Workspace, design: Design, job: Job, *, fresh: bool = False
 ) -> Backtest:
     """Start it, or resume the earlier one of the same design; `fresh` replaces that one."""
+    workspace.vectors.ensure(job)
     store = workspace.notebook.backtests
     if fresh and (earlier := earlier_run(workspace, design)):
         store.delete(earlier.id)

@@ -1,0 +1,90 @@
+from datetime import date
+
+import pytest
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from ckm_desktop.ui import theme
+from ckm_desktop.ui.dialogs.backtest import BacktestDialog
+from ckm_desktop.ui.pages.compare import ComparePage
+from ckm_desktop.ui.topic.track_record import TrackRecordTab
+from tests.support.builders import add_topic
+from tests.support.cards import stock_topic
+from tests.support.judging import OVERLAP, gather, scoop, stock_library
+
+
+@pytest.fixture
+def tab(context, notebook, show):
+    topic, _ = stock_topic(notebook)
+    gather(notebook, topic, [scoop()])
+    return show(TrackRecordTab(context, topic))
+
+
+def titles(tab):
+    return [row.title for row in tab.list.rows]
+
+
+def test_a_match_is_found_confirmed_and_undone_by_keyboard(tab, context, qtbot, settle):
+    assert not tab.confirm.isEnabled()
+    qtbot.keyClick(tab.list, "c")
+    settle()
+    assert "Later papers to confirm or reject (1)" in titles(tab)
+    tab.reveal((1, scoop().id))
+    settle()
+    assert f"> {OVERLAP}" in tab.view.text.markdown
+    qtbot.keyClick(tab.list, "y")
+    settle()
+    assert "Hits (1)" in titles(tab)
+    assert "Confirmed by you" in tab.view.text.markdown
+    context.undo()
+    settle()
+    assert "Hits (1)" not in titles(tab)
+
+
+def test_figures_are_plotted_in_both_themes_and_exported(tab, settle, saved_file):
+    tab.reveal("triggers")
+    settle()
+    assert tab.view.plot.chart.title == "Hit rate by trigger"
+    theme.apply("dark")
+    settle()
+    assert tab.view.plot.grab().toImage().pixelColor(12, 12).name() == theme.DARK.base
+    tab.export.trigger()
+    settle()
+    assert "twelve hits" in saved_file.read_text(encoding="utf-8")
+
+
+def test_a_backtest_is_estimated_run_shown_and_exported(
+    context, notebook, show, settle, monkeypatch, tmp_path
+):
+    stock_library(notebook)
+    tab = show(TrackRecordTab(context, add_topic(notebook, "RLHF")))
+    tab.backtest.trigger()
+    settle()
+    [dialog] = [w for w in QApplication.topLevelWidgets() if isinstance(w, BacktestDialog)]
+    assert "costs nothing" in dialog.estimate.text()
+    dialog.until.setDate(date(2023, 1, 1))
+    settle()
+    assert "before it starts" in dialog.error.text()
+    assert not dialog.start.isEnabled()
+    dialog.until.setDate(date(2024, 4, 30))
+    settle()
+    dialog.start.click()
+    settle()
+    tab.reveal(("backtest", 1))
+    settle()
+    assert "nothing here is a hit" in tab.view.text.markdown
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
+    tab.export.trigger()
+    settle()
+    assert (tmp_path / "backtest-1.json").exists()
+
+
+def test_topics_are_compared_once_there_are_some(context, notebook, show, settle, saved_file):
+    page = show(ComparePage(context))
+    assert page.empty.isVisible()
+    stock_topic(notebook)
+    page.invalidate()
+    settle()
+    assert "reward models" in page.view.text.toPlainText()
+    page.export.trigger()
+    settle()
+    assert saved_file.read_text(encoding="utf-8").startswith("# Topics compared")

@@ -1,0 +1,100 @@
+from dataclasses import replace
+from datetime import date
+
+import pytest
+
+from ckm_desktop.domain.hypothesis import Card
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.settings import EmbedderChoice
+from ckm_desktop.domain.topic import Source, TopicKind
+from ckm_desktop.domain.verdict import SHORTLIST_SCORE
+from ckm_desktop.retrieval.matching import key_words, matcher_embedder, overlaps
+from ckm_desktop.validation.alerts import ALERT_SCORE
+from ckm_desktop.validation.prior_art import prior_art
+from ckm_desktop.validation.shortlist import closest
+from tests.support.builders import add_hypothesis, add_topic, paper
+from tests.support.cards import CARD
+from tests.support.judging import OVERLAP, bystander, scoop
+
+
+@pytest.fixture(params=["none", "onnx"])
+def embedder(request):
+    embedder = matcher_embedder(EmbedderChoice(request.param))
+    if request.param == "onnx" and embedder is None:
+        pytest.skip("needs the embedding model")
+    return embedder
+
+
+def test_the_same_idea_scores_high_and_is_quoted(embedder):
+    [[first, *others]] = overlaps([CARD], [bystander(), paper(1), scoop()], embedder, 3)
+    assert (first.paper_id, first.quote) == (scoop().id, OVERLAP)
+    assert first.score > ALERT_SCORE
+    assert max(other.score for other in others) < SHORTLIST_SCORE
+
+
+def test_a_score_depends_on_no_other_paper_or_card(embedder):
+    crowd = [scoop(), *(bystander(number) for number in range(60, 90))]
+    [[alone]] = overlaps([CARD], [scoop()], embedder, 1)
+    _, [among] = overlaps([Card(statement="Icelandic is easy."), CARD], crowd, embedder, 1)
+    assert among == alone
+
+
+@pytest.mark.parametrize("text", ["the", "…", "奖励模型", 'C++ AND "', "reward " * 2000])
+def test_any_text_gets_a_score(embedder, text):
+    papers = [paper(1, text, ""), paper(2, "Reward", text)]
+    [found] = overlaps([Card(statement=text)], papers, embedder, 2)
+    assert [0 <= overlap.score <= 1 for overlap in found] == [True, True]
+
+
+def test_search_words_are_the_rare_repeated_ones():
+    assert set(key_words(CARD, 3)) == {"reward", "hacking", "disagreement"}
+
+
+def test_no_version_of_a_source_is_its_match(workspace, notebook):
+    source = scoop(1, "2024-01-10", doi="10.1000/one")
+    topic = add_topic(notebook, papers=[source])
+    hypothesis = add_hypothesis(notebook, topic, replace(CARD, sources=(source.id,)))
+    later = replace(scoop(2), abstract=f"Unlike before, {OVERLAP}")
+    versions = [
+        replace(source, published=date(2024, 8, 1), text_version=2),
+        replace(later, id="journal", arxiv_id=None, title=source.title.upper()),
+        replace(later, id="same doi", arxiv_id=None, doi=source.doi),
+        replace(scoop(3), title="Renamed", abstract=f"{source.abstract} Code is public."),
+    ]
+    found = closest(workspace, [hypothesis], [*versions, later], Job(), limit=1)
+    assert [match.paper_id for match in found] == [later.id]
+
+
+def test_prior_art_comes_from_beyond_the_topic_and_before_the_card(workspace, notebook, hypothesis):
+    earlier = scoop(40, "2023-05-01")
+    from_sample = replace(scoop(41, "2023-05-01"), id="sample:41", sample=True)
+    notebook.papers.add([earlier, scoop(), from_sample])
+    [found] = prior_art(workspace, hypothesis, Job())
+    assert found.paper == earlier
+    assert found.match.earlier
+
+
+def test_prior_art_survives_a_source_that_is_down(workspace, notebook, monkeypatch):
+    monkeypatch.setattr(Job, "sleep", lambda *_: None)
+    topic = add_topic(notebook, papers=[scoop(40, "2023-05-01")], source=Source.ARXIV)
+    hypothesis, job = add_hypothesis(notebook, topic, CARD), Job()
+    assert len(prior_art(workspace, hypothesis, job)) == 1
+    assert "library alone" in job.progress.notices[-1]
+    assert not notebook.verdicts.searched([hypothesis.id])
+
+
+@pytest.mark.parametrize(
+    ("author", "kind", "asks"),
+    [("built-in", "tracked", 1), ("user", "tracked", 0), ("built-in", "sample", 0)],
+)
+def test_the_source_is_asked_once_and_never_with_private_words(
+    workspace, notebook, monkeypatch, author, kind, asks
+):
+    queries = []
+    search = "ckm_desktop.reading.adding.search_source"
+    monkeypatch.setattr(search, lambda _, query, *__: queries.append(query) or [])
+    topic = add_topic(notebook, source=Source.ARXIV, kind=TopicKind(kind))
+    hypothesis = add_hypothesis(notebook, topic, CARD, author=author)
+    for _ in range(2):
+        prior_art(workspace, hypothesis, Job())
+    assert len(queries) == asks
