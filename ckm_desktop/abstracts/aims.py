@@ -12,13 +12,14 @@ _FAULTS = (
     "overconfidence oversmoothing sycophancy redundancy interference memorization misalignment"
 )
 _QUALIFIED_FAULTS = (
-    "bias cost overhead gap shift error collapse hacking scarcity imbalance noise consumption usage "
-    "complexity footprint leakage drift heterogeneity sparsity correlation tax variance dilution "
-    "propagation contamination vulnerability conflict mismatch burden"
+    "bias cost overhead gap shift error collapse hacking scarcity imbalance noise consumption "
+    "usage complexity footprint leakage drift heterogeneity sparsity correlation tax variance "
+    "dilution propagation contamination vulnerability conflict mismatch burden exploitation"
 )
 _VIRTUES = (
     "robustness calibration interpretability generalization fairness faithfulness factuality "
-    "safety stability throughput transferability explainability privacy synthesizability"
+    "safety stability throughput transferability explainability privacy synthesizability "
+    "exploration personalization plasticity helpfulness harmlessness truthfulness"
 )
 _QUALIFIED_VIRTUES = (
     "efficiency diversity correctness consistency quality assignment utilization transfer affinity "
@@ -40,7 +41,7 @@ _NOT_A_MODIFIER = re.compile(
     r"improve|enhance|reduce|increase|achieve|ensure|boost|address|avoid|cause|introduce|incur|"
     r"maintain|require|show|exhibit|bridge|fill|close|narrow|promote|suffer|face|tackle|balance|"
     r"provide|offer|yield|perform|have|make|use|gain|assess|study|measure|overcome|handle|support|"
-    r"usual|typical|theoretical|research|performance|model|llm|complex|diverse|multiple|downstream|specific|target"
+    r"usual|typical|theoretical|inferior|systematic|information|research|performance|model|llm|complex|diverse|multiple|downstream|specific|target"
 )
 _NOUNS_IN_DISGUISE = re.compile(
     r"gradient|agent|sentiment|content|alignment|document|argument|intent|event|client|patient|"
@@ -48,6 +49,7 @@ _NOUNS_IN_DISGUISE = re.compile(
     r"reasoning|decoding|labeling|binding|computing"
 )
 _EXPENSE = re.compile(r" (?:overhead|consumption|usage|footprint|burden|complexity)$")
+_ANY_SAVING = re.compile(r"^(?:computation|time|training|resource)\w* (?:cost|efficiency)")
 _TACKLES = re.compile(
     r"\b(?:mitigat|reduc|alleviat|address|prevent|avoid|overcom|combat|tackl|eliminat|curb|counter|"
     r"minimiz|lower|cuts?\b|improv|enhanc|boost|increas|promot|better|higher|less\b|limit)",
@@ -66,8 +68,13 @@ class Aim:
         return f"{'reduce' if self.is_fault else 'improve'} {self.phrase}"
 
     @property
+    def outcome(self) -> str:
+        return f"{'Less' if self.is_fault else 'Better'} {self.phrase}"
+
+    @property
     def is_specific(self) -> bool:
-        return self.key not in _VIRTUES.split()
+        """Nearly any paper claims to be cheaper, or more robust."""
+        return self.key not in _VIRTUES.split() and not _ANY_SAVING.search(self.key)
 
 
 def aims_named(text: str) -> list[Aim]:

@@ -30,10 +30,10 @@ RELEASES_CODE = _cues(
 _OWN_WORK = _cues(r"we\b|our\b|the authors\b|this (?:paper|work|study|article|survey|report)\b")
 _ASIDE = _cues(r"https?:|we hope|(?:publicly|freely) available|project (?:page|website)")
 _FINDING = _cues(
-    r"(?:we|the authors|they) (?:\w+ )?(?:find|found|show|demonstrate|observe|prove|reveal|discover)"
+    r"(?:we|the authors|they) (?:\w+ )?(?:find|found|show|demonstrate|observe|prove|reveal)"
     r"|(?:results?|experiments?|evaluations?|analys[ie]s|findings|studies)\b.{0,120}?"
     r"\b(?:show|demonstrat|reveal|indicat|suggest|confirm|validat|verif|support)"
-    r"|outperform|surpass|achiev(?:es|ed)|beats?\b|attains|better than|state-of-the-art (?:res|perf)"
+    r"|outperform|surpass|achiev(?:es|ed)|beats?\b|attains|better than|state-of-the-art res"
     r"|\d(?:\\?%|x\b)"
 )
 _PROBLEM = _cues(

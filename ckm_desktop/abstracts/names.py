@@ -12,7 +12,7 @@ _BASE_MODEL = re.compile(
     r"(?<![\w-])(?:Chat|Code|Instruct|Ro|De|Distil|m|Flan-)?(?:GPT|L[Ll]a[Mm][Aa]|Mistral|Mixtral|"
     r"Gemma|Gemini|Qwen|BERTa?|T5|BART|Pythia|Claude|Vicuna|Phi-\d|OPT-\d|BLOOM|Falcon|DeepSeek|"
     r"PaLM|Whisper|NLLB|XLM|CLIP|LLaVA|ResNet|ViT|Stable Diffusion|SDXL|Zephyr|StarCoder)"
-    r"(?![a-z]{2})\w*(?:(?:-|\.(?=\d))[\dA-Z]\w*)*(?: \d(?:\.\d)?\b)?"
+    r"(?![a-z]{2}|Score)\w*(?:(?:-|\.(?=\d))[\dA-Z]\w*)*(?: \d(?:\.\d)?\b)?"
 )
 _COMMONPLACE = re.compile(
     r"(?:[MLVS]{0,2}LM|AI|S[Oo]TA|OpenAI|NVIDIA|HuggingFace|non-.*|NLP|NLU|NLG|[GC]PU|RL|ML|DL|IR|QA|MT|NMT|API|RM|KL|KV|OOD|ID|FLOP|"
@@ -26,7 +26,10 @@ _METRIC = re.compile(
 )
 _DATASET_NAME = re.compile(r"Bench|Eval|QA\b|Arena|MMLU|GSM|MATH|GLUE|CIFAR|ImageNet|WMT|TL;DR|^HH")
 _PLAIN_WORDS = re.compile(r"[A-Z]+s|[A-Z]{2}|[A-Z][a-z]+(?:-[A-Za-z][a-z]+)+")
-_LIST = r"(?P<list>(?:[^.;:]|[.;](?=\w))*?)(?= (?:by|on|in|at|while|with|show|demonstrat)\w*\b|[.;:](?!\w)|$)"
+_LIST = (
+    r"(?P<list>(?:[^.;:]|[.;](?=\w))*?)"
+    r"(?= (?:by|on|in|at|while|with\w*|show\w*|demonstrat\w*)\b|[.;:](?!\w)|$)"
+)
 _COMPARED = re.compile(
     r"\b(?:outperform\w*|surpass\w*|beat\w*|exceed\w*|than|compared (?:to|with)|versus|"
     rf"(?:improve\w*|gains?|speedups?)[^.,]{{0,30}} (?:over|upon)|as well as|on par with) {_LIST}"
@@ -34,14 +37,24 @@ _COMPARED = re.compile(
 _TESTED_ON = re.compile(rf"\b(?:[Oo]n|[Aa]cross) (?!par){_LIST}")
 _CALLED = re.compile(r"\b(?:called|named|dubbed|termed|coined|namely|referred to as),? (?:the )?")
 _TITLE_CASE = r"[A-Z][\w-]*(?: (?:(?:of|with|from|for|and|via) )?[\w-]*[A-Z][\w-]*){0,6}"
+_NAME_ENDS = r"(?=[,.:]| (?:that|which|to|for|framework|method|algorithm|approach)\b)"
+_DEFINED = re.compile(
+    r"(?:(?! (?:based on|using|that|which|utilizing|leveraging) )[^,.()]){5,70}"
+    rf" \(([^\s()]{{3,20}})\){_NAME_ENDS}"
+)
 
 
 def own_name(title: str, sentences: Sequence[str]) -> str:
     """What the paper calls its contribution, by its acronym where it has one."""
     heading, colon, _ = title.partition(":")
     abstract = " ".join(sentences)
-    if colon and " " not in heading and heading in abstract and not _is_commonplace(heading):
-        return heading
+    is_short = colon and len(heading.split()) <= 3 and not _is_commonplace(heading.strip())
+    spelled = (
+        re.search(rf"\b{re.escape(heading.strip())}(?!\w)", abstract, re.IGNORECASE) if is_short else None
+    )
+    if spelled and (spelled[0] == heading or not spelled[0][1:].islower()):
+        acronym = re.match(r" \(([^\s()]{3,20})\)", abstract[spelled.end() :])
+        return acronym[1] if acronym and " " in heading else spelled[0]
     for sentence in sentences:
         if not (proposes := PROPOSES.search(sentence)):
             continue
@@ -50,12 +63,10 @@ def own_name(title: str, sentences: Sequence[str]) -> str:
         rest = re.sub(
             r"^(?:the|an?)(?: novel| new)? ", "", rest[called.end() :] if called else rest
         )
-        defined = re.match(r"[^,.()]{5,70} \(([^\s()]{2,20})\)", rest)
+        defined = _DEFINED.match(rest)
         if defined and _NAME.fullmatch(defined[1]) and _is_new(defined[1], sentence, abstract):
             return defined[1]
-        named = re.match(
-            rf"({_TITLE_CASE})(?=[,.:]| (?:that|which|to|for|framework|method)\b)", rest
-        )
+        named = re.match(f"({_TITLE_CASE}){_NAME_ENDS}", rest)
         if named and _is_new(named[1], sentence, abstract):
             return named[1]
     return ""

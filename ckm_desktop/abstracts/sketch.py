@@ -14,6 +14,9 @@ from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.text import sentences
 
 _SURVEY = re.compile(r"\b(?:survey|review|overview|tutorial|position)\b(?!-)", re.IGNORECASE)
+# An attack exposes the fault that its abstract names, rather than curing it.
+_ATTACK = re.compile(r"^(?!.*(?:Defen|[Aa]gainst|Robust|Mitigat)).*(?:Attack|Jailbreak|Poison)")
+_CURES = re.compile(r"\b(?:Mitigat|Reduc|Improv|Enhanc|Overcom|Alleviat|Regulariz|Prevent)|\bvia\b")
 _RESOURCE = re.compile(r"\b(?:benchmark|dataset|corpus|testbed|suite)\b|Bench\b")
 
 
@@ -60,7 +63,8 @@ def sketch(paper: Paper) -> Sketch:
     proposals = having(Move.PROPOSAL)
     named = [sentence for sentence in proposals if name and name in readable(sentence)]
     proposal = next(iter([*named, *proposals]), "")
-    method = [readable(sentence) for sentence in having(Move.PROPOSAL, Move.DETAIL)]
+    explaining = having(Move.PROPOSAL, Move.DETAIL)
+    method = [readable(s) for s in explaining[explaining.index(proposal) :][:5]] if proposal else []
     found_aims = [
         *aims.aims_named(title),
         *(aim for sentence in own_work for aim in aims.aims_tackled(sentence)),
@@ -68,15 +72,13 @@ def sketch(paper: Paper) -> Sketch:
     ]
     return Sketch(
         paper=paper,
-        genre=_genre(title, readable(proposal)),
+        genre=_genre(title, name, readable(proposal)),
         name=name,
         problems=having(Move.PROBLEM),
         proposal=proposal,
         findings=having(Move.FINDING),
         outlook=having(Move.OUTLOOK),
-        mechanism=mechanism(method[method.index(readable(proposal)) :][:4], name)
-        if proposal
-        else "",
+        mechanism=mechanism(method, name, title),
         aims=tuple(dict.fromkeys(found_aims)),
         tasks=aims.tasks(f"{title}. {reported}"),
         baselines=names.baselines(reported, name),
@@ -87,11 +89,13 @@ def sketch(paper: Paper) -> Sketch:
     )
 
 
-def _genre(title: str, proposal: str) -> Genre:
+def _genre(title: str, name: str, proposal: str) -> Genre:
     if _SURVEY.search(title):
         return Genre.SURVEY
-    if not (proposes := PROPOSES.search(proposal)):
+    if _ATTACK.search(f"{title} {name}"):
         return Genre.STUDY
+    if not (proposes := PROPOSES.search(proposal)):
+        return Genre.METHOD if _CURES.search(title) and " not " not in title else Genre.STUDY
     offered = re.split(r" (?:that|which|to|for|on|by) ", proposal[proposes.end() :])[0]
     if _RESOURCE.search(offered) or re.search(r"Benchmark|Bench\b", title):
         return Genre.RESOURCE

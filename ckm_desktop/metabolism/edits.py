@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from ckm_desktop.domain.knowledge import Claim, ClaimKind, Evidence, Knowledge
+from ckm_desktop.domain.paper import title_key
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +46,7 @@ def apply_edits(
     """The state after the edits. No edit removes a claim or alters what the user did to one."""
     claims = {claim.number: claim for claim in knowledge.claims}
     next_number = max(next_number, max(claims, default=0) + 1)
-    themes = {claim.theme.casefold(): claim.theme for claim in knowledge.claims}
+    themes = {title_key(claim.theme): claim.theme for claim in knowledge.claims}
     numbers = {claim.original.casefold(): claim.number for claim in knowledge.claims}
     # A later reading must not bring back, in other words, what the user retracted or reworded.
     settled = {
@@ -59,13 +60,13 @@ def apply_edits(
             case Confirm(number, citations):
                 claims[number] = _supported(claims[number], citations, window)
             case Move(moved, theme):
-                theme = themes.setdefault(theme.casefold(), theme)
+                theme = themes.setdefault(title_key(theme), theme)
                 claims |= {number: replace(claims[number], theme=theme) for number in moved}
             case Add(text=text, citations=citations) if text.casefold() in numbers:
                 number = numbers[text.casefold()]
                 claims[number] = _supported(claims[number], citations, window)
             case Add(theme, kind, text, citations) if not settled.issuperset(citations):
-                theme = themes.setdefault(theme.casefold(), theme)
+                theme = themes.setdefault(title_key(theme), theme)
                 new = Claim(
                     next_number, theme, kind, text, window, (), edit.contradicts, edit.answers
                 )

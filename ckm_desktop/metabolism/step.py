@@ -134,7 +134,7 @@ class Metabolism:
         return brief
 
     def _seen(self, brief: Brief) -> list[Card]:
-        """The cards that a new one must not repeat: this topic's, and those of the user's others."""
+        """The cards that a new one must not repeat: this topic's and the user's others'."""
         elsewhere = []
         if self.topic.kind is TopicKind.TRACKED:
             notebook = self.workspace.notebook

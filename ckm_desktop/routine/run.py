@@ -6,6 +6,7 @@ from ckm_desktop.domain.errors import CkmError, ModelError, SourceError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.knowledge import Window
 from ckm_desktop.domain.topic import Topic, TopicKind
+from ckm_desktop.forecast.settling import settle
 from ckm_desktop.metabolism.cycle import run_cycle, topic_lock
 from ckm_desktop.metabolism.files import sync_files
 from ckm_desktop.reading.reading_list import refresh
@@ -35,6 +36,7 @@ def run_topic(
         finally:
             sync_files(notebook, topic)
         refresh(workspace, topic, job)
+        settle(workspace, topic, until, job)
         check_topic(workspace, topic, until, job)
         if until < topic.since:
             job.notice(f"“{topic.name}” starts on {topic.since}, so no window is due yet.")

@@ -5,7 +5,7 @@ from ckm_desktop.domain.hypothesis import BUILT_IN_AUTHOR, Trigger
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.knowledge import ChangeKind
 from ckm_desktop.metabolism.builtin.cards import write_card
-from ckm_desktop.metabolism.builtin.ideas import best_ideas
+from ckm_desktop.metabolism.builtin.choice import best_ideas
 from ckm_desktop.metabolism.engine import Brief, Proposals, Signal
 
 SPARE_CARDS = 3  # in case some repeat earlier ones

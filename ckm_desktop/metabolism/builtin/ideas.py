@@ -1,85 +1,95 @@
-"""Which pairs of papers make an idea, and how promising each is."""
+"""Which pairs of papers make an idea."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import product
 
+import numpy as np
+
 from ckm_desktop.abstracts.aims import Aim, aims_named
+from ckm_desktop.abstracts.mechanism import site
 from ckm_desktop.abstracts.sketch import Genre, Sketch, sketch
 from ckm_desktop.domain.knowledge import Claim
 from ckm_desktop.metabolism.engine import Brief, Lead
 from ckm_desktop.retrieval.words import terms, word_similarity
 
 MOST_PAPERS = 600
-NEIGHBOURS = 25
+NEIGHBOURS, NEAREST = 25, 10
 # Cosines between abstracts: below, the two work in different settings; above, they are one work.
-RELATED, SAME_WORK = 0.07, 0.6
-SAME_MECHANISM = 0.3
+RELATED, SAME_WORK = 0.07, 0.45
+CLOSE = 0.13
+SAME_MECHANISM = 0.25  # Jaccard index of the clauses' terms
+_MEDIA = re.compile(
+    r"image|visual|\bvision|diffusion model|video|speech|audio|molecul|protein|robot|\bgraph(?=s?\b)"
+)
+_SAME_MEDIUM = {"visual": "image", "vision": "image", "diffusion model": "image", "audio": "speech"}
 
 
 class Shape(Enum):
     COMBINE = auto()  # two methods with one aim
     BRIDGE = auto()  # two methods with different aims
+    BORROW = auto()  # two methods, of which at most the first states an aim
     TRANSFER = auto()  # a method, and a paper that exposes the fault it targets
-    BORROW = auto()  # two methods, of which at most one states an aim
     SETTLE = auto()  # two findings in conflict
 
 
 @dataclass(frozen=True, slots=True)
 class Idea:
     shape: Shape
-    first: Sketch  # from a recent paper
+    first: Sketch
     second: Sketch
-    closeness: float
     aim: Aim | None = None
     second_aim: Aim | None = None
-    support: int = 0  # papers in the topic that share the aim
+    closeness: float = 0.0
+    centrality: float = 0.0  # of the less typical paper, from 0 to 1 within the topic
+    support: int = 0  # how many of the topic's papers share the aim
+    peers: tuple[Sketch, ...] = ()  # those of them that are close to both
     conflict: tuple[Claim, Claim] | None = None
     lead: str = ""  # why a forecast or a parent pair suggested it
-    promise: float = 0.0
+
+    @property
+    def pair(self) -> tuple[Sketch, Sketch]:
+        return self.first, self.second
 
     @property
     def paper_ids(self) -> set[str]:
-        return {self.first.paper.id, self.second.paper.id}
+        return {item.paper.id for item in self.pair}
+
+    @property
+    def sites(self) -> tuple[str, str]:
+        return site(self.first.mechanism), site(self.second.mechanism)
+
+    @property
+    def is_complementary(self) -> bool:
+        """Whether the two mechanisms act on different parts of a system."""
+        return all(self.sites) and len(set(self.sites)) == 2
 
 
-def best_ideas(brief: Brief, count: int) -> list[Idea]:
-    """Ideas that share no paper, with aims and shapes as varied as the evidence allows."""
-    used = Counter(paper for h in brief.earlier for paper in h.card.sources[:2])
-    told = [h.card.statement for h in brief.earlier[-9:]]
-    aims = Counter(aim for statement in told for aim in aims_named(statement))
-    shapes: Counter[Shape] = Counter()
-
-    def value(idea: Idea) -> float:
-        repeats = sum(aims[aim] for aim in (idea.aim, idea.second_aim) if aim)
-        reuse = sum(used[paper] for paper in idea.paper_ids)
-        return idea.promise - 0.6 * repeats - 2.0 * reuse - 0.7 * shapes[idea.shape]
-
-    ideas = [replace(idea, promise=_promise(idea, brief)) for idea in _ideas(brief)]
-    chosen: list[Idea] = []
-    while ideas and len(chosen) < count:
-        best = max(ideas, key=value)
-        chosen.append(best)
-        aims.update(aim for aim in (best.aim, best.second_aim) if aim for _ in range(2))
-        shapes[best.shape] += 1
-        ideas = [idea for idea in ideas if not idea.paper_ids & best.paper_ids]
-    return chosen
-
-
-def _ideas(brief: Brief) -> Iterator[Idea]:
-    recent = {paper.id for paper in brief.recent}
-    older = [paper for paper in brief.papers.values() if paper.id not in recent][-MOST_PAPERS:]
-    led = [paper for lead in brief.leads for paper in lead.papers]
-    sketches = [sketch(paper) for paper in dict.fromkeys([*brief.recent, *older, *led])]
-    sketches = [s for s in sketches if s.genre is not Genre.SURVEY and not s.paper.withdrawn]
-    if not sketches:
+def ideas(brief: Brief) -> Iterator[Idea]:
+    """Every pairing of related papers, at least one of them recent, that has something to test."""
+    sketches = _sketches(brief)
+    if len(sketches) < 2:
         return
-    position = {item.paper.id: n for n, item in enumerate(sketches)}
+    recent = {paper.id for paper in brief.recent}
     texts = [item.paper.text for item in sketches]
     closeness = word_similarity(texts, texts)
-    support = Counter(aim for item in sketches for aim in item.aims)
+    centrality = closeness.sum(axis=1).argsort(kind="stable").argsort() / len(sketches)
+    holders = Counter(aim for item in sketches for aim in item.aims)
+
+    def measured(idea: Idea, n: int, m: int) -> Idea:
+        to_both = np.minimum(closeness[n], closeness[m])
+        near = [k for k in (-to_both).argsort(kind="stable")[:NEAREST] if to_both[k] >= CLOSE]
+        peers = (sketches[k] for k in near if k not in (n, m) and idea.aim in sketches[k].aims)
+        return replace(
+            idea,
+            closeness=float(closeness[n, m]),
+            centrality=float(min(centrality[n], centrality[m])),
+            support=holders[idea.aim] if idea.aim else 0,
+            peers=tuple(peers),
+        )
 
     pairs = {
         (n, int(m)): ""
@@ -89,78 +99,73 @@ def _ideas(brief: Brief) -> Iterator[Idea]:
     }
     pairs |= {pair: lead.reason for lead in brief.leads for pair in _led_pairs(lead, sketches)}
     for (n, m), lead in sorted(pairs.items()):
-        cosine = float(closeness[n, m])
         is_news = bool({sketches[n].paper.id, sketches[m].paper.id} & recent)
-        if not (is_news and RELATED <= cosine <= SAME_WORK):
-            continue
-        if idea := _paired(sketches[n], sketches[m], cosine, support):
-            yield replace(idea, support=support[idea.aim] if idea.aim else 0, lead=lead)
+        is_related = RELATED <= closeness[n, m] <= SAME_WORK
+        if is_news and is_related and (idea := _paired(sketches[n], sketches[m], holders)):
+            yield measured(replace(idea, lead=lead), n, m)
+
+    position = {item.paper.id: n for n, item in enumerate(sketches)}
     for old, new in brief.knowledge.conflicts():
         a, b = (position.get(claim.paper_ids[0]) for claim in (new, old))
         if a is not None and b is not None and a != b and new.paper_ids[0] in recent:
-            cosine = float(closeness[a, b])
-            yield Idea(Shape.SETTLE, sketches[a], sketches[b], cosine, conflict=(old, new))
+            yield measured(Idea(Shape.SETTLE, sketches[a], sketches[b], conflict=(old, new)), a, b)
+
+
+def _sketches(brief: Brief) -> list[Sketch]:
+    recent = {paper.id for paper in brief.recent}
+    older = [paper for paper in brief.papers.values() if paper.id not in recent][-MOST_PAPERS:]
+    led = [paper for lead in brief.leads for paper in lead.papers]
+    papers = [p for p in dict.fromkeys([*brief.recent, *older, *led]) if not p.withdrawn]
+
+    def is_borrowed(item: Sketch) -> bool:
+        """A name that an earlier paper already used is not this paper's own."""
+        earlier = (p.text for p in papers if p.published < item.paper.published)
+        pattern = rf"(?<![\w-]){re.escape(item.name)}(?![\w-])"
+        return item.name not in item.paper.title.partition(":")[0].split() and any(
+            item.name in text and re.search(pattern, text) for text in earlier
+        )
+
+    found = (item for item in map(sketch, papers) if item.genre is not Genre.SURVEY)
+    return [replace(s, name="") if s.name and is_borrowed(s) else s for s in found]
 
 
 def _led_pairs(lead: Lead, sketches: Sequence[Sketch]) -> Iterator[tuple[int, int]]:
     """A parent pair itself; for a forecast, papers that are each about one of its concepts."""
     if lead.concepts:
-        heads = [f"{item.paper.title} {item.proposal}".casefold() for item in sketches]
+        heads = [f"{item.paper.title} {item.mechanism}".casefold() for item in sketches]
         sides = [[n for n, head in enumerate(heads) if c.casefold() in head] for c in lead.concepts]
     else:
         sides = [[n for n, item in enumerate(sketches) if item.paper == p] for p in lead.papers]
-    return product(sides[0][:NEIGHBOURS], sides[1][:NEIGHBOURS])
+    # A concept that many of the topic's papers are about singles out no pair of them.
+    if max(map(len, sides)) <= max(2, len(sketches) / 10):
+        yield from product(sides[0], sides[1])
 
 
-def _paired(first: Sketch, second: Sketch, closeness: float, support: Counter[Aim]) -> Idea | None:
+def _paired(first: Sketch, second: Sketch, holders: Counter[Aim]) -> Idea | None:
     if not _is_method(first):
         first, second = second, first
-    if not _is_method(first) or _already_joined(first, second):
+    if not _is_method(first) or _already_joined(first, second) or _media(first) != _media(second):
         return None
     shared = next((aim for aim in first.aims[:3] if aim in second.aims[:3]), None)
     if not _is_method(second):
-        exposes = second.genre is not Genre.METHOD and shared and shared.is_fault
-        return Idea(Shape.TRANSFER, first, second, closeness, shared) if exposes else None
-    if _overlap(first.mechanism, second.mechanism) > SAME_MECHANISM:
+        exposed = aims_named(" ".join([second.paper.title, *second.findings]))
+        is_benchmark = second.genre is Genre.RESOURCE and second.name in second.paper.title
+        is_test = (is_benchmark or second.genre is Genre.STUDY) and shared in exposed
+        if shared and shared.is_fault and shared.is_specific and is_test:
+            return Idea(Shape.TRANSFER, first, second, shared)
+        return None
+    a, b = set(terms(first.mechanism)), set(terms(second.mechanism))
+    if len(a & b) > SAME_MECHANISM * len(a | b):
         return None
     if shared:
-        return Idea(Shape.COMBINE, first, second, closeness, shared)
+        return Idea(Shape.COMBINE, first, second, shared)
     # A phrase that only one paper uses is too often a slip of the patterns.
-    own, other = (next((a for a in s.aims[:2] if support[a] > 1), None) for s in (first, second))
+    own, other = (next((a for a in s.aims[:2] if holders[a] > 1), None) for s in (first, second))
     if own and other:
-        return Idea(Shape.BRIDGE, first, second, closeness, own, other)
+        return Idea(Shape.BRIDGE, first, second, own, other)
     if other:
-        return Idea(Shape.BORROW, second, first, closeness, other)
-    return Idea(Shape.BORROW, first, second, closeness, own)
-
-
-def _promise(idea: Idea, brief: Brief) -> float:
-    """Prefers ideas whose card can be specific: named, on topic, with data to test on."""
-    pair = (idea.first, idea.second)
-    topic = set(terms(brief.topic.name))
-    recent = [paper.id for paper in brief.recent]
-    shape = {Shape.SETTLE: 5.0, Shape.COMBINE: 2.0, Shape.TRANSFER: 1.6, Shape.BRIDGE: 1.0}
-    ranks = [recent.index(s.paper.id) / len(recent) for s in pair if s.paper.id in recent]
-    signalled = {
-        paper
-        for signal in brief.signals
-        for claim in brief.knowledge.claims
-        if claim.number in signal.claims
-        for paper in claim.paper_ids
-    }
-    return (
-        shape.get(idea.shape, 0.0)
-        + 8 * min(idea.closeness, 0.3)
-        + sum(1.2 * bool(s.name) + 0.4 * (len(s.mechanism.split()) >= 9) for s in pair)
-        + sum(len(topic & set(terms(s.paper.title))) / max(1, len(topic)) for s in pair)
-        + sum(0.6 * (1 - rank) for rank in ranks)
-        + (0.5 * idea.aim.is_specific + 0.5 * idea.aim.is_fault + 0.5 if idea.aim else 0.0)
-        + 0.7 * any(s.datasets for s in pair)
-        + 0.3 * any(s.baselines for s in pair)
-        + 0.5 * bool(set(idea.first.tasks) & set(idea.second.tasks))
-        + 1.0 * bool(idea.lead)
-        + 1.5 * len(idea.paper_ids & signalled)
-    )
+        return Idea(Shape.BORROW, second, first, other)
+    return Idea(Shape.BORROW, first, second, own)
 
 
 def _is_method(item: Sketch) -> bool:
@@ -172,17 +177,8 @@ def _already_joined(first: Sketch, second: Sketch) -> bool:
     return any(a.name and a.name in b.paper.text for a, b in ((first, second), (second, first)))
 
 
-def _overlap(first: str, second: str) -> float:
-    a, b = set(terms(first)), set(terms(second))
-    return len(a & b) / max(1, len(a | b))
-
-
-def pooled(groups: Sequence[Sequence[str]], most: int) -> list[str]:
-    """Names from several papers, those that they share first."""
-    spelling = {_bare(name): name for group in reversed(groups) for name in group}
-    counts = Counter(_bare(name) for group in groups for name in group)
-    return [spelling[key] for key, _ in counts.most_common(most)]
-
-
-def _bare(name: str) -> str:
-    return "".join(filter(str.isalnum, name.removesuffix(".0").casefold()))
+def _media(item: Sketch) -> str:
+    """What the paper works on, if it keeps naming something other than text."""
+    text = f"{item.paper.title} {item.paper.text}".lower()
+    named = Counter(_SAME_MEDIUM.get(word, word) for word in _MEDIA.findall(text))
+    return next((medium for medium, times in named.most_common(1) if times > 1), "")

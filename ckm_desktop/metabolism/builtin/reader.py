@@ -15,16 +15,16 @@ from ckm_desktop.domain.latex import readable
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.text import sentences
 from ckm_desktop.domain.topic import Topic
-from ckm_desktop.metabolism.builtin.themes import anchors, nearest_themes
+from ckm_desktop.metabolism.builtin.themes import REST, anchors, nearest_themes
 from ckm_desktop.metabolism.builtin.wording import plain_claim, proposal_claim
 from ckm_desktop.metabolism.edits import Add, Citation, Confirm, StateEdit
 from ckm_desktop.metabolism.engine import Excerpt, Reading
 from ckm_desktop.metabolism.upkeep import MOST_THEMES, theme_count
 from ckm_desktop.retrieval.words import word_similarity
 
-TITLES_FOR_NEW_THEME = 4
-SAME_FINDING = 0.55  # cosines between two claims
-SAME_PROBLEM = 0.25  # of two that name the same fault
+TITLES_FOR_NEW_THEME, NEW_THEMES = 3, 2  # in one window
+SAME_FINDING = 0.45  # cosines between two claims
+SAME_PROBLEM = 0.18  # of two that name the same fault
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|fails? to|unable)\b(?! only)|n't\b")
 
 
@@ -57,18 +57,17 @@ def _read(subject: str, knowledge: Knowledge, papers: Sequence[Paper]) -> Readin
     return Reading(tuple(_contrasted(found, knowledge)), tuple(map(_notes, sketches)))
 
 
-def _themes(subject: str, knowledge: Knowledge, papers: Sequence[Paper]) -> dict[str, str]:
-    """The sub-themes to file under, each with text that describes it."""
+def _themes(subject: str, knowledge: Knowledge, papers: Sequence[Paper]) -> dict[str, list[str]]:
+    """The sub-themes to file under, each with texts that belong to it."""
     known = {
-        theme: " ".join(claim.original for claim in claims)
-        for theme, claims in knowledge.themes().items()
+        theme: [claim.original for claim in claims] for theme, claims in knowledge.themes().items()
     }
     if not known:
-        induced = anchors(papers, theme_count(len(papers)), [subject])
-        return induced if len(induced) > 1 else {subject[0].upper() + subject[1:]: subject}
-    if len(known) < MOST_THEMES and len(papers) >= TITLES_FOR_NEW_THEME:
-        known |= anchors(papers, 1, [subject, *known], TITLES_FOR_NEW_THEME)
-    return known
+        known = anchors(papers, theme_count(len(papers)), [subject])
+    elif len(papers) >= TITLES_FOR_NEW_THEME:
+        room = min(NEW_THEMES, MOST_THEMES - len(known))
+        known |= anchors(papers, room, [subject, *known], TITLES_FOR_NEW_THEME)
+    return known or {REST: [subject]}
 
 
 def _divide(topic: Topic, claims: Sequence[Claim]) -> list[str]:
@@ -79,9 +78,10 @@ def _divide(topic: Topic, claims: Sequence[Claim]) -> list[str]:
         texts[claim.paper_ids[0]] = f"{texts.get(claim.paper_ids[0], '')} {claim.original}"
     papers = [Paper(key, "", text, topic.since) for key, text in texts.items()]
     parts = anchors(papers, 2, [topic.name, theme])
-    parts[theme] = " ".join(t for t in texts.values() if not any(t in p for p in parts.values()))
+    moved = {text for part in parts.values() for text in part}
+    parts[theme] = [paper.text for paper in papers if paper.text not in moved] or [theme]
     placed = dict(zip(texts, nearest_themes(papers, parts), strict=True))
-    return [placed[claim.paper_ids[0]] for claim in claims]
+    return [theme if (name := placed[c.paper_ids[0]]) == REST else name for c in claims]
 
 
 def _notes(item: Sketch) -> PaperNotes:

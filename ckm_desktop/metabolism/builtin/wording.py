@@ -18,7 +18,8 @@ _REPORTS_THAT = re.compile(
     r"(?:s|e?d)? that,? "
 )
 _OWN_METHOD = re.compile(
-    r"\b(?:[Oo]ur(?: proposed)?|[Tt]he proposed|^The|^This) (?:method|approach|framework|model|algorithm)\b"
+    r"\b(?:[Oo]ur(?: proposed)?|[Tt]he proposed|^The|^This)"
+    r" (?:method|approach|framework|model|algorithm)\b"
 )
 _LEANS_ON_CONTEXT = re.compile(r"(?:This|These|That|Those|It|Its|They|Their|Such|Both|Doing)\b")
 
@@ -31,9 +32,9 @@ def proposal_claim(sentence: str, name: str) -> str:
     if name and (head := re.match(rf"[^,:]*{re.escape(name)}[^,:]*", offered)):
         rest = offered[head.end() :]
         if joint := re.match(r", (?:which|that) ", rest):
-            return _capitalised(f"{head[0]} {rest[joint.end() :]}")
+            return capitalised(f"{head[0]} {rest[joint.end() :]}")
         if re.match(r"[,:] (?:an?|the) ", rest):
-            return _capitalised(f"{head[0]} is {rest[2:]}")
+            return capitalised(f"{head[0]} is {rest[2:]}")
     return f"Proposed: {_impersonal(offered, name)}"
 
 
@@ -44,7 +45,7 @@ def plain_claim(sentence: str, name: str = "") -> str:
         text = re.sub(r"^It\b", lambda _: name, text)
     elif _OWN_METHOD.search(text):
         return ""
-    text = _capitalised(_impersonal(text, name))
+    text = capitalised(_impersonal(text, name))
     return "" if _LEANS_ON_CONTEXT.match(text) or len(text.split()) < 6 else text
 
 
@@ -60,7 +61,7 @@ def _impersonal(text: str, name: str) -> str:
     return re.sub(r"\b[Oo]ur\b", "their", text)
 
 
-def _capitalised(text: str) -> str:
+def capitalised(text: str) -> str:
     first = text.split(" ", 1)[0]
     is_plain_word = first.isascii() and first.islower()
     return text[0].upper() + text[1:] if is_plain_word else text
