@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from ckm_desktop.cli.support import emit, json_option, terminal_job
+from ckm_desktop.domain.identity import known_date
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.latex import readable
 from ckm_desktop.domain.paper import SAMPLE_NOTICE, Paper
@@ -95,7 +96,7 @@ def paper_json(paper: Paper) -> dict[str, object]:
 
 def paper_line(paper: Paper) -> str:
     flags = " (sample)" * paper.sample + " (withdrawn)" * paper.withdrawn
-    return f"{paper.public_id}  {paper.published}  {one_line(readable(paper.title))}{flags}"
+    return f"{paper.public_id}  {known_date(paper):10}  {one_line(readable(paper.title))}{flags}"
 
 
 def _papers_of(workspace: Workspace, topic: str | None) -> list[Paper]:

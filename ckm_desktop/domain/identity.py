@@ -17,6 +17,7 @@ _STOCK_TITLE = re.compile(
 _DISTINCTIVE_LENGTH = 20
 _STOCK_LENGTH = 45  # "Introduction to the special issue on ..." soon names its subject
 _YEARS_TO_PUBLICATION = 5
+_DATE_LENGTHS = {"day": 10, "month": 7, "year": 4, "unknown": 0}
 
 
 class DateTrust(IntEnum):
@@ -51,6 +52,11 @@ def surname(author: str) -> str:
     """The last word of a name, without a "Jr." or the like."""
     words = [word for word in author.split() if not re.fullmatch(r"[JS]r\.?|I{2,3}|IV", word)]
     return words[-1].rstrip(",") if words else author
+
+
+def known_date(paper: Paper) -> str:
+    """As much of the date as is known: "2024-01-15", "2024-01", "2024" or nothing."""
+    return paper.published.isoformat()[: _DATE_LENGTHS[paper.precision]]
 
 
 def same_paper(known: Record, other: Record) -> bool:
@@ -111,7 +117,7 @@ def _same_work(a: Paper, b: Paper, key: str) -> bool:
     return (
         bool(authors_agree or abstracts_agree or not (a.authors or b.authors))
         and years == 0
-        and (_within(a, b) or _within(b, a) or a.precision == "unknown")
+        and (known_date(a).startswith(known_date(b)) or known_date(b).startswith(known_date(a)))
         and _agree(_words(a.venue), _words(b.venue), share=0.6) is not False
     )
 
@@ -137,12 +143,6 @@ def _journal_doi(paper: Paper) -> str | None:
 
 def _is_preprint(paper: Paper) -> bool:
     return bool(paper.arxiv_id) or paper.doi != _journal_doi(paper)
-
-
-def _within(fine: Paper, coarse: Paper) -> bool:
-    """Whether one paper's date lies in the day, month or year that dates the other."""
-    length = {"year": 4, "month": 7}.get(coarse.precision, 10)
-    return fine.published.isoformat()[:length] == coarse.published.isoformat()[:length]
 
 
 def _better_dated(known: Record, other: Record) -> Record:

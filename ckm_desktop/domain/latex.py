@@ -34,10 +34,20 @@ _STYLE = re.compile(
 )
 _SYMBOLS = {
     **dict.fromkeys(["\\", ",", ";", ":", " ", "par", "quad", "item", "newline"], " "),
-    **{"textbackslash": "\\", "textasciitilde": "~", "textasciicircum": "^", "textbar": "|"},
-    **{"textbraceleft": "{", "textbraceright": "}", "textunderscore": "_", "textdollar": "$"},
-    **{"textless": "<", "textgreater": ">", "textquotesingle": "'", "textasciigrave": "`"},
-    **{"textquotedbl": '"', "|": "‖"},
+    "textbackslash": "\\",
+    "textasciitilde": "~",
+    "textasciicircum": "^",
+    "textbar": "|",
+    "textbraceleft": "{",
+    "textbraceright": "}",
+    "textunderscore": "_",
+    "textdollar": "$",
+    "textless": "<",
+    "textgreater": ">",
+    "textquotesingle": "'",
+    "textasciigrave": "`",
+    "textquotedbl": '"',
+    "|": "‖",
 }
 _SCRIPTS = {
     "^": dict(zip("0123456789+-=()niT*∘′", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ⁿⁱᵀ*°′", strict=True)),
@@ -113,7 +123,8 @@ class _Reader:
         if name in _ACCENTS or name in _ALPHABETS:
             letters = self._argument().replace("ı", "i")
             plain = letters or ("" if name.isalpha() else name)
-            return (letters and _meaning(f"\\{name}{{{letters}}}")) or plain
+            # Nothing but letters may reach pylatexenc, which takes exponential time on some markup.
+            return (letters.isalnum() and _meaning(f"\\{name}{{{letters}}}")) or plain
         if name in _VERBATIM:
             return self._group()
         if name == "href":

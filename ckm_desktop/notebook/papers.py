@@ -1,10 +1,13 @@
 """The library: one row for each paper, however many versions and sources it has."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
-from itertools import count, islice
+from itertools import chain, count, islice
+from operator import attrgetter
+
+from pydantic_core import to_json
 
 from ckm_desktop.domain import identifiers
 from ckm_desktop.domain.errors import NotFoundError
@@ -19,9 +22,18 @@ LISTED = (
     " where real.arxiv_id = papers.arxiv_id and not real.sample))"
 )
 
-_COLUMNS = (*(field.name for field in fields(Paper)), "title_key", "date_trust")
+_CONVERTED = ("published", "authors", "categories")
+_PLAIN = tuple(field.name for field in fields(Paper) if field.name not in _CONVERTED)
+_COLUMNS = (*_PLAIN, *_CONVERTED, "title_key", "date_trust")
+_plain_values = attrgetter(*_PLAIN)
 _BATCH = 500  # rows in one statement, within SQLite's limit on parameters
-_as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+# With these, a power cut may undo the last commits, but cannot damage the notebook.
+_BULK_PRAGMAS = {
+    "synchronous": 1,
+    "temp_store": 2,
+    "cache_size": -32_000,
+    "wal_autocheckpoint": 4_000,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +54,17 @@ class PaperStore(Store):
             while batch := list(islice(records, _BATCH)):
                 stored += self._add(batch)
         return stored
+
+    @contextmanager
+    def in_bulk(self) -> Iterator[None]:
+        """Let this thread add many papers without waiting for the disk after each commit."""
+        usual = {name: self._db.value(f"pragma {name}") for name in _BULK_PRAGMAS}
+        self._set_pragmas(_BULK_PRAGMAS)
+        try:
+            yield
+        finally:
+            self._set_pragmas(usual)
+        self._db.value("pragma wal_checkpoint")
 
     def get(self, paper_id: str) -> Paper:
         if found := self.many([paper_id]):
@@ -93,7 +116,7 @@ class PaperStore(Store):
         )
 
     def count(self) -> int:
-        hidden = f"select count(*) from papers where id glob 'sample:*' and not {LISTED}"
+        hidden = f"select count(*) from papers where id glob 'sample:*' and not ({LISTED})"
         return int(self._db.value(f"select (select count(*) from papers) - ({hidden})"))
 
     def page(self, limit: int, after: Paper | None = None) -> list[Paper]:
@@ -114,6 +137,10 @@ class PaperStore(Store):
         while page:
             yield from page
             page = self.page(_BATCH, page[-1])
+
+    def _set_pragmas(self, values: dict[str, int]) -> None:
+        for name, value in values.items():
+            self._db.value(f"pragma {name} = {value}")
 
     def _add(self, batch: list[Record]) -> list[Stored]:
         known = _Known(self._like(batch))
@@ -158,9 +185,9 @@ class PaperStore(Store):
         # One statement, because FTS5 writes out its index after each one that fires a trigger.
         if records:
             values = ", ".join([f"({', '.join('?' * len(_COLUMNS))})"] * len(records))
-            self._db.execute(
+            self._db.utils.conn.execute(
                 f"insert into papers ({', '.join(_COLUMNS)}) values {values}",
-                *(value for record in records for value in _row(record)),
+                list(chain.from_iterable(map(_row, records))),
             )
 
     def _update(self, before: Record, after: Record) -> None:
@@ -205,9 +232,14 @@ def _names(record: Record) -> list[str]:
     return [name for name in (paper.arxiv_id, paper.doi, paper.id, f" {record.key}") if name]
 
 
-def _row(record: Record) -> list[object]:
-    row = {name: getattr(record.paper, name) for name in _COLUMNS[:-2]}
-    row["published"] = record.paper.published.isoformat()
-    row["authors"] = _as_json(record.paper.authors)
-    row["categories"] = _as_json(record.paper.categories)
-    return [*row.values(), record.key, int(record.trust)]
+def _row(record: Record) -> tuple[object, ...]:
+    """In the order of `_COLUMNS`."""
+    paper = record.paper
+    return (
+        *_plain_values(paper),
+        paper.published.isoformat(),
+        to_json(paper.authors).decode(),
+        to_json(paper.categories).decode(),
+        record.key,
+        int(record.trust),
+    )

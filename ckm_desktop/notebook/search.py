@@ -146,7 +146,8 @@ class SearchStore(Store):
             kind,
             f"2 * ({found_in(table.words)}) + {found_in(table.title)}",
             table.tables,
-            f"{unspaced} glob '*[{UNSPACED}]*'"
+            f"length(cast({unspaced} as blob)) > length({unspaced})"
+            f" and {unspaced} glob '*[{UNSPACED}]*'"
             f" and {found_in(table.words)} >= {math.ceil(_SHARE_OF_PIECES * len(pieces))}",
             f"order by score desc, {table.row} desc limit {limit:d}",
             *pieces,

@@ -6,13 +6,12 @@ from collections import Counter
 from collections.abc import Iterable
 from urllib.parse import quote
 
-from ckm_desktop.domain.identity import surname
+from ckm_desktop.domain.identity import known_date, surname
 from ckm_desktop.domain.latex import readable, to_latex
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.text import one_line
 
 _MINOR_WORDS = frozenset({"a", "an", "the", "on", "of", "in", "to", "for", "is", "are", "towards"})
-_DATE_LENGTHS = {"day": 10, "month": 7, "year": 4}
 _MEETING = re.compile(r"\b(?:proceedings of the \d|conference|workshop|symposium)", re.IGNORECASE)
 
 
@@ -30,7 +29,7 @@ def _key(paper: Paper) -> str:
     """As in "ouyang2022training"."""
     author = _ascii_words(surname(paper.authors[0])) if paper.authors else []
     title = [word for word in _ascii_words(paper.title) if word not in _MINOR_WORDS]
-    year = "" if paper.precision == "unknown" else str(paper.published.year)
+    year = known_date(paper)[:4]
     parts = [*author, year, *title[:1]] if author else [*title[:2], year]
     return "".join(parts)[:60] or "paper"
 
@@ -45,7 +44,7 @@ def _entry(paper: Paper, key: str) -> str:
     if paper.venue:
         meeting = _MEETING.search(paper.venue)
         kind, venue = ("inproceedings", "booktitle") if meeting else ("article", "journal")
-    day = paper.published.isoformat()[: _DATE_LENGTHS.get(paper.precision, 0)]
+    day = known_date(paper)
     fields = {
         "title": f"{{{_latex(paper.title)}}}",  # the inner braces keep its capitals
         "author": " and ".join(map(_author, paper.authors)),

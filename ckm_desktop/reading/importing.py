@@ -53,7 +53,8 @@ def import_files(workspace: Workspace, paths: Iterable[Path], job: Job) -> Impor
             job.report(f"Reading {path.name}")
             spool = Path(folder, str(number))
             readings.append(workspace.compute.run(job, read_file, path, spool, workspace.today()))
-        without_abstract = _store(workspace, readings, report, job)
+        with workspace.notebook.papers.in_bulk():
+            without_abstract = _store(workspace, readings, report, job)
     _add_pdfs(workspace, pdfs, report, job)
     report.paper_ids = list(dict.fromkeys(report.paper_ids))
     job.committed()

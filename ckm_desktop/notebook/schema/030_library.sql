@@ -1,9 +1,14 @@
 alter table papers add column date_trust integer not null default 1;  -- see identity.DateTrust
 
+-- An import writes a small segment with each commit. Merge them less often, and never all at once.
+insert into papers_fts (papers_fts, rank) values ('automerge', 12);
+insert into papers_fts (papers_fts, rank) values ('crisismerge', 64);
+
 -- FTS5 cannot split scripts that are written without spaces, so search scans these papers instead.
--- The condition must match the one in search.py to the letter.
+-- The condition must match the one in search.py. Its first half spares ASCII text the slow glob.
 create index papers_without_spaces on papers (row)
-where title || abstract || authors glob '*[฀-໿぀-ヿ㐀-鿿가-힯]*';
+where length(cast(title || abstract || authors as blob)) > length(title || abstract || authors)
+    and title || abstract || authors glob '*[฀-໿぀-ヿ㐀-鿿가-힯]*';
 
 create virtual table claims_fts using fts5 (
     text, tokenize = 'porter unicode61 remove_diacritics 2'

@@ -4,8 +4,10 @@ import json
 import pickle
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import date
+from itertools import starmap
+from operator import attrgetter
 from pathlib import Path
 
 from ckm_desktop.domain.errors import CkmError
@@ -25,7 +27,7 @@ from ckm_desktop.reading.formats.table import delimiter_of, read_table
 
 LARGEST_BIBLIOGRAPHY = 100 * 2**20
 MOST_SKIPPED = 10_000
-CHUNK = 200  # papers in one commit
+CHUNK = 300  # papers in one commit
 
 _CORPUS_SUFFIXES = (".jsonl", ".ndjson", ".xz")
 _OPENING = 2**18  # characters in which a format must show itself
@@ -34,6 +36,7 @@ _JSON_LINES = re.compile(r"\s*\{.*\}\s*\n\s*\{")
 _RIS = re.compile(r"^[ \t]*TY[^\S\n]+[-–]", re.MULTILINE)
 _BIBTEX = re.compile(r"^[ \t]*@\w+[ \t]*[{(]", re.MULTILINE)
 _CHOOSE = "export BibTeX, RIS, CSL-JSON or CSV from your reference manager"
+_as_tuple = attrgetter(*(each.name for each in fields(Paper)))  # pickles far faster
 
 
 @dataclass(slots=True)
@@ -49,7 +52,7 @@ class Reading:
     def chunks(self) -> Iterator[list[Paper]]:
         with self.spool.open("rb") as file:
             while file.peek(1):
-                yield pickle.load(file)
+                yield list(starmap(Paper, pickle.load(file)))
 
 
 def read_file(path: Path, spool: Path, today: date) -> Reading:
@@ -72,7 +75,7 @@ def _fill(reading: Reading, name: str, items: Iterable[Paper | Skipped]) -> None
     with reading.spool.open("wb") as file:
         for item in items:
             if isinstance(item, Paper):
-                chunk.append(item)
+                chunk.append(_as_tuple(item))
                 reading.papers += 1
             elif len(skipped) < MOST_SKIPPED:
                 skipped.append(f"{item.place}: {item.reason}")

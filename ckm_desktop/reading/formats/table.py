@@ -47,6 +47,8 @@ def read_table(text: str, delimiter: str) -> Iterator[Entry | Skipped]:
                 header, columns = row, _columns(row)
             elif any(map(str.strip, row[len(header) :])):
                 yield Skipped(f"row {number}", "it has more cells than the header")
+            elif len(row) < len(header) and "\n" in "".join(row[-1:]):
+                yield Skipped(f"row {number}", "a quote in it is never closed")
             elif row != header and any(map(str.strip, row)):
                 cells = {name: row[at] for name, at in columns.items() if at < len(row)}
                 yield _entry(f"row {number}", dict.fromkeys(_HEADINGS, "") | cells)

@@ -1,0 +1,67 @@
+"""Import speed beside a bare sqlite-utils insert with FTS5.
+
+python -m tests.benchmarks.importing [PAPERS]
+"""
+
+import json
+import lzma
+import sys
+import time
+from itertools import chain, islice, pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import sqlite_utils
+
+from ckm_desktop.domain.job import Job
+from ckm_desktop.reading.importing import import_files
+from ckm_desktop.workspace import Workspace
+from tests.support.shared import SHARED
+
+
+def write_corpus(path, papers):
+    files = sorted((SHARED / "corpus").glob("*.xz"))
+    with path.open("wb") as out:
+        out.writelines(islice(chain.from_iterable(map(lzma.open, files)), papers))
+    return path
+
+
+def bare_insert(corpus, path):
+    """The quickest way: one pass of inserts, then the index built in one statement."""
+    database = sqlite_utils.Database(path)
+    with corpus.open(encoding="utf-8") as lines:
+        database["papers"].insert_all(map(json.loads, lines), pk="id", batch_size=1000)
+    database["papers"].enable_fts(["title", "abstract", "authors"], tokenize="porter")
+    database.close()
+
+
+def timed(work):
+    wall, processor = time.perf_counter(), time.process_time()
+    work()
+    return time.perf_counter() - wall, time.process_time() - processor
+
+
+def main(papers=100_000):
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        corpus = write_corpus(folder / "corpus.jsonl", papers)
+        workspace = Workspace(folder / "notebook")
+        reports = []
+        job = Job(lambda progress: reports.append((progress.stage, time.perf_counter())))
+        bare = timed(lambda: bare_insert(corpus, folder / "bare.db"))
+        first = timed(lambda: import_files(workspace, [corpus], job))
+        again = timed(lambda: import_files(workspace, [corpus], Job()))
+        print(f"{workspace.notebook.papers.count():,} papers")
+        for label, (wall, processor) in (("bare", bare), ("import", first), ("again", again)):
+            print(
+                f"{label:7}{wall:6.1f} s ({wall / bare[0]:.2f} times bare),"
+                f" processor {processor:.1f} s ({processor / bare[1]:.2f} times)"
+            )
+        moments = [moment for stage, moment in reports if stage == "Adding papers"]
+        chunks = np.percentile([b - a for a, b in pairwise(moments)], [50, 99, 100]) * 1000
+        print("one commit: median {:.0f} ms, 99th percentile {:.0f}, most {:.0f}".format(*chunks))
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
