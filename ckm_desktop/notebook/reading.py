@@ -57,6 +57,11 @@ class ReadingStore(Store):
         )
         return set(self._db.column(sql, topic_id, span.start, span.end))
 
+    def has_papers(self, topic_id: int) -> bool:
+        return bool(
+            self._db.value("select 1 from topic_papers where topic_id = ? limit 1", topic_id)
+        )
+
     def arrivals(self, topic_id: int, limit: int) -> dict[str, date]:
         """The day on which the topic gathered each of its latest papers."""
         rows = self._db.rows(
@@ -104,16 +109,23 @@ class ReadingStore(Store):
             self._db.execute("delete from reading_list where topic_id = ?", topic_id)
             self._db.insert_all("reading_list", rows)
 
-    def shelf(self, topic_id: int, shelf: Shelf, limit: int = -1) -> list[Listed]:
-        """Best first; papers that the latest ranking left out follow, newest first."""
+    def shelf(self, topic_id: int, shelf: Shelf, limit: int = -1, text: str = "") -> list[Listed]:
+        """With every word of `text`. Best first; those not in the ranked list follow by date."""
         return self._listed(
             f"select shelf.topic_id, shelf.paper_id from ({_SHELVES[shelf]}) shelf"
             " join papers on papers.id = shelf.paper_id"
             " left join reading_list ranked using (topic_id, paper_id) where shelf.topic_id = ?"
+            " and not exists (select 1 from json_each(?) word where not instr("
+            "  lower(papers.id || ' ' || title || ' ' || abstract || authors), lower(word.value)))"
             " order by ranked.score desc, published desc, papers.id limit ?",
             topic_id,
+            text.split(),
             limit,
         )
+
+    def listed(self, topic_id: int | None, paper_id: str) -> Listed | None:
+        """None if there is no such paper."""
+        return next(iter(self._listed("select ?, ? as paper_id", topic_id or 0, paper_id)), None)
 
     def best_unread(self, limit: int) -> list[Listed]:
         """Each topic's best, then each one's second best, and so on; no paper twice."""

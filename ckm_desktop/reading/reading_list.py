@@ -35,10 +35,10 @@ def refresh(workspace: Workspace, topic: Topic, job: Job) -> None:
 
 
 def shelf(
-    workspace: Workspace, topic: Topic, which: Shelf, limit: int, job: Job
+    workspace: Workspace, topic: Topic, which: Shelf, limit: int, job: Job, text: str = ""
 ) -> tuple[list[Listed], bool]:
     """The shelf's first papers, and whether more follow."""
-    listed = workspace.notebook.reading.shelf(topic.id, which, limit)
+    listed = workspace.notebook.reading.shelf(topic.id, which, limit, text)
     # Papers in the stored list have passed the rules already.
     unranked = [item.paper for item in listed if not item.reason]
     hidden = hidden_by_rules(workspace, topic.id, unranked, topic.include, topic.exclude, job)

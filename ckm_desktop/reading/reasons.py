@@ -1,6 +1,7 @@
 """Says in a few words why each paper is where it is."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.reading import Vote
@@ -8,6 +9,7 @@ from ckm_desktop.domain.text import shorten
 from ckm_desktop.retrieval.interest import Interest, Scores, Wording
 from ckm_desktop.retrieval.relevance import assess
 from ckm_desktop.retrieval.shortlist import Shortlist
+from ckm_desktop.retrieval.words import terms
 
 _VOTES = {Vote.SEED: "One of your seed papers", Vote.SAVED: "You saved this"}
 
@@ -42,11 +44,20 @@ def explained_ranking(
 
 
 def _mentions(wording: Wording, place: int) -> str:
-    titled = [text for text, (title, _) in wording.mentions.items() if title[place]]
-    said = titled or [text for text, (_, anywhere) in wording.mentions.items() if anywhere[place]]
-    # A phrase speaks for its own words.
-    said = [text for text in said if not any(text != other and text in other for other in said)]
-    if not said:
+    titled = _longest(tuple(text for text, found in wording.mentions.items() if found[0][place]))
+    anywhere = _longest(tuple(text for text, found in wording.mentions.items() if found[1][place]))
+    if not anywhere:
         return "Matches the topic’s query"
-    quoted = " and ".join(f"“{shorten(text, 50)}”" for text in said[:2])
-    return f"{quoted} in the {'title' if titled else 'abstract'}"
+    in_title = 3 * len(" ".join(titled).split()) >= 2 * len(" ".join(anywhere).split())
+    quoted = " and ".join(f"“{shorten(text, 60)}”" for text in (titled if in_title else anywhere))
+    return f"{quoted} in the title" if in_title else f"Mentions {quoted}"
+
+
+@lru_cache(maxsize=1024)
+def _longest(phrases: tuple[str, ...]) -> tuple[str, ...]:
+    """The longest two that share no word."""
+    chosen: list[str] = []
+    for phrase in sorted(phrases, key=len, reverse=True):
+        if set(terms(" ".join(chosen))).isdisjoint(terms(phrase)):
+            chosen.append(phrase)
+    return tuple(sorted(chosen[:2], key=phrases.index))

@@ -8,7 +8,7 @@ from ckm_desktop.domain.edit import Edit
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper
-from ckm_desktop.domain.text import one_line, shorten
+from ckm_desktop.domain.text import counted, one_line, shorten
 from ckm_desktop.domain.topic import Rule, Topic
 from ckm_desktop.workspace import Workspace
 
@@ -23,6 +23,11 @@ class RulesPreview:
     papers: int  # the topic's latest, on which the rules were tried
     hidden: list[tuple[Paper, str]]  # each with its reason
 
+    @property
+    def summary(self) -> str:
+        latest = counted(self.papers, "latest paper")
+        return f"The rules hide {len(self.hidden):,} of the topic’s {latest}."
+
 
 def make_rule(words: Iterable[str], authors: Iterable[str], categories: Iterable[str]) -> Rule:
     """From entries as typed; commas separate several."""
@@ -30,7 +35,7 @@ def make_rule(words: Iterable[str], authors: Iterable[str], categories: Iterable
     for category in rule.categories:
         if not _CATEGORY.fullmatch(category):
             raise CkmError(
-                f"“{shorten(category, 40)}” is not an arXiv category; write one such as cs.CL or cs."
+                f"“{shorten(category, 40)}” is not an arXiv category; write one such as cs.CL."
             )
     return rule
 

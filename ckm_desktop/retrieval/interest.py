@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,15 @@ from numpy.typing import NDArray
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.query import Query, Term
 from ckm_desktop.domain.query import terms as query_terms
-from ckm_desktop.retrieval.words import STOP_WORDS, Sparse, stemmed, term_counts, weighted, words
+from ckm_desktop.retrieval.words import (
+    STOP_WORDS,
+    Sparse,
+    stemmed,
+    term_counts,
+    terms,
+    weighted,
+    words,
+)
 
 Scores = NDArray[np.floating]
 
@@ -57,8 +65,9 @@ def standard(scores: Scores) -> Scores:
 def read_wording(interest: Interest, pool: Sequence[Paper]) -> Wording:
     named = [word for word in words(interest.description) if word not in STOP_WORDS]
     keywords = dict.fromkeys(named, 1.0) | {" ".join(p): _PAIR_WEIGHT for p in pairwise(named)}
-    phrases = [*keywords, *(term.text for term in query_terms(interest.query))]
-    index = _Index(pool, (*interest.liked, *interest.disliked), phrases)
+    quotable = [*_runs(interest.description), *(t.text for t in wanted_terms(interest.query))]
+    phrases = [*keywords, *quotable, *(term.text for term in query_terms(interest.query))]
+    index = _Index(pool, (*interest.liked, *interest.disliked), [*dict.fromkeys(phrases)])
     bm25 = np.zeros(len(pool))
     for keyword, weight in keywords.items():
         strength = index.strength(Term("all", keyword))
@@ -70,10 +79,20 @@ def read_wording(interest: Interest, pool: Sequence[Paper]) -> Wording:
         closeness=closeness,
         matches=matches,
         mentions={
-            term.text: (index.in_title[term.text] > 0, index.strength(Term("all", term.text)) > 0)
-            for term in wanted_terms(interest.query)
+            text: (index.in_title[text] > 0, index.strength(Term("all", text)) > 0)
+            for text in quotable
         },
     )
+
+
+def _runs(description: str) -> Iterator[str]:
+    """The description's phrases of two to five words, as typed."""
+    for part in description.split(","):
+        typed = part.split()
+        telling = [at for at, word in enumerate(typed) if terms(word)]
+        for first, last in combinations(telling, 2):
+            if last - first < 5:
+                yield " ".join(typed[first : last + 1])
 
 
 class _Index:
@@ -109,7 +128,7 @@ class _Index:
         return strength
 
     def answer(self, query: Query) -> tuple[Scores, NDArray[np.bool_]]:
-        """How strongly each paper matches, with some credit for a near miss, and whether it does."""
+        """How strongly each paper matches, near misses included, and whether it does."""
         if isinstance(query, Term):
             strength = self.strength(query)
             return strength, strength > 0

@@ -146,7 +146,9 @@ def _joined(operator: Literal["AND", "OR"], parts: list[Query]) -> Query:
     flat = [
         inner
         for part in parts
-        for inner in (part.parts if isinstance(part, Group) and part.operator == operator else [part])
+        for inner in (
+            part.parts if isinstance(part, Group) and part.operator == operator else [part]
+        )
     ]
     distinct = tuple(dict.fromkeys(flat))
     return distinct[0] if len(distinct) == 1 else Group(operator, distinct)
