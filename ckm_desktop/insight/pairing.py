@@ -1,0 +1,123 @@
+"""How promising two papers are as parents, from words and dates alone.
+
+A later paper cites two works together when they are about one thing, have the same neighbours,
+and lie where new papers are appearing. The score is the plain product of these: nothing is fitted.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ckm_desktop.abstracts.sketch import Genre, sketch
+from ckm_desktop.domain.latex import readable
+from ckm_desktop.domain.paper import Paper
+from ckm_desktop.retrieval.phrases import key_phrases
+from ckm_desktop.retrieval.words import stemmed, tfidf, unit_rows
+
+Array = NDArray[np.float32]
+
+NEIGHBOURS = 20
+_SAME_WORK = 0.5  # the cosine above which one paper is another version of the other
+_HALF_LIFE = 0.2  # a paper's freshness halves each time this share of the pool is newer
+_SHORTEST_ABSTRACT = 100  # characters
+_PHRASES = 40
+
+
+def best_pairs(
+    papers: Sequence[Paper], wanted: Collection[str], limit: int
+) -> list[tuple[tuple[Paper, Paper], str]]:
+    """Each pair with its reason. The papers come oldest first."""
+    usable = [p for p in papers if len(p.abstract) >= _SHORTEST_ABSTRACT and not p.withdrawn]
+    if len(usable) < 2:
+        return []
+    likeness = word_likeness(usable)
+    scores = promise(likeness, _freshness(usable))
+    scores[likeness > _SAME_WORK] = 0
+    if wanted:
+        is_wanted = np.array([paper.id in wanted for paper in usable])
+        scores *= is_wanted[:, None] | is_wanted
+    repeatable = set(wanted) if len(wanted) == 1 else set()
+    pairs = islice(_distinct(usable, np.triu(scores, 1), wanted, repeatable), limit)
+    return [(pair, _reason(*pair)) for pair in pairs]
+
+
+def word_likeness(papers: Sequence[Paper]) -> Array:
+    """Cosines over words and pairs of words, a title's counting twice; zero on the diagonal."""
+    rows = tfidf([f"{paper.title}. {paper.text}" for paper in papers], pairs=True)
+    likeness: Array = (rows @ rows.T).toarray()
+    np.fill_diagonal(likeness, 0)
+    return likeness
+
+
+def promise(likeness: Array, freshness: Array) -> Array:
+    """Zero for two papers that have no neighbour in common and are not neighbours themselves."""
+    count = min(NEIGHBOURS, len(likeness) - 1)
+    least = np.partition(likeness, -count, axis=1)[:, [-count]]
+    near = np.where(likeness >= least, likeness, 0)
+    activity = near @ freshness
+    np.fill_diagonal(near, near.max(axis=1))
+    circles = unit_rows(sparse.csr_array(near))
+    weight = activity * np.sqrt(freshness)
+    return np.asarray(likeness * (circles @ circles.T).toarray() * weight * weight[:, None])
+
+
+def _freshness(papers: Sequence[Paper]) -> Array:
+    """By order rather than by days, so that slow and fast fields are treated alike."""
+    days = np.array([paper.published.toordinal() for paper in papers])
+    newer = 1 - np.searchsorted(days, days, side="right") / len(days)
+    return np.asarray(np.exp2(-newer / _HALF_LIFE), np.float32)
+
+
+def _distinct(
+    papers: Sequence[Paper], scores: Array, wanted: Collection[str], repeatable: set[str]
+) -> Iterator[tuple[Paper, Paper]]:
+    rows, columns = np.nonzero(scores)
+    order = np.argsort(-scores[rows, columns], kind="stable")
+    spent: set[str] = set()
+    for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
+        pair = papers[row], papers[column]
+        if pair[0].id in spent or pair[1].id in spent:
+            continue
+        surveys = {p.id for p in pair if p.id not in wanted and sketch(p).genre is Genre.SURVEY}
+        if surveys:
+            spent |= surveys
+        elif not _already_joined(pair, papers):
+            spent |= {paper.id for paper in pair} - repeatable
+            yield pair
+
+
+def _already_joined(pair: tuple[Paper, Paper], papers: Sequence[Paper]) -> bool:
+    """The notebook holds no citations, but an abstract that names a method has cited it."""
+    first, second = pair
+    one, other = sketch(first).name, sketch(second).name
+    if _names(second, one) or _names(first, other):
+        return True
+    return bool(one and other) and any(_names(p, one) and _names(p, other) for p in papers)
+
+
+def _names(paper: Paper, name: str) -> bool:
+    if not name or name not in paper.abstract:
+        return False
+    return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", paper.abstract) is not None
+
+
+def shared_phrases(first: Paper, second: Paper, limit: int) -> list[str]:
+    """What both papers are about, most telling first and with no word twice."""
+    texts = [f" {stemmed(readable(paper.text))} " for paper in (first, second)]
+    phrases = key_phrases([(first, 1), (second, 1)], _PHRASES)
+    shared = [p for p in phrases if all(f" {stemmed(p)} " in text for text in texts)]
+    chosen: list[str] = []
+    for phrase in sorted(shared, key=lambda phrase: " " not in phrase):
+        if not set(stemmed(phrase).split()) & set(stemmed(" ".join(chosen)).split()):
+            chosen.append(phrase)
+    return chosen[:limit]
+
+
+def _reason(first: Paper, second: Paper) -> str:
+    subjects = " and ".join(f"“{phrase}”" for phrase in shared_phrases(first, second, 2))
+    opening = f"Both are about {subjects}" if subjects else "They have the same neighbours"
+    return f"{opening}, and neither abstract names the other's method."
