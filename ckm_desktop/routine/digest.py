@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from ckm_desktop.domain.hypothesis import CARD_FIELDS, Hypothesis
+from ckm_desktop.domain.identity import known_date
 from ckm_desktop.domain.knowledge import Claim
 from ckm_desktop.domain.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.domain.reading import Listed
@@ -32,7 +33,7 @@ def facts(briefing: Briefing, topic_id: int, *others: object) -> str:
 
 def alert_blocks(alert: Alert, link: Link) -> Iterator[str]:
     yield f"A later paper overlaps {alert.hypothesis.label}. {as_text(alert.match.verdict)}."
-    yield from _quotation(alert.match.quote, alert.paper, link)
+    yield _quotation(alert.match.quote, alert.paper, link)
 
 
 def change_blocks(
@@ -40,7 +41,8 @@ def change_blocks(
 ) -> Iterator[str]:
     def evidence(claim: Claim, most: int) -> Iterator[str]:
         for cited in reversed(claim.evidence[-most:]):
-            yield from _quotation(cited.quote, briefing.cited[cited.paper_id], link)
+            quote = "" if cited.quote == claim.text else cited.quote
+            yield _quotation(quote, briefing.cited[cited.paper_id], link)
 
     change = item.change
     yield from evidence(change.claim, quotes)
@@ -67,13 +69,18 @@ def card_blocks(briefing: Briefing, hypothesis: Hypothesis, link: Link) -> Itera
         if text := getattr(card, name):
             yield f"**{CARD_FIELDS[name]}:** {as_text(text)}"
     if sources := [briefing.cited[key] for key in card.sources if key in briefing.cited]:
+        yield "**Sources:**"
         yield "\n".join(f"- {link(paper)}" for paper in sources)
     yield as_text(provenance(hypothesis))
 
 
-def _quotation(quote: str, paper: Paper, link: Link) -> Iterator[str]:
-    notice = f" *{SAMPLE_NOTICE}*" if paper.sample else ""
-    yield f"> “{as_text(quote)}”\n>\n> {link(paper)}, {paper.published}.{notice}"
+def _quotation(quote: str, paper: Paper, link: Link) -> str:
+    words = f"“{as_text(quote)}”\n>\n>" if quote else "Word for word from"
+    return f"> {words} {link(paper)}, {known_date(paper)}.{_notice(paper)}"
+
+
+def _notice(paper: Paper) -> str:
+    return f" *{SAMPLE_NOTICE}*" if paper.sample else ""
 
 
 def _web_link(paper: Paper) -> str:
@@ -83,10 +90,9 @@ def _web_link(paper: Paper) -> str:
 def _paper_blocks(briefing: Briefing, item: Listed) -> Iterator[str]:
     paper = item.paper
     yield f"### {_web_link(paper)}"
-    yield as_text(facts(briefing, item.topic_id, paper.published, item.reason))
+    yield as_text(facts(briefing, item.topic_id, known_date(paper), item.reason))
     if paper.abstract:
-        notice = f" *{SAMPLE_NOTICE}*" if paper.sample else ""
-        yield f"> {as_text(shorten(paper.abstract, _ABSTRACT_LENGTH))}{notice}"
+        yield f"> {as_text(shorten(paper.abstract, _ABSTRACT_LENGTH))}{_notice(paper)}"
 
 
 def _digest_blocks(briefing: Briefing) -> Iterator[str]:

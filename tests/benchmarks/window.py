@@ -95,7 +95,7 @@ def main(scratch):
     print(f"Start of a bare PySide6 window: {bare:.2f} s")
     print(f"Start on an empty notebook: {empty:.2f} s")
     print(
-        f"Start to a filled Today: {full:.2f} s ({full / bare:.1f}x bare, {full / empty:.2f}x empty)"
+        f"Start to a full Today: {full:.2f} s ({full / bare:.1f}x bare, {full / empty:.2f}x empty)"
     )
 
 

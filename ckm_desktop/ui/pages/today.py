@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QStackedWidget
 
 from ckm_desktop.domain.hypothesis import Hypothesis
+from ckm_desktop.domain.identity import known_date
 from ckm_desktop.domain.knowledge import ChangeKind
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.reading import Listed
@@ -27,6 +28,7 @@ from ckm_desktop.ui.theme import Tone
 from ckm_desktop.ui.widgets.basics import (
     GAP,
     STRETCH,
+    ElidedLabel,
     boxed,
     column,
     page_header,
@@ -60,6 +62,7 @@ class TodayPage(Page):
         self.pane = PaperPane(context)
         self.view = MarkdownView(context, "The item in hand")
         self.status = EmptyState()
+        self.summary = ElidedLabel(role="muted")
         self.catch_up = add_command(self, "Mark Caught Up", self._catch_up, "M", icon="checks")
         self.export = add_command(self, "Export Digest…", self._export, "E", icon="export")
         self.open = add_command(self, "Open in Topic", self._open, icon="arrow-right")
@@ -68,6 +71,7 @@ class TodayPage(Page):
             add_command(self, "Reject Match", partial(self._judge, False), "X", icon="x"),
             add_command(self, "Dismiss Alert", self._dismiss_alert, "D", icon="bell-slash"),
         ]
+        self.addActions(self.pane.commands)
         self.list.addActions([*self.pane.commands, *self.alert_commands, self.open])
         self._alert_buttons = boxed(row(*map(tool_button, self.alert_commands)))
         bar = row(tool_button(self.open), self._alert_buttons, STRETCH, margin=GAP)
@@ -75,11 +79,13 @@ class TodayPage(Page):
         self._detail = QStackedWidget()
         for widget in (self.status, self.pane, self._document):
             self._detail.addWidget(widget)
-        header = page_header("Today", tool_button(self.export), tool_button(self.catch_up))
+        buttons = map(tool_button, (self.export, self.catch_up))
+        header = page_header("Today", *buttons, summary=self.summary)
         self.setLayout(column(header, split((self.list, 1), (self._detail, 1)), gap=0))
         self.setFocusProxy(self.list)
         self.list.current_changed.connect(self._show_item)
         self.list.opened.connect(self._open)
+        self.pane.finished.connect(self.list.step)
         context.jobs_changed.connect(self.invalidate)
 
     @property
@@ -93,6 +99,7 @@ class TodayPage(Page):
         # Until the user moves, the selection stays on the first item as others arrive above it.
         at_top = self.list.currentIndex().row() <= 1 and isinstance(self.item, TopicStatus)
         self.briefing = found
+        self.summary.setText(found.summary)
         self.catch_up.setEnabled(found.has_news)
         self.list.set_rows(_rows(found, self.context.cycles), restart=at_top)
 
@@ -201,15 +208,16 @@ def _alert_row(found: Briefing, alert: Alert) -> Row:
         ("alert", alert.hypothesis.id, alert.paper.id),
         alert.paper.title,
         f"“{alert.match.quote}”",
-        digest.facts(found, alert.hypothesis.topic_id, alert.paper.published),
+        digest.facts(found, alert.hypothesis.topic_id, known_date(alert.paper)),
         (Tag(f"Overlaps {alert.hypothesis.label}", Tone.WARNING),),
         value=alert,
     )
 
 
 def _paper_row(found: Briefing, item: Listed) -> Row:
-    meta = digest.facts(found, item.topic_id, item.paper.published)
-    return Row(("paper", item.paper.id), item.paper.title, item.reason, meta, value=item)
+    facts = (digest.facts(found, item.topic_id, known_date(item.paper)), item.reason)
+    meta = " · ".join(filter(None, facts))
+    return Row(("paper", item.paper.id), item.paper.title, meta=meta, value=item)
 
 
 def _change_row(found: Briefing, item: TopicChange) -> Row:

@@ -98,8 +98,9 @@ def rule() -> QFrame:
 def split(*parts: tuple[QWidget, int]) -> QSplitter:
     """Widgets side by side, each with its share of the width."""
     splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
-    for widget, _ in parts:
+    for position, (widget, share) in enumerate(parts):
         splitter.addWidget(widget)
+        splitter.setStretchFactor(position, min(share, 1))
     splitter.setSizes([share * 1000 for _, share in parts])
     policy = splitter.sizePolicy()
     policy.setVerticalStretch(1)
@@ -107,9 +108,11 @@ def split(*parts: tuple[QWidget, int]) -> QSplitter:
     return splitter
 
 
-def page_header(title: str, *items: Item) -> QFrame:
+def page_header(title: str, *items: Item, summary: QLabel | None = None) -> QFrame:
     """A page's title, with its controls on the right."""
-    line = row(label(title, "title"), STRETCH, *items)
+    line = row(label(title, "title"), summary or STRETCH, *items)
+    line.setStretch(1, 1)
+    line.insertSpacing(1, GAP)
     line.setContentsMargins(MARGIN, 14, MARGIN, 12)
     return boxed(column(line, rule(), gap=0))
 

@@ -1,0 +1,140 @@
+import os
+import signal
+import socket
+import subprocess
+import sys
+
+import pytest
+from PySide6.QtWidgets import QApplication, QDialog
+
+from ckm_desktop.domain.activity import Outcome
+from ckm_desktop.domain.errors import SourceError
+from ckm_desktop.domain.topic import Source
+from ckm_desktop.routine import run
+from ckm_desktop.ui import crash
+from ckm_desktop.ui.only_window import OnlyWindow
+from ckm_desktop.ui.timekeeper import Timekeeper
+from ckm_desktop.ui.tray import Tray
+from ckm_desktop.workspace import Workspace
+from tests.support.builders import add_topic, paper
+from tests.support.mornings import bring_papers
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's displays and signals")
+
+
+@pytest.fixture
+def timekeeper(context):
+    return Timekeeper(context)
+
+
+@pytest.fixture
+def notifications(window, timekeeper, monkeypatch):
+    texts = []
+    monkeypatch.setattr(Tray, "showMessage", lambda _, title, text, icon: texts.append(text))
+    monkeypatch.setattr(window, "isActiveWindow", lambda: False)
+    monkeypatch.setattr(Tray, "_stay_or_quit", lambda _: None)
+    Tray(window, timekeeper)
+    return texts
+
+
+@pytest.mark.qt_log_ignore(".*systemTrayWindowChanged", extend=True)
+def test_due_topics_run_once_and_are_announced_in_counts_alone(
+    notebook, timekeeper, notifications, settle, monkeypatch
+):
+    def cycle(workspace, topic, until, job):
+        if topic.name == "offline":
+            raise SourceError("No network.")
+        bring_papers(workspace, topic, [paper(1, "<b>Reward</b> models")])
+        return []
+
+    monkeypatch.setattr(run, "run_cycle", cycle)
+    monkeypatch.setattr(run, "refresh", lambda *_: None)
+    for name in ("<i>online</i>", "offline"):
+        add_topic(notebook, name)
+    for _ in range(2):
+        timekeeper.run_due()
+        settle()
+    assert notifications == ["1 new paper. 1 topic could not be updated; Today says why."]
+
+
+def test_a_run_that_the_user_cancels_is_not_restarted_that_day(
+    context, notebook, timekeeper, settle, monkeypatch
+):
+    monkeypatch.setattr(run, "run_cycle", lambda *arguments: arguments[-1].sleep(600))
+    context.run_topic(add_topic(notebook)).cancel()
+    settle()
+    timekeeper.run_due()
+    settle(2000)
+    assert context.cycles == {}
+
+
+def test_a_change_by_the_command_line_reaches_the_window(window, timekeeper, settle):
+    timekeeper.look_outside()
+    settle()
+    add_topic(Workspace().notebook, "from outside")
+    timekeeper.look_outside()
+    settle()
+    assert window.sidebar.entries[-1].text == "from outside"
+
+
+def test_a_second_start_wakes_the_first(notebook, qtbot):
+    first, second = OnlyWindow(notebook.folder), OnlyWindow(notebook.folder)
+    assert first.claim()
+    with qtbot.waitSignal(first.woken):
+        assert not second.claim()
+    first.release()
+    assert second.claim()
+    second.release()
+
+
+def test_an_unexpected_error_shows_one_dialog_and_logs_no_message(context, tmp_path, monkeypatch):
+    monkeypatch.setattr(crash, "log_path", lambda: tmp_path / "errors.log")
+    reporter, secret = crash.CrashReporter(context), "planted-key"
+    for _ in range(2):
+        try:
+            raise ValueError(secret) from KeyError(secret)
+        except ValueError:
+            reporter.report(*sys.exc_info())
+    log = crash.log_path().read_text()
+    assert secret not in log
+    assert log.count("KeyError\n") == log.count("raise ValueError(secret)") == 2
+    shown = [w for w in QApplication.topLevelWidgets() if isinstance(w, QDialog) and w.isVisible()]
+    assert [dialog.windowTitle() for dialog in shown] == ["Something went wrong"]
+
+
+@on_linux
+def test_no_display_gets_one_sentence(ckm, monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+        monkeypatch.delenv(name, raising=False)
+    assert "There is no display" in ckm.error()
+
+
+def start_app():
+    command = [sys.executable, "-m", "ckm_desktop"]
+    environment = {**os.environ, "QT_QPA_PLATFORM": "offscreen"}
+    return subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True)
+
+
+def test_a_notebook_that_cannot_open_gets_one_sentence(tmp_path):
+    (tmp_path / "notebook").write_text("a file, not a folder")
+    with start_app() as app:
+        [line] = app.communicate(timeout=60)[1].splitlines()
+    assert (app.returncode, "cannot be used" in line) == (1, True)
+
+
+@on_linux
+def test_the_app_quits_cleanly_in_the_middle_of_a_cycle(notebook, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as silent_arxiv:
+        port = silent_arxiv.getsockname()[1]
+        monkeypatch.setenv("CKM_ARXIV_URL", f"http://127.0.0.1:{port}/api/query")
+        add_topic(notebook, source=Source.ARXIV)
+        silent_arxiv.settimeout(60)
+        with start_app() as app:
+            try:
+                with silent_arxiv.accept()[0]:
+                    app.send_signal(signal.SIGTERM)
+                    errors = app.communicate(timeout=20)[1]
+            finally:
+                app.kill()
+    assert (app.returncode, "Traceback" in errors) == (0, False)
+    assert [item.outcome for item in notebook.activity.recent(5)] == [Outcome.CANCELLED]

@@ -1,0 +1,72 @@
+import pytest
+
+from ckm_desktop.domain.reading import Vote
+from ckm_desktop.routine.today import State
+from ckm_desktop.ui.pages.today import TodayPage
+from ckm_desktop.ui.places import Place, Tab
+from tests.support.builders import add_topic, paper
+from tests.support.mornings import bring_alert, bring_card, bring_papers, claim, publish
+
+
+@pytest.fixture
+def topic(workspace, notebook):
+    topic = add_topic(notebook)
+    bring_papers(workspace, topic, [paper(n) for n in range(1, 5)])
+    return topic
+
+
+def test_one_key_saves_dismisses_or_reads_each_paper(topic, context, show, qtbot, settle, notebook):
+    page = show(TodayPage(context))
+    handled = []
+    for key in "sdr":
+        handled.append(page.item.paper.id)
+        qtbot.keyClick(page.list, key)
+        settle()
+    assert notebook.reading.votes(topic.id) == {handled[0]: Vote.SAVED, handled[1]: Vote.DISMISSED}
+    assert handled[2] in notebook.reading.read_among(handled)
+    assert len(page.briefing.papers) == 1
+
+
+def test_catching_up_empties_the_page_until_undone(topic, context, show, qtbot, settle):
+    page = show(TodayPage(context))
+    qtbot.keyClick(page.list, "m")
+    settle()
+    assert page.status.isVisible()
+    assert page.status.title.text() == State.CAUGHT_UP
+    context.undo()
+    settle()
+    assert page.item.paper.id == paper(1).id
+
+
+@pytest.mark.parametrize(("key", "confirmed"), [("y", True), ("x", False), ("d", None)])
+def test_an_alert_quotes_the_overlap_and_takes_an_answer(
+    topic, context, workspace, show, qtbot, settle, key, confirmed
+):
+    pilot = bring_alert(workspace, topic, "The overlapping sentence.")
+    page = show(TodayPage(context))
+    assert "“The overlapping sentence.”" in page.view.toPlainText()
+    qtbot.keyClick(page.list, key)
+    settle()
+    [match] = workspace.notebook.verdicts.matches([pilot.id])
+    assert (match.confirmed, page.briefing.alerts) == (confirmed, [])
+    assert workspace.notebook.reading.votes(topic.id) == {}
+
+
+def test_enter_opens_each_item_in_its_topic(topic, context, workspace, notebook, show, qtbot):
+    publish(notebook, topic, 1, [claim(7, 1)])
+    card = bring_card(workspace, topic)
+    page = show(TodayPage(context))
+    places = []
+    context.navigated.connect(places.append)
+    qtbot.keyClicks(page.list, "\rjjjj\rj\r")
+    assert places == [
+        Place(topic.id, Tab.PAPERS, paper(1).id),
+        Place(topic.id, Tab.KNOWLEDGE, 7),
+        Place(topic.id, Tab.HYPOTHESES, card.id),
+    ]
+
+
+def test_the_digest_is_exported(topic, context, show, qtbot, settle, saved_file):
+    qtbot.keyClick(show(TodayPage(context)).list, "e")
+    settle()
+    assert saved_file.read_text(encoding="utf-8").startswith("# Today, 2025-01-15\n\n4 new papers.")
