@@ -20,9 +20,10 @@ _PROSE = re.compile(r"[^\\${}^_~]+")
 _PRICE = re.compile(r"\d[\d.,]*(?:[kKMB]?(?:\W|\W[^\\^_=]*\s)|\s[^\\^_=]*\b[a-z]{2,}\b[^\\^_=]*)")
 _DEEPEST = 30
 
-_ACCENTS = frozenset("\"'`^~=.bcdHkruv") | {"hat", "tilde", "bar", "vec", "dot", "ddot"}
+_TEXT_ACCENTS = "\"'`^~=.bcdHkruv"
+_ACCENTS = {*_TEXT_ACCENTS, "hat", "tilde", "bar", "vec", "dot", "ddot"}
 _WIDE_ACCENTS = {"widehat": "hat", "widetilde": "tilde", "overline": "bar"}
-_ALPHABETS = frozenset({"mathbb", "mathcal", "mathfrak"})
+_ALPHABETS = ("mathbb", "mathcal", "mathfrak")
 _VERBATIM = frozenset({"url", "path"})
 _UNSEEN_ARGUMENT = frozenset(
     {"begin", "end", "label", "color", "textcolor", "hspace", "vphantom", "noopsort"}
@@ -54,6 +55,7 @@ _SCRIPTS = {
     "_": dict(zip("0123456789+-=()aeijkmnpstx", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑᵢⱼₖₘₙₚₛₜₓ", strict=True)),
 }
 _SCRIPT_COMMANDS = {"textsuperscript": "^", "textsubscript": "_"}
+_MISENCODED = ("sharp", "flat", "natural", "ast")  # pylatexenc leaves these outside maths, or out
 _LIGATURES = {"---": "—", "--": "–", "``": "“", "''": "”"}
 _LIGATURE = re.compile("|".join(_LIGATURES))
 _SPECIAL = re.compile(r"[^ -~]|[\\{}$&%#_^~<>|`]|-(?=-)|'(?=')")
@@ -224,7 +226,10 @@ def _escaped(character: str) -> str:
 
     if character in "-'":
         return f"{character}{{}}"  # two in a row would be a ligature
+    letter, *marks = unicodedata.normalize("NFKD", character)
     spellings = [
+        *(f"\\ensuremath{{\\{name}}}" for name in _MISENCODED),
+        *(f"\\ensuremath{{\\{name}{{{letter}}}}}" for name in _ALPHABETS if letter != character),
         *(f"\\{name}" for name, symbol in _SYMBOLS.items() if symbol == character),
         unicode_to_latex(
             character, replacement_latex_protection="none", unknown_char_warning=False
@@ -235,7 +240,10 @@ def _escaped(character: str) -> str:
             for plain, raised in _SCRIPTS[mark].items()
             if raised == character
         ),
+        *(f"\\{name}{{{letter}}}" for name in _TEXT_ACCENTS if marks and letter.isascii()),
     ]
-    faithful = (s for s in spellings if s != character and from_latex(s) == character)
+    # An unknown character passes through any command unchanged, which would prove nothing.
+    candidates = (s for s in spellings if s.isascii() and s != character)
+    faithful = (s for s in candidates if from_latex(s) == character)
     # BibTeX counts braces whether or not they are escaped, and keeps the case of what they hold.
     return next((f"{{{spelling}}}" for spelling in faithful), character)

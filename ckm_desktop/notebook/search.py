@@ -3,8 +3,10 @@
 import math
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
+from itertools import accumulate
 
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.search import UNSPACED, Hit, HitKind
@@ -83,11 +85,10 @@ class SearchStore(Store):
         index = _TABLES[kind].index
         sql = f"select count(*) from (select 1 from {index}(?) limit {_MOST_SCORED})"
         counts = {phrase: self._db.value(sql, phrase) for phrase in map(_phrase, terms)}
-        rare, room = [], _MOST_SCORED
-        for phrase in sorted(filter(counts.get, counts), key=counts.__getitem__):
-            if (room := room - counts[phrase]) > 0:
-                rare.append(phrase)
-        if len(rare) == len(present := list(filter(counts.get, counts))):
+        present = sorted(filter(counts.get, counts), key=counts.__getitem__)
+        matches = list(accumulate(counts[phrase] for phrase in present))
+        rare = present[: bisect_left(matches, _MOST_SCORED)]
+        if rare == present:
             match = " OR ".join(counts)
         elif rare:
             match = f"({' OR '.join(rare)}) AND ({' OR '.join(present)})"
@@ -172,7 +173,7 @@ def _hit(kind: HitKind, row: Row) -> Hit:
 
 
 def _phrase(term: str, ending: str = "") -> str:
-    """A term for FTS5. In arXiv's text, "naïve" is often na\\"ive or na\\"{i}ve, which it splits."""
+    """A term for FTS5. On arXiv, "naïve" is often na\\"ive or na\\"{i}ve, which it splits."""
     letters = unicodedata.normalize("NFD", term.replace('"', " "))
     spellings = dict.fromkeys(
         unicodedata.normalize("NFC", re.sub("([a-zA-Z])[\u0300-\u036f]+", split, letters))

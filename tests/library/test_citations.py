@@ -13,7 +13,7 @@ from tests.support.builders import paper
 AWKWARD = [
     paper(
         1,
-        '50% of C# & naïve_RL {ends ~ α² --- "so"',
+        '50% of C# & naïve_RL {ends ~ α² ℝ ℋ Ẇ ♯ ∗ --- "so"',
         "Costs $5 <b, ≥ 2× “more” @misc{x",
         authors=("Authör One", "Research and Development", "Łukasz O'Two"),
         categories=("cs.CL",),
@@ -59,7 +59,10 @@ def test_the_command_exports_named_papers_or_all(ckm, notebook):
 def test_an_export_compiles(write, tmp_path):
     write("papers.bib", bibtex(AWKWARD))
     body = r"\nocite{*}\bibliographystyle{plain}\bibliography{papers}"
-    write("a.tex", rf"\documentclass{{article}}\begin{{document}}{body}\end{{document}}")
+    write(
+        "a.tex",
+        rf"\documentclass{{article}}\usepackage{{amssymb}}\begin{{document}}{body}\end{{document}}",
+    )
     latex = ["pdflatex", "-draftmode", "-halt-on-error", "-interaction=batchmode", "a"]
     for command in (latex, ["bibtex", "a"], latex):
         subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)

@@ -1,5 +1,6 @@
 import json
 import lzma
+import socket
 from datetime import date
 
 import pytest
@@ -115,9 +116,12 @@ def test_only_missing_abstracts_are_looked_up(bring, looked_up):
     assert looked_up == ["2401.00001"]
 
 
-def test_an_offline_import_succeeds_without_abstracts(ckm, write):
+def test_an_offline_import_succeeds_without_abstracts(ckm, write, monkeypatch):
     path = write("a.bib", "@misc{a, title={A}, eprint={2401.00001}}")
-    assert ckm.json("import", path) == {"added": 1, "merged": 0, "skipped": []}
+    with socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("CKM_ARXIV_URL", f"http://127.0.0.1:{refusing.getsockname()[1]}/query")
+        assert ckm.json("import", path) == {"added": 1, "merged": 0, "skipped": []}
 
 
 def test_a_bad_pdf_is_refused_alone_and_skipped_in_company(workspace, write):

@@ -7,7 +7,7 @@ from tests.support.builders import add_hypothesis, add_topic, paper
 
 
 def test_the_library_pages_filters_and_exports(context, notebook, show, settle, saved_file):
-    notebook.papers.add([paper(0, "Compiling C++"), *map(paper, range(1, PAGE + 20))])
+    notebook.papers.add([paper(0, "Compiling C++", ""), *map(paper, range(1, PAGE + 20))])
     page = show(LibraryPage(context))
     assert (len(page.list.rows), page.count.text()) == (PAGE, "120 papers")
     page.list.more_wanted.emit()

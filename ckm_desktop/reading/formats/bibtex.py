@@ -4,8 +4,8 @@ import logging
 import re
 from collections.abc import Iterator
 
-import bibtexparser
 from bibtexparser import model
+from bibtexparser.entrypoint import parse_string
 from bibtexparser.middlewares.names import split_multiple_persons_names
 
 from ckm_desktop.domain.latex import from_latex, readable
@@ -37,7 +37,7 @@ def read_bibtex(text: str) -> Iterator[Entry | Skipped]:
     strings: dict[str, str] = {}
     entries: list[tuple[str, dict[str, str]]] = []
     by_key = {}
-    for block in bibtexparser.parse_string(text, parse_stack=[]).blocks:
+    for block in parse_string(text, parse_stack=[]).blocks:
         place = f"line {(block.start_line or 0) + 1}"
         # A repeated key or field troubles LaTeX, but the paper is still all there.
         while isinstance(block, model.ParsingFailedBlock) and block.ignore_error_block:

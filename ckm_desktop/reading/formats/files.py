@@ -71,7 +71,7 @@ def read_file(path: Path, spool: Path, today: date) -> Reading:
 
 
 def _fill(reading: Reading, name: str, items: Iterable[Paper | Skipped]) -> None:
-    chunk, skipped = [], []
+    chunk, skipped = [], list[str]()
     with reading.spool.open("wb") as file:
         for item in items:
             if isinstance(item, Paper):

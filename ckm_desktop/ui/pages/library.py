@@ -68,7 +68,7 @@ class LibraryPage(Page):
         self.add = add_command(self, "Add Paper…", self._add, "A", icon="plus")
         self.import_files = add_command(self, "Import…", self._import, icon="download-simple")
         self.export = add_command(self, "Export BibTeX…", self._export, "E", icon="export")
-        self.seed = add_command(self, "Seed a Topic…", self._seed, "T", icon="plant")
+        self.seed = add_command(self, "Seed a Topic…", self._seed, "T", icon="leaf")
         add_command(self, "Filter Library", self.filter.take_focus, "/")
         self.export.setToolTip("Export the selected papers, or else all that are listed (E)")
         self.seed.setToolTip("Start a topic from the selected papers (T)")

@@ -235,15 +235,14 @@ def _row(hit: Hit, text: str) -> Row:
 
 
 def _details(notebook: Notebook, hit: Hit) -> str:
-    lines = [f"###### {escape_markdown(f'{hit.label} · {hit.topic}')}"]
-    lines.append(f"## {escape_markdown(hit.text)}")
+    lines, place = [f"## {escape_markdown(hit.text)}"], f"{hit.label} in {hit.topic}"
     if hit.kind is HitKind.CLAIM:
-        lines.append(claim_link("Open in its topic", hit.topic_id, hit.number))
+        lines += [f"###### {claim_link(place, hit.topic_id, hit.number)}", "### Evidence"]
         for evidence in notebook.knowledge.claim(hit.topic_id, hit.number).evidence:
             paper = notebook.papers.get(evidence.paper_id)
             lines += [f"> {escape_markdown(evidence.quote)}", paper_link(paper.title, paper.id)]
     else:
-        lines.append(hypothesis_link("Open the card", hit.number))
+        lines.append(f"###### {hypothesis_link(place, hit.number)}")
         card = notebook.hypotheses.get(hit.number).card
         for name, heading in CARD_FIELDS.items():
             if text := getattr(card, name):
