@@ -12,8 +12,8 @@ from ckm_desktop.domain.errors import CkmError
 # The command's name, then its module in this package and its function there.
 COMMANDS = {
     "activity": "today:activity",
-    "tray": "today:tray",
     "add": "topics:add",
+    "alerts": "validation:alerts",
     "backtest": "backtest:backtest",
     "claim": "knowledge:claim",
     "compare": "validation:compare",
@@ -43,6 +43,7 @@ COMMANDS = {
     "spending": "engines:spending",
     "today": "today:today",
     "topic": "topics:topic",
+    "tray": "today:tray",
     "validate": "validation:validate",
 }
 

@@ -136,4 +136,4 @@ class Window:
 
     @property
     def title(self) -> str:
-        return f"Window {self.number}: {self.span}" if self.number else "Initial reading"
+        return f"Window {self.number} ({self.span})" if self.number else "Initial reading"

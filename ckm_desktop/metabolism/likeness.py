@@ -18,7 +18,7 @@ def relevant_claims(claims: Sequence[Claim], texts: Sequence[str], count: int) -
     # A claim that several papers support, or that the user pinned, matters more if it falls.
     closeness *= [1.3 if claim.pinned or len(claim.paper_ids) > 1 else 1.0 for claim in claims]
     by_rank = (-closeness).argsort(axis=1, kind="stable")[:, :count].T
-    return [claims[n] for n in list(dict.fromkeys(by_rank.flat))[:count]]
+    return [claims[n] for n in list(dict.fromkeys(by_rank.ravel().tolist()))[:count]]
 
 
 def alike_together(texts: Sequence[str]) -> list[int]:

@@ -84,16 +84,16 @@ class Edition:
 ClaimWriter = Callable[[Edition, Claim], str]
 
 
-def theme_page(edition: Edition, theme: str, write: ClaimWriter) -> str:
+def theme_page(edition: Edition, theme: str, write: ClaimWriter, most: int | None = None) -> str:
     blocks = [f"# {escape_markdown(theme)}"]
     for heading, claims in edition.sections(theme).items():
-        blocks += [f"## {heading}", "\n".join(f"- {write(edition, claim)}" for claim in claims)]
+        blocks += _section(heading, [write(edition, claim) for claim in claims], most)
     if len(blocks) == 1:
         blocks.append("Its claims have moved to other sub-themes.")
     return "\n\n".join(blocks)
 
 
-def changes_page(edition: Edition, write: ClaimWriter) -> str:
+def changes_page(edition: Edition, write: ClaimWriter, most: int | None = None) -> str:
     """What the edition's last window changed."""
     window = edition.windows[-1]
     facts = f"Read {window.papers} of {counted(window.candidates, 'paper')} · {window.engine}"
@@ -107,13 +107,18 @@ def changes_page(edition: Edition, write: ClaimWriter) -> str:
 
     def entry(change: Change) -> str:
         earlier = f"\n  - Earlier: {write(edition, change.earlier)}" if change.earlier else ""
-        return f"- {write(edition, change.claim)}{earlier}"
+        return write(edition, change.claim) + earlier
 
     changes = edition.knowledge.changes(window.number)
     for kind, heading in _CHANGE_HEADINGS.items():
-        if entries := [entry(change) for change in changes if change.kind is kind]:
-            blocks += [f"## {heading}", "\n".join(entries)]
+        blocks += _section(heading, [entry(c) for c in changes if c.kind is kind], most)
     return "\n\n".join(blocks)
+
+
+def _section(heading: str, entries: Sequence[str], most: int | None) -> list[str]:
+    shown = entries[:most]
+    share = f" ({len(shown)} of {len(entries)})" if shown != entries else ""
+    return [f"## {heading}{share}", "\n".join(f"- {entry}" for entry in shown)] if shown else []
 
 
 def claim_with_evidence(edition: Edition, claim: Claim) -> str:

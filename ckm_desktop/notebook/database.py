@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-import pydantic.errors  # noqa: F401  # PySide6's import hook breaks this lazy import if it comes later
+import pydantic.fields  # noqa: F401  # PySide6's import hook breaks this lazy import if it comes later
 import sqlite_utils
 from pydantic import TypeAdapter
 from pydantic_core import to_json, to_jsonable_python

@@ -23,11 +23,12 @@ def anchors(
     texts = [paper.text for paper in papers]
     closeness = word_similarity(texts, texts)
     np.fill_diagonal(closeness, np.nan)
+    usual = max(float(np.nanmean(closeness)), 1e-6) if weights else 1.0
 
     def gain(name: str) -> float:
         # "Language model" is in many papers that have nothing else in common.
         held = list(weights[name])
-        cohesion = np.nanmean(closeness[np.ix_(held, held)]) / max(np.nanmean(closeness), 1e-6)
+        cohesion = np.nanmean(closeness[np.ix_(held, held)]) / usual
         uncovered = sum(weight for paper, weight in weights[name].items() if paper not in covered)
         return float(uncovered * min(cohesion - 1.1, 0.5)) if uncovered > TITLE_WEIGHT else 0.0
 

@@ -124,7 +124,7 @@ def _card(draft: responses.Draft, view: NotebookView, brief: Brief) -> Card:
     sources = tuple(view.papers[paper].id for paper in _cited(draft.sources))
     known = brief.knowledge.by_number()
     return Card(
-        **{name: one_line(getattr(draft, name)) for name in _PROSE},  # type: ignore[arg-type]
+        **{name: one_line(getattr(draft, name)) for name in _PROSE},
         sources=sources,
         claims=tuple(
             number

@@ -1,10 +1,17 @@
 """What a model must answer. Each class is both the schema sent and the validation applied."""
 
-from pydantic import BaseModel
+from typing import Any
+
+from pydantic import BaseModel, Field
 
 from ckm_desktop.domain.concept import Relation
 from ckm_desktop.domain.hypothesis import Trigger
 from ckm_desktop.domain.knowledge import ClaimKind
+
+
+def _at_most(items: int) -> Any:
+    """Stops a small model from looping in a list. A longer answer is still accepted."""
+    return Field(json_schema_extra={"maxItems": items})
 
 
 class Note(BaseModel):
@@ -15,9 +22,9 @@ class Note(BaseModel):
 class NotesOnPaper(BaseModel):
     paper: int
     method: Note
-    findings: list[Note]
-    datasets: list[str]
-    open_questions: list[Note]
+    findings: list[Note] = _at_most(2)
+    datasets: list[str] = _at_most(8)
+    open_questions: list[Note] = _at_most(1)
 
 
 class Notes(BaseModel):
@@ -37,18 +44,18 @@ class NewClaim(BaseModel):
     theme: str
     kind: ClaimKind
     text: str
-    cites: list[str]
+    cites: list[str] = _at_most(8)
 
 
 class Confirmation(BaseModel):
     claim: int
-    cites: list[str]
+    cites: list[str] = _at_most(8)
 
 
 class Response(BaseModel):
     claim: int
     text: str
-    cites: list[str]
+    cites: list[str] = _at_most(8)
 
 
 class Update(BaseModel):
@@ -72,19 +79,19 @@ class UpdateWithRelations(Update):
 
 
 class DetectedChange(BaseModel):
-    claims: list[int]
+    claims: list[int] = _at_most(8)
     trigger: Trigger
     description: str
 
 
 class DetectedChanges(BaseModel):
-    changes: list[DetectedChange]
+    changes: list[DetectedChange] = _at_most(8)
 
 
 class Draft(BaseModel):
     # The evidence comes first, so that the model commits to it before it writes.
-    claims: list[int]
-    sources: list[str]
+    claims: list[int] = _at_most(8)
+    sources: list[str] = _at_most(5)
     trigger: Trigger
     trigger_reason: str
     problem: str
@@ -95,7 +102,7 @@ class Draft(BaseModel):
     expected_observable: str
     evaluation_plan: str
     failure_mode: str
-    pilot_steps: list[str]
+    pilot_steps: list[str] = _at_most(5)
     stop_criteria: str
     novelty: int
     feasibility: int
