@@ -50,7 +50,9 @@ def own_name(title: str, sentences: Sequence[str]) -> str:
     abstract = " ".join(sentences)
     is_short = colon and len(heading.split()) <= 3 and not _is_commonplace(heading.strip())
     spelled = (
-        re.search(rf"\b{re.escape(heading.strip())}(?!\w)", abstract, re.IGNORECASE) if is_short else None
+        re.search(rf"\b{re.escape(heading.strip())}(?!\w)", abstract, re.IGNORECASE)
+        if is_short
+        else None
     )
     if spelled and (spelled[0] == heading or not spelled[0][1:].islower()):
         acronym = re.match(r" \(([^\s()]{3,20})\)", abstract[spelled.end() :])

@@ -1,0 +1,213 @@
+"""A topic's knowledge files, each claim's evidence, and a timeline of earlier states."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices, QShowEvent, QTextCursor, QTextDocument
+from PySide6.QtWidgets import QComboBox, QStackedWidget
+
+from ckm_desktop.domain.edit import Edit
+from ckm_desktop.domain.knowledge import Claim
+from ckm_desktop.domain.topic import Topic
+from ckm_desktop.metabolism.claims import pin_claim, retract_claim, reword_claim
+from ckm_desktop.metabolism.files import set_notes, sync_files
+from ckm_desktop.ui.actions import add_command
+from ckm_desktop.ui.context import Context
+from ckm_desktop.ui.knowledge.shelf import SHOW_ALL, Shelf, claims_on
+from ckm_desktop.ui.knowledge.text_dialog import TextDialog
+from ckm_desktop.ui.page import TopicTab
+from ckm_desktop.ui.widgets.basics import (
+    GAP,
+    STRETCH,
+    boxed,
+    column,
+    label,
+    row,
+    rule,
+    split,
+    tool_button,
+)
+from ckm_desktop.ui.widgets.card_list import CardList, Row
+from ckm_desktop.ui.widgets.empty_state import EmptyState
+from ckm_desktop.ui.widgets.markdown import MarkdownView
+
+
+class KnowledgeTab(TopicTab):
+    def __init__(self, context: Context, topic: Topic) -> None:
+        super().__init__(context, topic)
+        self._shelf: Shelf | None = None
+        self._number: int | None = None  # the claim whose evidence is open
+        self._wanted: int | None = None  # the claim to reveal once the shelf is read
+        self._whole = False
+
+        self.timeline = QComboBox()
+        self.timeline.setAccessibleName("Knowledge as of")
+        self.timeline.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.timeline.activated.connect(self.refresh)
+        self.files = CardList("Knowledge files", title_lines=2, body_lines=0)
+        self.files.current_changed.connect(self._open_file)
+        self.page = MarkdownView(context, "Knowledge file")
+        self.page.followed.connect(self._follow)
+        self.evidence = MarkdownView(context, "Evidence")
+
+        add_command(self, "Next Claim", partial(self._step, 1), "]")
+        add_command(self, "Previous Claim", partial(self._step, -1), "[")
+        self._edit = add_command(self, "Edit Claim…", self._reword, "E", icon="pencil-simple")
+        self._pin = add_command(self, "Pin Claim", self._toggle_pin, "P", icon="push-pin")
+        self._retract = add_command(self, "Retract Claim", self._toggle_retraction, "X", icon="x")
+        self._notes = add_command(self, "My Notes…", self._edit_notes, "N", icon="note-pencil")
+        folder = add_command(self, "Open Folder", self._open_folder, "O", icon="folder-open")
+        bar = row(
+            label("As of", "muted"),
+            self.timeline,
+            STRETCH,
+            *map(tool_button, (self._edit, self._pin, self._retract, self._notes, folder)),
+            margin=GAP,
+        )
+        panes = split((self.files, 3), (self.page, 7), (self.evidence, 4))
+        self._stack = QStackedWidget()
+        self._stack.addWidget(boxed(column(bar, rule(), panes, gap=0)))
+        self._stack.addWidget(
+            EmptyState(
+                "Nothing read yet",
+                "Each run folds the topic's papers into claims, every one with its quotation.",
+                ("Run Now", lambda: context.run_topic(self.topic)),
+            )
+        )
+        self.setLayout(column(self._stack))
+        self.setFocusProxy(self.files)
+        self._open_claim(None)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        notebook, topic = self.notebook, self.topic
+        # Notes may have been written in another editor since the last visit.
+        self.context.write(lambda: sync_files(notebook, topic), self._synced, announce=False)
+
+    def refresh(self) -> None:
+        notebook, topic, window = self.notebook, self.topic, self.timeline.currentData()
+
+        def read() -> tuple[Shelf, list[Row]]:
+            shelf = Shelf.load(notebook, topic, window)
+            return shelf, shelf.rows()
+
+        self.context.read(self, read, self._fill)
+
+    def reveal(self, item: object) -> None:
+        self._wanted = item if isinstance(item, int) else None
+        self.timeline.setCurrentIndex(0)
+        self.refresh()
+
+    def _synced(self, _: None) -> None:
+        self.invalidate()
+
+    def _fill(self, loaded: tuple[Shelf, list[Row]]) -> None:
+        self._shelf, rows = loaded
+        self._stack.setCurrentIndex(0 if rows else 1)
+        chosen = self.timeline.currentData()
+        self.timeline.clear()
+        self.timeline.addItem("Now", None)
+        for window in self._shelf.windows[-2::-1]:
+            self.timeline.addItem(window.title, window.number)
+        self.timeline.setCurrentIndex(max(0, self.timeline.findData(chosen)))
+        self.files.set_rows(rows)
+        if claim := self._shelf.claim(self._wanted):
+            self.files.select(claim.theme)
+            self._number, self._whole = claim.number, True
+        elif self._wanted:
+            self.context.toast("That claim was replaced when the topic was read again.")
+        self._wanted = None
+        self._write_page(keep_scroll=claim is None)
+
+    def _open_file(self, _: Row | None) -> None:
+        self._whole = False
+        self._write_page(keep_scroll=False)
+
+    def _write_page(self, *, keep_scroll: bool) -> None:
+        shelf, current, whole = self._shelf, self.files.current, self._whole
+        self._notes.setEnabled(current is not None and isinstance(current.id, str))
+        if shelf and current:
+            show = partial(self._show_page, keep_scroll=keep_scroll)
+            self.context.read(self, lambda: shelf.page(current.id, whole=whole), show, key="page")
+
+    def _show_page(self, page: str, *, keep_scroll: bool) -> None:
+        self.page.set_markdown(page, keep_scroll=keep_scroll)
+        numbers = claims_on(page)
+        stays = self._number in numbers or (keep_scroll and self._claim is not None)
+        position = self.page.verticalScrollBar().value()
+        self._open_claim(self._number if stays else next(iter(numbers), None))
+        if keep_scroll:
+            self.page.verticalScrollBar().setValue(position)
+
+    @property
+    def _claim(self) -> Claim | None:
+        return self._shelf.claim(self._number) if self._shelf else None
+
+    def _open_claim(self, number: int | None) -> None:
+        self._number = number
+        claim = self._claim
+        for command in (self._edit, self._pin, self._retract):
+            command.setEnabled(claim is not None)
+        if not (claim and self._shelf):
+            self.evidence.set_markdown("")
+            return
+        self._pin.setText("Unpin Claim" if claim.pinned else "Pin Claim")
+        self._retract.setText("Restore Claim" if claim.retracted else "Retract Claim")
+        self.evidence.set_markdown(self._shelf.evidence(claim))
+        self._highlight(claim)
+
+    def _highlight(self, claim: Claim) -> None:
+        document, found = self.page.document(), QTextCursor()
+        whole = QTextDocument.FindFlag.FindWholeWords | QTextDocument.FindFlag.FindCaseSensitively
+        while not (found := document.find(claim.label, found, whole)).isNull():
+            if found.charFormat().isAnchor():
+                self.page.setTextCursor(found)
+                return
+
+    def _follow(self, name: str) -> None:
+        if name == SHOW_ALL:
+            self._whole = True
+            self._write_page(keep_scroll=True)
+        elif name.isdecimal():
+            self._open_claim(int(name))
+        else:
+            self._open_folder()
+
+    def _step(self, offset: int) -> None:
+        if numbers := claims_on(self.page.markdown):
+            position = numbers.index(self._number) + offset if self._number in numbers else 0
+            self._open_claim(numbers[position % len(numbers)])
+
+    def _reword(self) -> None:
+        if claim := self._claim:
+            save = partial(reword_claim, self.workspace, self.topic, claim.number)
+            self._ask("Edit Claim", "No later run changes your wording.", claim.text, save)
+
+    def _toggle_pin(self) -> None:
+        if claim := self._claim:
+            self.context.edit(
+                partial(pin_claim, self.workspace, self.topic, claim.number, not claim.pinned)
+            )
+
+    def _toggle_retraction(self) -> None:
+        if claim := self._claim:
+            self.context.edit(
+                partial(
+                    retract_claim, self.workspace, self.topic, claim.number, not claim.retracted
+                ),
+                toast=f"{'Restored' if claim.retracted else 'Retracted'} {claim.label}.",
+            )
+
+    def _edit_notes(self) -> None:
+        if self._shelf and (current := self.files.current) and isinstance(current.id, str):
+            notes = self._shelf.notes.get(current.id, "")
+            save = partial(set_notes, self.notebook, self.topic, current.id, was=notes)
+            self._ask("My Notes", "Markdown, kept in the sub-theme's file.", notes, save)
+
+    def _ask(self, title: str, hint: str, text: str, save: Callable[[str], Edit]) -> None:
+        TextDialog(self.context, title, hint, text, save).show()
+
+    def _open_folder(self) -> None:
+        if self._shelf:
+            QDesktopServices.openUrl(QUrl.fromLocalFile(self._shelf.folder))

@@ -1,0 +1,101 @@
+"""Sound answers to the cycle's requests, made from nothing but what each request shows."""
+
+import re
+
+from ckm_desktop.domain.hypothesis import CARD_FIELDS
+
+
+def shown_papers(material):
+    """Each paper's number, title and sentences."""
+    blocks = re.findall(r"^Paper (\d+): (.*)\n((?:\d+ .*\n?)*)", material, re.MULTILINE)
+    return [
+        (int(number), title, [line.split(" ", 1)[1] for line in lines.splitlines()])
+        for number, title, lines in blocks
+    ]
+
+
+def shown_claims(material):
+    """Each claim's number, text and paper ids, as generation sees them."""
+    lines = re.findall(r"^(\d+) \[.*?\] (.*) \(([^()]*)\)$", material, re.MULTILINE)
+    return [(int(number), text, ids.split(", ")) for number, text, ids in lines]
+
+
+def notes(material):
+    return {
+        "papers": [
+            {
+                "paper": number,
+                "method": {"text": f"Noted: {title}.", "sentence": 1},
+                "findings": [{"text": sentences[-1], "sentence": len(sentences)}],
+                "datasets": [],
+                "open_questions": [],
+            }
+            for number, title, sentences in shown_papers(material)
+        ]
+    }
+
+
+def themes(material):
+    items = [int(number) for number in re.findall(r"^(\d+) ", material, re.MULTILINE)]
+    names = ["Reward models", "Policy training"]
+    return {"themes": [{"name": name, "items": items[n::2]} for n, name in enumerate(names)]}
+
+
+def update(material):
+    theme = re.search(r"Sub-themes: ([^;\n]*)", material)[1]
+    new = [
+        {"theme": theme, "kind": "method", "text": f"Read: {title}.", "cites": [f"{number}.1"]}
+        for number, title, _ in shown_papers(material)
+    ]
+    empty = {"contradicted": [], "answered": [], "confirmed": [], "off_topic": [], "relations": []}
+    return {**empty, "new": new, "summary": "The field moved on."}
+
+
+def changes(material):
+    numbers = [number for number, *_ in shown_claims(material)[:2]]
+    return {"changes": [{"claims": numbers, "trigger": "Bridge", "description": "Two lines meet."}]}
+
+
+def draft(statement, sources, claims=(), **fields):
+    return {
+        **{name: f"The {title.lower()}." for name, title in CARD_FIELDS.items()},
+        "statement": statement,
+        "sources": list(sources),
+        "claims": list(claims),
+        "trigger": "Convergence",
+        "trigger_reason": "They agree.",
+        "pilot_steps": ["Train it.", "Measure it."],
+        "stop_criteria": "No gain.",
+        "novelty": 3,
+        "feasibility": 4,
+        "impact": 3,
+        **fields,
+    }
+
+
+def drafts(material):
+    wanted = int(re.search(r"Hypotheses wanted: (\d+)", material)[1])
+    abstracts = re.findall(r"^(\d{4}\.\d{4,5}): (.*?)\. ", material, re.MULTILINE)
+    items = shown_claims(material) or [(0, title, [paper]) for paper, title in abstracts]
+    earlier = material.partition("# Earlier hypotheses")[2]
+    items = [item for item in items if item[1][:40] not in earlier]
+    pairs = list(zip(items[::2], items[1::2], strict=False))[:wanted]
+    return {
+        "hypotheses": [
+            draft(f"{a[1][:80]} + {b[1][:80]}", [a[2][0], b[2][0]], [a[0], b[0]]) for a, b in pairs
+        ]
+    }
+
+
+ANSWERS = {
+    "Notes": notes,
+    "Themes": themes,
+    "Update": update,
+    "UpdateWithRelations": update,
+    "DetectedChanges": changes,
+    "Drafts": drafts,
+}
+
+
+def scripted_engine(call):
+    return ANSWERS[call.schema_name](call.material)

@@ -1,0 +1,71 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+
+from ckm_desktop.domain.job import Job
+from ckm_desktop.metabolism.cycle import run_cycle
+from ckm_desktop.ui.knowledge.shelf import claims_on
+from ckm_desktop.ui.knowledge.text_dialog import TextDialog
+from ckm_desktop.ui.topic.knowledge import KnowledgeTab
+from tests.metabolism.conftest import APRIL, rlhf_topic
+
+
+@pytest.fixture
+def tab(context, workspace, notebook, show):
+    topic = rlhf_topic(notebook)
+    run_cycle(workspace, topic, APRIL, Job())
+    return show(KnowledgeTab(context, topic))
+
+
+def save_text(text, settle):
+    dialog = next(w for w in QApplication.topLevelWidgets() if isinstance(w, TextDialog))
+    dialog.editor.setPlainText(text)
+    dialog.save()
+    settle()
+
+
+def test_claims_open_their_evidence_and_are_changed_by_keyboard(
+    tab, notebook, context, qtbot, settle
+):
+    number = claims_on(tab.page.markdown)[1]
+
+    def claim():
+        return notebook.knowledge.claim(tab.topic.id, number)
+
+    qtbot.keyClick(tab.files, Qt.Key.Key_BracketRight)
+    assert notebook.papers.get(claim().paper_ids[0]).title in tab.evidence.toPlainText()
+    for key in "px":
+        qtbot.keyClick(tab.files, key)
+        settle()
+    assert (claim().pinned, claim().retracted) == (True, True)
+    context.undo()
+    settle()
+    qtbot.keyClick(tab.files, "e")
+    save_text("<b>Mine</b>", settle)
+
+    assert (claim().retracted, claim().text) == (False, "<b>Mine</b>")
+    assert "<b>Mine</b>" in tab.page.toPlainText()
+
+
+def test_the_timeline_shows_an_earlier_state(tab, notebook, settle):
+    tab.timeline.setCurrentIndex(tab.timeline.findData(0))
+    tab.refresh()
+    settle()
+
+    initial = {claim.number for claim in notebook.knowledge.state(tab.topic.id, 0).claims}
+    assert tab.page.toPlainText().startswith("Initial reading")
+    assert set(claims_on(tab.page.markdown)) <= initial
+
+
+def test_a_revealed_claim_opens_in_its_file_where_notes_are_kept(tab, notebook, qtbot, settle):
+    claim = notebook.knowledge.claim(tab.topic.id, 5)
+    tab.reveal(5)
+    settle()
+    assert (tab.files.current.id, tab.page.textCursor().selectedText()) == (claim.theme, "C5")
+
+    qtbot.keyClick(tab.files, "n")
+    save_text("Ask about this.", settle)
+
+    path = notebook.folder / notebook.files.of_topic(tab.topic.id)[claim.theme].path
+    assert "Ask about this." in tab.page.toPlainText()
+    assert path.read_text("utf-8").endswith("Ask about this.\n")
