@@ -13,18 +13,16 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ckm_desktop.abstracts.sketch import Genre, sketch
-from ckm_desktop.domain.latex import readable
 from ckm_desktop.domain.paper import Paper
-from ckm_desktop.retrieval.phrases import key_phrases
-from ckm_desktop.retrieval.words import stemmed, tfidf, unit_rows
+from ckm_desktop.insight.subjects import shared_subjects
+from ckm_desktop.retrieval.words import tfidf, unit_rows
 
 Array = NDArray[np.float32]
 
 NEIGHBOURS = 20
-_SAME_WORK = 0.5  # the cosine above which one paper is another version of the other
+SAME_WORK = 0.5  # the cosine above which one paper is another version of the other
 _HALF_LIFE = 0.2  # a paper's freshness halves each time this share of the pool is newer
 _SHORTEST_ABSTRACT = 100  # characters
-_PHRASES = 40
 
 
 def best_pairs(
@@ -36,7 +34,7 @@ def best_pairs(
         return []
     likeness = word_likeness(usable)
     scores = promise(likeness, _freshness(usable))
-    scores[likeness > _SAME_WORK] = 0
+    scores[likeness > SAME_WORK] = 0
     if wanted:
         is_wanted = np.array([paper.id in wanted for paper in usable])
         scores *= is_wanted[:, None] | is_wanted
@@ -105,19 +103,7 @@ def _names(paper: Paper, name: str) -> bool:
     return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", paper.abstract) is not None
 
 
-def shared_phrases(first: Paper, second: Paper, limit: int) -> list[str]:
-    """What both papers are about, most telling first and with no word twice."""
-    texts = [f" {stemmed(readable(paper.text))} " for paper in (first, second)]
-    phrases = key_phrases([(first, 1), (second, 1)], _PHRASES)
-    shared = [p for p in phrases if all(f" {stemmed(p)} " in text for text in texts)]
-    chosen: list[str] = []
-    for phrase in sorted(shared, key=lambda phrase: " " not in phrase):
-        if not set(stemmed(phrase).split()) & set(stemmed(" ".join(chosen)).split()):
-            chosen.append(phrase)
-    return chosen[:limit]
-
-
 def _reason(first: Paper, second: Paper) -> str:
-    subjects = " and ".join(f"“{phrase}”" for phrase in shared_phrases(first, second, 2))
+    subjects = " and ".join(f"“{phrase}”" for phrase in shared_subjects(first, second, 2))
     opening = f"Both are about {subjects}" if subjects else "They have the same neighbours"
     return f"{opening}, and neither abstract names the other's method."
