@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
+from ckm_desktop.domain.hypothesis import Trigger
 from ckm_desktop.domain.text import counted
 
 # On the judges' scale of 1 to 10.
@@ -103,6 +104,16 @@ class Check:
     through: date  # the last day of publication that was looked at
     gathered: date  # the last day on which the topic had gathered one of them
     papers: int  # how many there were
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """A hypothesis as one observation of its trigger's hit rate."""
+
+    trigger: Trigger
+    high_drift: bool | None
+    retrospective: bool
+    hit: bool
 
 
 NOVELTY_DIMENSIONS = {

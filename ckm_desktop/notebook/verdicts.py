@@ -6,7 +6,7 @@ from datetime import date
 from ckm_desktop.domain.errors import NotFoundError
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.span import Span
-from ckm_desktop.domain.verdict import Check, Match, Novelty, Trajectory
+from ckm_desktop.domain.verdict import SHORTLIST_SCORE, Check, Match, Novelty, Trajectory, Trial
 from ckm_desktop.notebook.database import Store, decode, encode
 
 _OF_HYPOTHESES = "hypothesis_id in (select value from json_each(?))"
@@ -19,11 +19,15 @@ _OF_TOPIC = (
 class VerdictStore(Store):
     def shortlist(self, matches: Iterable[Match]) -> None:
         """A pair that is already there keeps its verdicts."""
-        self._db.insert_all("matches", map(encode, matches), conflict="ignore")
+        rows = (encode(match, outcome=match.outcome) for match in matches)
+        self._db.insert_all("matches", rows, conflict="ignore")
 
     def update(self, match: Match, **fields: object) -> None:
         key = {"hypothesis_id": match.hypothesis_id, "paper_id": match.paper_id}
-        self._db.update("matches", key, fields)
+        with self._db.transaction():
+            self._db.update("matches", key, fields)
+            outcome = self.match(match.hypothesis_id, match.paper_id).outcome
+            self._db.update("matches", key, {"outcome": outcome})
 
     def matches(self, hypothesis_ids: Iterable[int]) -> list[Match]:
         """Closest first."""
@@ -36,15 +40,18 @@ class VerdictStore(Store):
             return found[0]
         raise NotFoundError(f"Paper {paper_id} is not on H{hypothesis_id}'s shortlist.")
 
-    def undismissed_of_watched(self) -> list[Match]:
-        """Later papers, with no word from the user, for promoted hypotheses and the user's own."""
+    def alerting(self, least_score: float) -> list[Match]:
+        """Later papers that the user has not answered, for their promoted and own hypotheses:
+        those that a judge confirmed, and those without a verdict that score high enough."""
         return self._db.select(
             Match,
             "select matches.* from hypotheses join topics on topics.id = topic_id"
             " cross join matches on hypothesis_id = hypotheses.id"
             " where (status = 'promoted' or author = 'user' and status = 'new')"
             " and not trashed and kind != 'backtest'"
-            " and lead_days > 0 and confirmed is null and not dismissed order by score desc",
+            " and lead_days > 0 and confirmed is null and not dismissed"
+            " and (outcome = 'hit' or outcome = 'waiting' and score >= ?) order by score desc",
+            least_score,
         )
 
     def checks(self, hypothesis_ids: Iterable[int]) -> dict[int, Check]:
@@ -117,16 +124,29 @@ class VerdictStore(Store):
     def save_trajectory(self, topic_id: int, trajectory: Trajectory) -> None:
         self._db.insert("trajectories", encode(trajectory, topic_id=topic_id), conflict="replace")
 
-    def trials(self, days: int) -> list[tuple[int, int, str, bool]]:
-        """Id, topic, trigger and whether retrospective, for each of the user's hypotheses
-        that has a verdict of theirs or has been checked against so many days of later papers."""
-        rows = self._db.execute(
-            "select hypotheses.id, topic_id, json_extract(card, '$.trigger'), retrospective"
-            " from hypotheses join topics on topics.id = topic_id"
-            " left join checks on hypothesis_id = hypotheses.id"
-            " where not trashed and kind != 'backtest' and author != 'user'"
-            " and (julianday(through) - julianday(generated) >= ? or hypotheses.id in"
-            " (select hypothesis_id from matches where confirmed or final is not null))",
+    def trials(self, days: int) -> list[Trial]:
+        """The generated hypotheses that have had their chance of a hit.
+
+        One has, once it is hit, or once no paper is waiting and either one was rejected or it was
+        checked for so many days. Where nobody gives verdicts, a lack of hits says nothing.
+        """
+        return self._db.select(
+            Trial,
+            "with later as (select hypothesis_id, max(outcome = 'hit') as hit,"
+            " max(outcome = 'rejected') as rejected,"
+            " max(outcome = 'waiting' and score >= ?) as waiting"
+            " from matches where lead_days > 0 group by hypothesis_id),"
+            " graded as (select distinct topic_id from later"
+            " join hypotheses on id = hypothesis_id where hit or rejected)"
+            " select json_extract(card, '$.trigger') as trigger, high as high_drift,"
+            " retrospective, coalesce(hit, 0) as hit"
+            " from graded join hypotheses using (topic_id) join topics on topics.id = topic_id"
+            " left join trajectories using (topic_id)"
+            " left join later on later.hypothesis_id = hypotheses.id"
+            " left join checks on checks.hypothesis_id = hypotheses.id"
+            " where not trashed and kind != 'backtest' and author != 'user' and (hit"
+            " or not coalesce(waiting, 0)"
+            " and (rejected or julianday(through) - julianday(generated) >= ?))",
+            SHORTLIST_SCORE,
             days,
         )
-        return rows.fetchall()

@@ -13,6 +13,7 @@ from functools import cache
 from heapq import nlargest
 from itertools import pairwise
 
+from ckm_desktop.abstracts.moves import Move, moves
 from ckm_desktop.bundled import resource
 from ckm_desktop.domain.hypothesis import CARD_FIELDS, Card
 from ckm_desktop.domain.paper import Paper
@@ -24,8 +25,10 @@ from ckm_desktop.retrieval.rarity import rarity
 from ckm_desktop.retrieval.words import STOP_WORDS, stem, terms, words
 
 WEIGHTS_FILE = "matcher.json"
+BRIEFNESS = "briefness"
 # Every word of another field is rare in the table, which would inflate all its scores.
 _MOST_SPECIFIC = 4.2
+_OWN_WORK = (Move.PROPOSAL, Move.DETAIL, Move.FINDING)
 
 Features = dict[str, float]
 
@@ -34,7 +37,7 @@ Features = dict[str, float]
 class Overlap:
     paper_id: str
     score: float
-    quote: str  # the paper's sentence that shares most with the card
+    quote: str  # of the sentences on the paper's own work, the one that shares most with the card
 
 
 class Wording:
@@ -64,6 +67,7 @@ class Question:
         self._vector = Wording(" ".join([card.statement, *fields])).vector
         self._mass = sum(self._statement.values())
         self._specificity = min(self._mass / max(len(self._statement), 1), _MOST_SPECIFIC)
+        self._briefness = len(self._statement) / max(len(self._vector), 1)
         self._readings: tuple[Reading, Reading] | None = None
 
     def by_words(self, paper: Wording) -> Features:
@@ -75,6 +79,8 @@ class Question:
             "word_cosine": sum(w * used[term] for term, w in self._vector.items() if term in used),
             # The same coverage is stronger evidence when the words are rarer.
             "specificity": self._specificity,
+            # A card with little besides its statement is easier to cover.
+            BRIEFNESS: self._briefness,
         }
 
     def by_meaning(self, embedder: OnnxEmbedder, paper: Reading) -> Features:
@@ -92,7 +98,11 @@ class Question:
             found = sorted(set(terms(sentence)))
             return sum(self._vector.get(term, 0) * rarity(term) for term in found)
 
-        return max(sentences(paper.abstract) or [paper.title], key=shared)
+        parts = sentences(paper.abstract)
+        own_work = [
+            part for part, move in zip(parts, moves(parts), strict=True) if move in _OWN_WORK
+        ]
+        return max(own_work or parts or [paper.title], key=shared)
 
 
 def overlaps(

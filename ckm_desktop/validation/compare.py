@@ -8,15 +8,16 @@ from datetime import timedelta
 from ckm_desktop.domain.hypothesis import Status
 from ckm_desktop.domain.knowledge import ClaimKind
 from ckm_desktop.domain.span import DAY, Span
-from ckm_desktop.domain.topic import Topic
+from ckm_desktop.domain.topic import Topic, TopicKind
 from ckm_desktop.domain.verdict import Trajectory
 from ckm_desktop.validation import drift
-from ckm_desktop.validation.report import MISSING, Chart, Report, Series, document, figure, table
+from ckm_desktop.validation.report import MISSING, document, figure, table
 from ckm_desktop.validation.statistics import Rate
 from ckm_desktop.validation.tally import results, tally
 from ckm_desktop.workspace import Workspace
 
 GROWTH_DAYS = 90
+_MOST_COLUMNS = 5  # more topics take a row each
 _FEWEST_DAYS = 14  # in each of the two periods that growth compares
 
 
@@ -83,31 +84,28 @@ def prospects(workspace: Workspace, topic: Topic) -> Prospects:
     )
 
 
-def comparison_report(compared: Sequence[Prospects]) -> Report:
-    rows = ((name, *map(cell, compared)) for name, cell in _CELLS.items())
-    markdown = document(
-        table(("", *(each.topic for each in compared)), rows),
+def comparison_table(compared: Sequence[Prospects]) -> str:
+    lines = [("Topic", *_CELLS)]
+    lines += [(each.topic, *(str(cell(each)) for cell in _CELLS.values())) for each in compared]
+    headings, *rows = zip(*lines, strict=True) if len(compared) <= _MOST_COLUMNS else lines
+    return document(
+        table(headings, rows),
         f"Growth compares a topic's last {GROWTH_DAYS} days of papers with the {GROWTH_DAYS} "
         "before, or the two halves of a shorter history. A hypothesis survives unless it is "
         "discarded, already published, refuted or abandoned. “Already published” counts verdicts "
         "among the hypotheses whose prior art was looked for. High drift is harder to predict.",
     )
-    placed = [(p.drift.drift, 100 * p.growth, p.topic) for p in compared if p.drift and p.growth]
-    if len(placed) < 2:
-        return Report(markdown)
-    x, y, names = zip(*placed, strict=True)
-    series = [Series("", x, y, notes=names)]
-    return Report(markdown, [Chart("Growth and drift", "Drift", "Growth, %", series)])
 
 
 def comparison_markdown(compared: Sequence[Prospects]) -> str:
-    return f"# Topics compared\n\n{comparison_report(compared).markdown}"
+    return f"# Topics compared\n\n{comparison_table(compared)}"
 
 
 def _growth(workspace: Workspace, topic: Topic) -> tuple[float | None, float | None]:
     """Only from the topic's start on is every match gathered, so only that time is counted."""
     notebook = workspace.notebook
-    if not (windows := notebook.windows.done(topic.id)):
+    windows = notebook.windows.done(topic.id)
+    if not windows or topic.kind is TopicKind.SAMPLE:
         return None, None
     end = windows[-1].span.end
     days = min(GROWTH_DAYS, Span(topic.since, end).days // 2)

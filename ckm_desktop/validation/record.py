@@ -8,7 +8,7 @@ from ckm_desktop.domain.text import escape_markdown
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.domain.verdict import Trajectory
 from ckm_desktop.validation import charts, drift
-from ckm_desktop.validation.report import MISSING, Report, document, figure, table
+from ckm_desktop.validation.report import Report, document, figure, table
 from ckm_desktop.validation.shortlist import Listed, listed
 from ckm_desktop.validation.statistics import Rate
 from ckm_desktop.validation.tally import Result, Tally, results, tally
@@ -133,8 +133,8 @@ def trigger_report(workspace: Workspace, drifts: Sequence[bool | None]) -> Repor
         "# Hit rate by trigger",
         PRIOR_NOTICE,
         *blocks,
-        f"Counts cover all your topics of that drift. A hypothesis counts after {TRIAL_DAYS} days "
-        f"or a verdict, unless a paper is waiting for one; {MISSING} means that none counts yet.",
+        "Counts cover all your topics of that drift in which verdicts are given. A hypothesis "
+        f"counts after {TRIAL_DAYS} days or a verdict, unless a paper is waiting for one.",
     )
     own = {
         f"Yours, {charts.DRIFT_NAMES[high].lower()}": {t: rates[t, high].record for t in Trigger}

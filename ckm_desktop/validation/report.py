@@ -48,4 +48,4 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def figure(value: float | None, pattern: str = ".2f") -> str:
-    return MISSING if value is None else format(value, pattern)
+    return MISSING if value is None else format(value, pattern).replace("-", "−")

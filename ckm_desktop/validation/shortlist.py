@@ -32,11 +32,10 @@ class Listed:
 
 
 def listed(workspace: Workspace, matches: Iterable[Match]) -> list[Listed]:
-    notebook = workspace.notebook
-    return [
-        Listed(notebook.hypotheses.get(m.hypothesis_id), notebook.papers.get(m.paper_id), m)
-        for m in matches
-    ]
+    notebook, found = workspace.notebook, list(matches)
+    hypotheses = {key: notebook.hypotheses.get(key) for key in {m.hypothesis_id for m in found}}
+    papers = {paper.id: paper for paper in notebook.papers.many({m.paper_id for m in found})}
+    return [Listed(hypotheses[m.hypothesis_id], papers[m.paper_id], m) for m in found]
 
 
 def score_papers(

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from ckm_desktop.domain.hypothesis import Trigger
-from ckm_desktop.domain.verdict import Outcome
+from ckm_desktop.domain.verdict import Trial
 from ckm_desktop.validation.statistics import Rate
 from ckm_desktop.workspace import Workspace
 
@@ -61,22 +61,12 @@ def prior(trigger: Trigger, high_drift: bool | None) -> float:
 
 
 def trigger_rates(workspace: Workspace) -> dict[Cell, TriggerRate]:
-    """Over all the user's topics. A hypothesis whose shortlist is waiting is not yet a trial."""
-    verdicts = workspace.notebook.verdicts
-    high = {topic: path.high for topic, path in verdicts.trajectories().items()}
-    trials = verdicts.trials(TRIAL_DAYS)
-    later = [m for m in verdicts.matches(trial[0] for trial in trials) if not m.earlier]
-    hit = {m.hypothesis_id for m in later if m.outcome is Outcome.HIT}
-    waiting = {m.hypothesis_id for m in later if m.waiting} - hit
-    counts = Counter(
-        (trigger, high.get(topic), bool(retrospective), number in hit)
-        for number, topic, trigger, retrospective in trials
-        if number not in waiting
-    )
+    """Over all the user's topics."""
+    counts = Counter(workspace.notebook.verdicts.trials(TRIAL_DAYS))
 
     def rate(trigger: Trigger, drift: bool | None, retrospective: bool) -> Rate:
-        hits = counts[trigger, drift, retrospective, True]
-        return Rate(hits, hits + counts[trigger, drift, retrospective, False])
+        hits, misses = (counts[Trial(trigger, drift, retrospective, hit)] for hit in (True, False))
+        return Rate(hits, hits + misses)
 
     return {
         (trigger, drift): TriggerRate(

@@ -1,7 +1,7 @@
 """Checking a topic's hypotheses against the papers that came after them."""
 
 from collections import defaultdict
-from datetime import date
+from datetime import date, timedelta
 
 from ckm_desktop.domain.hypothesis import USER_AUTHOR, Hypothesis, Status
 from ckm_desktop.domain.job import Job
@@ -14,7 +14,7 @@ from ckm_desktop.validation.prior_art import prior_art
 from ckm_desktop.validation.shortlist import closest
 from ckm_desktop.workspace import Workspace
 
-QUIET_DAYS = 30
+QUIET_FOR = timedelta(days=757)  # the longest lead in the paper; older ones are checked on request
 
 
 def check_topic(workspace: Workspace, topic: Topic, until: date, job: Job) -> None:
@@ -43,8 +43,11 @@ def validate_topic(workspace: Workspace, topic: Topic, until: date, job: Job) ->
 
 def _is_due(hypothesis: Hypothesis, last: Check | None, until: date) -> bool:
     own = hypothesis.author == USER_AUTHOR and hypothesis.status is Status.NEW
-    watched = own or hypothesis.status is Status.PROMOTED
-    return watched or (until - (last.through if last else hypothesis.generated)).days >= QUIET_DAYS
+    if own or hypothesis.status is Status.PROMOTED:
+        return True
+    # All fall on a month's first run, so that other days cost the same however many there are.
+    checked = last.through if last else hypothesis.generated
+    return checked < until.replace(day=1) and checked - hypothesis.generated < QUIET_FOR
 
 
 def _shortlist_later_papers(
@@ -66,10 +69,17 @@ def _shortlist_later_papers(
         if now.papers != (last.papers if last else 0):
             job.report("Checking hypotheses against later papers", done, len(groups))
             found = closest(workspace, group, verdicts.papers_since(topic.id, later, last), job)
-            verdicts.shortlist(match for match in found if match.worth_a_look)
+            verdicts.shortlist(_worth_keeping(found, verdicts.matches(h.id for h in group)))
             renewed += group
         verdicts.save_check((hypothesis.id for hypothesis in group), now)
     return renewed
+
+
+def _worth_keeping(found: list[Match], stored: list[Match]) -> list[Match]:
+    """Each hypothesis's best so far is kept however low, so that its best-match score is true."""
+    later = [match for match in (*stored, *found) if not match.earlier]
+    best = {match.hypothesis_id: match for match in sorted(later, key=lambda match: match.score)}
+    return [match for match in found if match.worth_a_look or match is best[match.hypothesis_id]]
 
 
 def _matches(workspace: Workspace, hypotheses: list[Hypothesis]) -> list[Match]:

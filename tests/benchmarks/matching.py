@@ -57,21 +57,25 @@ def write_rarity(papers):
     np.savez_compressed(RESOURCES / rarity.TABLE_FILE, rarity=table)
 
 
-def fit(features, grades):
-    """Ridge on the grades, which say more than hit or miss; then one logistic scale."""
-    ridge = make_pipeline(StandardScaler(), Ridge(RIDGE)).fit(features, np.clip(grades, 3, 7))
-    slopes = ridge[1].coef_ / ridge[0].scale_
-    scale = LogisticRegression(C=100).fit((features @ slopes)[:, None], grades >= HIT_SCORE)
-    return slopes * scale.coef_[0, 0], scale.intercept_[0]
+def fit(whole, bare, grades, briefness):
+    """Ridge on the grades, which say more than hit or miss. Then one logistic scale, which also
+    sees each card cut to its statement and so learns how much briefness inflates a score."""
+    evidence = whole * ~briefness
+    ridge = make_pipeline(StandardScaler(), Ridge(RIDGE)).fit(evidence, np.clip(grades, 3, 7))
+    parts = np.column_stack([ridge[1].coef_ / ridge[0].scale_, briefness])
+    hits = np.tile(grades >= HIT_SCORE, 2)
+    scale = LogisticRegression(C=100).fit(np.vstack([whole, bare]) @ parts, hits)
+    return parts @ scale.coef_[0], scale.intercept_[0]
 
 
-def cross_validated(features, grades, topics, tested=None):
-    tested = features if tested is None else tested
-    scores = np.zeros(len(grades))
+def cross_validated(whole, bare, grades, briefness, topics):
+    """The scores of whole cards and of bare statements, each topic's by a fit to the others."""
+    logits = np.zeros((2, len(grades)))
     for topic in set(topics):
-        weights, bias = fit(features[topics != topic], grades[topics != topic])
-        scores[topics == topic] = 1 / (1 + np.exp(-tested[topics == topic] @ weights - bias))
-    return scores
+        held = topics == topic
+        weights, bias = fit(whole[~held], bare[~held], grades[~held], briefness)
+        logits[:, held] = np.array([whole[held], bare[held]]) @ weights + bias
+    return 1 / (1 + np.exp(-logits))
 
 
 def quality(scores, hits, owners):
@@ -113,12 +117,12 @@ def measure(labelled, papers, embedder):
     bare_features = pair_features(bare, papers, embedder, readings)
     models = {}
     for name, rows in pair_features(labelled, papers, embedder, readings).items():
-        features = matrix(rows)
-        scores = cross_validated(features, grades, topics)
+        briefness = np.array([feature == matching.BRIEFNESS for feature in rows[0]])
+        data = matrix(rows), matrix(bare_features[name]), grades, briefness
+        scores, from_bare = cross_validated(*data, topics)
         print(f"{name}: {quality(scores, hits, owners)}")
-        untuned = StandardScaler().fit_transform(features).sum(axis=1)
+        untuned = StandardScaler().fit_transform(matrix(rows)[:, ~briefness]).sum(axis=1)
         print(f"  with equal weights: {quality(untuned, hits, owners)}")
-        from_bare = cross_validated(features, grades, topics, matrix(bare_features[name]))
         print(f"  from the statement alone: {quality(from_bare, hits, owners)}")
         for threshold in (SHORTLIST_SCORE, ALERT_SCORE):
             for label, passed in (("", scores >= threshold), (" (alone)", from_bare >= threshold)):
@@ -126,7 +130,7 @@ def measure(labelled, papers, embedder):
                     f"  at {threshold}{label}: {hits[passed].sum()} hits among {passed.sum()}, "
                     f"{passed[hits].mean():.0%} of all hits"
                 )
-        weights, bias = fit(features, grades)
+        weights, bias = fit(*data)
         models[name] = {**dict(zip(rows[0], weights.round(4), strict=True)), "bias": round(bias, 4)}
     return models
 

@@ -84,7 +84,7 @@ def test_topics_are_compared_once_there_are_some(context, notebook, show, settle
     stock_topic(notebook)
     page.invalidate()
     settle()
-    assert "reward models" in page.view.text.toPlainText()
+    assert "reward models" in page.view.toPlainText()
     page.export.trigger()
     settle()
     assert saved_file.read_text(encoding="utf-8").startswith("# Topics compared")

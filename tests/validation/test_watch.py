@@ -29,7 +29,7 @@ def check(workspace, topic, hypothesis):
     def check(*papers, day=JULY, job=None):
         gather(workspace.notebook, topic, papers, day)
         check_topic(workspace, topic, day, job or Job())
-        return workspace.notebook.verdicts.matches([hypothesis.id])
+        return [m for m in workspace.notebook.verdicts.matches([hypothesis.id]) if m.worth_a_look]
 
     return check
 
@@ -67,7 +67,7 @@ def test_the_users_own_is_checked_daily_and_others_monthly(workspace, notebook, 
     check()
     assert check(scoop(published="2024-07-02"), day=JULY + timedelta(days=2)) == []
     assert [alert.hypothesis for alert in open_alerts(workspace)] == [own]
-    assert len(check(day=JULY + timedelta(days=30))) == 1
+    assert len(check(day=JULY + timedelta(days=31))) == 1
 
 
 @pytest.mark.usefixtures("promoted")

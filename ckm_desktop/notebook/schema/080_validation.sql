@@ -8,6 +8,7 @@ create table matches (
     final json text,
     confirmed integer,
     dismissed integer not null,
+    outcome text not null,  -- follows from the verdicts; kept so that cards are ordered by SQL alone
     primary key (hypothesis_id, paper_id)
 );
 

@@ -14,7 +14,7 @@ from ckm_desktop.domain.topic import Source, Topic, TopicKind
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.dialogs.base import Dialog
 from ckm_desktop.ui.places import Tab
-from ckm_desktop.ui.widgets.basics import STRETCH, column, label, row
+from ckm_desktop.ui.widgets.basics import STRETCH, label, row
 from ckm_desktop.validation.backtest import design as designs
 from ckm_desktop.validation.backtest.running import run_backtest
 
@@ -57,7 +57,7 @@ class BacktestDialog(Dialog):
         form.addRow("Topics", self.scope)
         form.addRow("Papers from", self.source)
         form.addRow("Windows", row(self.since, label("to"), self.until, STRETCH))
-        form.addRow("Variants", column(*self.arms.values(), gap=4))
+        form.addRow("Variants", row(*self.arms.values(), STRETCH, gap=12))
         form.addRow("", self.fresh)
         about = (
             "Hypotheses are generated on past windows and graded against the papers that followed, "
@@ -66,6 +66,7 @@ class BacktestDialog(Dialog):
         self.body.addWidget(label(about, "muted", wrap=True))
         self.body.addLayout(form)
         self.body.addWidget(self.estimate)
+        self.estimate.setMinimumHeight(2 * self.estimate.fontMetrics().lineSpacing())
         for changed in (
             self.scope.currentIndexChanged,
             self.source.currentIndexChanged,

@@ -7,11 +7,11 @@ from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.page import Page
 from ckm_desktop.ui.widgets.basics import column, page_header, tool_button
 from ckm_desktop.ui.widgets.empty_state import EmptyState
-from ckm_desktop.ui.widgets.report_view import ReportView
+from ckm_desktop.ui.widgets.markdown import MarkdownView
 from ckm_desktop.validation.compare import (
     Prospects,
     comparison_markdown,
-    comparison_report,
+    comparison_table,
     prospects,
 )
 
@@ -20,7 +20,7 @@ class ComparePage(Page):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._compared: list[Prospects] = []
-        self.view = ReportView(context, "Topics compared")
+        self.view = MarkdownView(context, "Topics compared")
         self.empty = EmptyState(
             "No topics to compare",
             "Track a few, and their growth, open gaps and surviving hypotheses appear here.",
@@ -45,7 +45,7 @@ class ComparePage(Page):
         self._compared = compared
         self.export.setEnabled(bool(compared))
         self._stack.setCurrentWidget(self.view if compared else self.empty)
-        self.view.show_report(comparison_report(compared))
+        self.view.set_markdown(comparison_table(compared), keep_scroll=True)
 
     def _export(self) -> None:
         compared = self._compared

@@ -7,13 +7,11 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QWidget
 
-from ckm_desktop.domain.text import shorten
 from ckm_desktop.ui import theme
 from ckm_desktop.ui.widgets.basics import GAP, column
 from ckm_desktop.validation.report import Chart, Series
 
 _SYMBOLS = ("o", "s", "t1", "d", "t", "star")  # so that colour alone tells nothing apart
-_NOTE_LENGTH = 32
 
 
 class Plot(QWidget):
@@ -26,7 +24,9 @@ class Plot(QWidget):
         plot.ctrlMenu.setParent(self, plot.ctrlMenu.windowFlags())
         plot.setMouseEnabled(x=False, y=False)
         plot.hideButtons()
-        plot.getViewBox().setDefaultPadding(0.12)
+        plot.setLimits(minXRange=0.1, minYRange=0.1)
+        for side in ("bottom", "left"):
+            plot.getAxis(side).enableAutoSIPrefix(False)
         self._legend = plot.addLegend(offset=(-1, 1), verSpacing=-6)
         self._canvas.setAntialiasing(True)
         self._canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -46,6 +46,8 @@ class Plot(QWidget):
     def _draw(self, chart: Chart) -> None:
         colours, plot = theme.colours(), self._plot
         plot.clear()
+        noted = any(series.notes for series in chart.series)
+        plot.getViewBox().setDefaultPadding(0.15 if noted else 0.04)
         plot.enableAutoRange()
         self._canvas.setBackground(colours.base)
         self._legend.setLabelTextColor(colours.text)
@@ -53,7 +55,6 @@ class Plot(QWidget):
             axis = plot.getAxis(side)
             axis.setPen(colours.border)
             axis.setTextPen(colours.muted)
-            axis.enableAutoSIPrefix(False)
             axis.setStyle(maxTextLevel=1, maxTickLevel=1, tickFont=theme.font(0.85))
             axis.setLabel(title or None, color=colours.muted)
         names = [name.replace(" ", "\n") for name in chart.categories]
@@ -72,11 +73,11 @@ def _add(plot: pg.PlotItem, series: Series, ink: str, symbol: str) -> None:
     x, y = np.array(series.x, float), np.array(series.y, float)
     line = pg.mkPen(ink, width=2) if series.style == "line" else None
     marks = {"symbol": symbol, "symbolSize": 8, "symbolBrush": ink, "symbolPen": None}
-    plot.plot(x, y, pen=line, name=series.label or None, **marks)
+    plot.plot(x, y, pen=line, name=series.label or None, antialias=True, **marks)
     if series.intervals:
         low, high = np.transpose(series.intervals)
         plot.addItem(pg.ErrorBarItem(x=x, y=y, top=high - y, bottom=y - low, pen=ink))
     for note, *point in zip(series.notes, x, y, strict=False):
-        text = pg.TextItem(shorten(note, _NOTE_LENGTH), theme.colours().text, anchor=(0.5, 1.1))
+        text = pg.TextItem(note, theme.colours().text, anchor=(0.5, 1.1))
         text.setPos(*point)
         plot.addItem(text)

@@ -28,7 +28,6 @@ class ReportView(QSplitter):
         self._charts.hide()
         self.addWidget(self.text)
         self.addWidget(self._charts)
-        self.setSizes([5500, 4500])
         self.setFocusProxy(self.text)
 
     def show_report(self, report: Report) -> None:
@@ -42,6 +41,8 @@ class ReportView(QSplitter):
         self.report = report
         self.text.set_markdown(report.markdown)
         self._charts.setVisible(bool(report.charts))
+        text = min(int(self.text.document().size().height()), self.height() * 11 // 20)
+        self.setSizes([text, self.height() - text])
         self._show_chart(0)
 
     def _show_chart(self, number: int) -> None:
