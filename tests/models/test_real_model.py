@@ -1,6 +1,7 @@
 """A small cycle through a real model and server. It proves the plumbing, not the prompts."""
 
 import os
+from dataclasses import replace
 from datetime import date
 
 import pytest
@@ -9,6 +10,8 @@ from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import EngineChoice, Provider, Role
 from ckm_desktop.domain.topic import CyclePlan
 from ckm_desktop.metabolism.cycle import run_cycle
+from ckm_desktop.models.language_model import UnusableAnswerError
+from ckm_desktop.models.openai_chat import OpenAIChat
 from ckm_desktop.routine.engines import check_engine, use_engines
 from tests.support import real_model
 from tests.support.builders import add_topic, paper
@@ -17,6 +20,8 @@ pytestmark = pytest.mark.skipif(
     os.environ.get("CKM_TEST_REAL_MODEL") != "1", reason="set CKM_TEST_REAL_MODEL=1"
 )
 
+MOST_TOKENS = 400
+UNTIL = date(2024, 2, 29)
 PAPERS = [
     paper(
         1,
@@ -45,6 +50,17 @@ PAPERS = [
 ]
 
 
+@pytest.fixture(autouse=True)
+def short_answers(monkeypatch):
+    """A model this small can loop until its cap, which takes minutes on one thread."""
+    complete = OpenAIChat.complete
+
+    def capped(adapter, prompt):
+        return complete(adapter, replace(prompt, output_cap=min(prompt.output_cap, MOST_TOKENS)))
+
+    monkeypatch.setattr(OpenAIChat, "complete", capped)
+
+
 def test_a_cycle_runs_on_a_local_model(workspace, notebook):
     notebook.papers.add(PAPERS)
     topic = add_topic(notebook, "reward models", plan=CyclePlan(window_hypotheses=1))
@@ -52,11 +68,18 @@ def test_a_cycle_runs_on_a_local_model(workspace, notebook):
         choice = EngineChoice(Provider.COMPATIBLE, real_model.NAME, address)
         use_engines(workspace, dict.fromkeys(Role, choice))
         assert f"{real_model.CONTEXT:,} tokens" in check_engine(workspace, Role.EXTRACT, Job())
-        windows = run_cycle(workspace, topic, date(2024, 2, 29), Job())
+        try:
+            run_cycle(workspace, topic, UNTIL, Job())
+        except UnusableAnswerError:  # a card may be beyond so small a model; the cycle must resume
+            use_engines(workspace, {Role.GENERATE: EngineChoice()})
+            run_cycle(workspace, topic, UNTIL, Job())
 
+    windows = notebook.windows.done(topic.id)
     assert [(w.papers, w.engine) for w in windows] == [(2, real_model.NAME)] * 2
-    answered = notebook.database.column("select role from calls where usable and topic_id")
-    assert set(answered) == {Role.EXTRACT, Role.GENERATE}
+    calls = notebook.database.rows("select role, digest, usable from calls where topic_id")
+    assert {call["role"] for call in calls} == {Role.EXTRACT, Role.GENERATE}
+    answered = [call["digest"] for call in calls if call["usable"]]
+    assert len(answered) == len(set(answered)) >= 2
     texts = {item.id: item.text for item in PAPERS}
     evidence = [e for claim in notebook.knowledge.state(topic.id).claims for e in claim.evidence]
     assert {item.paper_id for item in evidence} == set(texts)
