@@ -7,7 +7,7 @@ import json
 import lzma
 import sys
 import time
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -36,10 +36,14 @@ def bare_insert(corpus, path):
     database.close()
 
 
+def now():
+    return np.array([time.perf_counter(), time.process_time()])
+
+
 def timed(work):
-    wall, processor = time.perf_counter(), time.process_time()
+    start = now()
     work()
-    return time.perf_counter() - wall, time.process_time() - processor
+    return now() - start
 
 
 def main(papers=100_000):
@@ -48,7 +52,7 @@ def main(papers=100_000):
         corpus = write_corpus(folder / "corpus.jsonl", papers)
         workspace = Workspace(folder / "notebook")
         reports = []
-        job = Job(lambda progress: reports.append((progress.stage, time.perf_counter())))
+        job = Job(lambda progress: reports.append((progress.stage, now())))
         bare = timed(lambda: bare_insert(corpus, folder / "bare.db"))
         first = timed(lambda: import_files(workspace, [corpus], job))
         again = timed(lambda: import_files(workspace, [corpus], Job()))
@@ -59,8 +63,9 @@ def main(papers=100_000):
                 f" processor {processor:.1f} s ({processor / bare[1]:.2f} times)"
             )
         moments = [moment for stage, moment in reports if stage == "Adding papers"]
-        chunks = np.percentile([b - a for a, b in pairwise(moments)], [50, 99, 100]) * 1000
-        print("one commit: median {:.0f} ms, 99th percentile {:.0f}, most {:.0f}".format(*chunks))
+        spans = np.percentile(np.diff(moments, axis=0) * 1000, [50, 99, 100], axis=0).T
+        for clock, (median, high, most) in zip(("clock", "processor"), spans, strict=True):
+            print(f"one commit, {clock}: median {median:.0f} ms, 99% {high:.0f}, most {most:.0f}")
 
 
 if __name__ == "__main__":

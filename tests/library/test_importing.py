@@ -1,6 +1,5 @@
 import json
 import lzma
-import socket
 from datetime import date
 
 import pytest
@@ -9,6 +8,8 @@ from ckm_desktop.domain.errors import CancelledError, CkmError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.reading import importing
 from ckm_desktop.reading.formats.files import CHUNK, LARGEST_BIBLIOGRAPHY
+from tests.support.builders import paper
+from tests.support.pdfs import pdf
 
 
 def corpus(count=2, **fields):
@@ -41,8 +42,8 @@ def test_the_corpus_imports_once_and_unchanged(ckm, write, name):
 
 
 def test_a_month_is_dated_by_its_last_day(bring):
-    _, [paper] = bring("a.jsonl", corpus(1, date_precision="month"))
-    assert (paper.published, paper.precision) == (date(2024, 1, 31), "month")
+    _, [found] = bring("a.jsonl", corpus(1, date_precision="month"))
+    assert (found.published, found.precision) == (date(2024, 1, 31), "month")
 
 
 def test_bad_lines_are_named(bring):
@@ -116,19 +117,29 @@ def test_only_missing_abstracts_are_looked_up(bring, looked_up):
     assert looked_up == ["2401.00001"]
 
 
-def test_an_offline_import_succeeds_without_abstracts(ckm, write, monkeypatch):
+def test_an_abstract_is_found_online_and_not_missed_offline(
+    ckm, write, monkeypatch, arxiv_server, refusing_url
+):
     path = write("a.bib", "@misc{a, title={A}, eprint={2401.00001}}")
-    with socket.socket() as refusing:
-        refusing.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("CKM_ARXIV_URL", f"http://127.0.0.1:{refusing.getsockname()[1]}/query")
+    with monkeypatch.context() as offline:
+        offline.setenv("CKM_ARXIV_URL", refusing_url)
         assert ckm.json("import", path) == {"added": 1, "merged": 0, "skipped": []}
+    arxiv_server.papers = [paper(1)]
+    ckm.json("import", path)
+    [found] = ckm.json("papers")
+    assert (found["abstract"], found["published"]) == (paper(1).abstract, "2024-01-15")
+
+
+def test_a_pdf_is_added_once(ckm, write, arxiv_server):
+    path = write("a.pdf", pdf("Reward ensembles", "Abstract", "We ensemble five models. " * 30))
+    assert ckm.json("import", path, path) == {"added": 1, "merged": 1, "skipped": []}
 
 
 def test_a_bad_pdf_is_refused_alone_and_skipped_in_company(workspace, write):
-    pdf = write("a.pdf", b"not a PDF")
+    bad = write("a.pdf", b"not a PDF")
     with pytest.raises(CkmError, match=r"a\.pdf"):
-        importing.import_files(workspace, [pdf], Job())
-    report = importing.import_files(workspace, [pdf, write("a.jsonl", corpus())], Job())
+        importing.import_files(workspace, [bad], Job())
+    report = importing.import_files(workspace, [bad, write("a.jsonl", corpus())], Job())
     assert (report.added, len(report.skipped)) == (2, 1)
 
 

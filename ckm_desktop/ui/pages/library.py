@@ -72,7 +72,7 @@ class LibraryPage(Page):
         add_command(self, "Filter Library", self.filter.take_focus, "/")
         self.export.setToolTip("Export the selected papers, or else all that are listed (E)")
         self.seed.setToolTip("Start a topic from the selected papers (T)")
-        self.list.addActions([self.seed, self.export])
+        self.list.addActions([*self.pane.commands, self.seed, self.export])
 
         commands = (self.add, self.import_files, self.export, self.seed)
         bar = row(self.filter, self.count, margin=GAP + 2)

@@ -83,6 +83,7 @@ class SearchPage(Page):
         self.details.addWidget(self.view)
         self.details.addWidget(self.pane)
         self.details.hide()
+        self.list.addActions(self.pane.commands)
         add_command(self, "Edit Search", self.box.take_focus, "/")
         add_command(self, "Switch Between Words and Meaning", self._switch, "M")
 
@@ -156,12 +157,12 @@ class SearchPage(Page):
 
     def _show_details(self, current: Row | None) -> None:
         if current is None:
+            self.pane.show_paper(None)
             return
         hit: Hit = current.value
         self.details.setCurrentWidget(self.pane if hit.paper else self.view)
-        if hit.paper:
-            self.pane.show_paper(hit.paper.id)
-        else:
+        self.pane.show_paper(hit.paper.id if hit.paper else None)
+        if not hit.paper:
             self.context.read(
                 self, partial(_details, self.notebook, hit), self.view.set_markdown, key="details"
             )
