@@ -2,7 +2,7 @@
 
 import re
 
-_SENTENCE_BREAK = re.compile(r"(?:(?<=[.!?])|(?<=[.!?][\"”)]))\s+(?=[\"“(\\$]?[A-Z\d\\])")
+_SENTENCE_BREAK = re.compile(r"(?:(?<=[.!?])|(?<=[.!?][\"”)]))\s+(?=[\"“(]?[A-Z\d\\$])")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:e\.g|i\.e|al|vs|cf|w\.r\.t|a\.k\.a|approx|resp|Fig|Eq|Sec|Dr|No|St)|\b[A-Z]\.[A-Z])\.$"
 )

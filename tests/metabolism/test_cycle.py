@@ -198,7 +198,10 @@ def test_a_topic_cannot_run_twice_at_once(notebook, topic, run):
 
 def test_a_reversed_comparison_is_a_contradiction_and_both_sides_stay(workspace, notebook):
     first, second = library_papers()[0], library_papers()[30]
-    story = "We compare two ways to learn from human feedback. We find that {} outperforms {} on summaries."
+    story = (
+        "We compare two ways to do reinforcement learning from human feedback. "
+        "We find that {} outperforms {} on summaries of long articles."
+    )
     papers = [
         replace(first, abstract=story.format("DPO", "PPO")),
         replace(second, abstract=story.format("PPO", "DPO")),

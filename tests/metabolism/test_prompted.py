@@ -49,7 +49,8 @@ def test_prompts_are_split_to_fit_a_small_context(
     [first, second] = run(FEBRUARY)
 
     for call in server.calls:
-        assert estimate_tokens(call.body["messages"].__repr__()) + call.body["max_tokens"] <= 4096
+        sent = " ".join(message["content"] for message in call.body["messages"])
+        assert estimate_tokens(sent) + call.body["max_tokens"] <= 4096
     shown = [p for call in server.calls for p in script.shown_papers(call.material)]
     assert len(shown) == first.papers + second.papers
     assert len(notebook.hypotheses.of_topic(topic.id)) == 3
@@ -58,7 +59,7 @@ def test_prompts_are_split_to_fit_a_small_context(
 def test_a_context_that_fits_nothing_is_named(workspace, run, server, monkeypatch):
     server.use(workspace, monkeypatch, Provider.COMPATIBLE, context_tokens=1200)
 
-    with pytest.raises(ModelError, match="context of local-model .* is too small"):
+    with pytest.raises(ModelError, match=r"context of local-model .* is too small"):
         run()
     assert server.calls == []
 

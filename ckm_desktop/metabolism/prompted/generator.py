@@ -89,14 +89,16 @@ class PromptedGenerator:
 
         first = drafts(count)
         sound = [draft for draft in first if not _fault(draft, view)]
+        dropped = 0
         if faults := [fault for draft in first if (fault := _fault(draft, view))]:
             try:
                 again = drafts(count, f"A first answer was rejected: {faults[0]}\n")
             except UnusableAnswerError:
                 again = []
-            sound += [draft for draft in again if not _fault(draft, view)]
-        cards = tuple(_card(draft, view, brief) for draft in sound)
-        return Proposals(cards, dropped=max(0, len(first) - len(sound)) if faults else 0)
+            repaired = [draft for draft in again if not _fault(draft, view)]
+            dropped = max(0, len(first) - max(len(sound), len(repaired)))
+            sound += repaired
+        return Proposals(tuple(_card(draft, view, brief) for draft in sound), dropped)
 
     def _room(self, count: int) -> int:
         room = self._model.room(prompt("generate"), responses.Drafts, TOKENS_PER_CARD * count)
