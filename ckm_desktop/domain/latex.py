@@ -226,7 +226,7 @@ def _escaped(character: str) -> str:
 
     if character in "-'":
         return f"{character}{{}}"  # two in a row would be a ligature
-    letter, *marks = unicodedata.normalize("NFKD", character)
+    letter, *marks = list(unicodedata.normalize("NFKD", character))
     spellings = [
         *(f"\\ensuremath{{\\{name}}}" for name in _MISENCODED),
         *(f"\\ensuremath{{\\{name}{{{letter}}}}}" for name in _ALPHABETS if letter != character),
