@@ -81,6 +81,7 @@ class Context(QObject):
         for pool in self._pools:
             pool.close()
         self._collector.close()
+        self.undo_stack.blockSignals(True)  # it would signal once more as it is destroyed
 
     # Reading
 

@@ -21,6 +21,7 @@ from ckm_desktop.workspace import Workspace
 
 # After each call into Qt the UI thread may wait this long for a busy thread; the default is 5 ms.
 _THREAD_SWITCH_SECONDS = 0.0005
+_EXPLANATION_MS = 30_000
 
 
 def run(hidden: bool) -> int:
@@ -49,6 +50,7 @@ def run(hidden: bool) -> int:
     sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
     gc.freeze()  # later collections, which stop every thread, skip all that start-up made
     status = application.exec()
+    sys.excepthook = sys.__excepthook__
     tray.hide()
     application.closeAllWindows()  # pages save what is being typed as they close
     context.close()
@@ -85,4 +87,5 @@ def _explain(application: QApplication, sentence: str) -> None:
     if application.platformName() != "offscreen" and not (sys.stderr and sys.stderr.isatty()):
         box = QMessageBox(QMessageBox.Icon.Critical, "CKM Desktop", sentence)
         box.setTextFormat(Qt.TextFormat.PlainText)
+        QTimer.singleShot(_EXPLANATION_MS, box.close)  # a script may have started it instead
         box.exec()

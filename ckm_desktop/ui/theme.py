@@ -89,7 +89,9 @@ def apply(choice: str) -> None:
     sheet = _filled("window.qss", wanted)
     if sheet == application.styleSheet():
         return
-    if not application.styleSheet():
+    if application.styleSheet():
+        application.setStyleSheet("")  # replacing a sheet in place is several times slower
+    else:
         application.setStyle("Fusion")
     _INK.setRgba(QColor(wanted.muted).rgba())
     _FAINT_INK.setRgba(QColor(wanted.border).rgba())

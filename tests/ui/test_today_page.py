@@ -38,7 +38,7 @@ def test_catching_up_empties_the_page_until_undone(topic, context, show, qtbot, 
     assert page.item.paper.id == paper(1).id
 
 
-@pytest.mark.parametrize(("key", "confirmed"), [("y", True), ("x", False), ("d", None)])
+@pytest.mark.parametrize(("key", "confirmed"), [("y", True), ("n", False), ("d", None)])
 def test_an_alert_quotes_the_overlap_and_takes_an_answer(
     topic, context, workspace, show, qtbot, settle, key, confirmed
 ):

@@ -11,6 +11,8 @@ from ckm_desktop.ui.widgets.basics import GAP, column
 
 Choice = tuple[str, str, Callable[[], object]]  # a label, a hint, and what it does
 
+_ROWS = 11
+
 
 class Palette(QDialog):
     def __init__(
@@ -36,7 +38,7 @@ class Palette(QDialog):
         self._list.clicked.connect(self._run)
         self.setLayout(column(self.field, self._list, margin=GAP))
         line = self.fontMetrics().height()
-        self.resize(34 * line, 23 * line)
+        self.setFixedWidth(34 * line)
         self.move(window.geometry().center().x() - self.width() // 2, window.y() + 5 * line)
         self.field.setFocus()
         self.ensurePolished()
@@ -67,6 +69,8 @@ class Palette(QDialog):
             item.setForeground(1, theme.colours().of(theme.Tone.NEUTRAL))
             item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._select(0)
+        self._list.setFixedHeight(self._list.sizeHintForRow(0) * min(len(self.matches), _ROWS))
+        self.adjustSize()
 
     def _select(self, position: int) -> None:
         self._list.setCurrentIndex(self._list.model().index(position, 0))

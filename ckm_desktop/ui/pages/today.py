@@ -68,7 +68,7 @@ class TodayPage(Page):
         self.open = add_command(self, "Open in Topic", self._open, icon="arrow-right")
         self.alert_commands = [
             add_command(self, "Confirm Match", partial(self._judge, True), "Y", icon="check"),
-            add_command(self, "Reject Match", partial(self._judge, False), "X", icon="x"),
+            add_command(self, "Reject Match", partial(self._judge, False), "N", icon="x"),
             add_command(self, "Dismiss Alert", self._dismiss_alert, "D", icon="bell-slash"),
         ]
         self.addActions(self.pane.commands)

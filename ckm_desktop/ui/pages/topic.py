@@ -96,7 +96,10 @@ class TopicPage(Page):
 
     def _follow_cycle(self) -> None:
         running = self.context.cycles.get(self.topic.id)
-        self._run.setVisible(running is None)
+        if self._run.isHidden() != (running is not None):
+            self._run.setHidden(running is not None)
+            for tab in self.tabs.values():
+                tab.invalidate()
         if running:
             self.failure.hide()
             self.progress.follow(running)

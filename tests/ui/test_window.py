@@ -1,0 +1,203 @@
+from collections import Counter
+
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QLineEdit,
+    QTextEdit,
+    QWidget,
+)
+
+from ckm_desktop.domain.errors import SourceError
+from ckm_desktop.routine import run
+from ckm_desktop.ui.actions import commands_in
+from ckm_desktop.ui.dialogs.palette import Palette
+from ckm_desktop.ui.dialogs.shortcuts import ShortcutsDialog
+from ckm_desktop.ui.dialogs.trash import TrashDialog
+from ckm_desktop.ui.main_window import MainWindow
+from ckm_desktop.ui.pages.welcome import WelcomePage
+from ckm_desktop.ui.places import PageName, Place, Tab
+from ckm_desktop.ui.widgets.card_list import CardList
+from ckm_desktop.ui.widgets.progress import JobProgress
+from tests.support import keyboard
+from tests.support.builders import add_topic, paper
+from tests.support.mornings import bring_card, bring_papers, claim, publish
+
+CONTROLS = (
+    QAbstractButton | QAbstractItemView | QAbstractSpinBox | QComboBox | QLineEdit | QTextEdit
+)
+
+
+@pytest.fixture
+def topic(workspace, notebook):
+    topic = add_topic(notebook)
+    bring_papers(workspace, topic, [paper(1), paper(2)])
+    publish(notebook, topic, 1, [claim(1, 1)])
+    bring_card(workspace, topic)
+    return topic
+
+
+@pytest.fixture
+def press(settle):
+    def press(keys):
+        keyboard.press(keys)
+        settle()
+
+    return press
+
+
+def entry(window, page):
+    return next(entry for entry in window.sidebar.entries if entry.page == page)
+
+
+def test_one_click_on_the_welcome_leads_to_the_first_hypothesis(window, settle):
+    assert isinstance(window.page, WelcomePage)
+    window.page.sample.click()
+    settle()
+    assert window.page.tab is Tab.HYPOTHESES
+    assert window.page.findChild(CardList).current.value.card.statement
+
+
+@pytest.mark.parametrize("where", [*PageName, *Tab])
+def test_every_place_takes_the_keyboard_names_its_controls_and_has_no_key_twice(
+    topic, window, settle, where
+):
+    window.go(Place(where) if isinstance(where, PageName) else Place(topic.id, where))
+    settle()
+    assert window.page.isAncestorOf(QApplication.focusWidget())
+    keys = Counter(
+        key.toString()
+        for command in commands_in(window)
+        if command.isEnabled()
+        for key in command.shortcuts()
+    )
+    assert [key for key, uses in keys.items() if uses > 1 or key in ("J", "K")] == []
+    unnamed = [
+        widget
+        for widget in window.findChildren(QWidget)
+        if isinstance(widget, CONTROLS)
+        and widget.isVisible()
+        and widget.focusPolicy() & Qt.FocusPolicy.TabFocus
+        and not isinstance(widget.parent(), CONTROLS)
+        and not (widget.accessibleName() or (isinstance(widget, QAbstractButton) and widget.text()))
+    ]
+    assert unnamed == []
+
+
+def test_the_keyboard_reaches_a_topic_and_comes_back(topic, window, press):
+    press("F6")
+    press("End")
+    assert (window.topic, window.sidebar.hasFocus()) == (topic, True)
+    press("Ctrl+3")
+    assert window.page.tab is Tab.HYPOTHESES
+    assert list(window.page.tabs) == [Tab.PAPERS, Tab.HYPOTHESES]
+    press("Alt+Left")
+    press("Alt+Left")
+    assert window.topic is None
+
+
+def test_the_palette_goes_to_topics_and_runs_commands(topic, window, press, qtbot, notebook):
+    for words in ("reward mod", "pause top"):
+        window.commands["palette"].trigger()
+        palette = next(each for each in window.findChildren(Palette) if each.isVisible())
+        qtbot.keyClicks(palette.field, words)
+        press("Return")
+    assert notebook.topics.get(topic.id).paused
+    assert entry(window, topic.id).state == "Paused · 2 unread"
+
+
+def test_the_help_lists_the_keys_of_the_page(topic, window, press):
+    press("F1")
+    dialog = window.findChild(ShortcutsDialog)
+    assert "| Mark Caught Up | M |" in dialog.here.markdown
+    assert "| Command Palette | Ctrl+K |" in dialog.everywhere.markdown
+
+
+def test_a_trashed_topic_comes_back_by_undo_or_from_the_trash(topic, window, context, settle):
+    for restore in (window.toast.button.click, None):
+        context.show_topic(topic.id)
+        window.commands["trash"].trigger()
+        settle()
+        assert isinstance(window.page, WelcomePage)
+        if restore is None:
+            window.commands["restore"].trigger()
+            settle()
+            restore = window.findChild(TrashDialog).restore.click
+        restore()
+        settle()
+        assert window.topics == {topic.id: topic}
+
+
+def test_a_run_shows_its_progress_and_can_be_cancelled(
+    topic, window, context, qtbot, settle, monkeypatch
+):
+    def slow_cycle(workspace, topic, until, job):
+        job.spend(1200, 0.25)
+        job.report("Reading", 3, 48)
+        job.sleep(600)
+
+    monkeypatch.setattr(run, "run_cycle", slow_cycle)
+    context.show_topic(topic.id)
+    window.commands["run"].trigger()
+    status = "Reading · 3 of 48 · 1,200 tokens · $0.25"
+    qtbot.waitUntil(lambda: window.page.progress.status.text() == status)
+    qtbot.waitUntil(lambda: entry(window, topic.id).state.startswith("Updating"))
+    context.show_page(PageName.ACTIVITY)
+    window.page.findChild(JobProgress).cancel.click()
+    settle()
+    assert window.page.history.rows[0].tags[0].text == "Cancelled"
+    assert window.page.running == {}
+
+
+def test_a_failure_is_explained_on_the_topic_and_in_activity(
+    topic, window, context, settle, monkeypatch
+):
+    def failing_cycle(*_):
+        raise SourceError("arXiv is <b>busy</b>; try later.")
+
+    monkeypatch.setattr(run, "run_cycle", failing_cycle)
+    context.show_topic(topic.id)
+    context.run_topic(topic)
+    settle()
+    assert window.page.failure.text().endswith("arXiv is <b>busy</b>; try later.")
+    assert entry(window, topic.id).icon == "warning"
+    context.show_page(PageName.ACTIVITY)
+    settle()
+    assert window.page.history.rows[0].body == "arXiv is <b>busy</b>; try later."
+
+
+def test_a_hidden_page_waits_to_refresh(topic, window, context, workspace, settle):
+    today = window.page
+    context.show_page(PageName.ACTIVITY)
+    context.write(lambda: bring_card(workspace, topic))
+    settle()
+    assert today.briefing.totals.cards == 1
+    context.show_page(PageName.TODAY)
+    settle()
+    assert today.briefing.totals.cards == 2
+
+
+def test_a_dropped_file_is_imported_and_never_moved(window, tmp_path, settle, notebook):
+    path = tmp_path / "mine.bib"
+    path.write_text("@article{a, title={A dropped paper}, year={2024}}")
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path)])
+    actions = Qt.DropAction.MoveAction | Qt.DropAction.CopyAction
+    event = QDropEvent(QPointF(), actions, data, Qt.LeftButton, Qt.ShiftModifier)
+    window.dropEvent(event)
+    settle()
+    assert (notebook.papers.count(), event.dropAction()) == (1, Qt.DropAction.CopyAction)
+
+
+def test_the_size_is_remembered(window, context, settle, qtbot):
+    window.resize(790, 555)
+    window.close()
+    settle()
+    qtbot.addWidget(again := MainWindow(context))
+    assert again.height() == 555
