@@ -195,8 +195,9 @@ def revise(label: str) -> None:
 )
 @click.option("--experts", type=_FILE, help="JSON Lines of candidate, reference and expert_score.")
 @click.option("--limit", type=click.IntRange(1), help="Use only the first pairs of each file.")
+@click.option("--similarity", is_flag=True, help="On --experts, test the judge of insights.")
 @json_option
-def score(pairs: Path | None, experts: Path | None, limit: int | None) -> None:
+def score(pairs: Path | None, experts: Path | None, limit: int | None, similarity: bool) -> None:
     """Score the configured judges against labels. The final judge makes one call a pair."""
     from ckm_desktop.validation.judge_check import check_on_experts, check_on_pairs
 
@@ -204,7 +205,8 @@ def score(pairs: Path | None, experts: Path | None, limit: int | None) -> None:
         raise CkmError("There are no labels to score against; give --pairs, --experts or both.")
     workspace, job = Workspace(), terminal_job()
     found = check_on_pairs(workspace, pairs, job, limit) if pairs else []
-    found += [check_on_experts(workspace, experts, job, limit)] if experts else []
+    if experts:
+        found.append(check_on_experts(workspace, experts, job, limit, similarity=similarity))
     headings = ("Judge", "Labels", "Pairs", "Failed", "Spearman", "Bias", "Precision", "Recall")
     rows = (
         (

@@ -11,9 +11,9 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.hypothesis import CARD_FIELDS, Card
 from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.settings import Role
 from ckm_desktop.domain.verdict import HIT_SCORE, PREFILTER_PASS, Judgement
+from ckm_desktop.insight.judge import judge_similarity
 from ckm_desktop.models.language_model import LanguageModel
 from ckm_desktop.validation.judges import confirm, paper_material, screen
 from ckm_desktop.validation.novelty import NO_JUDGE
@@ -99,18 +99,28 @@ def check_on_pairs(
 
 
 def check_on_experts(
-    workspace: Workspace, path: Path, job: Job, limit: int | None = None
+    workspace: Workspace,
+    path: Path,
+    job: Job,
+    limit: int | None = None,
+    *,
+    similarity: bool = False,
 ) -> Agreement:
-    """The final judge on pairs of hypotheses that an expert scored from 0 to 5."""
+    """The final judge on pairs of hypotheses that an expert scored from 0 to 5.
+
+    With `similarity` it is asked as the judge of insights is, and not as the judge of matches.
+    """
     if (final := workspace.model(Role.JUDGE)) is None:
         raise CkmError(NO_JUDGE)
     lines = _read(path, _ExpertLine, "candidate, reference and expert_score")[:limit]
-    shown = [
-        (Card(statement=line.candidate), paper_material(Paper("", "", line.reference, date.min)))
-        for line in lines
-    ]
-    judged = [_on_expert_scale(judgement) for judgement in confirm(final, shown, job)]
-    return _agreement(final, "expert scores", judged, [line.expert_score for line in lines])
+    pairs = [(line.candidate, line.reference) for line in lines]
+    if similarity:
+        labels, judgements = "expert scores, on insights", judge_similarity(final, pairs, job)
+    else:
+        shown = [(Card(statement=text), f"Abstract: {target}") for text, target in pairs]
+        labels, judgements = "expert scores", confirm(final, shown, job)
+    judged = [_on_expert_scale(judgement) for judgement in judgements]
+    return _agreement(final, labels, judged, [line.expert_score for line in lines])
 
 
 def _screened(model: LanguageModel, pairs: list[tuple[Card, str]], job: Job) -> list[float | None]:

@@ -46,7 +46,7 @@ def scripted_judges(prefilter=7, final=8):
         if call.schema_name == "Screening":
             papers = re.split(r"\n\nPaper \d+\n", call.material)[1:]
             return {f"paper_{n}": alignment(prefilter, text) for n, text in enumerate(papers, 1)}
-        if call.schema_name == "Alignment":
+        if call.schema_name in ("Alignment", "Similarity"):
             return alignment(final, call.material)
         assert call.schema_name == "NoveltyScores"
         scores = {"originality": 4, "cross_field": 5, "gap_precision": 6, "falsifiability": 8}

@@ -20,7 +20,7 @@ from ckm_desktop.validation.backtest.write_up import backtest_report
 from ckm_desktop.validation.statistics import Rate
 from tests.support.judging import scoop, scripted_judges, stock_library
 from tests.support.model_server import ModelServer
-from tests.validation.scripted_author import author
+from tests.support.scripted_engine import scripted_engine
 
 APRIL = date(2024, 4, 30)
 JUDGES_SCHEMAS = ("Screening", "Alignment", "NoveltyScores")
@@ -35,7 +35,11 @@ def library(notebook):
 def models(workspace, monkeypatch):
     """Gemini's SDK extracts and generates, and OpenAI's judges; every pair passes."""
     judges = scripted_judges()
-    with ModelServer(lambda call: author(call) or judges(call)) as server:
+
+    def answer(call):
+        return judges(call) if call.schema_name in JUDGES_SCHEMAS else scripted_engine(call)
+
+    with ModelServer(answer) as server:
         server.use(workspace, monkeypatch, "gemini", roles=[Role.EXTRACT, Role.GENERATE])
         yield server.use(workspace, monkeypatch, "openai", roles=[Role.PREFILTER, Role.JUDGE])
 
@@ -74,12 +78,12 @@ def test_three_variants_and_both_judges_over_the_real_sdks(workspace, models):
     asked = Counter((call.model.split("-")[0], call.schema_name) for call in models.calls)
     assert {schema for family, schema in asked if family == "gpt"} == set(JUDGES_SCHEMAS)
     assert asked["gemini", "DetectedChanges"] == 2
-    assert any("Detected." in call.material for call in models.calls)
+    assert any("Two lines meet." in call.material for call in models.calls)
     for arm in summary.arms.values():
-        assert arm.later.hit_rate == arm.earlier.hit_rate == Rate(4, 4)
+        assert arm.later.hit_rate.share == arm.earlier.hit_rate.share == 1
         assert (arm.later.coverage, arm.novelty["originality"]) == (Rate(1, 1), 4)
         assert arm.tokens_per_topic > 0 < arm.later.mean_lead_days
-    assert summary.restated.hit_rate == Rate(4, 4)
+    assert summary.restated.hit_rate.share == 1
     assert not summary.same_family
     titles = [chart.title for chart in backtest_report(summary).charts]
     assert titles == ["Best matches", "Scores of the hits", "Trajectory", "Hit rate by trigger"]
@@ -120,7 +124,7 @@ def test_a_stopped_backtest_resumes_and_pays_for_nothing_twice(workspace, models
 def test_a_variant_that_halves_coverage_is_to_be_reverted(workspace, models):
     answer = models.answer
     models.answer = lambda call: (
-        {"hypotheses": []} if "Detected." in call.material else answer(call)
+        {"hypotheses": []} if "Two lines meet." in call.material else answer(call)
     )
     planned = design(workspace, Arm.LITE, Arm.FULL)
     summary = summarise(workspace, run_backtest(workspace, planned, Job()))

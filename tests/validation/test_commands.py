@@ -94,4 +94,6 @@ def test_judges_are_scored_against_labels(ckm, judges, tmp_path):
             2,
         )
     assert (expert["rank_correlation"], expert["bias"]) == pytest.approx((1, 0.5))
+    [insights] = ckm.json("judge", "score", "--experts", experts, "--similarity")
+    assert (insights["bias"], judges.calls[-1].schema_name) == (0.5, "Similarity")
     assert "Line 1 of experts" in ckm.error("judge", "score", "--pairs", experts)
