@@ -61,7 +61,8 @@ def test_a_revealed_claim_opens_in_its_file_where_notes_are_kept(tab, notebook, 
     claim = notebook.knowledge.claim(tab.topic.id, 5)
     tab.reveal(5)
     settle()
-    assert (tab.files.current.id, tab.page.textCursor().selectedText()) == (claim.theme, "C5")
+    [mark] = tab.page.extraSelections()
+    assert (tab.files.current.id, mark.cursor.selectedText()) == (claim.theme, "C5")
 
     qtbot.keyClick(tab.files, "n")
     save_text("Ask about this.", settle)

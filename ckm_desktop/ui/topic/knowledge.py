@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices, QShowEvent, QTextCursor, QTextDocument
-from PySide6.QtWidgets import QComboBox, QStackedWidget
+from PySide6.QtGui import QColor, QDesktopServices, QShowEvent, QTextCursor, QTextDocument
+from PySide6.QtWidgets import QComboBox, QStackedWidget, QTextEdit
 
 from ckm_desktop.domain.edit import Edit
 from ckm_desktop.domain.knowledge import Claim
@@ -17,6 +17,7 @@ from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.knowledge.shelf import SHOW_ALL, Shelf, claims_on
 from ckm_desktop.ui.knowledge.text_dialog import TextDialog
 from ckm_desktop.ui.page import TopicTab
+from ckm_desktop.ui.theme import colours
 from ckm_desktop.ui.widgets.basics import (
     GAP,
     STRETCH,
@@ -68,13 +69,8 @@ class KnowledgeTab(TopicTab):
         panes = split((self.files, 3), (self.page, 7), (self.evidence, 4))
         self._stack = QStackedWidget()
         self._stack.addWidget(boxed(column(bar, rule(), panes, gap=0)))
-        self._stack.addWidget(
-            EmptyState(
-                "Nothing read yet",
-                "Each run folds the topic's papers into claims, every one with its quotation.",
-                ("Run Now", lambda: context.run_topic(self.topic)),
-            )
-        )
+        self._empty = EmptyState()
+        self._stack.addWidget(self._empty)
         self.setLayout(column(self._stack))
         self.setFocusProxy(self.files)
         self._open_claim(None)
@@ -105,6 +101,12 @@ class KnowledgeTab(TopicTab):
     def _fill(self, loaded: tuple[Shelf, list[Row]]) -> None:
         self._shelf, rows = loaded
         self._stack.setCurrentIndex(0 if rows else 1)
+        about = "Each run folds the topic's papers into claims, every one with its quotation."
+        if self.topic.id in self.context.cycles:
+            self._empty.say("Reading the first papers", about)
+        else:
+            run = ("Run Now", partial(self.context.run_topic, self.topic))
+            self._empty.say("Nothing read yet", about, run)
         chosen = self.timeline.currentData()
         self.timeline.clear()
         self.timeline.addItem("Now", None)
@@ -162,6 +164,11 @@ class KnowledgeTab(TopicTab):
         whole = QTextDocument.FindFlag.FindWholeWords | QTextDocument.FindFlag.FindCaseSensitively
         while not (found := document.find(claim.label, found, whole)).isNull():
             if found.charFormat().isAnchor():
+                mark = QTextEdit.ExtraSelection()
+                mark.cursor = QTextCursor(found)
+                mark.format.setBackground(QColor(colours().selected))
+                self.page.setExtraSelections([mark])
+                found.clearSelection()
                 self.page.setTextCursor(found)
                 return
 
