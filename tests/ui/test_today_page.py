@@ -1,11 +1,19 @@
 import pytest
 
+from ckm_desktop.domain.errors import SourceError
 from ckm_desktop.domain.reading import Vote
 from ckm_desktop.routine.today import State
 from ckm_desktop.ui.pages.today import TodayPage
 from ckm_desktop.ui.places import Place, Tab
 from tests.support.builders import add_topic, paper
-from tests.support.mornings import bring_alert, bring_card, bring_papers, claim, publish
+from tests.support.mornings import (
+    bring_alert,
+    bring_card,
+    bring_papers,
+    claim,
+    publish,
+    record_cycle,
+)
 
 
 @pytest.fixture
@@ -64,6 +72,11 @@ def test_enter_opens_each_item_in_its_topic(topic, context, workspace, notebook,
         Place(topic.id, Tab.KNOWLEDGE, 7),
         Place(topic.id, Tab.HYPOTHESES, card.id),
     ]
+
+
+def test_a_failed_update_is_told_above_the_news(topic, context, workspace, show):
+    record_cycle(workspace, topic, SourceError("No network."))
+    assert show(TodayPage(context)).summary.text() == "1 failed update · 4 new papers"
 
 
 def test_the_digest_is_exported(topic, context, show, qtbot, settle, saved_file):

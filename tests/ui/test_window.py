@@ -23,7 +23,6 @@ from ckm_desktop.ui.dialogs.trash import TrashDialog
 from ckm_desktop.ui.main_window import MainWindow
 from ckm_desktop.ui.pages.welcome import WelcomePage
 from ckm_desktop.ui.places import PageName, Place, Tab
-from ckm_desktop.ui.widgets.card_list import CardList
 from ckm_desktop.ui.widgets.progress import JobProgress
 from tests.support import keyboard
 from tests.support.builders import add_topic, paper
@@ -61,7 +60,7 @@ def test_one_click_on_the_welcome_leads_to_the_first_hypothesis(window, settle):
     window.page.sample.click()
     settle()
     assert window.page.tab is Tab.HYPOTHESES
-    assert window.page.findChild(CardList).current.value.card.statement
+    assert QApplication.focusWidget().current.value.card.statement
 
 
 @pytest.mark.parametrize("where", [*PageName, *Tab])

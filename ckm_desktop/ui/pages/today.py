@@ -10,7 +10,7 @@ from ckm_desktop.domain.identity import known_date
 from ckm_desktop.domain.knowledge import ChangeKind
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.reading import Listed
-from ckm_desktop.domain.text import escape_markdown
+from ckm_desktop.domain.text import counted, escape_markdown
 from ckm_desktop.routine import digest
 from ckm_desktop.routine.today import (
     Briefing,
@@ -71,6 +71,8 @@ class TodayPage(Page):
             add_command(self, "Reject Match", partial(self._judge, False), "N", icon="x"),
             add_command(self, "Dismiss Alert", self._dismiss_alert, "D", icon="bell-slash"),
         ]
+        for command in self.alert_commands:
+            command.setIconText(command.label.split()[0])
         self.addActions(self.pane.commands)
         self.list.addActions([*self.pane.commands, *self.alert_commands, self.open])
         self._alert_buttons = boxed(row(*map(tool_button, self.alert_commands)))
@@ -99,7 +101,9 @@ class TodayPage(Page):
         # Until the user moves, the selection stays on the first item as others arrive above it.
         at_top = self.list.currentIndex().row() <= 1 and isinstance(self.item, TopicStatus)
         self.briefing = found
-        self.summary.setText(found.summary)
+        failures = sum(status.state is State.FAILED for status in found.statuses)
+        failed = counted(failures, "failed update") if failures else ""
+        self.summary.setText(" · ".join(filter(None, (failed, found.summary))))
         self.catch_up.setEnabled(found.has_news)
         self.list.set_rows(_rows(found, self.context.cycles), restart=at_top)
 

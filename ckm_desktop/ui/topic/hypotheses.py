@@ -153,6 +153,8 @@ class HypothesesTab(TopicTab):
                 "The filters above hide all of this topic's hypotheses.",
                 ("Show All Cards", self.filters.show_all),
             )
+        elif self.topic.id in self.context.cycles:
+            self.empty.say("Reading the papers", "The first hypotheses appear here in a moment.")
         else:
             self.empty.say(
                 "No hypotheses yet",
@@ -162,7 +164,7 @@ class HypothesesTab(TopicTab):
         had_keyboard = self._body.isAncestorOf(self.focusWidget() or self)
         if self._body.currentIndex() != (page := 0 if self.list.rows else 1):
             self._body.setCurrentIndex(page)
-            self.setFocusProxy(self.list if self.list.rows else self.empty.button)
+            self.setFocusProxy(self.list if self.list.rows else self.empty)
             if had_keyboard:
                 self.setFocus()
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QWidget
 
 from ckm_desktop.ui.widgets.basics import MARGIN, STRETCH, boxed, button, column, label, row
@@ -32,7 +33,13 @@ class EmptyState(QWidget):
         self.text.setText(text)
         self._offer = offer
         self.button.setText(offer[0] if offer else "")
+        if offer is None and self.button.hasFocus():
+            self.setFocus()  # or the keyboard would wander off the page with the button
         self.button.setVisible(offer is not None)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        if self._offer:
+            self.button.setFocus()
 
     def _accept_offer(self) -> None:
         if self._offer:
