@@ -154,7 +154,9 @@ def evidence(
 
     workspace = Workspace()
     model = _outlook(workspace, name, as_of).fitted
-    concepts = [model.concepts[questions.row_of(model, c)] for c in (subject, target) if c]
+    concepts = [
+        model.concepts[questions.row_of(model, c)] for c in (subject, target) if c is not None
+    ]
     quotes = explaining.quotations(workspace.notebook, model, *concepts, limit=limit)
     found = _quotes_json(workspace, quotes)
     emit(found, "\n".join(map(_quote_line, found)) or "No paper names both.")

@@ -49,12 +49,16 @@ def _start(scan: Scan, bracket: int) -> int | None:
             break
         if scan.tied[start] or scan.stem_texts[scan.stems[start]][0].lower() != letters[0]:
             continue
-        if lexicon.is_function_word(scan.form(start, start + 1)) and not scan.tied[start + 1]:
+        if lexicon.is_grammar(scan.form(start, start + 1)) and not scan.tied[start + 1]:
             continue
         stems = scan.form(start, bracket).lower().split()
         if _is_subsequence(letters, "".join(stem[0] for stem in stems)):
             return start
-        if not loose and len(stems) <= len(letters) and _is_subsequence(letters, "".join(stems)):
+        if (
+            not loose
+            and len(stems) <= min(len(letters), 4)
+            and _is_subsequence(letters, "".join(stems))
+        ):
             loose = start  # as "LoRA" is of "low-rank adaptation"
     return loose
 

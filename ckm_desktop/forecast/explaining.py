@@ -39,7 +39,7 @@ def quotations(
 ) -> list[Quote]:
     """From the newest papers that name them all; those that state a relation come first."""
     graph, rows = model.graph, [row_of(model, concept.key) for concept in concepts]
-    facts = _facts(model, *rows)[::-1] if len(rows) == 2 else []
+    facts = _facts(model, rows[0], rows[-1])[::-1]
     stating = {int(fact["paper"]): int(fact["sentence"]) for fact in facts}
     naming = evidence.naming(graph, *model.snapshot.concepts[rows]).tolist()
     chosen = list(dict.fromkeys([*stating, *naming]))[:limit]

@@ -15,6 +15,7 @@ FACT = np.dtype(
 
 _LONGEST_GAP = 10
 _CONTEXT = 4  # words kept on either side of the pair
+_AMOUNTS = "expression production secretion concentration risk"
 _DOUBT = (
     "not no never neither nor cannot t without fail failed unable lack unclear unknown whether if"
     " may might could would should possibly potentially hypothesize hypothesized hypothesis ?"
@@ -29,12 +30,14 @@ _PARTS = {
     r"(?:(?:standard|traditional|conventional|existing|popular|vanilla|strong|various) )?",
     "<of>": r"(?:(?:the )?(?:performance|accuracy|quality|efficiency) (?:of|in|on) )?",
     "<level>": r"(?:(?:the )?(?:levels?|expression|risk|activity|incidence|production) of )?",
+    "<subject>": r"^(?!.*\b(?:for|in|on|to|from) (?:\S+ ){0,2}$)",
     "<use>": r"\b(?:us(?:e|es|ed|ing)|(?:utili[sz]|leverag)(?:e|es|ed|ing)"
     r"|(?:employ|apply|adopt)(?:s|ed|ing)?|applie[sd]|(?:use|application) of) <the>$",
 }
 _KIND_OF_THING = re.compile(
     r"^(?:\( [\w. -]+ \) )?"
-    r"(?:(?:models?|methods?|techniques?|approach(?:es)?|tasks?|systems?|algorithms?|levels?) )?"
+    r"(?:(?:models?|methods?|techniques?|approach(?:es)?|tasks?|systems?|algorithms?|levels?"
+    r"|treatment|therapy|supplementation|expression) )?"
 )
 
 
@@ -62,7 +65,7 @@ def _pattern(
 
 def _verb(relation: Relation, roots: str, qualifier: str) -> list[_Pattern]:
     return [
-        _pattern(relation, rf"<can>(?:{roots})(?:e|es|s|ed)? {qualifier}<the>"),
+        _pattern(relation, rf"<can>(?:{roots})(?:e|es|s|ed)? {qualifier}<the>", "<subject>"),
         _pattern(relation, rf"<be>(?:{roots})ed by <the>", backwards=True),
     ]
 
@@ -90,7 +93,6 @@ _PATTERNS = [
         backwards=True,
     ),
     *_verb(Relation.WORSENS, "worsen|degrad|harm|hurt|impair|exacerbat|aggravat|undermin", "<of>"),
-    _pattern(Relation.WORSENS, r"<can>suffers? from ", backwards=True),
     _pattern(
         Relation.COMPARED_WITH,
         r"(?:<be>compar(?:ed|able) (?:to|with|against)|<can>(?:outperform|surpass)(?:s|es|ed)?"
@@ -122,7 +124,7 @@ _PATTERNS = [
     ),
     _pattern(Relation.USED_FOR, r"(?:for|to perform) <the>", "<use>"),
     _pattern(Relation.USED_FOR, r"to <the>", r"\b(?:appl(?:y|ies|ied|ying)|application of) <the>$"),
-    _pattern(Relation.USED_FOR, r"for "),
+    _pattern(Relation.USED_FOR, r"for ", r"^(?!.*\b(?:of|to|in|on|from|into|and) (?:\S+ ){0,2}$)"),
     _pattern(Relation.USED_FOR, r"(?:using|via|by means of) <the>", backwards=True),
 ]
 _ANY_GAP = re.compile("|".join(f"(?:{pattern.between.pattern})" for pattern in _PATTERNS))
@@ -144,7 +146,7 @@ def stated_facts(scan: Scan, mentions: Matches) -> Array:
         # The second concept must end its noun phrase, or it only modifies the real argument.
         & ~scan.tied[first.start]
         & ~scan.tied[second.end]
-        & (scan.kinds[second.end] <= Kind.BROAD)
+        & ((scan.kinds[second.end] <= Kind.BROAD) | scan.among(_AMOUNTS)[scan.stems[second.end]])
     )
     facts = []
     for at in near.tolist():

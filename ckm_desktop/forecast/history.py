@@ -16,6 +16,7 @@ from ckm_desktop.forecast.snapshot import Snapshot, facts_among, take_snapshot
 DAYS_A_MONTH = 365.25 / 12
 _ORIGINS = 4
 _LEAST_SHARE = 0.1  # of the papers; a smaller past is too unlike the present to teach anything
+_PERSISTENCE = 0.4  # of growth, from one horizon to the next
 _NEGATIVES = 80_000
 _RELATION_EXAMPLES = 30_000
 
@@ -49,13 +50,13 @@ def choose_horizon(graph: Graph) -> int:
 
 
 def expected_volume(graph: Graph, months: int) -> float:
-    """The papers to come: the last horizon's, grown at half the rate at which they last grew."""
+    """The papers to come: the last horizon's, grown by a damped share of their last growth."""
     now, before, earlier = (months_before(graph.last_day, months * n) for n in range(3))
     latest = graph.papers_through(now) - graph.papers_through(before)
     previous = graph.papers_through(before) - graph.papers_through(earlier)
     covered = (before - max(earlier, graph.days[0] - 1)) / (before - earlier or 1)
     growth = latest * covered / previous if previous else 1
-    return float(latest * np.clip(np.sqrt(growth), 0.8, 1.5))
+    return float(max(1, latest) * np.clip(growth**_PERSISTENCE, 0.8, 1.5))
 
 
 def past_origins(graph: Graph, prose: Prose, months: int) -> Iterator[Origin]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import date
-from itertools import islice
 
 from ckm_desktop.domain.concept import ConceptEdits, Lead, Quote, StatedFact
 from ckm_desktop.domain.job import Job
@@ -47,9 +46,8 @@ def rank_links(
         return evidence.quotes(by_id[paper_id], [concepts[row]])[0]
 
     best = listing.best_pairs(Signals(snapshot, len(papers)), PRIOR)
-    pairs = ((concepts[pair["first"]], concepts[pair["second"]]) for pair in best)
     leads = []
-    for position in islice(listing.varied(pairs, per_concept=1), limit):
-        one, relation, other = suggested_by_roles(snapshot, *best[position].tolist()[:2])
+    for first, second, _ in listing.varied(best, concepts, snapshot, limit, 1).tolist():
+        one, relation, other = suggested_by_roles(snapshot, first, second)
         leads.append(Lead(concepts[one], relation, concepts[other], None, quote(one), quote(other)))
     return leads

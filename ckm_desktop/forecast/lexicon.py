@@ -14,7 +14,7 @@ _IRREGULAR = {"analyses": "analysis", "corpora": "corpus", "criteria": "criterio
 _NOT_PLURAL = ("ss", "us", "is", "bias", "series", "species", "diabetes", "news", "atlas", "lens")
 _NOT_ADVERB = ("anomaly", "assembly", "family", "supply", "early", "fly", "elderly")
 _MODIFIER = re.compile(
-    r"(?:[^e]ed|ical|ional|ual|ous|less|wise|[ai]ble|tic|ssive|odal|olic"
+    r"(?:[^e]ed|ical|ional|ual|ous|less|wise|[ai]ble|tic|ssive|odal|olic|ful|[^a]thy|ernal|izing"
     r"|^(?:aware|free|centric|driven|specific|shot|only))$"
 )
 _LONGEST_ACRONYM = 4  # shorter capitals keep their case, so that "RAG" is not "rag"
@@ -87,8 +87,9 @@ def modifies(stem: str) -> bool:
     return bool(_MODIFIER.search(stem))
 
 
-def is_function_word(stem: str) -> bool:
-    return stem in _lists()["function"]
+def is_grammar(stem: str) -> bool:
+    """Whether it is a function word or a verb, as opposed to any kind of noun."""
+    return stem in _lists()["function"] or stem in _lists()["verbs"]
 
 
 def _singular(word: str) -> str:

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,9 +13,11 @@ from ckm_desktop.forecast import lexicon
 from ckm_desktop.forecast.lexicon import Kind
 from ckm_desktop.forecast.scan import Array
 from ckm_desktop.forecast.signals import Signals
+from ckm_desktop.forecast.snapshot import Snapshot
 
 SCORED = np.dtype([("first", np.int32), ("second", np.int32), ("score", np.float32)])
 _POOL = 100_000
+_SYNONYMS = 0.7  # the cosine above which two concepts are written about in the same words
 
 
 def best_pairs(signals: Signals, weights: Array) -> Array:
@@ -29,37 +32,56 @@ def best_pairs(signals: Signals, weights: Array) -> Array:
     return best
 
 
-def varied(pairs: Iterable[tuple[Concept, Concept]], per_concept: int) -> Iterator[int]:
-    """The positions of the pairs of distinct concepts, until a concept has had its share."""
-    listed = Counter[str]()
-    for position, (one, other) in enumerate(pairs):
-        if max(listed[one.key], listed[other.key]) < per_concept and distinct(one, other):
-            listed.update((one.key, other.key))
-            yield position
+def varied(
+    scored: Array, concepts: Sequence[Concept], snapshot: Snapshot, limit: int, per_concept: int
+) -> Array:
+    """The first pairs that join two unlike things, until a concept has had its share."""
+    listed, chosen = Counter[int](), list[int]()
+    for position, (one, other, _) in enumerate(scored.tolist()):
+        if len(chosen) == limit:
+            break
+        if (
+            max(listed[one], listed[other]) < per_concept
+            and _unlike(concepts[one], concepts[other])
+            and snapshot.vectors[one] @ snapshot.vectors[other] < _SYNONYMS
+        ):
+            listed.update((one, other))
+            chosen.append(position)
+    return np.asarray(scored[chosen])
 
 
 def distinct(one: Concept, other: Concept) -> bool:
     """False for two names of one thing, for a thing and a kind of it, and for its versions."""
-    (roots, exact), (other_roots, other_exact) = _roots(one.forms), _roots(other.forms)
-    nested = any(mine <= theirs or theirs <= mine for mine in roots for theirs in other_roots)
-    return not nested and not exact & other_exact
+    mine, theirs = _roots(one.forms), _roots(other.forms)
+    nested = any(a <= b or b <= a for a in mine.by_form for b in theirs.by_form)
+    return not nested and not mine.exact & theirs.exact
 
 
-def unlike(one: Concept, other: Concept) -> bool:
-    """Whether their names share no word: a link between namesakes surprises nobody."""
-    mine, theirs = (set.union(*_roots(concept.forms)[0]) for concept in (one, other))
-    return not mine & theirs
+def _unlike(one: Concept, other: Concept) -> bool:
+    """Namesakes, such as two kinds of alignment, are sure to meet and so not worth a forecast."""
+    mine, theirs = _roots(one.forms), _roots(other.forms)
+    shared = set.union(*mine.by_form) & set.union(*theirs.by_form)
+    return distinct(one, other) and len(shared) < 2 and not shared & mine.content
+
+
+class _Roots(NamedTuple):
+    by_form: list[set[str]]
+    content: set[str]
+    exact: set[str]
 
 
 @lru_cache(maxsize=10_000)
-def _roots(forms: tuple[str, ...]) -> tuple[list[set[str]], set[str]]:
-    """The first letters of each form's words, and those of the telling words."""
+def _roots(forms: tuple[str, ...]) -> _Roots:
+    """The first letters of each form's words."""
 
     def root(stem: str) -> str:
         # "Llama3" and "LLaMA-7B" are one family; "IL6" and "IL10" are two proteins.
         family = re.sub(r"(?<=[a-z]{3})\d.*", "", stem.casefold())
-        return family if re.search(r"\d", family) else family[: max(5, len(family) - 5)]
+        return family if re.search(r"\d", family) else family[:6]
 
     stems = [form.split() for form in forms]
-    exact = {root(stem) for form in stems for stem in form if lexicon.kind(stem) == Kind.EXACT}
-    return [set(map(root, form)) for form in stems], exact
+    content, exact = (
+        {root(stem) for form in stems for stem in form if lexicon.kind(stem) >= least}
+        for least in (Kind.PLAIN, Kind.EXACT)
+    )
+    return _Roots([set(map(root, form)) for form in stems], content, exact)

@@ -81,7 +81,9 @@ def fit_from(graph: Graph, prose: Prose, months: int, origins: list[Origin]) -> 
     positives = int(origins[0].labels.sum()) if origins else 0
     method, weights, calibrated = Method.UNTRAINED, PRIOR, None
     if positives >= LEAST_POSITIVES and not origins[0].labels.all():
-        method, weights = _choose(origins)
+        origins = [origin for origin in origins if origin.labels.any()]
+        method = Method.POPULARITY if _popularity_wins(origins) else Method.TRAINED
+        weights = POPULARITY_ALONE if method is Method.POPULARITY else train(origins)
         latest = origins[0]
         calibrated = Calibrated(
             calibrate(latest.values @ weights, latest.labels, latest.counts),
@@ -106,18 +108,15 @@ def train(origins: Sequence[Origin], columns: Array | None = None) -> Array:
     return fit_logistic(values, labels, counts, PRIOR * used, trust=_TRUST, rising=rising).weights
 
 
-def _choose(origins: list[Origin]) -> tuple[Method, Array]:
-    """Train on the older origins, and keep the result unless popularity wins on the latest."""
+def _popularity_wins(origins: list[Origin]) -> bool:
+    """Whether, on the latest origin, it clearly beats a model trained on the older ones."""
     from sklearn.metrics import roc_auc_score
 
     latest, *older = origins
-    older = [origin for origin in older if origin.labels.any()]
-    method, weights = (Method.TRAINED, train(older)) if older else (Method.UNTRAINED, PRIOR)
 
     def skill(weights: Array) -> float:
         scores = latest.values @ weights
         return float(roc_auc_score(latest.labels, scores, sample_weight=latest.counts))
 
-    if skill(POPULARITY_ALONE) > skill(weights):
-        return Method.POPULARITY, POPULARITY_ALONE
-    return method, weights
+    noise = 0.5 / np.sqrt(latest.labels.sum())
+    return bool(skill(POPULARITY_ALONE) > skill(train(older) if older else PRIOR) + noise)

@@ -1,13 +1,12 @@
 """What a fitted forecaster can be asked: its lists, and triples with a blank."""
 
 from difflib import get_close_matches
-from itertools import islice
 
 import numpy as np
 
 from ckm_desktop.domain.concept import TYPED_RELATIONS, Relation
 from ckm_desktop.domain.errors import CkmError, NotFoundError
-from ckm_desktop.domain.forecast import PER_CONCEPT, Forecast
+from ckm_desktop.domain.forecast import PER_CONCEPT, Forecast, Method
 from ckm_desktop.domain.text import shorten
 from ckm_desktop.forecast import listing
 from ckm_desktop.forecast.model import Forecaster
@@ -25,14 +24,16 @@ def likeliest(model: Forecaster, limit: int, per_concept: int = PER_CONCEPT) -> 
 
 def surprising(model: Forecaster, limit: int, per_concept: int = PER_CONCEPT) -> list[Forecast]:
     """Those that score highest against what their concepts' popularity alone would give."""
+    if model.method is Method.POPULARITY:
+        return []
     size = model.snapshot.size
     plausible = model.best[: min(_PLAUSIBLE_A_CONCEPT * size, max(size, len(model.best) // 4))]
-    surprise = plausible["score"] - model.signals.popularity(
-        plausible["first"], plausible["second"]
-    )
-    ranked, concepts = plausible[np.argsort(-surprise, kind="stable")], model.concepts
-    apart = [listing.unlike(concepts[one], concepts[other]) for one, other, _ in ranked.tolist()]
-    return _listed(model, ranked[np.array(apart, bool)], limit, per_concept)
+    popularity = model.signals.popularity(plausible["first"], plausible["second"])
+    surprise = plausible["score"] - popularity
+    if calibrated := model.calibrated:
+        likely = calibrated.link.probability(plausible["score"])
+        surprise = likely / calibrated.popularity.probability(popularity)
+    return _listed(model, plausible[np.argsort(-surprise, kind="stable")], limit, per_concept)
 
 
 def between(model: Forecaster, subject: str, target: str) -> Forecast:
@@ -88,9 +89,7 @@ def _pair(model: Forecaster, subject: str, target: str) -> tuple[Array, Array]:
 
 
 def _listed(model: Forecaster, scored: Array, limit: int, per_concept: int) -> list[Forecast]:
-    concepts = model.concepts
-    pairs = ((concepts[first], concepts[second]) for first, second, _ in scored.tolist())
-    chosen = scored[list(islice(listing.varied(pairs, per_concept), limit))]
+    chosen = listing.varied(scored, model.concepts, model.snapshot, limit, per_concept)
     answers = _Answers(model, chosen["first"], chosen["second"], scores=chosen["score"])
     return [answers.as_link(position) for position in range(len(chosen))]
 

@@ -13,7 +13,7 @@ from ckm_desktop.forecast.snapshot import Snapshot
 _LEAST_POSITIVES = 10
 _HABIT = 0.1  # of the papers that name a concept
 _LIKE_CONCEPTS = 15
-_BORROWED_PAPERS = 30  # how many of its own papers a concept's neighbours in meaning are worth
+_BORROWED_PAPERS = 5  # how many of its own papers a concept's neighbours in meaning are worth
 # This relation's roles, all relations' roles, analogies, past facts, likeness, link, popularity.
 _PRIOR = np.array([0.8, 0, 0, 0, 0, 0, 0], np.float32)
 
@@ -109,7 +109,7 @@ class RelationModel:
 
     weights: Array
     biases: Array
-    thresholds: Array  # where F1 peaked on the latest examples
+    thresholds: Array  # where F1 peaked in training
 
     def probabilities(self, values: Array) -> Array:
         models = map(Logistic, self.weights, self.biases)
@@ -117,26 +117,21 @@ class RelationModel:
 
 
 def fit_relations(examples: Sequence[Examples]) -> RelationModel:
-    """The latest origin's examples come first."""
     count = len(TYPED_RELATIONS)
     weights, biases = np.zeros((count, len(_PRIOR)), np.float32), np.full(count, -np.inf)
     thresholds = np.ones(count)
     for r in range(count):
-        values = [batch.values[batch.open[:, r], r] for batch in examples]
-        labels = [batch.labels[batch.open[:, r], r] for batch in examples]
-        if sum(batch.sum() for batch in labels) >= _LEAST_POSITIVES:
-            every = np.concatenate(labels)
-            # Older origins inform the weights; the latest sets the level.
-            counts = np.concatenate([np.full(len(b), 0.5**n) for n, b in enumerate(labels)])
-            model = fit_logistic(np.concatenate(values), every, counts, _PRIOR, trust=10)
+        values = np.concatenate([batch.values[batch.open[:, r], r] for batch in examples])
+        labels = np.concatenate([batch.labels[batch.open[:, r], r] for batch in examples])
+        if labels.sum() >= _LEAST_POSITIVES:
+            model = fit_logistic(values, labels, np.ones(len(labels)), _PRIOR, trust=10)
             weights[r], biases[r] = model.weights, model.bias
-            thresholds[r] = best_threshold(model.probability(values[0]), labels[0])
+            thresholds[r] = _best_threshold(model.probability(values), labels)
     return RelationModel(weights, biases, thresholds)
 
 
-def best_threshold(scores: Array, labels: Array) -> float:
-    if not labels.any():
-        return np.inf
+def _best_threshold(scores: Array, labels: Array) -> float:
     order = np.argsort(-scores, kind="stable")
     f1 = 2 * np.cumsum(labels[order]) / (np.arange(1, len(order) + 1) + labels.sum())
+    f1[: labels.sum() // 2] = 0  # a peak among so few is luck
     return float(scores[order[f1.argmax()]])

@@ -16,6 +16,7 @@ from ckm_desktop.forecast.vocabulary import least_papers
 MOST_CONCEPTS = 3_000
 _TEXT_PAPERS = 6_000
 _HUB_SHARE = 0.1
+_UNSEEN_WEIGHT = 5.0  # keeps a rare concept's few links from counting as strong ones
 _PAIRS_AT_ONCE = 400_000
 
 # Half-lives, as shares of the horizon, so that slow and fast fields are treated alike.
@@ -62,7 +63,7 @@ class Snapshot:
         """Concepts by relations by (as subject, as object): how often each was stated."""
         roles = np.zeros((self.size, len(TYPED_RELATIONS), 2), np.float32)
         for side, name in enumerate(("subject", "object")):
-            np.add.at(roles, (self.facts[name], self.facts["relation"], side), 1)
+            np.add.at(roles[:, :, side], (self.facts[name], self.facts["relation"]), 1)
         return roles
 
     def row(self, concept: int) -> int | None:
@@ -97,7 +98,7 @@ def take_snapshot(
 
     recency = _decay(ages, _RECENTLY)
     links = _without_diagonal(mentions.T @ (mentions * recency[:, None])).sqrt()
-    weight = links.sum(axis=1) + 1e-3
+    weight = links.sum(axis=1) + _UNSEEN_WEIGHT
     partners = np.diff(links.indptr)
     in_paper = mentions.sum(axis=1)
     company = in_paper @ mentions - counts

@@ -20,7 +20,10 @@ from ckm_desktop.forecast.scan import Array, Matches, Scan, paper_sentences
 _LONGEST_PHRASE = 4
 _SMALL_LIBRARY = 5_000
 _SPELLINGS_SAMPLED = 24
-_ACTIONS = "increase increased decrease decreased inhibit inhibited induce induced treat treated"
+_ACTIONS = (
+    "increase increased decrease decreased reduce reduced lower lowered inhibit inhibited"
+    " suppress suppressed induce induced treat treated"
+)
 _HASH = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -81,14 +84,16 @@ def vocabulary_of(scan: Scan, edits: ConceptEdits, min_papers: int) -> Vocabular
         concept
         for concept in concepts
         if concept.key not in candidates.banned
-        and (concept.key in candidates.wanted or not _pads(concept.forms[0], known))
+        and (concept.key in candidates.wanted or not _is_padding(concept, known))
     ]
     return Vocabulary(tuple(sorted(kept, key=lambda concept: (-concept.papers, concept.key))))
 
 
-def _pads(form: str, known: set[str]) -> bool:
-    """Whether it only adds a broad word to another concept, as "ASR model" does."""
-    rest, _, last = form.rpartition(" ")
+def _is_padding(concept: Concept, known: set[str]) -> bool:
+    """Whether it is known by a broad word ("GPU"), or only adds one to a concept ("ASR model")."""
+    if " " not in concept.name and lexicon.kind(lexicon.stem(concept.name)) <= Kind.BROAD:
+        return True
+    rest, _, last = concept.forms[0].rpartition(" ")
     return rest in known and (" " in rest or rest.isupper()) and lexicon.kind(last) == Kind.BROAD
 
 
@@ -119,24 +124,39 @@ class _Candidates:
     """Phrases that may be concepts, with their acronyms and the user's edits applied, by key."""
 
     def __init__(self, scan: Scan, edits: ConceptEdits, min_papers: int) -> None:
-        self.definitions, self.acronyms = Counter[str](), dict[str, str]()
+        self.definitions = Counter[str]()
+        self._meanings: dict[str, str] = {}  # by acronym, the most often defined first
         self._aliases: dict[str, str] = {}
         forms = _standalone_forms(scan, min_papers) + list(map(lexicon.form, edits.names))
         defined = acronyms.definitions(scan)
         for acronym, meanings in sorted(defined.items(), key=lambda item: -item[1].total()):
             forms += self._define(acronym, meanings)
 
+        key_of = self._keys(forms)
+        self.acronyms = {key_of[short]: short for short in reversed(self._meanings)}
+
         # An edit may name a concept by any of its forms.
-        keys = {_key(form): key for form, key in self._aliases.items()}
+        keys = {_key(form): key_of[form] for form in sorted(key_of, key=str.islower)}
         merged = {keys.get(a, a): keys.get(b, b) for a, b in edits.merged.items()}
         self.banned = {keys.get(key, key) for key in edits.banned}
         self.wanted = set(merged.values())
         self.forms: dict[str, list[str]] = defaultdict(list)  # the concept's own first
-        for form in dict.fromkeys(forms):
-            key = self._aliases.get(form, _key(form))
+        for form, key in key_of.items():
             self.forms[merged.get(key, key)].append(form)
         for key, group in self.forms.items():
             group.sort(key=lambda form: (_key(form) != key, -form.count(" "), form))
+
+    def _keys(self, forms: list[str]) -> dict[str, str]:
+        """With acronyms spelled out, so that "graph RAG" joins its long form."""
+        long_forms = {
+            _key(form): " ".join(self._meanings.get(stem, stem) for stem in stems)
+            for form in forms
+            if len(stems := form.split()) > 1 and not self._meanings.keys().isdisjoint(stems)
+        }
+        keys = {
+            form: self._aliases.get(form, _key(form)) for form in [*forms, *long_forms.values()]
+        }
+        return {form: _key(long_forms.get(key, key)) for form, key in keys.items()}
 
     def _define(self, acronym: str, meanings: Counter[str]) -> list[str]:
         """Note what the acronym stands for, and give the forms that this adds."""
@@ -148,7 +168,7 @@ class _Candidates:
             # A long acronym that spells a word ("PRIME") would claim every use of that word.
             if acronym.isupper() or not acronym.isalpha() or meanings.total() > 2:
                 variants.append(acronym)
-                self.acronyms.setdefault(key, acronym)
+                self._meanings[acronym] = variants[0]
             for form in variants:
                 self._aliases.setdefault(form, key)
         return variants + [form for form, times in meanings.items() if times > 1]
@@ -166,6 +186,9 @@ class _Usage:
 
         opens, closes = scan.opens(matches.start), scan.closes(matches.end)
         self.opening, self.closing = share(opens), share(closes)
+        nouns = np.array([not lexicon.is_grammar(stem) for stem in scan.stem_texts])
+        nouns &= scan.stem_kinds > Kind.MARK
+        self.final = share(~nouns[scan.stems[matches.end]])
         self.alone = share(opens & closes & ~matches.nested())
         acting = scan.among(_ACTIONS)
         self.acting = share(acting[scan.stems[matches.start - 1]] | acting[scan.stems[matches.end]])
@@ -209,6 +232,7 @@ def _is_concept(form: str, usage: _Usage, number: int, definitions: int) -> bool
     topical = usage.titled[number] + usage.repeated[number]
     if len(stems) > 1:
         whole = alone >= 0.25 and min(usage.opening[number], usage.closing[number]) >= 0.35
+        whole &= usage.final[number] >= 0.25  # or it is a modifier, such as "client-side"
         enough = 0.35 if Kind.EXACT in kinds else 0.5
         return bool(whole and topical + usage.acting[number] >= enough)
     if kinds[0] != Kind.EXACT or len(form) < 3:
@@ -217,6 +241,7 @@ def _is_concept(form: str, usage: _Usage, number: int, definitions: int) -> bool
         return bool(alone >= 0.25)
     # Short words that take articles and plurals are everyday things; "insulin" takes neither.
     technical = len(form) >= 9 or (len(form) >= 5 and usage.counted[number] <= 0.2)
+    technical |= usage.acting[number] >= 0.5
     return bool(technical and alone >= 0.4 and topical + usage.acting[number] >= 0.65)
 
 
@@ -225,10 +250,14 @@ class _Speller:
 
     def __init__(self, scan: Scan) -> None:
         self._scan = scan
-        times = np.bincount(scan.words)
+        # Titles and first words have capitals whatever the word is.
+        prose = np.ones(len(scan.sentence_document), bool)
+        prose[scan.first_sentence[:-1]] = False
+        telling = np.repeat(prose, np.diff(scan.breaks)) & (scan.words[:-1] != 0)
+        times = np.bincount(scan.words[1:][telling], minlength=len(scan.spellings))
         lower = np.array([word.islower() for word in scan.spellings])
-        self._lower_share = np.bincount(scan.stem_of, times * lower) / np.maximum(
-            np.bincount(scan.stem_of, times), 1
+        self._lower_share = (np.bincount(scan.stem_of, times * lower) + 0.5) / (
+            np.bincount(scan.stem_of, times) + 0.5
         )
 
     def name(self, sample: Matches, key: str, acronym: str) -> tuple[str, str]:
@@ -246,7 +275,7 @@ class _Speller:
         scan = self._scan
         shares = self._lower_share[scan.stems[start:end]].tolist()
         words = [
-            word.lower() if share >= 0.15 and not lexicon.is_name(word) else word
+            word.lower() if share >= 0.2 and not lexicon.is_name(word) else word
             for word, share in zip(scan.spelled(start, end), shares, strict=True)
         ]
         return " ".join(words).replace(" -", "-").lstrip("-")

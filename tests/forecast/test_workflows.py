@@ -1,0 +1,166 @@
+from dataclasses import replace
+from datetime import date
+
+import pytest
+
+from ckm_desktop.domain.forecast import Outcome
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.topic import Source, TopicKind
+from ckm_desktop.forecast import curation, scope
+from ckm_desktop.forecast.leads import strongest_links
+from ckm_desktop.forecast.outlook import outlook, saved_outlook
+from ckm_desktop.forecast.settling import settle
+from ckm_desktop.workspace import Workspace
+from tests.support.builders import add_topic, paper
+from tests.support.clinic import clinic
+
+CUTOFF = date(2023, 6, 30)
+
+
+def test_deleting_every_later_paper_leaves_the_forecasts_identical(
+    ckm, notebook, tmp_path, monkeypatch
+):
+    later = "We give metformin (MTF) for zorbitis. MTF treats insomnia, and MTF treats zorbitis."
+    future = [paper(900 + n, f"Zorbitis {n}", later, "2023-07-01") for n in range(30)]
+    papers = clinic() + future
+    whole = add_topic(notebook, "clinic", papers)
+
+    def forecasts(workspace, topic):
+        lists = [
+            ckm.json("forecast", *more, "--as-of", CUTOFF, "--limit", 100)
+            for more in ([], ["clinic"], ["--surprising"])
+        ]
+        return lists, strongest_links(workspace, topic, CUTOFF, Job(), 5)
+
+    with_future = forecasts(Workspace(), whole)
+    monkeypatch.setenv("CKM_NOTEBOOK", str(tmp_path / "past"))
+    past = Workspace()
+    cut = add_topic(past.notebook, "clinic", [p for p in papers[::-1] if p.published <= CUTOFF])
+    assert forecasts(past, cut) == with_future
+    assert with_future[0][0][0]["probability"] > 0
+
+
+def test_leads_quote_a_paper_for_each_side(workspace, topic):
+    leads = strongest_links(workspace, topic, CUTOFF, Job(), 4)
+    sides = [(one.subject, one.subject_evidence) for one in leads]
+    sides += [(one.object, one.object_evidence) for one in leads]
+    assert len({concept.key for concept, _ in sides}) == 8
+    for concept, quote in sides:
+        assert concept.name in quote.sentence
+        assert quote.sentence in workspace.notebook.papers.get(quote.paper_id).text
+        assert quote.published <= CUTOFF
+
+
+def test_a_fit_is_kept_until_a_paper_or_a_concept_changes(workspace, topic):
+    def is_saved():
+        return saved_outlook(workspace, topic, workspace.today()) is not None
+
+    outlook(workspace, topic, workspace.today(), Job())
+    assert is_saved()
+    ban = curation.ban(workspace, "lithium")
+    assert not is_saved()
+    ban.undo()
+    assert is_saved()
+    workspace.notebook.papers.add([paper(999, "At the clinic")])  # it matches the topic's query
+    assert not is_saved()
+
+
+def test_the_sample_and_real_papers_do_not_mix(workspace, notebook, topic):
+    papers = [replace(paper(1, "A clinic"), id="sample:1", sample=True)]
+    sample = add_topic(notebook, "trial", papers, kind=TopicKind.SAMPLE)
+    sizes = [
+        outlook(workspace, one, date(2025, 1, 1), Job()).papers for one in (sample, topic, None)
+    ]
+    assert sizes == [1, 400, 400]
+
+
+def test_later_papers_settle_forecasts(workspace, notebook):
+    topic = add_topic(notebook, "clinic", [p for p in clinic() if p.published <= CUTOFF])
+    outlook(workspace, topic, CUTOFF, Job())
+    first, second, *_ = (issued.forecast for issued in notebook.forecasts.of(topic.id))
+
+    def publish(number, forecast, day):
+        text = f"We combine {forecast.subject.name} with {forecast.object.name}."
+        notebook.papers.add([paper(number, f"At the clinic {number}", text, day)])
+        settle(workspace, topic, workspace.today(), Job())
+        return notebook.forecasts.of(topic.id)
+
+    record = publish(901, first, "2024-06-30")
+    assert [issued.outcome for issued in record[:2]] == [Outcome.LINKED, Outcome.OPEN]
+    assert record[0].evidence[0].paper_id == "2401.00901"
+    assert record[0].retrospective
+    record = publish(902, second, "2024-07-01")  # a day too late
+    assert [issued.outcome for issued in record[:2]] == [Outcome.LINKED, Outcome.MISSED]
+
+
+def test_fetched_history_calibrates_without_joining_the_reading_list(ckm, notebook, monkeypatch):
+    papers, since = clinic(), date(2024, 6, 1)
+    recent = [one for one in papers if one.published >= since]
+    topic = add_topic(notebook, "trial", recent, source=Source.ARXIV, since=since)
+
+    def search(workspace, query, span, limit, job):
+        workspace.notebook.papers.add(one for one in papers if one.published in span)
+
+    monkeypatch.setattr(scope, "search_source", search)
+    told = ckm.run("forecast", "trial").stderr
+    assert "Ranks only" in told
+    assert "--fetch-history" in told
+    assert ckm.json("forecast", "trial", "--fetch-history")[0]["probability"] > 0
+    assert notebook.papers.of_topic(topic.id) == recent
+
+
+def test_a_forecast_is_explained_and_becomes_one_card(ckm, notebook, topic):
+    (top,) = ckm.json("forecast", "clinic", "--limit", 1)
+    pair = top["subject"], top["object"], "--topic", "clinic"
+    explained = ckm.json("concept", "explain", *pair)
+    assert explained["probability"] == pytest.approx(top["probability"], abs=1e-4)
+    assert len(explained["paths"]) == 5
+    for edge in (edge for path in explained["paths"] for edge in path["edges"]):
+        quoted = " ".join(quote["quote"] for quote in edge["evidence"])
+        assert edge["subject"] in quoted
+        assert edge["object"] in quoted
+    card = ckm.json("concept", "card", *pair)
+    assert top["subject"] in card["statement"]
+    assert len(card["sources"]) >= 2
+    assert ckm.json("concept", "card", *pair)["id"] == card["id"]
+    assert ckm.json("concept", "record", "--topic", "clinic")[0]["outcome"] == "open"
+
+
+def test_merging_banning_and_restoring(ckm, topic):
+    def counts():
+        return {one["name"]: one["papers"] for one in ckm.json("concept", "list")}
+
+    before = counts()
+    ckm.json("concept", "merge", "lithium", "ketamine")
+    ckm.json("concept", "ban", "Obesity")
+    after = counts()
+    assert after["ketamine"] == before["ketamine"] + before["lithium"]
+    assert before.keys() - after.keys() == {"lithium", "obesity"}
+    assert "already one concept" in ckm.error("concept", "merge", "ketamine", "lithium")
+    for edit in ckm.json("concept", "edits"):
+        ckm.json("concept", "restore", edit["name"])
+    assert counts() == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "told"),
+    [
+        (["concept", "explain", "metforman", "lupus"], "did you mean “metformin”"),
+        (["concept", "explain", "lupus", "Lupus"], "name two concepts"),
+        (["concept", "complete", "_", "treats", "?"], "at least two"),
+        (["concept", "evidence", ""], "not a concept"),
+        (["concept", "ban", '"* OR'], "No paper names"),
+        (["concept", "ban", " "], "No paper names"),
+        (["concept", "restore", "lupus"], "neither banned nor merged"),
+        (["forecast", "clinic", "--fetch-history"], "import older papers"),
+        (["forecast", "nothing"], "no topic named"),
+    ],
+)
+def test_bad_input_gets_a_sentence(ckm, notebook, arguments, told):
+    add_topic(notebook, "clinic", clinic(200, days=100))
+    assert told in ckm.error(*arguments)
+
+
+def test_an_empty_library_gives_an_empty_list_and_says_why(ckm):
+    assert ckm.json("forecast") == []
+    assert "no paper" in ckm.run("forecast").stderr
