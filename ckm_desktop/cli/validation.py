@@ -10,6 +10,7 @@ import click
 from ckm_desktop.cli.support import DATE, emit, json_option, terminal_job
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.latex import readable
+from ckm_desktop.domain.paper import SAMPLE_NOTICE
 from ckm_desktop.domain.span import DAY, Span
 from ckm_desktop.domain.text import one_line
 from ckm_desktop.domain.topic import Topic
@@ -254,6 +255,6 @@ def _match_text(item: Listed) -> str:
     lines = (
         f"{item.hypothesis.label} {found.score:.2f} {paper.public_id} {paper.title}",
         f"{found.timing}. {found.verdict}.",
-        f"“{found.quote}”",
+        f"“{found.quote}” {SAMPLE_NOTICE * paper.sample}",
     )
     return "\n  ".join(one_line(readable(line)) for line in lines)

@@ -82,6 +82,9 @@ def shortlisted(workspace: Workspace, topics: Sequence[Topic]) -> list[Listed]:
 
 def record_report(record: TrackRecord) -> Report:
     columns = {"Live": record.live, "Retrospective": record.retrospective}
+    if not record.live.results and not record.retrospective.results:
+        told = "Once there are hypotheses, the papers that follow them are checked and scored here."
+        return Report(document("# No hypotheses yet", told))
     later = {name: [r.later for r in column.results] for name, column in columns.items()}
     related = any(showing.same_family for showings in later.values() for showing in showings)
     markdown = document(

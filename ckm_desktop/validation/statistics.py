@@ -38,7 +38,7 @@ class Rate:
         if not self.trials:
             return MISSING
         low, high = self.interval
-        return f"{self.hits}/{self.trials} = {self.share:.1%} ({low:.0%} to {high:.0%})"
+        return f"{self.hits}/{self.trials} = {self.share:.1%} ({100 * low:.0f}–{high:.0%})"
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,7 @@ from ckm_desktop.ui import theme
 from ckm_desktop.ui.widgets.basics import GAP, column
 from ckm_desktop.validation.report import Chart, Series
 
+_LEGEND_COLUMNS = 6
 _SYMBOLS = ("o", "s", "t1", "d", "t", "star")  # so that colour alone tells nothing apart
 
 
@@ -27,7 +28,8 @@ class Plot(QWidget):
         plot.setLimits(minXRange=0.1, minYRange=0.1)
         for side in ("bottom", "left"):
             plot.getAxis(side).enableAutoSIPrefix(False)
-        self._legend = plot.addLegend(offset=(-1, 1), verSpacing=-6)
+        self._legend = plot.legend = pg.LegendItem(colCount=_LEGEND_COLUMNS, frame=False)
+        plot.layout.addItem(self._legend, 4, 1, Qt.AlignmentFlag.AlignHCenter)
         self._canvas.setAntialiasing(True)
         self._canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setLayout(column(self._canvas, margin=GAP))
@@ -51,6 +53,7 @@ class Plot(QWidget):
         plot.enableAutoRange()
         self._canvas.setBackground(colours.base)
         self._legend.setLabelTextColor(colours.text)
+        self._legend.setVisible(any(series.label for series in chart.series))
         for side, title in (("bottom", chart.x_label), ("left", chart.y_label)):
             axis = plot.getAxis(side)
             axis.setPen(colours.border)
@@ -59,7 +62,7 @@ class Plot(QWidget):
             axis.setLabel(title or None, color=colours.muted)
         names = [name.replace(" ", "\n") for name in chart.categories]
         plot.getAxis("bottom").setTicks([list(enumerate(names))] if names else None)
-        plot.getAxis("bottom").setHeight(3 * self.fontMetrics().height())
+        plot.getAxis("bottom").setHeight(2.5 * self.fontMetrics().height())
         if names:
             plot.setXRange(-0.5, len(chart.categories) - 0.5, padding=0)
         if chart.threshold is not None:

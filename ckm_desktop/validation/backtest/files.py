@@ -47,5 +47,5 @@ def _draw(chart: Chart, path: Path) -> None:
     if chart.threshold is not None:
         axes.axvline(chart.threshold, color="grey", linestyle="--")
     if any(series.label for series in chart.series):
-        axes.legend(frameon=False)
+        figure.legend(loc="outside lower center", ncols=3, frameon=False)
     figure.savefig(path)

@@ -95,15 +95,15 @@ def _controls(summary: Summary) -> Iterator[str]:
     yield "## Controls"
     if summary.judged:
         yield table(
-            ("Cards and papers", "Hit rate", "Coverage", "Best score", "Lead days, mean", "Median"),
+            ("Cards and papers", "Hit rate", "Coverage", "Best score", "Mean lead", "Median lead"),
             (
                 (
                     name,
                     g.hit_rate,
                     _fraction(g.coverage),
                     figure(g.best_score),
-                    figure(g.mean_lead_days, ".0f"),
-                    figure(g.median_lead_days, ".0f"),
+                    _days(g.mean_lead_days),
+                    _days(g.median_lead_days),
                 )
                 for name, g in rows.items()
             ),
@@ -179,6 +179,10 @@ def _charts(summary: Summary) -> list[Chart]:
     if sides := summary.arms[first].by_trigger:
         found.append(charts.trigger_chart({"Low drift": sides["low"], "High drift": sides["high"]}))
     return found
+
+
+def _days(lead: float | None) -> str:
+    return MISSING if lead is None else f"{figure(lead, '.0f')} days"
 
 
 def _fraction(rate: Rate | None) -> str:
