@@ -66,7 +66,8 @@ class ReadingStore(Store):
         """The day on which the topic gathered each of its latest papers."""
         rows = self._db.rows(
             "select paper_id, gathered from topic_papers join papers on papers.id = paper_id"
-            " where topic_id = ? order by gathered desc, published desc, paper_id limit ?",
+            " join topics on topics.id = topic_id where topic_id = ?"
+            " order by published >= since desc, gathered desc, published desc, paper_id limit ?",
             topic_id,
             limit,
         )

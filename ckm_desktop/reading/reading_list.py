@@ -58,12 +58,13 @@ def _recommended(
     topic: Topic, ranked: list[Ranked], dismissed: list[Paper], arrivals: dict[str, date]
 ) -> set[str]:
     """The best of the last week's arrivals. Finished ones keep their places, so the list ends."""
-    if not arrivals:
-        return set()
-    first, last = min(arrivals.values()), max(arrivals.values())
+    everything = [*(item.paper for item in ranked), *dismissed]
+    days = [arrivals[paper.id] for paper in everything if paper.published >= topic.since]
+    first, last = min(days, default=topic.created), max(days, default=topic.created)
 
     def fresh(paper: Paper) -> bool:
-        return last - arrivals[paper.id] < FRESH
+        """Papers from before the topic's start count as part of its first fetch."""
+        return last - (arrivals[paper.id] if paper.published >= topic.since else first) < FRESH
 
     def backdated(paper: Paper) -> bool:
         """A new topic's first fetch brings months at once; its newest papers go first."""

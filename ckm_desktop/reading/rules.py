@@ -15,6 +15,7 @@ from ckm_desktop.workspace import Workspace
 MOST_ENTRIES = 200
 PREVIEW_PAPERS = 1000
 
+_LONGEST_ENTRY = 100
 _CATEGORY = re.compile(r"[A-Za-z-]+(\.([A-Za-z-]+|\*))?")
 
 
@@ -80,6 +81,8 @@ def _entries(typed: Iterable[str]) -> tuple[str, ...]:
     if len(entries) > MOST_ENTRIES:
         raise CkmError(f"A rule holds at most {MOST_ENTRIES} entries of a kind; remove some.")
     for entry in entries:
+        if len(entry) > _LONGEST_ENTRY:
+            raise CkmError(f"“{shorten(entry, 40)}” is too long; separate entries with commas.")
         if not any(map(str.isalnum, entry)):
             raise CkmError(f"“{shorten(entry, 40)}” has no letter or digit to match; remove it.")
     return entries

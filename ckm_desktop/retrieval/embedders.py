@@ -22,6 +22,10 @@ _PROBE_SECONDS = 4
 _THREADS = min(os.cpu_count() or 1, 4)
 
 
+class UnusableModelError(CkmError):
+    """The model is on disk, but damaged or of another kind."""
+
+
 @dataclass(frozen=True, slots=True)
 class Embedder(ABC):
     """`model` is a name on Hugging Face, or a folder."""
@@ -174,7 +178,7 @@ def _loaded(embedder: Embedder) -> Any:
     try:
         return embedder.load()
     except Exception as error:  # the libraries share no narrower class
-        raise CkmError(
-            f"The embedding model {embedder.model} cannot be loaded; "
+        raise UnusableModelError(
+            f"The embedding model {embedder.model} cannot be loaded, so words alone are used; "
             "delete it from Hugging Face's cache to download it again, or choose another."
         ) from error

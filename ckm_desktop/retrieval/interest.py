@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import combinations, pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +22,7 @@ from ckm_desktop.retrieval.words import (
     words,
 )
 
-Scores = NDArray[np.floating]
+Scores = NDArray[Any]  # floats of either width
 
 _TITLE_WEIGHT = 3
 _PAIR_WEIGHT = 0.25
@@ -59,7 +60,7 @@ def wanted_terms(query: Query) -> Iterator[Term]:
 
 
 def standard(scores: Scores) -> Scores:
-    return (scores - scores.mean()) / (scores.std() + 1e-6)
+    return (scores - float(scores.mean())) / (float(scores.std()) + 1e-6)
 
 
 def read_wording(interest: Interest, pool: Sequence[Paper]) -> Wording:
@@ -118,16 +119,17 @@ class _Index:
         """From 0 for no mention towards 1 for many."""
         if term.field == "cat":
             found = [any(fnmatchcase(c, term.text) for c in p.categories) for p in self._pool]
-            return np.array(found) / 2
+            return np.where(found, 0.5, 0)
         if term.field == "au":
             name = f" {stemmed(term.text)} "
-            return np.array([name in f" {stemmed(' '.join(p.authors))} " for p in self._pool]) / 2
+            found = [name in f" {stemmed(' '.join(p.authors))} " for p in self._pool]
+            return np.where(found, 0.5, 0)
         count = (term.field != "abs") * _TITLE_WEIGHT * self.in_title[term.text]
         count = count + (term.field != "ti") * self.in_abstract[term.text]
         strength: Scores = count / (count + self._damping)
         return strength
 
-    def answer(self, query: Query) -> tuple[Scores, NDArray[np.bool_]]:
+    def answer(self, query: Query) -> tuple[Scores, Any]:
         """How strongly each paper matches, near misses included, and whether it does."""
         if isinstance(query, Term):
             strength = self.strength(query)

@@ -156,7 +156,7 @@ def _joined(operator: Literal["AND", "OR"], parts: list[Query]) -> Query:
 
 @cache
 def _synonyms() -> dict[str, _Unit]:
-    units = {}
+    units: dict[str, _Unit] = {}
     for line in resource("synonyms.txt").read_text(encoding="utf-8").splitlines():
         if not line.startswith("#"):
             unit = _Unit(*(tuple(part.split(" | ")) for part in line.split(" > ")))

@@ -8,18 +8,23 @@ from math import log
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.retrieval.words import STOP_WORDS, stem, stemmed, terms, words
 
+# Too common in abstracts to say anything alone, and slow for a source to score.
 _BOILERPLATE = frozenset(
     terms(
-        """ability able achieve additionally address advance aim allow analysis application
-        approach art available based benchmark better capability challenge code com compared
-        comprehensive conduct consistently crucial current dataset demonstrate design develop
-        different effective empirical enable enhance evaluate existing experiment experimental
-        explore extensive field find first framework furthermore future github high https important
-        improve include indicate introduce investigate issue key lead leverage limitation make many
-        method moreover multiple need new novel one outperform paper perform potential present
-        previous problem process promising propose provide recent remain remarkable require research
-        result reveal several show significant significantly specifically state strong study
-        substantial superior task technique three two use various well widely work"""
+        """ability able achieve additionally address advance aim allow analysis application apply
+        approach art available based benchmark better capability challenge code com compared complex
+        comprehensive conduct consistently critical crucial current data dataset demonstrate design
+        despite develop different diverse effective empirical employ enable enhance essential
+        evaluate existing experiment experimental explore extensive field find first focus framework
+        furthermore future generation github high highlight https identify important improve include
+        increasingly indicate information insight introduce investigate issue key language large
+        lead learning level leverage limitation llm main maintain make many method model moreover
+        multiple need new notably novel observe offer one outperform overall paper particularly
+        perform potential present previous problem process promising propose provide recent recently
+        rely remain remarkable require research result reveal scenario setting several show
+        significant significantly specific specifically state strategy strong study substantial
+        suggest superior system task technique three training two understanding use utilize various
+        well widely work"""
     )
 )
 _PAIR_WEIGHT = 1.25

@@ -31,6 +31,9 @@ _NAMED_METHOD = re.compile(r"\S+(?: \S+)?:")
 
 _ASSUMED_RELEVANT = 20
 _NEIGHBOURS = 10
+_CORE = 100
+_AVERSION = 6.0
+_CHANCE_COSINE = 0.15
 _OFF_TOPIC_PENALTY = 1.0
 _LEAST_WORD_LIKENESS = 0.05
 _SURE_WORD_LIKENESS = 0.2
@@ -53,49 +56,43 @@ def assess(
     interest: Interest, pool: Sequence[Paper], short: Shortlist, vectors: Scores | None
 ) -> Assessment:
     """`vectors` holds the shortlist, the liked and the disliked papers, then the description."""
-    size = len(short.best)
+    size, wording = len(short.best), short.wording
+    liked, disliked = np.split(np.arange(size, len(short.likeness)), [len(interest.liked)])
     kernels = {"words": short.likeness}
-    first = standard(short.wording.fit[short.best])
+    first = standard(wording.fit[short.best])
     if vectors is not None:
         kernels["meaning"] = vectors[:-1] @ vectors[:-1].T
-        first = first + standard(vectors[:size] @ vectors[-1])
-    voted = np.arange(size, len(short.likeness))
-    liked, disliked = voted[: len(interest.liked)], voted[len(interest.liked) :]
-    for kernel in kernels.values():
-        if len(liked):
-            first = first + standard(kernel[:size, liked].mean(axis=1))
-        if len(disliked):
-            first = first - 0.5 * standard(kernel[:size, disliked].max(axis=1))
-    matches = short.wording.matches[short.best]
-    order = best_first(first)
-    assumed = order[: min(_ASSUMED_RELEVANT, 1 + size // 4)]
-    examples = Examples(liked, assumed, disliked, order[len(assumed) :][-(1 + size * 2 // 5) :])
+        first += standard(vectors[:size] @ vectors[-1])
+    if len(liked):
+        first += sum(standard(kernel[:size, liked].mean(axis=1)) for kernel in kernels.values())
 
+    order = best_first(first)
+    matching = order[wording.matches[short.best][order]]
+    on_topic = wording.matches.copy()
+    on_topic[short.best] |= _among(kernels, np.r_[liked, matching[:_ASSUMED_RELEVANT]])[:size]
+    aversion = _aversion(kernels, disliked, order[on_topic[short.best][order]][:_CORE])[:size]
+
+    order = best_first(standard(first) - _AVERSION * aversion)
+    assumed, rest = np.split(order, [min(_ASSUMED_RELEVANT, 1 + size // 4)])
+    examples = Examples(liked, assumed, rest[-(1 + size * 2 // 5) :])
     papers = [*(pool[place] for place in short.best), *interest.liked]
     signals = _learnt(kernels, examples, size)
-    signals["query"] = short.wording.closeness[short.best]
+    signals["query"] = wording.closeness[short.best]
     signals["categories"] = _category_fit(papers, examples)[:size]
     signals["substance"] = np.array([_substance(paper) for paper in papers[:size]], dtype=float)
     blend = sum(WEIGHTS[name] * standard(signal) for name, signal in signals.items())
+    blend = blend - _AVERSION * aversion
 
-    anchors = np.concatenate([liked, order[matches[order]][:_ASSUMED_RELEVANT]])
-    on_topic = short.wording.matches.copy()
-    on_topic[short.best] |= _among(kernels, anchors)[:size]
-    scores = short.scores - short.scores.max() + np.min(blend) - 1
+    scores = short.scores - short.scores.max() + blend.min() - 1
     scores[short.best] = blend
     scores[~on_topic] -= _OFF_TOPIC_PENALTY
-    resembles = {}
-    if len(liked):
-        nearest = sum(kernels.values())[:size, liked].argmax(axis=1)
-        close = _among(kernels, liked)[:size]
-        resembles = dict(zip(short.best[close].tolist(), nearest[close].tolist(), strict=True))
-    return Assessment(scores, on_topic, resembles)
+    return Assessment(scores, on_topic, _resemblances(kernels, liked, short.best))
 
 
 def _learnt(kernels: dict[str, Scores], examples: Examples, size: int) -> dict[str, Scores]:
     """A classifier's score for each kernel, and what a paper's nearest neighbours say of it."""
     places = examples.places
-    signals = {
+    signals: dict[str, Scores] = {
         name: kernel[:size, places] @ examples.coefficients(kernel[np.ix_(places, places)], 20)
         for name, kernel in kernels.items()
     }
@@ -107,6 +104,30 @@ def _learnt(kernels: dict[str, Scores], examples: Examples, size: int) -> dict[s
     leaders = best_first(learnt)[: 1 + size // 2]
     signals["support"] = _nearness(list(kernels.values())[-1], leaders, count)[:size]
     return signals
+
+
+def _aversion(kernels: dict[str, Scores], disliked: Places, core: Places) -> Scores:
+    """How far each paper departs from the topic's core in the direction of a dismissed one.
+
+    Plain similarity would let one dismissal of a typical paper sink the whole topic.
+    """
+    if not len(disliked) or not len(core):
+        return np.zeros(len(kernels["words"]))
+    cosines = []
+    for kernel in kernels.values():
+        to_core = kernel[:, core].mean(axis=1)
+        centred = kernel - to_core - to_core[:, None] + to_core[core].mean()
+        lengths = np.sqrt(np.maximum(centred.diagonal(), 1e-6))
+        cosines.append(centred[:, disliked] / lengths[:, None] / lengths[disliked])
+    return np.maximum(np.mean(cosines, axis=0).max(axis=1) - _CHANCE_COSINE, 0)
+
+
+def _resemblances(kernels: dict[str, Scores], liked: Places, best: Places) -> dict[int, int]:
+    if not len(liked):
+        return {}
+    nearest = np.sum([kernel[: len(best), liked] for kernel in kernels.values()], 0).argmax(axis=1)
+    close = _among(kernels, liked)[: len(best)]
+    return dict(zip(best[close].tolist(), nearest[close].tolist(), strict=True))
 
 
 def _nearness(kernel: Scores, others: Places, count: int) -> Scores:

@@ -29,7 +29,7 @@ def shortlist(interest: Interest, pool: Sequence[Paper], size: int = SHORTLIST) 
     wording = read_wording(interest, pool)
     rows, count = wording.rows, len(pool)
     voted = np.arange(count, rows.shape[0])
-    liked, disliked = voted[: len(interest.liked)], voted[len(interest.liked) :]
+    liked = voted[: len(interest.liked)]
     scores = wording.fit
     if len(liked):
         scores = scores + standard((rows @ rows[liked].sum(axis=0))[:count])
@@ -37,7 +37,7 @@ def shortlist(interest: Interest, pool: Sequence[Paper], size: int = SHORTLIST) 
         order = best_first(scores)
         rest = order[min(_MAYBE_RELEVANT, count // 2) :]
         assumed = order[: min(_ASSUMED_RELEVANT, count // 2)]
-        examples = Examples(liked, assumed, disliked, rest[:: 1 + len(rest) // _NEGATIVES])
+        examples = Examples(liked, assumed, rest[:: 1 + len(rest) // _NEGATIVES])
         known = rows[examples.places]
         direction = known.T @ examples.coefficients((known @ known.T).toarray(), contrast=5)
         scores = standard((rows @ direction)[:count]) + 0.2 * wording.fit
@@ -52,32 +52,27 @@ def best_first(scores: Scores) -> Places:
 
 @dataclass(frozen=True, slots=True)
 class Examples:
-    """What a classifier learns from: the user's votes, and both ends of an earlier ranking."""
+    """What a classifier learns from: the liked papers, and both ends of an earlier ranking."""
 
     liked: Places
     assumed: Places  # relevant, best first
-    disliked: Places
     unlikely: Places
 
     @property
     def places(self) -> Places:
-        return np.concatenate([self.liked, self.assumed, self.disliked, self.unlikely])
+        return np.concatenate([self.liked, self.assumed, self.unlikely])
 
     @property
     def positive_weights(self) -> Scores:
         """A few votes count for as much as the guesses, and many for twice as much."""
         guesses = 1 / (5 + np.arange(len(self.assumed)))
-        return np.concatenate([_vote_weights(self.liked), guesses / guesses.sum()])
+        votes = np.full(len(self.liked), 2 / (len(self.liked) + 5))
+        return np.concatenate([votes, guesses / guesses.sum()])
 
     def coefficients(self, kernel: Scores, contrast: float) -> Scores:
         """Weighted ridge regression in its dual form, given the examples' inner products."""
         positive = 30 * self.positive_weights
-        unlikely = np.full(len(self.unlikely), contrast / max(len(self.unlikely), 1))
-        negative = np.concatenate([30 * _vote_weights(self.disliked), unlikely])
+        negative = np.full(len(self.unlikely), contrast / max(len(self.unlikely), 1))
         targets = np.concatenate([np.ones(len(positive)), -np.ones(len(negative))])
         penalty = np.diag(1 / np.concatenate([positive, negative]))
         return np.linalg.solve(kernel + 1 + penalty, targets).astype(np.float32)
-
-
-def _vote_weights(places: Places) -> Scores:
-    return np.full(len(places), 2 / (len(places) + 5))

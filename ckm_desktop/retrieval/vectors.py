@@ -12,7 +12,7 @@ from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.settings import EmbedderChoice
 from ckm_desktop.notebook.vectors import VectorStore
-from ckm_desktop.retrieval.embedders import Matrix, embedder_for
+from ckm_desktop.retrieval.embedders import Matrix, UnusableModelError, embedder_for
 
 WORDS_ALONE = "No embedding model is downloaded, so ranking uses words alone."
 
@@ -70,7 +70,8 @@ class Vectors:
         if self._embedder is None or not self.ready:
             return None
         if not items:
-            return self.of_texts([""], job)[:0]  # type: ignore[index]
+            blank = self.of_texts([""], job)  # shows the model's width
+            return None if blank is None else blank[:0]
         keys = [(digest(text), paper_id) for text, paper_id in items]
         known = self._store.known(self.model, {key[0] for key in keys})
         texts = {key: text for key, (text, _) in zip(keys, items, strict=True) if key not in known}
@@ -79,7 +80,11 @@ class Vectors:
             if len(missing) > _BATCH:
                 job.report("Embedding", start, len(missing))
             batch = missing[start : start + _BATCH]
-            rows = self._compute.run(job, self._embedder.embed, [texts[key] for key in batch])
+            try:
+                rows = self._compute.run(job, self._embedder.embed, [texts[key] for key in batch])
+            except UnusableModelError as error:
+                job.notice(str(error))
+                return None
             fresh = dict(zip(batch, map(bytes, rows.astype("<f2")), strict=True))
             self._store.add(self.model, fresh)
             known |= fresh

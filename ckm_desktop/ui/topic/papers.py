@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox
 
 from ckm_desktop.domain.job import Job
@@ -15,6 +16,7 @@ from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.dialogs.rules import RulesDialog
 from ckm_desktop.ui.page import TopicTab
 from ckm_desktop.ui.pages.library import paper_row
+from ckm_desktop.ui.places import Tab
 from ckm_desktop.ui.reranking import rerank
 from ckm_desktop.ui.theme import Tone
 from ckm_desktop.ui.widgets.basics import GAP, boxed, column, label, row, rule, split, tool_button
@@ -61,14 +63,18 @@ class PapersTab(TopicTab):
         for key, which in enumerate(Shelf, 1):
             show = partial(self.show_shelf, which)
             add_command(self, f"Show {which.capitalize()} Papers", show, str(key))
-        self.list.addActions(self.pane.commands)
+        combine = add_command(self, "Combine in an Insight…", self._combine, "I")
+        self.list.addActions([*self.pane.commands, combine])
 
         self._download_button = tool_button(self.download)
         notice = row(label("Ranked by words alone.", "muted"), None, self._download_button)
         notice.setContentsMargins(2 * GAP, GAP // 2, GAP, GAP // 2)
         self.words_alone = boxed(column(rule(), notice, gap=0))
         self.words_alone.hide()
-        buttons = (tool_button(self.read_all, text=False), tool_button(self.rules, text=False))
+        self.rules.setIconText("Rules on")  # shown only while there are any
+        self._rules_button = tool_button(self.rules, text=False)
+        self._rules_button.setAccessibleName("Rules")
+        buttons = (tool_button(self.read_all, text=False), self._rules_button)
         bar = row(self.shelves, self.filter, *buttons, margin=GAP, gap=GAP // 2)
         left = boxed(column(bar, rule(), self.list, self.words_alone, gap=0))
         self.setLayout(column(split((left, 4), (self.pane, 5))))
@@ -115,7 +121,10 @@ class PapersTab(TopicTab):
         self.pane.setVisible(bool(found.rows))
         self.read_all.setEnabled(self.shelf is Shelf.UNREAD and bool(found.rows))
         ruled = self.topic.include != Rule() or self.topic.exclude != Rule()
-        self.rules.setToolTip("Rules are hiding papers; edit them" if ruled else "Add rules")
+        style = Qt.ToolButtonStyle
+        self._rules_button.setToolButtonStyle(
+            style.ToolButtonTextBesideIcon if ruled else style.ToolButtonIconOnly
+        )
         if wanted is None:
             return
         if any(shown.id == wanted for shown in found.rows):
@@ -160,6 +169,10 @@ class PapersTab(TopicTab):
 
     def _show_paper(self, current: Row | None) -> None:
         self.pane.show_paper(current.value.id if current else None, self.topic.id)
+
+    def _combine(self) -> None:
+        if current := self.list.current:
+            self.context.show_topic(self.topic.id, Tab.INSIGHTS, (current.id,))
 
     def _edit_rules(self) -> None:
         RulesDialog(self.context, self.topic).show()

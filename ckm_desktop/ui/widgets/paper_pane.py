@@ -142,20 +142,20 @@ class PaperPane(QWidget):
             if read:
                 self.finished.emit()
 
-    def _with_paper(self, use: Callable[[Paper], object]) -> None:
+    def _with_paper(self, command: str, use: Callable[[Paper], object]) -> None:
         """A key may be pressed before the paper has loaded."""
         if self._paper_id is not None:
             read = partial(self._context.notebook.papers.get, self._paper_id)
-            self._context.read(self, read, use, key="command")
+            self._context.read(self, read, use, key=command)
 
     def _copy(self) -> None:
-        self._with_paper(lambda paper: self._context.copy(bibtex([paper]), "BibTeX"))
+        self._with_paper("copy", lambda paper: self._context.copy(bibtex([paper]), "BibTeX"))
 
     def _open(self) -> None:
-        self._with_paper(lambda paper: self._browse(paper.pdf_url or paper.url))
+        self._with_paper("open", lambda paper: self._browse(paper.pdf_url or paper.url))
 
     def _follow(self) -> None:
-        self._with_paper(lambda paper: self._browse(paper.url))
+        self._with_paper("open", lambda paper: self._browse(paper.url))
 
     def _browse(self, url: str | None) -> None:
         if url:
@@ -176,7 +176,7 @@ class PaperPane(QWidget):
                     self.view.verticalScrollBar().SliderAction.SliderToMaximum
                 )
 
-        self._with_paper(find)
+        self._with_paper("similar", find)
 
 
 def _look_at(notebook: Notebook, paper_id: str, topic_id: int | None) -> _Shown | None:

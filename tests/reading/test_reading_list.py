@@ -1,0 +1,132 @@
+from dataclasses import replace
+from datetime import date
+
+import pytest
+
+from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.reading import Shelf, Vote
+from ckm_desktop.domain.topic import Rule
+from ckm_desktop.reading import feedback, reading_list
+from ckm_desktop.reading.reading_list import MOST_UNREAD, best_unread, refresh, unread_counts
+from ckm_desktop.reading.rules import make_rule, preview_rules, set_rules
+from tests.support.builders import add_topic, paper
+from tests.support.fields import papers_on
+
+
+def arrive(workspace, topic, papers, day):
+    workspace.notebook.papers.add(papers)
+    workspace.notebook.topics.attach(topic.id, [p.id for p in papers], date.fromisoformat(day))
+    refresh(workspace, topic, Job())
+
+
+def shelved(workspace, topic, which, text=""):
+    listed, _ = reading_list.shelf(workspace, topic, which, 1000, Job(), text)
+    return {item.paper for item in listed}
+
+
+@pytest.fixture
+def topic(notebook):
+    return add_topic(notebook)
+
+
+def test_unread_papers_are_few_and_never_pile_up(workspace, topic):
+    arrive(workspace, topic, papers_on("ensembles", 60) + papers_on("corals", 5), "2024-01-16")
+    assert unread_counts(workspace) == {topic.id: MOST_UNREAD}
+    late = papers_on("annotators", 2, "2024-01-02")
+    arrive(workspace, topic, late + papers_on("corals", 5, start=5), "2024-03-01")
+    assert shelved(workspace, topic, Shelf.UNREAD) == set(late)
+    assert len(shelved(workspace, topic, Shelf.ALL)) == 72
+
+
+def test_a_new_topic_leads_with_its_newest_papers(workspace, topic):
+    newest = papers_on("annotators", MOST_UNREAD, "2024-06-28")
+    arrive(workspace, topic, papers_on("ensembles", 30, "2023-05-01"), "2027-01-01")
+    arrive(workspace, topic, newest + papers_on("ensembles", 30, start=50), "2024-06-30")
+    assert shelved(workspace, topic, Shelf.UNREAD) == set(newest)
+
+
+def test_dismissing_brings_the_list_to_an_end(workspace, topic):
+    arrive(workspace, topic, papers_on("ensembles", 60), "2024-01-16")
+    for left in range(MOST_UNREAD, 0, -1):
+        assert unread_counts(workspace) == {topic.id: left}
+        feedback.dismiss(workspace, topic, best_unread(workspace, 1)[0].paper.id)
+        refresh(workspace, topic, Job())
+    assert unread_counts(workspace) == {}
+
+
+def test_a_paper_is_read_everywhere_but_votes_stay_in_their_topic(workspace, topic):
+    other = add_topic(workspace.notebook, "rewards", query="all:reward")
+    first, second, third = papers = papers_on("ensembles", 3)
+    for each in (topic, other):
+        arrive(workspace, each, papers, "2024-01-16")
+    assert len(best_unread(workspace, 10)) == 3
+    feedback.mark_read(workspace, [first.id])
+    feedback.dismiss(workspace, topic, second.id)
+    assert shelved(workspace, topic, Shelf.UNREAD) == {third}
+    assert shelved(workspace, other, Shelf.UNREAD) == {second, third}
+
+
+def test_undo_restores_exactly_what_was_there(workspace, notebook, topic):
+    first, second = (stored.id for stored in notebook.papers.add([paper(1), paper(2)]))
+    feedback.add_seeds(workspace, topic, [first])
+    feedback.mark_read(workspace, [first])
+    feedback.write_note(workspace, first, "Try this.")
+    feedback.dismiss(workspace, topic, first).undo()
+    feedback.mark_read(workspace, [first, second]).undo()
+    feedback.write_note(workspace, first, "").undo()
+    assert notebook.reading.votes(topic.id) == {first: Vote.SEED}
+    assert notebook.reading.read_among([first, second]) == {first}
+    assert notebook.reading.note(first) == "Try this."
+
+
+def test_a_sample_paper_cannot_join_a_real_topic(workspace, topic):
+    workspace.notebook.papers.add([paper(1, id="sample:2401.00001", sample=True)])
+    with pytest.raises(CkmError, match="do not mix"):
+        feedback.save(workspace, topic, "sample:2401.00001")
+
+
+def test_the_filter_wants_every_word(workspace, topic):
+    papers = [paper(1, "100% C++"), paper(2, "100 C++")]
+    arrive(workspace, topic, papers, "2024-01-16")
+    assert shelved(workspace, topic, Shelf.ALL, "c++ 100%") == {papers[0]}
+
+
+SUBJECT = paper(
+    1, "Surveys of naïve C++ 奖励模型", authors=("Author Öne",), categories=("cs.CL", "math-ph")
+)
+
+
+@pytest.mark.parametrize(
+    ("rule", "holds"),
+    [
+        *(
+            (Rule(words=(word,)), True)
+            for word in ("survey", "naive", "Reward model", "C++", "奖励")
+        ),
+        *((Rule(words=(word,)), False) for word in ("ward", "model reward", "C#")),
+        *((Rule(authors=(name,)), True) for name in ("one", "Author One", "A. One")),
+        *((Rule(authors=(name,)), False) for name in ("on", "Author Two", "B. One")),
+        *((Rule(categories=(name,)), True) for name in ("cs", "cs.*", "CS.cl")),
+        *((Rule(categories=(name,)), False) for name in ("cs.C", "math")),
+    ],
+)
+def test_a_rule_excludes_or_includes(workspace, rule, holds):
+    topic = add_topic(workspace.notebook, papers=[SUBJECT])
+    assert bool(preview_rules(workspace, topic, Rule(), rule, Job()).hidden) == holds
+    assert bool(preview_rules(workspace, topic, rule, Rule(), Job()).hidden) != holds
+
+
+def test_rules_spare_saved_papers_and_incomplete_records(workspace, topic):
+    bare, saved = paper(2), replace(SUBJECT, id="2401.00003", arxiv_id="2401.00003")
+    arrive(workspace, topic, [SUBJECT, bare, saved], "2024-01-16")
+    feedback.save(workspace, topic, saved.id)
+    set_rules(workspace, topic, Rule(categories=("stat",)), Rule())
+    refresh(workspace, topic, Job())
+    assert shelved(workspace, workspace.notebook.topics.get(topic.id), Shelf.ALL) == {bare, saved}
+
+
+@pytest.mark.parametrize(("words", "categories"), [("++", ""), ("", "cs CL"), ("a" * 300, "")])
+def test_a_rule_that_could_never_match_is_refused(words, categories):
+    with pytest.raises(CkmError):
+        make_rule([words], [], [categories])

@@ -1,0 +1,17 @@
+"""The real embedding models, downloaded once into Hugging Face's cache."""
+
+import pytest
+
+from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.settings import EmbedderChoice, Settings
+
+
+def use_model(workspace, backend="onnx"):
+    workspace.notebook.preferences.save_settings(Settings(embedder=EmbedderChoice(backend)))
+    try:
+        if not workspace.vectors.ready:
+            workspace.vectors.download(Job())
+    except CkmError as error:
+        pytest.skip(str(error))
+    return workspace.vectors
