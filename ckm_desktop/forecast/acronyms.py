@@ -7,7 +7,7 @@ import numpy as np
 
 from ckm_desktop.forecast import lexicon
 from ckm_desktop.forecast.lexicon import Kind
-from ckm_desktop.forecast.scan import Scan
+from ckm_desktop.forecast.scan import Array, Matches, Scan
 
 _LONGEST_DEFINITION = 7
 _AGREEMENT = 0.75  # of an acronym's definitions, before it stands for one of them everywhere
@@ -34,10 +34,23 @@ def agreed_meanings(acronym: str, meanings: Counter[str]) -> list[str]:
     return variants if votes >= max(enough, _AGREEMENT * meanings.total()) else []
 
 
+def redefined(scan: Scan, found: Matches, abbreviated: Array) -> Array:
+    """Which matches are an acronym in a document that gives it another meaning."""
+    size = len(abbreviated)
+    short = abbreviated[found.phrase] & (found.end - found.start == 1)
+    defining = np.flatnonzero(short & scan.bracketed(found))
+    defining = defining[scan.kinds[found.start[defining] - 2] > Kind.STOP]
+    meant = (found.start[defining].astype(np.int64) - 1) * size + found.phrase[defining]
+    other = defining[~np.isin(meant, found.end.astype(np.int64) * size + found.phrase)]
+    uses = scan.document_at(found.start) * size + found.phrase
+    return np.asarray(short & np.isin(uses, uses[other]))
+
+
 def _same_meaning(first: str, second: str) -> bool:
     """Adaptation and adapter are; sign language and spoken language are not."""
-    one, other = ({stem[:4] for stem in form.split()} for form in (first, second))
-    return first.replace(" ", "") == second.replace(" ", "") or one <= other or other <= one
+    one, other = ({stem[:5] for stem in form.split()} for form in (first, second))
+    nested = len(one & other) == min(len(one), len(other)) > 1
+    return nested or lexicon.form_key(first) == lexicon.form_key(second)
 
 
 def _start(scan: Scan, bracket: int) -> int | None:

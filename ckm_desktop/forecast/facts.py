@@ -132,7 +132,9 @@ _ANY_GAP = re.compile("|".join(f"(?:{pattern.between.pattern})" for pattern in _
 
 def stated_facts(scan: Scan, mentions: Matches) -> Array:
     """A FACT for each match. Negated, hedged and questioning sentences give none."""
-    named = _without_bracketed(scan, mentions.outermost())
+    named = mentions.outermost()
+    # An acronym in brackets would otherwise stand between its concept and the verb.
+    named = named[~scan.bracketed(named)]
     first, second = named[np.arange(len(named.start) - 1)], named[np.arange(1, len(named.start))]
     sentence = scan.sentence_at(first.start)
     doubted = scan.sentence_at(np.flatnonzero(scan.among(_DOUBT)[scan.stems]))
@@ -175,12 +177,6 @@ def _matching(before: str, between: str, after: str) -> _Pattern | None:
         ):
             return pattern
     return None
-
-
-def _without_bracketed(scan: Scan, named: Matches) -> Matches:
-    """An acronym in brackets would otherwise stand between its concept and the verb."""
-    opens = scan.among("(")[scan.stems[named.start - 1]]
-    return named[~(opens & scan.among(")")[scan.stems[named.end]])]
 
 
 def _text(scan: Scan, start: int, end: int) -> str:

@@ -64,8 +64,12 @@ def form(name: str) -> str:
 
 
 def concept_key(name: str) -> str:
-    """The same for "pre-training" and "Pretraining"."""
-    return form(name).replace(" ", "").casefold()
+    return form_key(form(name))
+
+
+def form_key(form: str) -> str:
+    """The same for "pre-training" and "Pretraining", and for "graph-based RAG" and "GraphRAG"."""
+    return form.replace(" based ", "").replace(" ", "").casefold()
 
 
 def kind(stem: str) -> Kind:

@@ -108,6 +108,10 @@ class Scan:
     def closes(self, ends: Array) -> Array:
         return np.asarray(~self.tied[ends] & (self.kinds[ends] <= Kind.STOP))
 
+    def bracketed(self, found: Matches) -> Array:
+        opens = self.among("(")[self.stems[found.start - 1]]
+        return np.asarray(opens & self.among(")")[self.stems[found.end]])
+
     def find(self, forms: Iterable[tuple[str, int]]) -> Matches:
         """Every occurrence of each form, under the number given with it."""
         # A trie, which all positions of the text descend together, a word at a time.

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
+from functools import cache
 
 from dateutil.relativedelta import relativedelta
 
+from ckm_desktop.domain.concept import Concept
 from ckm_desktop.domain.forecast import Forecast, Issued, Outcome
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper
@@ -61,22 +63,20 @@ def score(record: Sequence[Issued]) -> str:
 def _settled(waiting: list[Issued], papers: list[Paper]) -> list[Issued]:
     from ckm_desktop.forecast.evidence import quotes
     from ckm_desktop.forecast.scan import Scan, paper_sentences
+    from ckm_desktop.forecast.vocabulary import Vocabulary
 
     papers = sorted(papers, key=lambda paper: (paper.published, paper.id))
     scan = Scan(map(paper_sentences, papers))
-    concepts = list({c: 0 for i in waiting for c in (i.forecast.subject, i.forecast.object)})
-    # Fits at different dates give one concept different forms, so each form is looked up alone.
-    forms = {form: n for n, form in enumerate({f: 0 for c in concepts for f in c.forms})}
-    found = scan.find(forms.items())
-    rows = scan.document_at(found.start)
-    naming = {
-        concept: {row for form in concept.forms for row in rows[found.phrase == forms[form]]}
-        for concept in concepts
-    }
+
+    @cache
+    def naming(concept: Concept) -> set[int]:
+        # One at a time, as fits of different dates may give a form to different concepts.
+        return set(scan.document_at(Vocabulary((concept,)).mentions(scan).start).tolist())
+
     settled = []
     for issued in waiting:
         pair = issued.forecast.subject, issued.forecast.object
-        both = (papers[row] for row in sorted(naming[pair[0]] & naming[pair[1]]))
+        both = (papers[row] for row in sorted(naming(pair[0]) & naming(pair[1])))
         if first := next((p for p in both if issued.as_of < p.published <= issued.due), None):
             evidence = tuple(quotes(first, pair))
             settled.append(replace(issued, outcome=Outcome.LINKED, evidence=evidence))

@@ -14,7 +14,7 @@ import numpy as np
 from ckm_desktop.domain.concept import Concept, ConceptEdits
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.forecast import acronyms, lexicon
-from ckm_desktop.forecast.lexicon import Kind
+from ckm_desktop.forecast.lexicon import Kind, form_key
 from ckm_desktop.forecast.scan import Array, Matches, Scan, paper_sentences
 
 _LONGEST_PHRASE = 4
@@ -33,7 +33,9 @@ class Vocabulary:
 
     def mentions(self, scan: Scan) -> Matches:
         """Numbered by position in `concepts`. A phrase inside a longer one counts too."""
-        return scan.find((form, n) for n, c in enumerate(self.concepts) for form in c.forms)
+        found = scan.find((form, n) for n, c in enumerate(self.concepts) for form in c.forms)
+        abbreviated = np.array([bool(concept.acronym) for concept in self.concepts], bool)
+        return found[~acronyms.redefined(scan, found, abbreviated)]
 
     def find(self, texts: Iterable[str]) -> list[list[Concept]]:
         """Each text's concepts in reading order, once each. Pass all the texts in one call."""
@@ -51,7 +53,7 @@ class Vocabulary:
     @cached_property
     def _numbers(self) -> dict[str, int]:
         numbered = list(enumerate(self.concepts))[::-1]
-        spelled = {_key(form): n for n, concept in numbered for form in concept.forms}
+        spelled = {form_key(form): n for n, concept in numbered for form in concept.forms}
         return spelled | {concept.key: n for n, concept in numbered}
 
 
@@ -97,10 +99,6 @@ def _is_padding(concept: Concept, known: set[str]) -> bool:
     return rest in known and (" " in rest or rest.isupper()) and lexicon.kind(last) == Kind.BROAD
 
 
-def _key(form: str) -> str:
-    return form.replace(" ", "").casefold()
-
-
 def _standalone_forms(scan: Scan, min_papers: int) -> list[str]:
     """Runs of content words that recur with nothing attached on either side."""
     # A hyphen ties in any word: "in-context learning", "chain-of-thought".
@@ -136,7 +134,7 @@ class _Candidates:
         self.acronyms = {key_of[short]: short for short in reversed(self._meanings)}
 
         # An edit may name a concept by any of its forms.
-        keys = {_key(form): key_of[form] for form in sorted(key_of, key=str.islower)}
+        keys = {form_key(form): key_of[form] for form in sorted(key_of, key=str.islower)}
         merged = {keys.get(a, a): keys.get(b, b) for a, b in edits.merged.items()}
         self.banned = {keys.get(key, key) for key in edits.banned}
         self.wanted = set(merged.values())
@@ -144,27 +142,27 @@ class _Candidates:
         for form, key in key_of.items():
             self.forms[merged.get(key, key)].append(form)
         for key, group in self.forms.items():
-            group.sort(key=lambda form: (_key(form) != key, -form.count(" "), form))
+            group.sort(key=lambda form: (form_key(form) != key, -form.count(" "), form))
 
     def _keys(self, forms: list[str]) -> dict[str, str]:
         """With acronyms spelled out, so that "graph RAG" joins its long form."""
         long_forms = {
-            _key(form): " ".join(self._meanings.get(stem, stem) for stem in stems)
+            form_key(form): " ".join(self._meanings.get(stem, stem) for stem in stems)
             for form in forms
             if len(stems := form.split()) > 1 and not self._meanings.keys().isdisjoint(stems)
         }
         keys = {
-            form: self._aliases.get(form, _key(form)) for form in [*forms, *long_forms.values()]
+            form: self._aliases.get(form, form_key(form)) for form in [*forms, *long_forms.values()]
         }
-        return {form: _key(long_forms.get(key, key)) for form, key in keys.items()}
+        return {form: form_key(long_forms.get(key, key)) for form, key in keys.items()}
 
     def _define(self, acronym: str, meanings: Counter[str]) -> list[str]:
         """Note what the acronym stands for, and give the forms that this adds."""
         for form, times in meanings.items():
-            self.definitions[_key(form)] += times
+            self.definitions[form_key(form)] += times
         variants = acronyms.agreed_meanings(acronym, meanings)
         if variants:
-            key = self._aliases.get(variants[0], _key(variants[0]))
+            key = self._aliases.get(variants[0], form_key(variants[0]))
             # A long acronym that spells a word ("PRIME") would claim every use of that word.
             if acronym.isupper() or not acronym.isalpha() or meanings.total() > 2:
                 variants.append(acronym)
@@ -222,7 +220,7 @@ class _Usage:
 def _is_concept(form: str, usage: _Usage, number: int, definitions: int) -> bool:
     stems = form.split()
     kinds = [lexicon.kind(stem) for stem in stems]
-    if max(kinds) <= Kind.BROAD or lexicon.kind(_key(form)) <= Kind.BROAD:
+    if max(kinds) <= Kind.BROAD or lexicon.kind(form_key(form)) <= Kind.BROAD:
         return False
     if lexicon.modifies(stems[-1]) or usage.headline[number] > 0.7:
         return False
@@ -265,7 +263,7 @@ class _Speller:
         own, short, other = Counter[str](), Counter[str](), Counter[str]()
         for start, end in zip(sample.start.tolist(), sample.end.tolist(), strict=True):
             form = self._scan.form(start, end)
-            tally = short if form == acronym else own if _key(form) == key else other
+            tally = short if form == acronym else own if form_key(form) == key else other
             tally[self._written(start, end)] += 1
         if own.total() + other.total() <= 0.2 * short.total():
             return _commonest(short), ""

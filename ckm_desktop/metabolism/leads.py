@@ -5,15 +5,16 @@ from datetime import date
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.forecast.leads import strongest_links
+from ckm_desktop.insight.pairs import suggest_pairs
 from ckm_desktop.metabolism.engine import Lead
 from ckm_desktop.workspace import Workspace
 
-LINKS = 8
+LINKS = PAIRS = 8
 
 
 def leads(workspace: Workspace, topic: Topic, as_of: date, job: Job) -> list[Lead]:
     papers = workspace.notebook.papers
-    return [
+    links = [
         Lead(
             (papers.get(link.subject_evidence.paper_id), papers.get(link.object_evidence.paper_id)),
             f"Forecast link: {link.subject.label} {link.relation.label} {link.object.label}.",
@@ -21,3 +22,5 @@ def leads(workspace: Workspace, topic: Topic, as_of: date, job: Job) -> list[Lea
         )
         for link in strongest_links(workspace, topic, as_of, job, LINKS)
     ]
+    pairs = suggest_pairs(workspace, topic, as_of, job, PAIRS)
+    return [*links, *(Lead(pair.papers, f"Parent pair: {pair.reason}") for pair in pairs)]

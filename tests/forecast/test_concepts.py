@@ -53,6 +53,17 @@ def test_an_ambiguous_acronym_merges_nothing():
     assert (found["sign language translation"], found["spoken language translation"]) == (3, 3)
 
 
+def test_meanings_that_only_begin_alike_stay_apart():
+    found = learnt("We study continual learning (CL).", "We study contrastive learning (CL).")
+    assert found == {"continual learning": 3, "contrastive learning": 3}
+
+
+def test_a_text_that_redefines_an_acronym_does_not_name_the_concept():
+    vehicles = Concept("av", "autonomous vehicle", "AV", forms=("autonomous vehicle", "AV"))
+    texts = ["Authorship verification (AV) is hard, and AV is slow.", "An AV drives."]
+    assert Vocabulary((vehicles,)).find(texts) == [[], [vehicles]]
+
+
 def test_a_short_acronym_is_not_the_word_that_it_spells():
     found = learnt("We use retrieval-augmented generation (RAG).", "We wipe it with a rag.")
     assert list(found.values()) == [3]
