@@ -35,7 +35,7 @@ _FILE = click.Path(path_type=Path)
 @_hypothesis
 @click.option("--paper", "references", metavar="ID", multiple=True, help="Score just these.")
 @click.option("--later", is_flag=True, help="Only papers from after the hypothesis.")
-@click.option("--earlier", is_flag=True, help="Prior art, also looked for at the topic's source.")
+@click.option("--earlier", is_flag=True, help="Prior art, also looked for on arXiv.")
 @click.option("--limit", type=click.IntRange(1, 200), default=10, show_default=True)
 @json_option
 def match(label: str, references: Sequence[str], later: bool, earlier: bool, limit: int) -> None:

@@ -26,7 +26,7 @@ _SOURCE_RESULTS = 50
 def prior_art(
     workspace: Workspace, hypothesis: Hypothesis, job: Job, limit: int = SHORTLIST_LENGTH
 ) -> list[Listed]:
-    """The closest earlier papers in the whole library and, once, at the topic's source.
+    """The closest earlier papers in the whole library and, once, on arXiv.
 
     They are stored with any verdicts, so that the user or a judge can confirm them.
     """
@@ -34,7 +34,7 @@ def prior_art(
     job.report(f"Looking for prior art of {hypothesis.label}")
     earlier = Span(_EARLIEST, hypothesis.generated)
     searched = verdicts.searched([hypothesis.id])
-    fetched = [] if searched else _ask_source(workspace, hypothesis, earlier, job)
+    fetched = [] if searched else _ask_arxiv(workspace, hypothesis, earlier, job)
     papers = [*library_candidates(workspace, hypothesis, earlier), *(fetched or [])]
     verdicts.shortlist(closest(workspace, [hypothesis], papers, job, limit))
     if not searched and fetched is not None:
@@ -42,10 +42,10 @@ def prior_art(
     return listed(workspace, [m for m in verdicts.matches([hypothesis.id]) if m.earlier][:limit])
 
 
-def _ask_source(
+def _ask_arxiv(
     workspace: Workspace, hypothesis: Hypothesis, span: Span, job: Job
 ) -> list[Paper] | None:
-    """None if the source did not answer, so that it is asked again next time."""
+    """None if arXiv did not answer, so that it is asked again next time."""
     topic = workspace.notebook.topics.get(hypothesis.topic_id)
     private = hypothesis.author == USER_AUTHOR and not workspace.settings.share_own_words
     if topic.kind is not TopicKind.TRACKED or topic.source is Source.LIBRARY or private:
@@ -58,5 +58,5 @@ def _ask_source(
     try:
         return search_source(workspace, query, span, _SOURCE_RESULTS, job) if query else []
     except SourceError:
-        job.notice("The source did not answer, so prior art was looked for in the library alone.")
+        job.notice("arXiv did not answer, so prior art was looked for in the library alone.")
         return None

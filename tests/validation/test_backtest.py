@@ -68,6 +68,14 @@ def test_without_a_judge_nothing_is_a_hit(ckm, notebook, tmp_path):
     assert [each["finished"] for each in ckm.json("backtest", "--list")] == [True]
 
 
+def test_a_backtest_can_fetch_its_papers(ckm, arxiv_server):
+    days = ["2023-06-01", "2024-02-01", "2024-08-01"]
+    arxiv_server.papers = [scoop(50 + n, day) for n, day in enumerate(days)]
+    found = ckm.json("backtest", "reward ensembles", "--source", "arxiv", "--until", APRIL)
+    [topic] = found["topics"].values()
+    assert (topic["earlier_papers"], topic["later_papers"]) == (2, 1)
+
+
 def test_three_variants_and_both_judges_over_the_real_sdks(workspace, models):
     planned = design(workspace, Arm.LITE, Arm.BATCH, Arm.FULL)
     estimate = estimate_backtest(workspace, planned)

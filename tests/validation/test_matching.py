@@ -88,13 +88,12 @@ def test_prior_art_survives_a_source_that_is_down(workspace, notebook, monkeypat
     [("built-in", "tracked", 1), ("user", "tracked", 0), ("built-in", "sample", 0)],
 )
 def test_the_source_is_asked_once_and_never_with_private_words(
-    workspace, notebook, monkeypatch, author, kind, asks
+    workspace, notebook, arxiv_server, author, kind, asks
 ):
-    queries = []
-    search = "ckm_desktop.reading.adding.search_source"
-    monkeypatch.setattr(search, lambda _, query, *__: queries.append(query) or [])
+    arxiv_server.papers = [scoop(40, "2023-05-01"), scoop()]
     topic = add_topic(notebook, source=Source.ARXIV, kind=TopicKind(kind))
     hypothesis = add_hypothesis(notebook, topic, CARD, author=author)
     for _ in range(2):
-        prior_art(workspace, hypothesis, Job())
-    assert len(queries) == asks
+        found = prior_art(workspace, hypothesis, Job())
+        assert [item.paper.id for item in found] == ["2401.00040"] * asks
+    assert len(arxiv_server.requests) == asks
