@@ -9,6 +9,14 @@ class NotFoundError(CkmError):
     """The notebook holds no such topic, paper, claim or hypothesis."""
 
 
+class DamagedError(CkmError):
+    """A notebook, or a backup of one, cannot be read."""
+
+
+class NewerFormatError(CkmError):
+    """A notebook, a backup or an export is from a later version of the app."""
+
+
 class SourceError(CkmError):
     """A source of papers gave no complete answer."""
 

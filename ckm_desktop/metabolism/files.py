@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
@@ -19,6 +20,12 @@ from ckm_desktop.notebook.files import KnowledgeFile, write_atomically
 
 NOTES_HEADING = "## My notes"
 _NOTES_START = re.compile(rf"^{NOTES_HEADING}[ \t]*$", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class _Found:
+    notes: str
+    digest: str = ""  # of the generated part
 
 
 def topic_folder(notebook: Notebook, topic: Topic) -> Path:
@@ -67,7 +74,8 @@ def _sync(notebook: Notebook, topic: Topic, rewrites: dict[str, tuple[str, str]]
         path = notebook.folder / old.path if old else _free_path(folder, theme, taken)
         taken.add(path)
         page = theme_page(edition, theme, claim_with_evidence)
-        notes = _read_back(path, old, page)
+        found = _read_back(path, old, page)
+        notes = found.notes
         if theme in rewrites:
             expected, wanted = rewrites[theme]
             if notes not in (expected, wanted):
@@ -81,23 +89,26 @@ def _sync(notebook: Notebook, topic: Topic, rewrites: dict[str, tuple[str, str]]
             theme, path.relative_to(notebook.folder).as_posix(), _digest(page), notes
         )
         if new != old or not path.exists():
+            # Killed after the write, the next run must know either version for the app's own.
+            both = f"{found.digest} {new.digest}"
+            notebook.files.save(topic.id, replace(new, digest=both, notes=found.notes))
             write_atomically(path, f"{page}\n\n{NOTES_HEADING}\n\n{notes}".rstrip() + "\n")
             notebook.files.save(topic.id, new)
 
 
-def _read_back(path: Path, stored: KnowledgeFile | None, page: str) -> str:
-    """The notes in a file. One edited anywhere else is moved aside whole."""
+def _read_back(path: Path, stored: KnowledgeFile | None, page: str) -> _Found:
+    """A file that was edited outside its notes is moved aside whole."""
     kept = stored.notes if stored else ""
     try:
         generated, *notes = _NOTES_START.split(path.read_text(encoding="utf-8-sig"), maxsplit=1)
     except FileNotFoundError:
-        return kept
+        return _Found(kept)
     except UnicodeDecodeError:
         _keep_as_conflict(path)
-        return kept
-    if _digest(generated) not in (_digest(page), stored.digest if stored else None):
+        return _Found(kept)
+    if _digest(generated) not in (_digest(page), *(stored.digest.split() if stored else ())):
         _keep_as_conflict(path)
-    return notes[0].strip() if notes else kept
+    return _Found(notes[0].strip() if notes else kept, _digest(generated))
 
 
 def _keep_as_conflict(path: Path) -> None:

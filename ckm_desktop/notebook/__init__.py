@@ -1,11 +1,12 @@
 """The user's notebook: a folder with one SQLite file. All SQL is in this package."""
 
+import weakref
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.notebook.activity import ActivityStore
 from ckm_desktop.notebook.backtests import BacktestStore
+from ckm_desktop.notebook.backups import Backups
 from ckm_desktop.notebook.calls import CallStore
 from ckm_desktop.notebook.concepts import ConceptStore
 from ckm_desktop.notebook.coverage import CoverageStore
@@ -13,9 +14,10 @@ from ckm_desktop.notebook.database import Database
 from ckm_desktop.notebook.files import FileStore
 from ckm_desktop.notebook.forecasts import ForecastStore
 from ckm_desktop.notebook.fulltexts import FullTextStore
+from ckm_desktop.notebook.health import DATABASE_NAME, Presence
 from ckm_desktop.notebook.hypotheses import HypothesisStore
 from ckm_desktop.notebook.knowledge import KnowledgeStore
-from ckm_desktop.notebook.migrations import migrate
+from ckm_desktop.notebook.opening import open_notebook
 from ckm_desktop.notebook.papers import PaperStore
 from ckm_desktop.notebook.preferences import PreferenceStore
 from ckm_desktop.notebook.queries import QueryStore
@@ -26,21 +28,14 @@ from ckm_desktop.notebook.vectors import VectorStore
 from ckm_desktop.notebook.verdicts import VerdictStore
 from ckm_desktop.notebook.windows import WindowStore
 
-DATABASE_NAME = "notebook.db"
-
 
 class Notebook:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.database = database = Database(folder / DATABASE_NAME)
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            migrate(database)
-        except OSError as error:
-            raise CkmError(
-                f"The notebook's folder {folder} cannot be used ({error.strerror}); "
-                "make it writable, or set CKM_NOTEBOOK to another."
-            ) from error
+        self.backups = Backups(folder)
+        self.database = database = Database(folder / DATABASE_NAME, self.backups.damage_found)
+        presence = open_notebook(database, self.backups)
+        self._finalizer = weakref.finalize(self, _leave, database, presence)
         self.activity = ActivityStore(database)
         self.backtests = BacktestStore(database)
         self.calls = CallStore(database)
@@ -64,3 +59,12 @@ class Notebook:
     def transaction(self) -> AbstractContextManager[None]:
         """Never hold one across a network call."""
         return self.database.transaction()
+
+    def close(self) -> None:
+        """Once other threads have finished with it. Exiting, or dropping it, does the same."""
+        self._finalizer()
+
+
+def _leave(database: Database, presence: Presence) -> None:
+    database.close()
+    presence.leave()

@@ -3,8 +3,8 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,7 +14,7 @@ import sqlite_utils
 from pydantic import TypeAdapter
 from pydantic_core import to_json, to_jsonable_python
 
-from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.domain.errors import CkmError, DamagedError
 
 T = TypeVar("T")
 Row = dict[str, Any]
@@ -26,9 +26,9 @@ _CURES = {
     sqlite3.SQLITE_READONLY: "is read-only; make its folder writable",
     sqlite3.SQLITE_CANTOPEN: "cannot be opened; make its folder writable",
     sqlite3.SQLITE_IOERR: "cannot be written; check the disk and its free space",
-    sqlite3.SQLITE_CORRUPT: "is damaged; restore a backup with `ckm restore`",
-    sqlite3.SQLITE_NOTADB: "is damaged; restore a backup with `ckm restore`",
 }
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_PAGES_PER_STEP = 2000
 
 sqlite3.register_converter("json", json.loads)
 
@@ -59,8 +59,9 @@ def _parameter(value: object) -> object:
 class Database:
     """One SQLite file, with a connection for each thread that uses it."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, damaged: Callable[[], DamagedError] | None = None) -> None:
         self.path = path
+        self.damaged = damaged or (lambda: DamagedError(f"{path} is damaged; restore a backup."))
         self._local = threading.local()
 
     @property
@@ -85,7 +86,10 @@ class Database:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            if cure := _CURES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF):
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code in _DAMAGE:
+                raise self.damaged() from error
+            if cure := _CURES.get(code):
                 raise CkmError(f"The notebook {self.path} {cure}.") from error
             raise
 
@@ -101,6 +105,46 @@ class Database:
             connection.execute("begin immediate")
             with connection:
                 yield
+
+    @contextmanager
+    def rebuilding(self, broken: CkmError) -> Iterator[None]:
+        """A transaction whose references are checked only at its end, and cascade nowhere."""
+        self.execute("pragma foreign_keys = off")
+        try:
+            with self.transaction():
+                yield
+                if self.rows("pragma foreign_key_check"):
+                    raise broken
+        finally:
+            self.execute("pragma foreign_keys = on")
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """The block reads one moment's state, and keeps no writer waiting."""
+        with self.explained(), self.utils.conn as connection:
+            connection.execute("begin")
+            self.value("select count(*) from sqlite_schema")
+            yield
+
+    def copy_to(self, path: Path, report: Callable[[int, int], None]) -> None:
+        # Outside a snapshot, each commit by another connection would start the copy again.
+        with self.snapshot(), closing(sqlite3.connect(path)) as copy:
+            copy.execute("pragma synchronous = off")
+            self.utils.conn.backup(
+                copy, pages=_PAGES_PER_STEP, progress=lambda _, left, of: report(of - left, of)
+            )
+
+    def require_file(self) -> None:
+        """Connecting would create a missing file, and delete the journal of an emptied one."""
+        if not self.path.is_file() or not self.path.stat().st_size:
+            raise self.damaged()
+
+    def check(self) -> None:
+        if self.column("pragma quick_check(1)") != ["ok"]:
+            raise self.damaged()
+
+    def enable_wal(self) -> None:
+        self.value("pragma journal_mode = wal")
 
     def execute(self, sql: str, *parameters: object) -> sqlite3.Cursor:
         with self.explained():

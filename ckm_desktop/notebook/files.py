@@ -1,17 +1,23 @@
-"""What the app last wrote to each knowledge file, and how it writes one."""
+"""What the app last wrote to each knowledge file, and how it writes files safely."""
 
 import os
+import re
+import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from ckm_desktop.notebook.database import Store, encode
+
+KNOWLEDGE_PATH = re.compile(r"knowledge/[^/\\:]+-\d+/[^/\\]+\.md")
 
 
 @dataclass(frozen=True, slots=True)
 class KnowledgeFile:
     theme: str
     path: str  # within the notebook's folder
-    digest: str  # of the generated part
+    digest: str  # of the generated part; during a rewrite, of the old and the new
     notes: str
 
 
@@ -29,12 +35,41 @@ class FileStore(Store):
         self._db.execute(sql, topic_id, theme)
 
 
+def knowledge_files(folder: Path) -> list[str]:
+    """The Markdown in the topics' folders: not the likes of `.git`, nor the rest of a vault."""
+    names = (path.relative_to(folder).as_posix() for path in folder.glob("knowledge/*/*.md"))
+    return sorted(n for n in names if KNOWLEDGE_PATH.fullmatch(n) and (folder / n).is_file())
+
+
 def write_atomically(path: Path, text: str) -> None:
     """A reader, or a crash, finds the old file or the new one, never part of either."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.draft")
-    with draft.open("w", encoding="utf-8", newline="\n") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
+    try:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+        put_in_place(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def put_in_place(draft: Path, path: Path) -> None:
+    """Rename a file or a folder once its contents have reached the disk."""
+    for file in filter(Path.is_file, (draft, *draft.rglob("*"))):
+        _flush(file)
     draft.replace(path)
+
+
+def copy_files(names: Iterable[str], source: Path, target: Path) -> None:
+    for name in names:
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        _flush(shutil.copyfile(source / name, target / name))
+
+
+def unused_path(folder: Path, name: str) -> Path:
+    paths = (folder / (f"{name}-{n}" if n > 1 else name) for n in count(1))
+    return next(path for path in paths if not path.exists())
+
+
+def _flush(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())

@@ -1,39 +1,59 @@
-"""Bring a notebook to the current format: one migration for each file in `schema/`."""
+"""A notebook's format is the migrations applied to it: one for each file in `schema/`."""
 
+from collections.abc import Iterable
 from functools import partial
 from importlib.resources import files
+from importlib.resources.abc import Traversable
+from pathlib import Path
 
 import sqlite_utils
-from filelock import FileLock
 
-from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.domain.errors import CkmError, NewerFormatError
 from ckm_desktop.notebook.database import Database
 
-
-def _run_script(script: str, utils: sqlite_utils.Database) -> None:
-    utils.executescript(script)
+_SET = "notebook"
 
 
-def _migrations() -> tuple[sqlite_utils.Migrations, set[str]]:
-    migrations = sqlite_utils.Migrations("notebook")
-    scripts = {file.name: file for file in (files(__package__) / "schema").iterdir()}
-    for name in sorted(scripts):
-        step = partial(_run_script, scripts[name].read_text(encoding="utf-8"))
-        migrations(name=name)(step)  # type: ignore[type-var]
-    return migrations, set(scripts)
+def scripts() -> dict[str, Traversable]:
+    """By name, in the order in which they apply."""
+    found = (files(__package__) / "schema").iterdir()
+    return {file.name: file for file in sorted(found, key=lambda file: file.name)}
 
 
-def migrate(database: Database) -> None:
-    migrations, known = _migrations()
+def applied(database: Database) -> list[str]:
+    """An emptied file is a valid database to SQLite, but to us it is a damaged notebook."""
+    database.require_file()
     with database.explained():
-        utils = database.utils
-        if {applied.name for applied in migrations.applied(utils)} - known:
-            raise CkmError(
-                f"The notebook {database.path} was written by a newer CKM Desktop; "
-                "update the app to open it."
-            )
-        if not migrations.pending(utils):
-            return
-        with FileLock(database.path.with_suffix(".lock")):
-            utils.enable_wal()
-            migrations.apply(utils)
+        names = [
+            migration.name for migration in sqlite_utils.Migrations(_SET).applied(database.utils)
+        ]
+    if not names:
+        raise database.damaged()
+    return names
+
+
+def pending(done: Iterable[str], origin: Path) -> list[str]:
+    """What the format of `origin` lacks. A newer one is refused."""
+    done, known = set(done), scripts()
+    if done - known.keys():
+        raise NewerFormatError(
+            f"{origin} was written by a newer CKM Desktop; update the app to open it."
+        )
+    return [name for name in known if name not in done]
+
+
+def migrate(database: Database, names: Iterable[str]) -> None:
+    """Apply all of these or none."""
+    migrations, known = sqlite_utils.Migrations(_SET), scripts()
+    for name in names:
+        migrations(name=name)(partial(_run, known[name]))  # type: ignore[type-var]
+    broken = CkmError(
+        f"Updating {database.path} to this version's format would lose data, so it is unchanged; "
+        "go back to the earlier version and report this."
+    )
+    with database.rebuilding(broken):
+        migrations.apply(database.utils)
+
+
+def _run(script: Traversable, utils: sqlite_utils.Database) -> None:
+    utils.executescript(script.read_text(encoding="utf-8"))
