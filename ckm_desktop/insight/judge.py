@@ -42,6 +42,14 @@ def judge_similarity(
     ]
 
 
+def judge_against(model: LanguageModel, candidate: str, child: Paper, job: Job) -> Judgement:
+    if not (target := target_of(child)):
+        return Judgement(None, f"{child.public_id} has no abstract to compare with.", model.name)
+    return judge_similarity(model, [(candidate, target)], job)[0]
+
+
 def _material(candidate: str, target: str) -> str:
     texts = {"Target": target, "Candidate": candidate}
-    return "\n\n".join(f"{name}: {shorten(one_line(t), _LONGEST_TEXT)}" for name, t in texts.items())
+    return "\n\n".join(
+        f"{name}: {shorten(one_line(t), _LONGEST_TEXT)}" for name, t in texts.items()
+    )

@@ -1,5 +1,6 @@
 """What two papers are both about."""
 
+import math
 import re
 from collections.abc import Iterator
 from itertools import groupby
@@ -21,12 +22,15 @@ def shared_subjects(first: Paper, second: Paper, limit: int) -> list[str]:
     ours, theirs = (_phrases(paper, telling) for paper in (first, second))
 
     def weight(key: str) -> float:
-        uses = min(len(ours[key]), len(theirs[key]))
-        return uses**0.5 * sum(map(rarity, terms(ours[key][0])))
+        uses = math.sqrt(len(ours[key]) * len(theirs[key]))
+        return math.log1p(uses) * sum(map(rarity, terms(ours[key][0])))
 
-    shared = [key for key in ours if key in theirs and len(ours[key]) + len(theirs[key]) > 2]
+    def is_shared(key: str) -> bool:
+        fewer, more = sorted((len(ours[key]), len(theirs.get(key, ()))))
+        return fewer > 1 or (fewer == 1 and more > 1 and " " in key)
+
     chosen: dict[str, str] = {}
-    for key in sorted(shared, key=weight, reverse=True):
+    for key in sorted(filter(is_shared, ours), key=weight, reverse=True):
         if not set(key.split()) & set(" ".join(chosen).split()):
             chosen[key] = min(ours[key] + theirs[key], key=lambda s: sum(map(str.isupper, s)))
     return list(chosen.values())[:limit]

@@ -6,6 +6,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from ckm_desktop.models.request import Prose
+
 T = TypeVar("T", bound=BaseModel)
 
 _ESCAPE = re.compile(r"""\\(?:(?P<json>["\\/bfnrt]|u[0-9a-fA-F]{4})|(?P<quote>'(?![aeiou{])))?""")
@@ -31,6 +33,8 @@ class InvalidAnswerError(ValueError):
 
 
 def parse_answer(text: str, schema: type[T]) -> T:
+    if schema is Prose:
+        return schema(text=_UNSTORABLE.sub("", text))
     try:
         decoder = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
         value, _ = decoder.raw_decode(_ESCAPE.sub(_valid_escape, _from_first_brace(text)))

@@ -19,6 +19,7 @@ from ckm_desktop.models.provider import (
     Reply,
     http_client,
 )
+from ckm_desktop.models.request import Prose
 from ckm_desktop.models.schemas import strict_schema
 
 _ENDINGS = {"length": Ending.CUT_OFF, "content_filter": Ending.REFUSED}
@@ -73,17 +74,16 @@ class OpenAIChat:
     def _body(self, prompt: Prompt) -> dict[str, Any]:
         schema = strict_schema(prompt.schema)
         texts = {"system": prompt.instructions, "user": prompt.material}
-        if self._compatible:  # these enforce the schema but do not show it to the model
+        in_json = prompt.schema is not Prose
+        if in_json and self._compatible:  # these enforce the schema but do not show it to the model
             shown = json.dumps(schema, separators=(",", ":"))
             texts["system" if prompt.instructions else "user"] += f"\n\nAnswer in JSON: {shown}"
         name = re.sub(r"\W", "_", prompt.schema.__name__)
+        shape = {"name": name, "strict": True, "schema": schema}
         body = {
             "model": self._choice.model,
             "messages": [{"role": role, "content": text} for role, text in texts.items() if text],
-            "response_format": {
-                "type": "json_schema",
-                "json_schema": {"name": name, "strict": True, "schema": schema},
-            },
+            "response_format": {"type": "json_schema", "json_schema": shape} if in_json else None,
             "max_tokens" if self._compatible else "max_completion_tokens": prompt.output_cap,
             "store": None if self._compatible else False,
             "reasoning_effort": prompt.reasoning,

@@ -16,6 +16,12 @@ _TOKEN = re.compile(r"[A-Za-z]{1,10}|\S")
 _CHAT_TEMPLATE_TOKENS = 32
 
 
+class Prose(BaseModel):
+    """As a request's schema: the answer as it comes, for a model with a format of its own."""
+
+    text: str
+
+
 def estimate_tokens(text: str) -> int:
     """Counts word pieces, so numbers, maths and other scripts weigh what they do for a model."""
     return len(_TOKEN.findall(text))

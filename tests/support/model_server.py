@@ -165,7 +165,7 @@ class ModelServer:
 def _openai_call(body, headers):
     texts = {message["role"]: message["content"] for message in body["messages"]}
     instructions = texts.get("system", "").split("\n\nAnswer in JSON: ")[0]
-    shape = body["response_format"]["json_schema"]
+    shape = body.get("response_format", {}).get("json_schema", {"schema": {}, "name": ""})
     return Call(
         instructions, texts["user"], shape["schema"], shape["name"], body["model"], body, headers
     )

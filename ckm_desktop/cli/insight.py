@@ -1,0 +1,152 @@
+"""Insights anticipated from two papers, and pairs to try."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from typing import TYPE_CHECKING
+
+import click
+
+from ckm_desktop.cli.support import DATE, emit, json_option, terminal_job
+from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.domain.hypothesis import Hypothesis
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.latex import readable
+from ckm_desktop.domain.paper import SAMPLE_NOTICE, Paper
+from ckm_desktop.domain.settings import Role
+from ckm_desktop.domain.text import one_line
+from ckm_desktop.domain.topic import Topic
+from ckm_desktop.domain.verdict import Judgement
+from ckm_desktop.workspace import Workspace
+
+if TYPE_CHECKING:
+    from ckm_desktop.insight.anticipation import Insight
+    from ckm_desktop.insight.selection import Rated
+
+
+@click.command()
+@click.argument("references", metavar="[ID [ID]]", nargs=-1)
+@click.option("--topic", "name", help="The topic to suggest pairs from, or to save the card in.")
+@click.option("--as-of", type=DATE, help="Read no later paper.  [default: today]")
+@click.option("--samples", type=int, help="Of a language model.  [default: 4; 2 on a local server]")
+@click.option("--save", is_flag=True, help="Save the insight as a hypothesis card.")
+@click.option("--against", metavar="ID", help="Have the final judge compare it with this paper's.")
+@click.option(
+    "--limit", type=click.IntRange(1, 1_000), default=10, show_default=True, help="Of suggestions."
+)
+@json_option
+def insight(
+    references: tuple[str, ...],
+    name: str | None,
+    as_of: date | None,
+    samples: int | None,
+    save: bool,
+    against: str | None,
+    limit: int,
+) -> None:
+    """Anticipate the insight of a paper that builds on two others.
+
+    Each ID is an arXiv id, a link or a DOI. With none, suggests pairs of the topic's papers;
+    with one, partners for that paper.
+    """
+    from ckm_desktop.insight.parents import find_papers
+
+    workspace, job = Workspace(), terminal_job()
+    topic = None if name is None else workspace.notebook.topics.named(name)
+    if len(references) > 2 or (len(references) < 2 and (save or against or samples)):
+        raise CkmError("An insight has two parents; give exactly two ids.")
+    if len(references) < 2:
+        if topic is None:
+            raise CkmError("Give two papers' ids, or --topic NAME for suggested pairs.")
+        around = find_papers(workspace, references, topic, job)
+        return _suggest(workspace, topic, around, as_of or workspace.today(), limit, job)
+    if save and topic is None:
+        raise CkmError("A card belongs to a topic; add --topic NAME.")
+    if (judge := workspace.model(Role.JUDGE, topic.id if topic else None)) is None and against:
+        raise CkmError("--against needs a final judge; set one with `ckm engine` or in Settings.")
+
+    from ckm_desktop.insight.anticipation import anticipate
+    from ckm_desktop.insight.cards import save_card
+    from ckm_desktop.insight.judge import judge_against
+
+    first, second = find_papers(workspace, references, topic, job)
+    children = find_papers(workspace, [against], topic, job) if against else []
+    found = anticipate(workspace, first, second, job, topic=topic, as_of=as_of, samples=samples)
+    verdict = None
+    if judge and children:
+        verdict = judge_against(judge, found.best.text, children[0], job)
+    card = save_card(workspace, topic, found) if topic and save else None
+    emit(_insight_json(found, verdict, card), lambda: _text(_lines(found, verdict, card)))
+
+
+def _suggest(
+    workspace: Workspace, topic: Topic, around: Sequence[Paper], as_of: date, limit: int, job: Job
+) -> None:
+    from ckm_desktop.insight.pairs import suggest_pairs
+
+    pairs = suggest_pairs(workspace, topic, as_of, job, limit, around)
+    value = [{"papers": list(map(_paper_json, p.papers)), "reason": p.reason} for p in pairs]
+    blocks = (_text([*map(_paper_line, pair.papers), pair.reason]) for pair in pairs)
+    emit(value, "\n\n".join(blocks))
+    if not pairs:
+        click.echo(f"No pair to suggest among the papers of “{topic.name}”.", err=True)
+
+
+def _insight_json(
+    found: Insight, verdict: Judgement | None, card: Hypothesis | None
+) -> dict[str, object]:
+    def candidate(rated: Rated) -> dict[str, object]:
+        quoted = zip(found.parents, rated.candidate.quotations, strict=True)
+        return {
+            "insight": rated.candidate.text,
+            "statement": rated.candidate.card.statement,
+            "quotations": [
+                {"paper": paper.public_id, "text": quotation.text, "grounding": quotation.grounding}
+                for paper, quotation in quoted
+            ],
+            "closeness": round(rated.closeness, 4),
+            "copied": round(rated.copied, 4),
+        }
+
+    return {
+        "parents": list(map(_paper_json, found.parents)),
+        **candidate(found.ranked[0]),
+        "author": found.author,
+        "template": found.is_template,
+        "as_of": found.as_of,
+        "samples": found.samples,
+        "alternatives": list(map(candidate, found.ranked[1:])),
+        "prior_work": [{**_paper_json(one.paper), "quote": one.quote} for one in found.prior_work],
+        "similarity": verdict,
+        "hypothesis": card and card.label,
+    }
+
+
+def _paper_json(paper: Paper) -> dict[str, object]:
+    shown = {"id": paper.public_id, "title": paper.title, "published": paper.published}
+    return {**shown, "sample": paper.sample}
+
+
+def _lines(found: Insight, verdict: Judgement | None, card: Hypothesis | None) -> Iterator[str]:
+    if not found.best.text.startswith(found.best.card.statement):
+        yield from (found.best.card.statement, "")
+    yield from (found.best.text, found.origin)
+    for paper, quotation in zip(found.parents, found.best.quotations, strict=True):
+        yield from ("", _paper_line(paper), f"“{quotation.text}”")
+        yield SAMPLE_NOTICE if paper.sample else quotation.grounding.remark
+    yield from ("", f"Nearest prior work in the library:{'' if found.prior_work else ' none.'}")
+    yield from (_paper_line(one.paper) for one in found.prior_work)
+    if verdict:
+        score = "missing" if verdict.score is None else f"{verdict.score:g} of 10"
+        yield from ("", f"Similarity, by {verdict.judge}: {score}. {verdict.reasoning}")
+    if card:
+        yield from ("", f"Saved as {card.label}.")
+
+
+def _paper_line(paper: Paper) -> str:
+    return f"{paper.public_id} {paper.title} ({paper.published.year})"
+
+
+def _text(lines: Iterable[str]) -> str:
+    return "\n".join(one_line(readable(line)) for line in lines)

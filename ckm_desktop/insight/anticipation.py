@@ -1,0 +1,114 @@
+"""The insight that a paper building on two others would have."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from ckm_desktop.domain.errors import CkmError, ModelError
+from ckm_desktop.domain.hypothesis import BUILT_IN_AUTHOR
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.paper import Paper
+from ckm_desktop.domain.settings import Role
+from ckm_desktop.domain.text import counted
+from ckm_desktop.domain.topic import Topic
+from ckm_desktop.insight.candidate import Candidate, Parents
+from ckm_desktop.insight.parents import check_parents
+from ckm_desktop.insight.prior_work import Precedent, nearest_work
+from ckm_desktop.insight.selection import NEAR_COPY, Rated, best_first, copied_share
+from ckm_desktop.insight.templates import fill_templates
+from ckm_desktop.insight.writing import write_samples
+from ckm_desktop.models.language_model import LanguageModel
+from ckm_desktop.workspace import Workspace
+
+HOSTED_SAMPLES, LOCAL_SAMPLES, MOST_SAMPLES = 4, 2, 16
+
+
+@dataclass(frozen=True, slots=True)
+class Insight:
+    parents: Parents
+    as_of: date
+    author: str
+    samples: int  # how many were asked for
+    ranked: tuple[Rated, ...]  # the usable ones, best first
+    prior_work: tuple[Precedent, ...]  # of the best
+
+    @property
+    def best(self) -> Candidate:
+        return self.ranked[0].candidate
+
+    @property
+    def is_template(self) -> bool:
+        return self.author == BUILT_IN_AUTHOR
+
+    @property
+    def origin(self) -> str:
+        if self.is_template:
+            return "A template, filled in by the built-in engine; no language model wrote it."
+        left_out = self.samples - len(self.ranked)
+        told = f"Written by {self.author}"
+        told += f"; the best of {self.samples} samples." if self.samples > 1 else "."
+        if left_out:
+            told += f" Left out as unusable, copied or repeated: {counted(left_out, 'sample')}."
+        return told
+
+
+def usual_samples(model: LanguageModel) -> int:
+    return HOSTED_SAMPLES if model.hosted else LOCAL_SAMPLES
+
+
+def anticipate(
+    workspace: Workspace,
+    first: Paper,
+    second: Paper,
+    job: Job,
+    *,
+    topic: Topic | None = None,
+    as_of: date | None = None,
+    samples: int | None = None,
+) -> Insight:
+    """By the engine that generates hypotheses. The order of the two papers does not matter."""
+    today = workspace.today()
+    past = as_of if as_of and as_of < today else None
+    check_parents(first, second, topic, past)
+    if samples is not None and not 1 <= samples <= MOST_SAMPLES:
+        raise CkmError(f"Choose between 1 and {MOST_SAMPLES} samples.")
+    earlier, later = sorted((first, second), key=lambda paper: (paper.published, paper.id))
+    parents = earlier, later
+    model = workspace.model(Role.GENERATE, topic.id if topic else None)
+    _warn(parents, model, past, job)
+    if model:
+        samples = samples or usual_samples(model)
+        candidates = _usable_samples(model, parents, samples, job)
+    else:
+        candidates = fill_templates(parents)
+        samples = len(candidates)
+    ranked = best_first(workspace, parents, candidates, job)
+    prior_work = nearest_work(workspace, ranked[0].candidate.card, parents, past or today, job)
+    author = model.name if model else BUILT_IN_AUTHOR
+    return Insight(parents, past or today, author, samples, tuple(ranked), tuple(prior_work))
+
+
+def _usable_samples(
+    model: LanguageModel, parents: Parents, samples: int, job: Job
+) -> list[Candidate]:
+    answers = write_samples(model, parents, samples, job)
+    written = [answer for answer in answers if isinstance(answer, Candidate)]
+    if not written:
+        raise next(answer for answer in answers if isinstance(answer, ModelError))
+    if original := [one for one in written if copied_share(one.text, parents) < NEAR_COPY]:
+        return original
+    raise ModelError(
+        f"{model.name} only copied from the two papers; "
+        "ask for more samples, or choose a stronger model in Settings."
+    )
+
+
+def _warn(parents: Parents, model: LanguageModel | None, past: date | None, job: Job) -> None:
+    for paper in parents:
+        if paper.withdrawn:
+            job.notice(f"{paper.public_id} has been withdrawn.")
+        if past and (paper.text_version or 1) > 1:
+            job.notice(
+                f"The abstract of {paper.public_id} is a revision, perhaps from after {past}."
+            )
+    if past and model:
+        job.notice(f"{model.name} may remember papers from after {past}.")

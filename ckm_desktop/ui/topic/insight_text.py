@@ -1,0 +1,58 @@
+"""A pair of parents, and their insight, as Markdown."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ckm_desktop.domain.paper import SAMPLE_NOTICE, Paper
+from ckm_desktop.domain.text import escape_markdown
+from ckm_desktop.insight.pairs import Pair
+from ckm_desktop.ui.places import local_link, paper_link
+
+if TYPE_CHECKING:
+    from ckm_desktop.insight.anticipation import Insight
+
+
+def pair_text(pair: Pair, status: str) -> str:
+    """While the pair has no insight."""
+    blocks = [f"# {escape_markdown(status)}", f"###### {escape_markdown(pair.reason)}"]
+    for paper in pair.papers:
+        blocks += [*_heading(paper), escape_markdown(paper.abstract)]
+        blocks += [f"###### {SAMPLE_NOTICE}"] * paper.sample
+    return "\n\n".join(blocks)
+
+
+def insight_text(insight: Insight) -> str:
+    return "\n\n".join(_blocks(insight))
+
+
+def _blocks(insight: Insight) -> Iterator[str]:
+    best = insight.best
+    yield f"## {escape_markdown(best.card.statement)}"
+    yield escape_markdown(best.text.removeprefix(best.card.statement))
+    yield f"###### {'`Template` ' * insight.is_template}{escape_markdown(insight.origin)}"
+    yield "## Parents"
+    for paper, quotation in zip(insight.parents, best.quotations, strict=True):
+        yield paper_link(paper.title, paper.id)
+        yield f"> {escape_markdown(quotation.text)}"
+        remark = SAMPLE_NOTICE if paper.sample else quotation.grounding.remark
+        yield f"###### {_meta(paper)} · {remark}"
+    yield "## Nearest prior work"
+    for one in insight.prior_work:
+        yield paper_link(one.paper.title, one.paper.id)
+        yield f"###### {_meta(one.paper)} · “{escape_markdown(one.quote)}”"
+    if not insight.prior_work:
+        yield "No other paper in the library uses this insight's words."
+    if others := insight.ranked[1:]:
+        yield "## The other direction" if insight.is_template else "## Other samples"
+        for number, rated in enumerate(others, 1):
+            yield f"{escape_markdown(rated.candidate.text)} {local_link('Save this one', str(number))}"
+
+
+def _heading(paper: Paper) -> tuple[str, str]:
+    return f"## {paper_link(paper.title, paper.id)}", f"###### {_meta(paper)}"
+
+
+def _meta(paper: Paper) -> str:
+    return f"{escape_markdown(paper.public_id)} · {paper.published}"
