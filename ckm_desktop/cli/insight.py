@@ -60,10 +60,13 @@ def insight(
         if topic is None:
             raise CkmError("Give two papers' ids, or --topic NAME for suggested pairs.")
         around = find_papers(workspace, references, topic, job)
-        return _suggest(workspace, topic, around, as_of or workspace.today(), limit, job)
+        _suggest(workspace, topic, around, as_of or workspace.today(), limit, job)
+        return
     if save and topic is None:
         raise CkmError("A card belongs to a topic; add --topic NAME.")
-    if (judge := workspace.model(Role.JUDGE, topic.id if topic else None)) is None and against:
+    billed = topic.id if topic else None
+    model, judge = (workspace.model(role, billed) for role in (Role.GENERATE, Role.JUDGE))
+    if against and judge is None:
         raise CkmError("--against needs a final judge; set one with `ckm engine` or in Settings.")
 
     from ckm_desktop.insight.anticipation import anticipate
@@ -72,7 +75,9 @@ def insight(
 
     first, second = find_papers(workspace, references, topic, job)
     children = find_papers(workspace, [against], topic, job) if against else []
-    found = anticipate(workspace, first, second, job, topic=topic, as_of=as_of, samples=samples)
+    found = anticipate(
+        workspace, model, (first, second), job, topic=topic, as_of=as_of, samples=samples
+    )
     verdict = None
     if judge and children:
         verdict = judge_against(judge, found.best.text, children[0], job)

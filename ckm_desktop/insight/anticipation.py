@@ -6,11 +6,10 @@ from datetime import date
 from ckm_desktop.domain.errors import CkmError, ModelError
 from ckm_desktop.domain.hypothesis import BUILT_IN_AUTHOR
 from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.paper import Paper
-from ckm_desktop.domain.settings import Role
 from ckm_desktop.domain.text import counted
 from ckm_desktop.domain.topic import Topic
-from ckm_desktop.insight.candidate import Candidate, Parents
+from ckm_desktop.insight.candidate import Candidate
+from ckm_desktop.insight.pairs import Parents, in_order
 from ckm_desktop.insight.parents import check_parents
 from ckm_desktop.insight.prior_work import Precedent, nearest_work
 from ckm_desktop.insight.selection import NEAR_COPY, Rated, best_first, copied_share
@@ -51,32 +50,31 @@ class Insight:
         return told
 
 
-def usual_samples(model: LanguageModel) -> int:
-    return HOSTED_SAMPLES if model.hosted else LOCAL_SAMPLES
+def next_samples(model: LanguageModel, written: int = 0) -> int:
+    """How many to ask for in all. Saved answers are reused, so only the new ones cost."""
+    return min(written + (HOSTED_SAMPLES if model.hosted else LOCAL_SAMPLES), MOST_SAMPLES)
 
 
 def anticipate(
     workspace: Workspace,
-    first: Paper,
-    second: Paper,
+    model: LanguageModel | None,
+    papers: Parents,
     job: Job,
     *,
     topic: Topic | None = None,
     as_of: date | None = None,
     samples: int | None = None,
 ) -> Insight:
-    """By the engine that generates hypotheses. The order of the two papers does not matter."""
+    """Without a model, by templates. The order of the two papers does not matter."""
     today = workspace.today()
     past = as_of if as_of and as_of < today else None
-    check_parents(first, second, topic, past)
+    check_parents(*papers, topic, past)
     if samples is not None and not 1 <= samples <= MOST_SAMPLES:
         raise CkmError(f"Choose between 1 and {MOST_SAMPLES} samples.")
-    earlier, later = sorted((first, second), key=lambda paper: (paper.published, paper.id))
-    parents = earlier, later
-    model = workspace.model(Role.GENERATE, topic.id if topic else None)
+    parents = in_order(*papers)
     _warn(parents, model, past, job)
     if model:
-        samples = samples or usual_samples(model)
+        samples = samples or next_samples(model)
         candidates = _usable_samples(model, parents, samples, job)
     else:
         candidates = fill_templates(parents)

@@ -11,8 +11,6 @@ from ckm_desktop.domain.text import sentences
 from ckm_desktop.retrieval.matching import Question
 from ckm_desktop.retrieval.words import words
 
-Parents = tuple[Paper, Paper]
-
 _SHORTEST_QUOTATION = 4  # words
 _HEADING = re.compile(r"^\w+: ")  # of the summary that the model read
 
@@ -27,7 +25,7 @@ class Grounding(StrEnum):
         return {
             Grounding.QUOTED: "Checked against the abstract.",
             Grounding.CHOSEN: "The abstract's closest sentence; this model gives no quotations.",
-            Grounding.REPLACED: "The abstract's closest sentence; the model's quotation is not in it.",
+            Grounding.REPLACED: "The closest sentence; the model's own quotation failed the check.",
         }[self]
 
 

@@ -14,7 +14,6 @@ from scipy import sparse
 
 from ckm_desktop.abstracts.sketch import Genre, sketch
 from ckm_desktop.domain.paper import Paper
-from ckm_desktop.insight.subjects import shared_subjects
 from ckm_desktop.retrieval.words import tfidf, unit_rows
 
 Array = NDArray[np.float32]
@@ -27,8 +26,8 @@ _SHORTEST_ABSTRACT = 100  # characters
 
 def best_pairs(
     papers: Sequence[Paper], wanted: Collection[str], limit: int
-) -> list[tuple[tuple[Paper, Paper], str]]:
-    """Each pair with its reason. The papers come oldest first."""
+) -> list[tuple[Paper, Paper]]:
+    """The papers come oldest first."""
     usable = [p for p in papers if len(p.abstract) >= _SHORTEST_ABSTRACT and not p.withdrawn]
     if len(usable) < 2:
         return []
@@ -39,8 +38,7 @@ def best_pairs(
         is_wanted = np.array([paper.id in wanted for paper in usable])
         scores *= is_wanted[:, None] | is_wanted
     repeatable = set(wanted) if len(wanted) == 1 else set()
-    pairs = islice(_distinct(usable, np.triu(scores, 1), wanted, repeatable), limit)
-    return [(pair, _reason(*pair)) for pair in pairs]
+    return list(islice(_distinct(usable, np.triu(scores, 1), wanted, repeatable), limit))
 
 
 def word_likeness(papers: Sequence[Paper]) -> Array:
@@ -101,9 +99,3 @@ def _names(paper: Paper, name: str) -> bool:
     if not name or name not in paper.abstract:
         return False
     return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", paper.abstract) is not None
-
-
-def _reason(first: Paper, second: Paper) -> str:
-    subjects = " and ".join(f"“{phrase}”" for phrase in shared_subjects(first, second, 2))
-    opening = f"Both are about {subjects}" if subjects else "They have the same neighbours"
-    return f"{opening}, and neither abstract names the other's method."

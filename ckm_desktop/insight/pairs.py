@@ -12,11 +12,33 @@ from ckm_desktop.workspace import Workspace
 
 MOST_PAPERS = 1_500
 
+Parents = tuple[Paper, Paper]
+
 
 @dataclass(frozen=True, slots=True)
 class Pair:
-    papers: tuple[Paper, Paper]  # the earlier first
-    reason: str
+    papers: Parents  # the earlier first
+    subjects: tuple[str, ...] = ()  # phrases that both use
+
+    @property
+    def ids(self) -> tuple[str, str]:
+        return self.papers[0].id, self.papers[1].id
+
+    @property
+    def reason(self) -> str:
+        """Why a suggested pair was suggested."""
+        subjects = " and ".join(f"“{phrase}”" for phrase in self.subjects)
+        opening = f"Both are about {subjects}" if subjects else "They have the same neighbours"
+        return f"{opening}, and neither abstract names the other's method."
+
+
+def oldest_first(papers: Sequence[Paper]) -> list[Paper]:
+    return sorted(papers, key=lambda paper: (paper.published, paper.id))
+
+
+def in_order(first: Paper, second: Paper) -> Parents:
+    earlier, later = oldest_first([first, second])
+    return earlier, later
 
 
 def suggest_pairs(
@@ -32,13 +54,30 @@ def suggest_pairs(
     Given `around`, every pair holds one of those papers. No paper is suggested twice, unless it
     is the only one to pair.
     """
-    latest = workspace.notebook.papers.of_topic(topic.id, Span(date.min, as_of))[-MOST_PAPERS:]
-    pool = {p.id: p for p in (*latest, *around) if p.published <= as_of}
-    papers = sorted(pool.values(), key=lambda paper: (paper.published, paper.id))
+    pool = {p.id: p for p in (*latest(workspace, topic, as_of), *around) if p.published <= as_of}
+    papers = oldest_first(list(pool.values()))
     return workspace.compute.run(job, _suggest, papers, {paper.id for paper in around}, limit)
+
+
+def partners(workspace: Workspace, topic: Topic, paper: Paper, limit: int, job: Job) -> list[Paper]:
+    pairs = suggest_pairs(workspace, topic, workspace.today(), job, limit, [paper])
+    return [other for pair in pairs for other in pair.papers if other.id != paper.id]
+
+
+def latest(workspace: Workspace, topic: Topic, as_of: date) -> list[Paper]:
+    """The papers that suggestions are drawn from, oldest first."""
+    return workspace.notebook.papers.of_topic(topic.id, Span(date.min, as_of))[-MOST_PAPERS:]
+
+
+def pool_version(workspace: Workspace, topic: Topic) -> int:
+    """Changes when today's suggestions may have."""
+    span = Span(date.min, workspace.today())
+    return hash(frozenset(workspace.notebook.reading.gathered_ids(topic.id, span)))
 
 
 def _suggest(papers: Sequence[Paper], wanted: set[str], limit: int) -> list[Pair]:
     from ckm_desktop.insight.pairing import best_pairs
+    from ckm_desktop.insight.subjects import shared_subjects
 
-    return [Pair(*found) for found in best_pairs(papers, wanted, limit)]
+    found = best_pairs(papers, wanted, limit)
+    return [Pair(parents, tuple(shared_subjects(*parents, 2))) for parents in found]

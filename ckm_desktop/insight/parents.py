@@ -1,4 +1,4 @@
-"""From the ids that a user types to two papers that can be parents."""
+"""From the ids or words that a user types to papers that can be parents."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -6,8 +6,11 @@ from datetime import date
 from ckm_desktop.domain.errors import CkmError, NotFoundError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper
+from ckm_desktop.domain.search import HitKind
 from ckm_desktop.domain.topic import Topic, TopicKind
+from ckm_desktop.insight.pairs import latest
 from ckm_desktop.reading.adding import complete_abstracts, fetch_papers
+from ckm_desktop.reading.search import search
 from ckm_desktop.workspace import Workspace
 
 
@@ -17,7 +20,7 @@ def find_papers(
     """From the library or else the source; all from the sample, or none."""
     store = workspace.notebook.papers
     known = [store.find(reference) for reference in references]
-    samples = store.many(f"sample:{paper.public_id}" for paper in known if paper)
+    samples = store.many(_sample_id(paper) for paper in known if paper)
     all_sampled = len(samples) == len(references)
     if topic and topic.kind is TopicKind.SAMPLE and not all_sampled:
         raise NotFoundError("The sample topic holds only its own papers; choose among those.")
@@ -28,6 +31,21 @@ def find_papers(
     if lacking := [paper.id for paper in papers if not paper.abstract]:
         complete_abstracts(workspace, lacking, job)
     return store.many(paper.id for paper in papers)
+
+
+def possible_parents(
+    workspace: Workspace, topic: Topic, text: str, limit: int, job: Job
+) -> list[Paper]:
+    """The library's papers that match the text, or without one the topic's newest."""
+    if not text.strip():
+        found = latest(workspace, topic, workspace.today())[::-1]
+    else:
+        hits = search(workspace, text, job, limit=4 * limit, kinds=[HitKind.PAPER])
+        found = [hit.paper for hit in hits if hit.paper]
+    if topic.kind is TopicKind.SAMPLE:
+        twins = dict.fromkeys(map(_sample_id, found))
+        return workspace.notebook.papers.many(twins)[:limit]
+    return [paper for paper in found if paper.abstract and not paper.sample][:limit]
 
 
 def check_parents(first: Paper, second: Paper, topic: Topic | None, as_of: date | None) -> None:
@@ -48,3 +66,7 @@ def check_parents(first: Paper, second: Paper, topic: Topic | None, as_of: date 
                 f"{paper.public_id} appeared on {paper.published}, after {as_of}; "
                 "choose a later date or an earlier paper."
             )
+
+
+def _sample_id(paper: Paper) -> str:
+    return f"sample:{paper.public_id}"

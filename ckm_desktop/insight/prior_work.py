@@ -8,7 +8,7 @@ from ckm_desktop.domain.hypothesis import Card
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.span import Span
-from ckm_desktop.insight.candidate import Parents
+from ckm_desktop.insight.pairs import Parents
 from ckm_desktop.retrieval.embedders import OnnxEmbedder
 from ckm_desktop.retrieval.matching import key_words, matcher_embedder, overlaps
 from ckm_desktop.workspace import Workspace

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.latex import readable
-from ckm_desktop.insight.candidate import Candidate, Grounding, Parents
+from ckm_desktop.insight.candidate import Candidate, Grounding
+from ckm_desktop.insight.pairs import Parents
 from ckm_desktop.retrieval.words import word_similarity, words
 from ckm_desktop.workspace import Workspace
 

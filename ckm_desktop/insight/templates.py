@@ -4,7 +4,8 @@ from ckm_desktop.abstracts.sketch import Genre, Sketch, sketch
 from ckm_desktop.domain.hypothesis import Card
 from ckm_desktop.domain.latex import readable
 from ckm_desktop.domain.text import one_line, sentences, shorten
-from ckm_desktop.insight.candidate import Candidate, Grounding, Parents, Quotation
+from ckm_desktop.insight.candidate import Candidate, Grounding, Quotation
+from ckm_desktop.insight.pairs import Parents
 from ckm_desktop.insight.subjects import shared_subjects
 from ckm_desktop.insight.summaries import summary
 

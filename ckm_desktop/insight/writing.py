@@ -10,7 +10,8 @@ from ckm_desktop.bundled import prompt
 from ckm_desktop.domain.hypothesis import Card
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.text import one_line, sentences, shorten
-from ckm_desktop.insight.candidate import Candidate, Parents, quotation
+from ckm_desktop.insight.candidate import Candidate, quotation
+from ckm_desktop.insight.pairs import Parents
 from ckm_desktop.insight.summaries import summary
 from ckm_desktop.models.language_model import LanguageModel, Request, UnusableAnswerError
 from ckm_desktop.models.request import Prose

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def pair_text(pair: Pair, status: str) -> str:
     """While the pair has no insight."""
-    blocks = [f"# {escape_markdown(status)}", f"###### {escape_markdown(pair.reason)}"]
+    blocks = [f"**{escape_markdown(status)}**"]
     for paper in pair.papers:
         blocks += [*_heading(paper), escape_markdown(paper.abstract)]
         blocks += [f"###### {SAMPLE_NOTICE}"] * paper.sample
@@ -47,7 +47,8 @@ def _blocks(insight: Insight) -> Iterator[str]:
     if others := insight.ranked[1:]:
         yield "## The other direction" if insight.is_template else "## Other samples"
         for number, rated in enumerate(others, 1):
-            yield f"{escape_markdown(rated.candidate.text)} {local_link('Save this one', str(number))}"
+            save = local_link("Make a card of this one", str(number))
+            yield f"{escape_markdown(rated.candidate.text)} {save}"
 
 
 def _heading(paper: Paper) -> tuple[str, str]:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.domain.errors import CancelledError, CkmError
 from ckm_desktop.domain.hypothesis import Hypothesis
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.settings import Role
 from ckm_desktop.domain.topic import Topic
-from ckm_desktop.insight.pairs import Pair, chosen_pair, pool_version, suggest_pairs
+from ckm_desktop.insight.pairs import Pair, in_order, pool_version, suggest_pairs
 from ckm_desktop.ui.actions import add_command
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.dialogs.parents import ParentsDialog
@@ -108,7 +108,7 @@ class InsightsPanel(TopicTab):
         if len(papers) < 2:
             self._choose(*papers)
         else:
-            pair = chosen_pair(papers[0], papers[1])
+            pair = Pair(in_order(papers[0], papers[1]))
             self._own.setdefault(pair.ids, pair)
             self._fill()
             self.list.select(pair.ids)
@@ -153,9 +153,9 @@ class InsightsPanel(TopicTab):
             self.view.set_markdown(pair_text(pair, str(status)))
 
     def _templates(self, pair: Pair, job: Job) -> Insight:
-        from ckm_desktop.insight.anticipation import anticipate_by
+        from ckm_desktop.insight.anticipation import anticipate
 
-        return anticipate_by(None, self.workspace, pair.papers, job, topic=self.topic)
+        return anticipate(self.workspace, None, pair.papers, job, topic=self.topic)
 
     def _take_templates(self, insight: Insight) -> None:
         if self._pair and self._pair.papers == insight.parents and not self._model:
@@ -164,12 +164,15 @@ class InsightsPanel(TopicTab):
     def _write(self) -> None:
         if not self.write.isEnabled() or not (pair := self._pair):
             return
-        workspace, topic, asked = self.workspace, self.topic, self._asked.get(pair.ids, 0)
+        workspace, topic, before = self.workspace, self.topic, self._shown
 
         def work(job: Job) -> Insight:
-            from ckm_desktop.insight.anticipation import anticipate
+            from ckm_desktop.insight.anticipation import anticipate, next_samples
 
-            return anticipate(workspace, pair.papers, job, topic=topic, rounds=asked + 1)
+            model = workspace.model(Role.GENERATE, topic.id)
+            again = model and before and before.author == model.name
+            samples = next_samples(model, before.samples) if model and before and again else None
+            return anticipate(workspace, model, pair.papers, job, topic=topic, samples=samples)
 
         self._writing = self._own[pair.ids] = pair
         running = self.context.start(
@@ -179,7 +182,7 @@ class InsightsPanel(TopicTab):
         self._show()
 
     def _wrote(self, insight: Insight) -> None:
-        self._written[chosen_pair(*insight.parents).ids] = insight
+        self._written[Pair(insight.parents).ids] = insight
         self._writing = None
         self._fill()
         self._show()
