@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from ckm_desktop.cli.backup import whole_notebook
 from ckm_desktop.cli.library import bibtex
 from ckm_desktop.cli.support import emit, json_option
 from ckm_desktop.triage.plan import pilot_plan, plan_name, save_plan
@@ -12,7 +13,7 @@ from ckm_desktop.workspace import Workspace
 
 @click.group()
 def export() -> None:
-    """Export a pilot plan or citations."""
+    """Export a pilot plan, citations or the whole notebook."""
 
 
 @export.command()
@@ -37,3 +38,4 @@ def pilot(label: str, output: Path | None) -> None:
 
 
 export.add_command(bibtex)
+export.add_command(whole_notebook)

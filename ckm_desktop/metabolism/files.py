@@ -8,15 +8,13 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from filelock import FileLock
-
 from ckm_desktop.domain.edit import Edit
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.text import file_stem
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.metabolism.pages import Edition, claim_with_evidence, theme_page
 from ckm_desktop.notebook import Notebook
-from ckm_desktop.notebook.files import KnowledgeFile, write_atomically
+from ckm_desktop.notebook.files import KnowledgeFile, files_lock, write_atomically
 
 NOTES_HEADING = "## My notes"
 _NOTES_START = re.compile(rf"^{NOTES_HEADING}[ \t]*$", re.MULTILINE)
@@ -55,7 +53,7 @@ def set_notes(notebook: Notebook, topic: Topic, theme: str, notes: str, *, was: 
 @contextmanager
 def _access(notebook: Notebook, topic: Topic) -> Iterator[None]:
     try:
-        with FileLock(notebook.folder / "locks" / f"files-{topic.id}"):
+        with files_lock(notebook.folder):
             yield
     except OSError as error:
         raise CkmError(

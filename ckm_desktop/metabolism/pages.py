@@ -126,8 +126,12 @@ def claim_with_evidence(edition: Edition, claim: Claim) -> str:
     lines = [f"{escape_markdown(claim.text)} *({'; '.join([claim.label, *edition.marks(claim)])})*"]
     for item in claim.evidence:
         paper = edition.papers[item.paper_id]
-        title = escape_markdown(paper.title)
-        source = f"[{title}](<{paper.url}>)" if paper.url else title
+        source = linked_title(paper)
         notice = f" {SAMPLE_NOTICE}" if paper.sample else ""
         lines.append(f"  - “{escape_markdown(item.quote)}” {source}, {paper.published}.{notice}")
     return "\n".join(lines)
+
+
+def linked_title(paper: Paper) -> str:
+    title = escape_markdown(paper.title)
+    return f"[{title}](<{paper.url}>)" if paper.url else title

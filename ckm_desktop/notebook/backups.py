@@ -1,27 +1,28 @@
 """Backups: one zip file each, holding a snapshot of the database and the knowledge files."""
 
+import hashlib
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from filelock import FileLock
 
 from ckm_desktop.domain.errors import CkmError, DamagedError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.notebook.database import Database
-from ckm_desktop.notebook.files import knowledge_files, put_in_place
+from ckm_desktop.notebook.files import knowledge_files, pin_with_files, put_in_place
 from ckm_desktop.notebook.health import DATABASE_NAME, doubt
 
 
 class Occasion(StrEnum):
-    DAILY = "daily"
+    AUTOMATIC = "automatic"
     MANUAL = "manual"
     MIGRATION = "before-migration"
     RESTORE = "before-restore"
@@ -31,9 +32,10 @@ class Occasion(StrEnum):
         return self.replace("-", " ").capitalize()
 
 
-# The newest daily backup of each of so many days, weeks, months and years is kept. These count
-# only periods that have a backup, so neither a long absence nor a wrong clock empties the folder.
-_PERIODS_KEPT = {"%Y-%m-%d": 7, "%G-%V": 4, "%Y-%m": 6, "%Y": 100}
+INTERVAL = timedelta(hours=1)
+# The newest automatic backup of each of so many hours, days, weeks, months and years is kept. Only
+# periods that have a backup count, so neither a long absence nor a wrong clock empties the folder.
+_PERIODS_KEPT = {"%Y-%m-%d %H": 3, "%Y-%m-%d": 7, "%G-%V": 4, "%Y-%m": 6, "%Y": 100}
 _SAFEGUARDS_KEPT = 5
 _NAME = re.compile(rf"(\d+)-(\d{{8}}T\d{{6}}Z)-({'|'.join(Occasion)})\.zip")
 _CHUNK = 1 << 20
@@ -51,6 +53,10 @@ class Backup:
     def when(self) -> str:
         return f"{self.made:%Y-%m-%d %H:%M}"
 
+    @property
+    def details(self) -> str:
+        return f"{self.occasion.label} · {max(self.size / 1e6, 0.1):,.1f} MB"
+
 
 class Backups:
     """Works on a folder whose notebook cannot be opened, too."""
@@ -64,10 +70,9 @@ class Backups:
         found = []
         for path in self.folder.glob("*.zip"):
             if name := _NAME.fullmatch(path.name):
-                made = datetime.fromisoformat(name[2]).astimezone()
-                found.append(
-                    Backup(int(name[1]), made, Occasion(name[3]), path, path.stat().st_size)
-                )
+                with suppress(FileNotFoundError):  # thinned by another process
+                    made, size = datetime.fromisoformat(name[2]).astimezone(), path.stat().st_size
+                    found.append(Backup(int(name[1]), made, Occasion(name[3]), path, size))
         return sorted(found, key=lambda backup: backup.number, reverse=True)
 
     def to_offer(self) -> list[Backup]:
@@ -76,10 +81,13 @@ class Backups:
 
     def damage_found(self) -> DamagedError:
         """Put the notebook in doubt, and say what to do."""
-        doubt(self._home)
-        cure = "it has no backup, so restore an export or move the file away to start afresh"
+        doubt(self._home, "damaged\n")
+        cure = "it has no backup, so restore an export, or move the file away to start afresh"
         if offered := self.to_offer():
-            cure = f"`ckm restore` keeps it aside and brings back the backup of {offered[0].when}"
+            cure = (
+                f"restore the backup of {offered[0].when} in the window or with `ckm restore`, "
+                "which keeps what is left of it"
+            )
         path = self._home / DATABASE_NAME
         return DamagedError(
             f"The notebook {path} is {'damaged' if path.exists() else 'missing'}; {cure}."
@@ -89,15 +97,31 @@ class Backups:
         with self._alone():
             return self._make(occasion, job)
 
-    def make_daily(self, job: Job) -> Backup | None:
-        """Unless today has one. Older ones are thinned only once the new one has been tested."""
+    def make_if_due(self, job: Job, interval: timedelta = INTERVAL) -> Backup | None:
+        """Older backups are thinned only once the new one has been tested."""
         with self._alone():
-            daily = self._made_on(Occasion.DAILY)
-            if daily and daily[0].made.date() == date.today():
+            if not self._is_due(interval):
                 return None
-            backup = self._make(Occasion.DAILY, job)
+            backup = self._make(Occasion.AUTOMATIC, job)
             self._thin()
             return backup
+
+    def _is_due(self, interval: timedelta) -> bool:
+        for last in self._made_on(Occasion.AUTOMATIC)[:1]:
+            if timedelta(0) <= datetime.now(UTC) - last.made < interval:
+                return False
+            with suppress(BadZipFile), ZipFile(last.path) as archive:
+                return archive.comment != self._fingerprint()
+        return True
+
+    def _fingerprint(self) -> bytes:
+        """Differs after any write to the notebook, whichever way the clock has moved."""
+        marks = []
+        for name in (DATABASE_NAME, f"{DATABASE_NAME}-wal", *knowledge_files(self._home)):
+            with suppress(FileNotFoundError):
+                if (status := (self._home / name).stat()).st_size:
+                    marks.append((name, status.st_size, status.st_mtime_ns))
+        return hashlib.sha256(repr(marks).encode()).hexdigest().encode()
 
     def _made_on(self, occasion: Occasion) -> list[Backup]:
         return [backup for backup in self.all() if backup.occasion is occasion]
@@ -116,11 +140,15 @@ class Backups:
     def _make(self, occasion: Occasion, job: Job) -> Backup:
         with scratch_folder(self.folder / ".draft") as draft:
             snapshot, archive = draft / DATABASE_NAME, draft / "backup"
-            self._snapshot(snapshot, job)
-            with ZipFile(archive, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as z:
-                _compress(snapshot, z, job)
-                for name in knowledge_files(self._home):
-                    z.write(self._home / name, name)
+            fingerprint = self._fingerprint()
+            files = self._snapshot(snapshot, job)
+            with ZipFile(archive, "w", ZIP_DEFLATED, compresslevel=1) as zipped:
+                zipped.comment = fingerprint
+                _compress(snapshot, zipped, job)
+                for name, content in files.items():
+                    with zipped.open(name, "w") as file:
+                        file.write(content)
+            job.report("Reading the backup back")
             with ZipFile(archive) as written:
                 if written.testzip():
                     raise CkmError(f"A backup in {self.folder} read back wrong; check the disk.")
@@ -129,22 +157,25 @@ class Backups:
             put_in_place(archive, self.folder / name)
         return self.all()[0]
 
-    def _snapshot(self, path: Path, job: Job) -> None:
-        with closing(Database(self._home / DATABASE_NAME, self.damage_found)) as live:
-            live.require_file()
+    def _snapshot(self, path: Path, job: Job) -> dict[str, bytes]:
+        """Copy the database, and return the knowledge files of the same moment."""
+        live = Database(self._home / DATABASE_NAME, self.damage_found)
+        with closing(live), live.snapshot():
+            files = pin_with_files(live)
             live.copy_to(path, partial(job.report, "Copying the notebook"))
         job.report("Testing the copy")
         with closing(Database(path, self.damage_found)) as copy:
-            copy.check()
+            copy.check(thorough=True)
+        return files
 
     def _thin(self) -> None:
-        daily, kept = self._made_on(Occasion.DAILY), set[Backup]()
+        automatic, kept = self._made_on(Occasion.AUTOMATIC), set[Backup]()
         for period, most in _PERIODS_KEPT.items():
             newest: dict[str, Backup] = {}
-            for backup in daily:
+            for backup in automatic:
                 newest.setdefault(backup.made.strftime(period), backup)
             kept.update(list(newest.values())[:most])
-        surplus = [backup for backup in daily if backup not in kept]
+        surplus = [backup for backup in automatic if backup not in kept]
         for occasion in (Occasion.MIGRATION, Occasion.RESTORE):
             surplus += self._made_on(occasion)[_SAFEGUARDS_KEPT:]
         for backup in surplus:

@@ -120,15 +120,15 @@ class Database:
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
-        """The block reads one moment's state, and keeps no writer waiting."""
+        """The block sees the state at its first read, and keeps no writer waiting."""
+        self.require_file()
         with self.explained(), self.utils.conn as connection:
             connection.execute("begin")
-            self.value("select count(*) from sqlite_schema")
             yield
 
     def copy_to(self, path: Path, report: Callable[[int, int], None]) -> None:
-        # Outside a snapshot, each commit by another connection would start the copy again.
-        with self.snapshot(), closing(sqlite3.connect(path)) as copy:
+        """Call it in a snapshot, or each commit by another connection starts the copy again."""
+        with closing(sqlite3.connect(path)) as copy:
             copy.execute("pragma synchronous = off")
             self.utils.conn.backup(
                 copy, pages=_PAGES_PER_STEP, progress=lambda _, left, of: report(of - left, of)
@@ -139,8 +139,9 @@ class Database:
         if not self.path.is_file() or not self.path.stat().st_size:
             raise self.damaged()
 
-    def check(self) -> None:
-        if self.column("pragma quick_check(1)") != ["ok"]:
+    def check(self, *, thorough: bool = False) -> None:
+        """A thorough check also compares every index with its table."""
+        if self.column(f"pragma {'integrity' if thorough else 'quick'}_check(1)") != ["ok"]:
             raise self.damaged()
 
     def enable_wal(self) -> None:

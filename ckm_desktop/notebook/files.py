@@ -3,12 +3,14 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from ckm_desktop.notebook.database import Store, encode
+from filelock import FileLock
+
+from ckm_desktop.notebook.database import Database, Store, encode
 
 KNOWLEDGE_PATH = re.compile(r"knowledge/[^/\\:]+-\d+/[^/\\]+\.md")
 
@@ -41,6 +43,25 @@ def knowledge_files(folder: Path) -> list[str]:
     return sorted(n for n in names if KNOWLEDGE_PATH.fullmatch(n) and (folder / n).is_file())
 
 
+def files_lock(folder: Path) -> FileLock:
+    """Held while the knowledge files and their rows may disagree."""
+    return FileLock(folder / "locks" / "files")
+
+
+def pin_with_files(database: Database) -> dict[str, bytes]:
+    """As the first read of a snapshot: the knowledge files as they are at the same moment."""
+    folder = database.path.parent
+    with files_lock(folder):
+        database.value("select count(*) from sqlite_schema")
+        return {name: (folder / name).read_bytes() for name in knowledge_files(folder)}
+
+
+def write_files(contents: Mapping[str, bytes], folder: Path) -> None:
+    for name, content in contents.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
 def write_atomically(path: Path, text: str) -> None:
     """A reader, or a crash, finds the old file or the new one, never part of either."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -57,6 +78,12 @@ def put_in_place(draft: Path, path: Path) -> None:
     for file in filter(Path.is_file, (draft, *draft.rglob("*"))):
         _flush(file)
     draft.replace(path)
+    if os.name == "posix":  # where the new name, too, has to be sent to the disk
+        parent = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(parent)
+        finally:
+            os.close(parent)
 
 
 def copy_files(names: Iterable[str], source: Path, target: Path) -> None:

@@ -69,16 +69,16 @@ def open_elsewhere(folder: Path) -> bool:
     return anyone
 
 
-def doubt(folder: Path) -> None:
-    """Have every opening check the notebook, until one finds it sound."""
-    with suppress(OSError):
-        (folder / _UNCHECKED).touch()
+def doubt(folder: Path, damage: str = "") -> None:
+    """Have every opening check the notebook until one finds it sound; thoroughly after damage."""
+    with suppress(OSError), (folder / _UNCHECKED).open("a", encoding="utf-8") as marker:
+        marker.write(damage)
 
 
 def check_if_in_doubt(database: Database) -> None:
     marker = database.path.parent / _UNCHECKED
     if marker.exists():
-        database.check()
+        database.check(thorough=marker.stat().st_size > 0)
         marker.unlink()
 
 

@@ -115,6 +115,10 @@ class PaperStore(Store):
             span.end if span else "9999-12-31",
         )
 
+    def with_notes(self) -> list[Paper]:
+        sql = "select papers.* from personal_notes join papers on id = paper_id order by published"
+        return self._db.select(Paper, sql)
+
     def count(self) -> int:
         hidden = f"select count(*) from papers where id glob 'sample:*' and not ({LISTED})"
         return int(self._db.value(f"select (select count(*) from papers) - ({hidden})"))

@@ -6,21 +6,26 @@ finished by the next opening.
 """
 
 import shutil
-import zlib
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
 
 from ckm_desktop.domain.errors import CkmError, DamagedError, NotFoundError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.notebook import migrations
 from ckm_desktop.notebook.backups import Backups, Occasion, scratch_folder
 from ckm_desktop.notebook.database import Database
-from ckm_desktop.notebook.files import copy_files, knowledge_files, put_in_place, unused_path
+from ckm_desktop.notebook.files import (
+    KNOWLEDGE_PATH,
+    copy_files,
+    knowledge_files,
+    put_in_place,
+    unused_path,
+)
 from ckm_desktop.notebook.health import DATABASE_NAME, gate, open_elsewhere
 from ckm_desktop.notebook.tables import export_folder, load_tables
+from ckm_desktop.notebook.unpacking import copy_knowledge, unpack_backup
 
 _COMMITTED = ".restoring"
 _JOURNALS = [f"{DATABASE_NAME}-{suffix}" for suffix in ("wal", "shm", "journal")]
@@ -31,6 +36,11 @@ class Restored:
     source: Path
     preserved: Path | None  # a backup of the state before, or the folder of a damaged one
 
+    @property
+    def summary(self) -> str:
+        kept = f" The notebook as it was is kept in {self.preserved}." if self.preserved else ""
+        return f"Restored {self.source.name}.{kept}"
+
 
 def restore(folder: Path, source: Path | None, job: Job) -> Restored:
     """With no source, take the newest backup that opens."""
@@ -38,7 +48,7 @@ def restore(folder: Path, source: Path | None, job: Job) -> Restored:
         if open_elsewhere(folder):
             raise CkmError(
                 "The notebook is open in another CKM Desktop window or command; "
-                "restore from that window's File menu, or close it and try again."
+                "restore from that window's File menu, or let the command end and try again."
             )
         finish_restore(folder)
         with scratch_folder(folder / ".draft") as draft:
@@ -89,20 +99,21 @@ def _stage(source: Path, staged: Path, job: Job) -> Path:
     damaged = DamagedError(f"{source} is damaged, or is not a backup or an export; choose another.")
     with closing(Database(staged / DATABASE_NAME, lambda: damaged)) as database:
         if export := export_folder(source):
+            copy_knowledge(export, staged)
             load_tables(export, database, job)
-            copy_files(knowledge_files(export), export, staged)
         elif source.exists():
-            try:
-                with ZipFile(source) as archive:
-                    archive.extractall(staged)
-            except (BadZipFile, EOFError, IsADirectoryError, NotImplementedError, zlib.error) as e:
-                raise damaged from e
+            unpack_backup(source, staged, damaged, job)
         else:
             raise NotFoundError(f"There is no backup {source}; `ckm backup --list` shows them.")
-        migrations.pending(migrations.applied(database), source)
-        database.check()
+        job.report("Testing it")
+        migrations.migrate(database, migrations.pending(migrations.applied(database), source))
+        database.check(thorough=True)
+        # The app writes to these paths, and the source may have come from anyone.
+        paths = database.column("select path from knowledge_files")
+        if not all(KNOWLEDGE_PATH.fullmatch(str(path)) for path in paths):
+            raise damaged
         database.enable_wal()
-    return source
+    return export or source
 
 
 def _preserve(folder: Path, job: Job) -> Path | None:

@@ -1,9 +1,15 @@
-"""The database as plain JSON, one file for each table, and back again with nothing lost."""
+"""The database as plain JSON, one file for each table, and back again with nothing lost.
 
+Each file is an array with one row to a line, so that it is written and read as a stream.
+"""
+
+import hashlib
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -13,19 +19,25 @@ from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.notebook import migrations
 from ckm_desktop.notebook.database import Database, Row
-from ckm_desktop.notebook.files import KNOWLEDGE_PATH
+from ckm_desktop.notebook.files import pin_with_files, write_files
 
 MANIFEST = "notebook.json"
+LONGEST_ROW = 100 * 10**6
 
 _NOT_EXPORTED = ("_sqlite_migrations", "vectors")  # the manifest has one; the other is a cache
-_ROWS = TypeAdapter(list[Row])
 _ROWS_PER_STEP = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    rows: int
+    sha256: str  # of the rows, without the commas and line endings between them
 
 
 @dataclass(frozen=True, slots=True)
 class Manifest:
     format: list[str]  # the migrations applied
-    rows: dict[str, int]  # by table
+    tables: dict[str, Table]
 
 
 def export_folder(path: Path) -> Path | None:
@@ -35,7 +47,7 @@ def export_folder(path: Path) -> Path | None:
 
 
 def table_names(database: Database) -> list[str]:
-    """Search indexes are rebuilt by triggers. The counters of ids come last, as inserts move them."""
+    """Triggers rebuild the search indexes. The counters of ids come last, as inserts move them."""
     names = database.column(
         "select name from pragma_table_list where schema = 'main' and type = 'table'"
         " and name not like 'sqlite%' order by name"
@@ -43,49 +55,66 @@ def table_names(database: Database) -> list[str]:
     return [*(name for name in names if name not in _NOT_EXPORTED), "sqlite_sequence"]
 
 
-def dump_tables(database_path: Path, folder: Path) -> None:
-    """One moment's state, whatever is written meanwhile. The manifest comes last."""
+def dump_notebook(database_path: Path, folder: Path) -> None:
+    """The tables and the knowledge files of one moment, whatever is written meanwhile."""
     (folder / "tables").mkdir()
     with closing(Database(database_path)) as database, database.snapshot():
-        rows = {name: _dump(database, name, folder) for name in table_names(database)}
-        manifest = Manifest(migrations.applied(database), rows)
+        write_files(pin_with_files(database), folder)
+        tables = {name: _dump(database, name, folder) for name in table_names(database)}
+        manifest = Manifest(migrations.applied(database), tables)
     (folder / MANIFEST).write_bytes(to_json(manifest, indent=1))
 
 
-def _dump(database: Database, table: str, folder: Path) -> int:
+def _dump(database: Database, table: str, folder: Path) -> Table:
     cursor = database.execute(f"select * from {table} order by rowid")
-    names, written = [column[0] for column in cursor.description], 0
+    names, written, digest = [column[0] for column in cursor.description], 0, hashlib.sha256()
     with (folder / "tables" / f"{table}.json").open("wb") as file:
         file.write(b"[")
         for written, values in enumerate(cursor, 1):
             row = to_json(dict(zip(names, values, strict=True)))
+            digest.update(row)
             file.write((b",\n" if written > 1 else b"\n") + row)
         file.write(b"\n]\n")
-    return written
+    return Table(written, digest.hexdigest())
 
 
 def load_tables(folder: Path, database: Database, job: Job) -> None:
-    """Fill a new database, in the export's own format. Opening it then migrates it."""
+    """Fill a new database, in the export's own format."""
     path = folder / MANIFEST
     try:
-        manifest = TypeAdapter(Manifest).validate_json(path.read_bytes())
+        with path.open("rb") as file:
+            manifest = TypeAdapter(Manifest).validate_json(file.read(LONGEST_ROW))
         migrations.pending(manifest.format, folder)
         migrations.migrate(database, sorted(manifest.format))
         with database.rebuilding(_unusable(folder / "tables")):
             for table in table_names(database):
                 path = folder / "tables" / f"{table}.json"
-                rows = _ROWS.validate_python(from_json(path.read_bytes()))
-                if len(rows) != manifest.rows[table]:
-                    raise _unusable(path)
-                _load(database, table, rows, job)
-    except (FileNotFoundError, KeyError, OverflowError, ValueError, sqlite3.Error) as error:
+                _load(database, table, _rows(path, manifest.tables[table], job))
+    except (KeyError, OverflowError, TypeError, ValueError, sqlite3.Error) as error:
         raise _unusable(path) from error
-    # The app writes to these paths, and an export may have come from anyone.
-    if not all(map(KNOWLEDGE_PATH.fullmatch, database.column("select path from knowledge_files"))):
-        raise _unusable(folder / "tables" / "knowledge_files.json")
 
 
-def _load(database: Database, table: str, rows: list[Row], job: Job) -> None:
+def _rows(path: Path, expected: Table, job: Job) -> Iterator[Row]:
+    if not path.is_file():
+        raise _unusable(path)
+    read, digest = 0, hashlib.sha256()
+    with path.open("rb") as file:
+        for line in iter(partial(file.readline, LONGEST_ROW), b""):
+            if len(line) == LONGEST_ROW:
+                raise CkmError(
+                    f"{path} has a row of over {LONGEST_ROW // 10**6} MB; choose another export."
+                )
+            if (row := line.rstrip(b",\r\n")) not in (b"[", b"]"):
+                if not read % _ROWS_PER_STEP:
+                    job.report("Reading the export", read, expected.rows)
+                read += 1
+                digest.update(row)
+                yield from_json(row)
+    if Table(read, digest.hexdigest()) != expected:
+        raise _unusable(path)
+
+
+def _load(database: Database, table: str, rows: Iterator[Row]) -> None:
     columns = database.rows('select name, type, "notnull" from pragma_table_info(?)', table)
 
     def stored(row: Row) -> Iterator[tuple[str, object]]:
@@ -95,9 +124,8 @@ def _load(database: Database, table: str, rows: list[Row], job: Job) -> None:
             yield column["name"], to_json(value).decode() if is_json else value
 
     database.execute(f"delete from {table}")
-    for start in range(0, len(rows), _ROWS_PER_STEP):
-        job.report("Reading the export", start, len(rows))
-        database.insert_all(table, (dict(stored(r)) for r in rows[start : start + _ROWS_PER_STEP]))
+    while batch := [dict(stored(row)) for row in islice(rows, _ROWS_PER_STEP)]:
+        database.insert_all(table, batch)
 
 
 def _unusable(path: Path) -> CkmError:

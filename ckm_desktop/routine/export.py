@@ -1,0 +1,148 @@
+"""The whole notebook as a folder: Markdown to read, and JSON from which it can be restored."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.domain.hypothesis import CARD_FIELDS, Hypothesis, Status
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.knowledge import Claim
+from ckm_desktop.domain.paper import Paper
+from ckm_desktop.domain.reading import Shelf
+from ckm_desktop.domain.text import escape_markdown, file_stem
+from ckm_desktop.domain.topic import Topic, TopicKind
+from ckm_desktop.metabolism.files import sync_files
+from ckm_desktop.metabolism.pages import Edition, changes_page, linked_title
+from ckm_desktop.notebook import Notebook
+from ckm_desktop.notebook.backups import scratch_folder
+from ckm_desktop.notebook.files import put_in_place, unused_path, write_files
+from ckm_desktop.notebook.tables import dump_notebook
+from ckm_desktop.triage.cards import provenance
+from ckm_desktop.triage.plan import as_text, pilot_plan, plan_name
+from ckm_desktop.workspace import Workspace
+
+_ABOUT = (
+    "The Markdown is for reading. `notebook.json` and `tables/` hold every row of the notebook; "
+    "`ckm restore` with this folder, or File > Backups in the window, brings it all back."
+)
+
+
+def export_notebook(workspace: Workspace, destination: Path, job: Job) -> Path:
+    """To a new folder at the destination, or inside it if it exists. Nothing is overwritten."""
+    notebook = workspace.notebook
+    topics = [topic for topic in notebook.topics.all() if topic.kind is not TopicKind.BACKTEST]
+    for topic in topics:
+        sync_files(notebook, topic)
+    folder = destination.absolute()
+    try:
+        if folder.exists():
+            folder = unused_path(folder, f"ckm-notebook-{workspace.today()}")
+        with scratch_folder(folder.with_name(f".{folder.name}.draft")) as draft:
+            job.report("Writing the tables")
+            workspace.compute.run(job, dump_notebook, notebook.database.path, draft)
+            for done, topic in enumerate(topics):
+                job.report("Writing the topics", done, len(topics))
+                _write(_topic_pages(workspace, topic, job), draft / _folder_of(topic))
+            _write({"README.md": _index(workspace, topics), "notes.md": _notes(notebook)}, draft)
+            put_in_place(draft, folder)
+    except OSError as error:
+        raise CkmError(
+            f"{destination} cannot be written ({error.strerror}); choose another place."
+        ) from error
+    return folder
+
+
+def _write(pages: dict[str, Iterable[str]], folder: Path) -> None:
+    texts = {name: "\n\n".join(filter(None, blocks)).strip() for name, blocks in pages.items()}
+    write_files({name: f"{text}\n".encode() for name, text in texts.items()}, folder)
+
+
+def _folder_of(topic: Topic) -> str:
+    return f"topics/{file_stem(topic.name)}-{topic.id}"
+
+
+def _index(workspace: Workspace, topics: list[Topic]) -> Iterator[str]:
+    yield from (
+        f"# Notebook, exported on {workspace.today()}",
+        _ABOUT,
+        "[Notes on papers](notes.md)",
+    )
+    for topic in topics:
+        yield f"## {as_text(topic.name)}{' (in the trash)' * topic.trashed}"
+        yield f"Since {topic.since}, from {topic.source}: {escape_markdown(topic.query)}"
+        pages = ("hypotheses", "papers", "history")
+        yield " · ".join(f"[{name.title()}]({_folder_of(topic)}/{name}.md)" for name in pages)
+        files = workspace.notebook.files.of_topic(topic.id).values()
+        yield "\n".join(f"- [{as_text(file.theme)}]({file.path})" for file in files)
+
+
+def _notes(notebook: Notebook) -> Iterator[str]:
+    yield "# Notes on papers"
+    for paper in notebook.papers.with_notes():
+        yield from (f"## {_cited(paper)}", _lines(notebook.reading.note(paper.id)))
+
+
+def _topic_pages(workspace: Workspace, topic: Topic, job: Job) -> dict[str, Iterable[str]]:
+    notebook = workspace.notebook
+    hypotheses = notebook.hypotheses.of_topic(topic.id, superseded=True)
+    pilots = [hypothesis for hypothesis in hypotheses if hypothesis.status is Status.PROMOTED]
+    return {
+        "hypotheses.md": (block for each in hypotheses for block in _card(notebook, each)),
+        "papers.md": _papers(notebook, topic),
+        "history.md": _history(notebook, topic, job),
+        **{f"{plan_name(pilot)}.md": [pilot_plan(workspace, pilot.id)] for pilot in pilots},
+    }
+
+
+def _card(notebook: Notebook, hypothesis: Hypothesis) -> Iterator[str]:
+    card, triage = hypothesis.card, hypothesis.triage
+    yield f"# {hypothesis.label}: {as_text(card.statement)}"
+    yield as_text(
+        f"{hypothesis.status.title()}. {provenance(hypothesis)} Trigger: {card.trigger.label}. "
+        f"Novelty {card.novelty}, feasibility {card.feasibility}, impact {card.impact}, each of 5."
+    )
+    matches = [m for m in notebook.verdicts.matches([hypothesis.id]) if m.worth_a_look]
+    sections = {
+        **{title: as_text(getattr(card, name)) for name, title in CARD_FIELDS.items()},
+        "Notes": _lines(triage.notes),
+        "Why it was discarded": _lines(triage.discard_reason),
+        "Result": _lines(triage.pilot_result),
+        "Sources": _listed(notebook.papers.many(card.sources)),
+        "Matching papers": "\n".join(
+            f"- {_cited(notebook.papers.get(match.paper_id))}. {as_text(match.verdict)}."
+            for match in matches
+        ),
+    }
+    yield from (f"## {title}\n\n{text}" for title, text in sections.items() if text)
+
+
+def _papers(notebook: Notebook, topic: Topic) -> Iterator[str]:
+    yield f"# Papers of {as_text(topic.name)}"
+    for shelf in (Shelf.SAVED, Shelf.DISMISSED, Shelf.ALL):
+        if listed := notebook.reading.shelf(topic.id, shelf):
+            yield from (f"## {shelf.title()}", _listed(item.paper for item in listed))
+
+
+def _history(notebook: Notebook, topic: Topic, job: Job) -> Iterator[str]:
+    """What each window changed, newest first. The knowledge files hold the evidence."""
+    latest = Edition.load(notebook, topic.id)
+    for count in range(len(latest.windows), 0, -1):
+        job.check()
+        yield changes_page(replace(latest, windows=latest.windows[:count]), _claim)
+
+
+def _claim(_: Edition, claim: Claim) -> str:
+    return f"{as_text(claim.text)} *({claim.label})*"
+
+
+def _listed(papers: Iterable[Paper]) -> str:
+    return "\n".join(f"- {_cited(paper)}" for paper in papers)
+
+
+def _cited(paper: Paper) -> str:
+    return f"{linked_title(paper)}, {paper.published}"
+
+
+def _lines(typed: str) -> str:
+    return "  \n".join(map(escape_markdown, typed.strip().splitlines()))
