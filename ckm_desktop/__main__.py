@@ -1,13 +1,31 @@
-"""The `ckm` command."""
+"""The `ckm` command, which never ends in a traceback."""
 
+import io
 import multiprocessing
+import os
+import sys
+
+from ckm_desktop.domain.errors import INTERRUPTED_STATUS
 
 
 def main() -> None:
     multiprocessing.freeze_support()
-    from ckm_desktop.cli.main import ckm
+    # Otherwise Windows gives pipes and files a code page, which lacks most of what titles hold.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        from ckm_desktop.cli.main import ckm
 
-    ckm(prog_name="ckm")
+        ckm(prog_name="ckm")
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED_STATUS)
+    except Exception as error:
+        if os.environ.get("CKM_TRACEBACK"):
+            raise
+        from ckm_desktop.error_log import log_unexpected
+
+        sys.exit(f"Error: {log_unexpected(error)}")
 
 
 if __name__ == "__main__":

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from ckm_desktop.cli.support import json_option
-from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.cli.support import inert, json_option
+from ckm_desktop.domain.errors import INTERRUPTED_STATUS, CkmError
 
 # The command's name, then its module in this package and its function there.
 COMMANDS = {
@@ -15,11 +15,13 @@ COMMANDS = {
     "add": "topics:add",
     "alerts": "validation:alerts",
     "backtest": "backtest:backtest",
+    "backup": "backup:backup",
     "claim": "knowledge:claim",
     "compare": "validation:compare",
     "concept": "forecast:concept",
     "demo": "cycle:demo",
     "discard": "triage:discard",
+    "doctor": "install:doctor",
     "engine": "engines:engine",
     "export": "export:export",
     "forecast": "forecast:forecast",
@@ -29,6 +31,7 @@ COMMANDS = {
     "insight": "insight:insight",
     "judge": "validation:judge",
     "knowledge": "knowledge:knowledge",
+    "launcher": "install:launcher",
     "match": "validation:match",
     "paper": "reading:paper",
     "papers": "library:papers",
@@ -37,6 +40,7 @@ COMMANDS = {
     "rank": "reading:rank",
     "record": "validation:record",
     "reread": "cycle:reread",
+    "restore": "backup:restore",
     "run": "cycle:run",
     "search": "library:search",
     "settings": "settings:settings",
@@ -63,10 +67,13 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except CkmError as error:
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(inert(str(error))) from error
         except click.UsageError as error:
             print(f"Error: {error.format_message()}", file=sys.stderr)
             ctx.exit(error.exit_code)
+        except KeyboardInterrupt:
+            print("\nStopped; what was saved before is safe.", file=sys.stderr)
+            ctx.exit(INTERRUPTED_STATUS)
 
 
 @click.group(cls=_Commands, invoke_without_command=True)

@@ -41,12 +41,16 @@ def json_option(command: F) -> F:
     )(command)
 
 
+def inert(text: str) -> str:
+    return text.translate(_CONTROL_CHARACTERS)
+
+
 def emit(value: object, text: str | Callable[[], str]) -> None:
     """Print a command's result: `value` under `--json`, else `text`."""
     if click.get_current_context().meta.get(_JSON):
         click.echo(to_json(value, inf_nan_mode="null"))
     elif shown := text if isinstance(text, str) else text():
-        click.echo(shown.translate(_CONTROL_CHARACTERS))
+        click.echo(inert(shown))
 
 
 def terminal_job() -> Job:
@@ -60,6 +64,6 @@ def terminal_job() -> Job:
             lines.append(f"{progress.stage}…")
         shown = progress
         for line in lines:
-            print(line.translate(_CONTROL_CHARACTERS), file=sys.stderr)
+            print(inert(line), file=sys.stderr)
 
     return Job(show)

@@ -1,5 +1,7 @@
 """Failures that the user can act on. Each message is one sentence with cause and cure."""
 
+INTERRUPTED_STATUS = 130  # what shells expect of a command that Ctrl+C stopped
+
 
 class CkmError(Exception):
     """A failure of the input or the environment, as opposed to a bug."""

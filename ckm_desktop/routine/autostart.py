@@ -1,7 +1,6 @@
 """Start in the tray at login. The system's own entry is the only record of the choice."""
 
 import plistlib
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,9 +8,9 @@ from pathlib import Path
 import platformdirs
 
 from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.routine.launcher import NAME, desktop_entry, start_command
 from ckm_desktop.workspace import notebook_folder
 
-_NAME = "ckm-desktop"
 _RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
 
 
@@ -21,7 +20,7 @@ def is_enabled() -> bool:
 
         try:
             with winreg.OpenKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key:
-                return bool(winreg.QueryValueEx(key, _NAME))
+                return bool(winreg.QueryValueEx(key, NAME))
         except FileNotFoundError:
             return False
     return _entry_path().exists()
@@ -44,33 +43,20 @@ def set_enabled(enabled: bool) -> None:
 
 
 def _command() -> list[str]:
-    program = Path(sys.executable)
-    if getattr(sys, "frozen", False):
-        start = [str(program)]
-    else:
-        windowed = program.with_name("pythonw.exe") if sys.platform == "win32" else program
-        start = [str(windowed), "-m", "ckm_desktop"]
     # A login session does not have the shell's CKM_NOTEBOOK.
-    return [*start, "tray", "--notebook", str(notebook_folder())]
+    return [*start_command(), "tray", "--notebook", str(notebook_folder())]
 
 
 def _entry_path() -> Path:
     if sys.platform == "darwin":
-        return Path.home() / "Library" / "LaunchAgents" / f"{_NAME}.plist"
-    return platformdirs.user_config_path("autostart") / f"{_NAME}.desktop"
+        return Path.home() / "Library" / "LaunchAgents" / f"{NAME}.plist"
+    return platformdirs.user_config_path("autostart") / f"{NAME}.desktop"
 
 
 def _entry() -> bytes:
     if sys.platform == "darwin":
-        return plistlib.dumps({"Label": _NAME, "ProgramArguments": _command(), "RunAtLoad": True})
-    command = " ".join(map(_desktop_argument, _command()))
-    return f"[Desktop Entry]\nType=Application\nName=CKM Desktop\nExec={command}\n".encode()
-
-
-def _desktop_argument(argument: str) -> str:
-    """Quoted for the Exec key, then escaped as any string of a desktop entry."""
-    quoted = '"' + re.sub(r'["`$\\]', r"\\\g<0>", argument) + '"'
-    return quoted.replace("\\", "\\\\").replace("%", "%%").replace("\n", "\\n")
+        return plistlib.dumps({"Label": NAME, "ProgramArguments": _command(), "RunAtLoad": True})
+    return desktop_entry(_command())
 
 
 def _set_run_key(enabled: bool) -> None:
@@ -80,6 +66,6 @@ def _set_run_key(enabled: bool) -> None:
         with winreg.CreateKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key:
             if enabled:
                 line = subprocess.list2cmdline(_command())
-                winreg.SetValueEx(key, _NAME, 0, winreg.REG_SZ, line)
+                winreg.SetValueEx(key, NAME, 0, winreg.REG_SZ, line)
             elif is_enabled():
-                winreg.DeleteValue(key, _NAME)
+                winreg.DeleteValue(key, NAME)

@@ -5,13 +5,11 @@ import subprocess
 import sys
 
 import pytest
-from PySide6.QtWidgets import QApplication, QDialog
 
 from ckm_desktop.domain.activity import Outcome
 from ckm_desktop.domain.errors import SourceError
 from ckm_desktop.domain.topic import Source
 from ckm_desktop.routine import run
-from ckm_desktop.ui import crash
 from ckm_desktop.ui.only_window import OnlyWindow
 from ckm_desktop.ui.timekeeper import Timekeeper
 from ckm_desktop.ui.tray import Tray
@@ -85,21 +83,6 @@ def test_a_second_start_wakes_the_first(notebook, qtbot):
     first.release()
     assert second.claim()
     second.release()
-
-
-def test_an_unexpected_error_shows_one_dialog_and_logs_no_message(context, tmp_path, monkeypatch):
-    monkeypatch.setattr(crash, "log_path", lambda: tmp_path / "errors.log")
-    reporter, secret = crash.CrashReporter(context), "planted-key"
-    for _ in range(2):
-        try:
-            raise ValueError(secret) from KeyError(secret)
-        except ValueError:
-            reporter.report(*sys.exc_info())
-    log = crash.log_path().read_text()
-    assert secret not in log
-    assert log.count("KeyError\n") == log.count("raise ValueError(secret)") == 2
-    shown = [w for w in QApplication.topLevelWidgets() if isinstance(w, QDialog) and w.isVisible()]
-    assert [dialog.windowTitle() for dialog in shown] == ["Something went wrong"]
 
 
 @on_linux

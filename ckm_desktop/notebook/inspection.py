@@ -1,0 +1,59 @@
+"""Look into a notebook without creating, migrating or repairing it."""
+
+import sqlite3
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import sqlite_utils
+
+from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.domain.settings import Settings
+from ckm_desktop.notebook import migrations
+from ckm_desktop.notebook.database import BUSY_SECONDS, Database
+from ckm_desktop.notebook.health import DATABASE_NAME
+from ckm_desktop.notebook.preferences import PreferenceStore
+
+
+@dataclass(frozen=True, slots=True)
+class Inspection:
+    settings: Settings
+    papers: int
+    outdated: bool  # the next opening migrates it
+
+
+class _ReadOnly(Database):
+    @cached_property
+    def utils(self) -> sqlite_utils.Database:
+        # A plain reader would leave journals behind. With none there, the file is the whole truth.
+        in_use = self.path.with_name(f"{self.path.name}-wal").exists()
+        address = f"{self.path.absolute().as_uri()}?{'mode=ro' if in_use else 'immutable=1'}"
+        connection = sqlite3.connect(address, BUSY_SECONDS, sqlite3.PARSE_DECLTYPES, uri=True)
+        return sqlite_utils.Database(connection, execute_plugins=False)
+
+    def close(self) -> None:
+        if "utils" in vars(self):
+            self.utils.close()
+
+
+def inspect_notebook(folder: Path) -> Inspection:
+    """Raises what opening it would, after checking every page."""
+    with closing(_ReadOnly(folder / DATABASE_NAME)) as database:
+        pending = migrations.pending(migrations.applied(database), database.path)
+        database.check()
+        papers = database.value("select count(*) from papers")
+        return Inspection(PreferenceStore(database).settings(), papers, bool(pending))
+
+
+def try_sqlite() -> str:
+    """Build an empty notebook in memory, and describe the SQLite that did."""
+    try:
+        with closing(Database(Path(":memory:"))) as database:
+            migrations.migrate(database, migrations.scripts())
+    except sqlite3.OperationalError as error:
+        raise CkmError(
+            f"SQLite {sqlite3.sqlite_version} cannot hold a notebook ({error}); "
+            "use a newer Python, built with SQLite's FTS5."
+        ) from error
+    return f"SQLite {sqlite3.sqlite_version} has all that a notebook needs."

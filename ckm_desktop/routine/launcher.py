@@ -1,0 +1,68 @@
+"""How a desktop starts this installation, and its entry in Linux's applications menu."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from ckm_desktop.bundled import resource
+from ckm_desktop.domain.errors import CkmError
+
+NAME = "ckm-desktop"
+
+
+def start_command() -> list[str]:
+    """It opens no console on Windows."""
+    program, frozen = Path(sys.executable), getattr(sys, "frozen", False)
+    if sys.platform == "win32":
+        program = program.with_name(f"{NAME}.exe" if frozen else "pythonw.exe")
+    return [str(program)] if frozen else [str(program), "-m", "ckm_desktop"]
+
+
+def desktop_entry(command: list[str]) -> bytes:
+    template = resource(f"{NAME}.desktop").read_text(encoding="utf-8")
+    entry = template.replace("Exec=ckm", f"Exec={' '.join(map(_desktop_argument, command))}")
+    return entry.encode(errors="surrogateescape")
+
+
+def add_to_menu() -> Path:
+    """Returns the entry's file."""
+    with _menu_files() as (entry, icon):
+        for path, content in (
+            (icon, resource("icon.svg").read_bytes()),
+            (entry, desktop_entry(start_command())),
+        ):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+        return entry
+
+
+def remove_from_menu() -> None:
+    with _menu_files() as paths:
+        for path in paths:
+            path.unlink(missing_ok=True)
+
+
+@contextmanager
+def _menu_files() -> Iterator[tuple[Path, Path]]:
+    if sys.platform != "linux":
+        raise CkmError("Only Linux has this menu; pin the bundled app to the Dock or to Start.")
+    data = platformdirs.user_data_path()
+    try:
+        yield (
+            data / f"applications/{NAME}.desktop",
+            data / f"icons/hicolor/scalable/apps/{NAME}.svg",
+        )
+    except OSError as error:
+        raise CkmError(
+            f"The applications menu cannot be changed ({error.strerror}); make {data} writable."
+        ) from error
+
+
+def _desktop_argument(argument: str) -> str:
+    """Quoted for the Exec key, then escaped as any string of a desktop entry."""
+    quoted = '"' + re.sub(r'["`$\\]', r"\\\g<0>", argument) + '"'
+    return quoted.replace("\\", "\\\\").replace("%", "%%").replace("\n", "\\n")
