@@ -4,7 +4,7 @@ from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSize, Qt, Signal
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
@@ -17,7 +17,7 @@ from ckm_desktop.ui.actions import Command, add_command
 from ckm_desktop.ui.command_table import Spec, command_table
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.page import Page
-from ckm_desktop.ui.pages.catalogue import page_class
+from ckm_desktop.ui.pages.catalogue import page_class, preload
 from ckm_desktop.ui.pages.topic import TopicPage
 from ckm_desktop.ui.pages.welcome import WelcomePage
 from ckm_desktop.ui.places import PageName, Place
@@ -26,6 +26,7 @@ from ckm_desktop.ui.widgets.basics import GAP, STRETCH, boxed, column, row, spli
 from ckm_desktop.ui.widgets.toast import ToastBar
 from ckm_desktop.workspace import Workspace
 
+_PRELOAD_MS = 400
 _TOPIC_PAGES_KEPT = 6
 _TOPIC_COMMANDS = ("run", "configure", "rules", "pause", "resume", "trash")
 
@@ -50,6 +51,7 @@ class MainWindow(QMainWindow):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self.setWindowTitle("CKM Desktop")
+        self.setStyleSheet(theme.window_css())
         self.setAcceptDrops(True)
         self.context = context
         self.topics: dict[int, Topic] = {}
@@ -70,6 +72,7 @@ class MainWindow(QMainWindow):
         self._restore_geometry()
         self._show_overview(_read_overview(context.workspace))
         self.focus_page()
+        QTimer.singleShot(_PRELOAD_MS, self, self._preload)
 
     @property
     def page(self) -> QWidget:
@@ -166,6 +169,9 @@ class MainWindow(QMainWindow):
         self.sidebar.chosen.connect(self._browse)
         self.sidebar.entered.connect(self.focus_page)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._refresh)
+
+    def _preload(self) -> None:
+        self.context.look_up(self, lambda _: preload(), lambda _: None, key="preload")
 
     def _restore_geometry(self) -> None:
         self.resize(self.screen().availableSize().boundedTo(QSize(1280, 800)))

@@ -8,7 +8,7 @@ from string import Template
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMainWindow
 
 from ckm_desktop.bundled import resource
 
@@ -86,17 +86,24 @@ def apply(choice: str) -> None:
     assert isinstance(application, QApplication)
     system_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
     wanted = DARK if choice == "dark" or (choice == "system" and system_dark) else LIGHT
-    sheet = _filled("window.qss", wanted)
-    if sheet == application.styleSheet():
+    if (worn := application.property("ground")) == wanted.base:
         return
-    if application.styleSheet():
-        application.setStyleSheet("")  # replacing a sheet in place is several times slower
-    else:
+    if worn is None:
         application.setStyle("Fusion")
+    application.setProperty("ground", wanted.base)
+    windows = [each for each in application.topLevelWidgets() if isinstance(each, QMainWindow)]
+    for window in windows:
+        window.setStyleSheet("")  # replacing a sheet in place is several times slower
     _INK.setRgba(QColor(wanted.muted).rgba())
     _FAINT_INK.setRgba(QColor(wanted.border).rgba())
     application.setPalette(_palette(wanted))
-    application.setStyleSheet(sheet)
+    for window in windows:
+        window.setStyleSheet(window_css())
+
+
+def window_css() -> str:
+    """For the main window. On the application, it would double the time to build each page."""
+    return _filled("window.qss", colours())
 
 
 def document_css() -> str:

@@ -30,7 +30,7 @@ class _StepLine(QWidget):
         self.button.setText(self._name)
         self.button.setCheckable(True)
         self.button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.button.setFixedHeight(self.fontMetrics().height() * 3 // 2)
+        self.button.setProperty("role", "step")
         self.button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._summaries = {
             Tone.GO: label(role="good"),
@@ -84,7 +84,6 @@ class Checklist(QWidget):
         before, self.hypothesis = self.hypothesis, hypothesis
         saved = hypothesis.triage.step
         self.sources.show_card(hypothesis)
-        self.pilot.show_card(hypothesis)
         if before is None or before.id != hypothesis.id:
             self.decision.clear()
             self._concerns = []
@@ -128,6 +127,8 @@ class Checklist(QWidget):
             command.setEnabled(step == PILOT)
         if step == SOURCES:
             self.sources.look_for_prior_art()
+        elif step == PILOT:
+            self.pilot.show_card(hypothesis)
         self.opened.emit()
 
 

@@ -1,6 +1,7 @@
 """Step 4: edit the pilot, and say whether it fits one day on the user's compute."""
 
-from functools import partial
+from functools import cached_property, partial
+from itertools import pairwise
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QScrollArea, QWidget
@@ -26,19 +27,11 @@ class PilotStep(QWidget):
         super().__init__()
         self._context = context
         self._hypothesis: Hypothesis | None = None
-        self.fields = {
-            name: SavedText(context, heading, _HINTS.get(name, "Open: fill it in"))
-            for name, heading in PILOT_FIELDS.items()
-        }
-        form = column(gap=3)
-        form.setContentsMargins(0, 0, GAP // 2, 0)
-        for name, field in self.fields.items():
-            form.addWidget(label(PILOT_FIELDS[name], "muted"))
-            form.addWidget(field)
-        form.addStretch()
+        self._form = column(gap=3)
+        self._form.setContentsMargins(0, 0, GAP // 2, 0)
         self._scroll = QScrollArea(widgetResizable=True)
         self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._scroll.setWidget(boxed(form))
+        self._scroll.setWidget(boxed(self._form))
         self.compute = SavedText(context, "Your compute", "Say it once: “one A100” (C)", most=2)
         self.answers = {True: QCheckBox("Yes (Y)"), False: QCheckBox("Longer (L)")}
         for fits, box in self.answers.items():
@@ -53,6 +46,20 @@ class PilotStep(QWidget):
         question = row(label("Does it fit one day?", "strong"), STRETCH, *self.answers.values())
         compute = row(label("Your compute", "muted"), self.compute)
         self.setLayout(column(self._scroll, rule(), compute, question, gap=6))
+
+    @cached_property
+    def fields(self) -> dict[str, SavedText]:
+        """Built when the step first opens, since they take as long as the rest of the tab."""
+        fields = {}
+        for name, heading in PILOT_FIELDS.items():
+            fields[name] = SavedText(self._context, heading, _HINTS.get(name, "Open: fill it in"))
+            self._form.addWidget(label(heading, "muted"))
+            self._form.addWidget(fields[name])
+            fields[name].show()  # at once, so that the very next key can reach it
+        self._form.addStretch()
+        for earlier, later in pairwise([*fields.values(), self.compute, *self.answers.values()]):
+            self.setTabOrder(earlier, later)
+        return fields
 
     def show_card(self, hypothesis: Hypothesis) -> None:
         if self._hypothesis is None or hypothesis.id != self._hypothesis.id:

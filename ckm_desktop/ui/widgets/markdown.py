@@ -29,7 +29,7 @@ def open_in_browser(url: str) -> None:
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def markdown_parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     def text(_: object, tokens: Sequence["Token"], index: int, *__: object) -> str:
@@ -84,7 +84,7 @@ class MarkdownView(QTextBrowser):
     def _render(self, keep_scroll: bool) -> None:
         position = self.verticalScrollBar().value() if keep_scroll else 0
         self.document().setDefaultStyleSheet(theme.document_css())
-        self.setHtml(f"<body>{_parser().render(self.markdown)}</body>")
+        self.setHtml(f"<body>{markdown_parser().render(self.markdown)}</body>")
         self.verticalScrollBar().setValue(position)
 
     def _follow(self, url: QUrl) -> None:
