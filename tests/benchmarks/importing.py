@@ -4,10 +4,8 @@ python -m tests.benchmarks.importing [PAPERS]
 """
 
 import json
-import lzma
 import sys
 import time
-from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,14 +15,7 @@ import sqlite_utils
 from ckm_desktop.domain.job import Job
 from ckm_desktop.reading.importing import import_files
 from ckm_desktop.workspace import Workspace
-from tests.support.shared import SHARED
-
-
-def write_corpus(path, papers):
-    files = sorted((SHARED / "corpus").glob("*.xz"))
-    with path.open("wb") as out:
-        out.writelines(islice(chain.from_iterable(map(lzma.open, files)), papers))
-    return path
+from tests.benchmarks.large_notebook import PAPERS, corpus_file
 
 
 def bare_insert(corpus, path):
@@ -46,10 +37,10 @@ def timed(work):
     return now() - start
 
 
-def main(papers=100_000):
+def main(papers=PAPERS):
     with TemporaryDirectory() as name:
         folder = Path(name)
-        corpus = write_corpus(folder / "corpus.jsonl", papers)
+        corpus = corpus_file(papers)
         workspace = Workspace(folder / "notebook")
         reports = []
         job = Job(lambda progress: reports.append((progress.stage, now())))

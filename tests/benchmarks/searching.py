@@ -1,4 +1,4 @@
-"""Search speed beside the bare FTS5 query, with 5,000 claims and 3,000 hypotheses.
+"""Search speed beside the bare FTS5 query, on the large notebook.
 
 python -m tests.benchmarks.searching [PAPERS]
 
@@ -10,42 +10,23 @@ import random
 import re
 import sys
 import time
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from ckm_desktop.domain.hypothesis import Card
 from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.knowledge import Claim, ClaimKind, Evidence, Knowledge
-from ckm_desktop.domain.text import sentences
-from ckm_desktop.reading.importing import import_files
 from ckm_desktop.reading.search import search
 from ckm_desktop.retrieval.vectors import digest
 from ckm_desktop.workspace import Workspace
-from tests.benchmarks.importing import write_corpus
-from tests.support.builders import add_hypothesis, add_topic
+from tests.benchmarks.large_notebook import PAPERS, large_notebook
 
-QUERIES, CLAIMS, HYPOTHESES, LIMIT = 200, 5_000, 3_000, 50
+QUERIES, LIMIT = 200, 50
 BARE = f"select rowid, title from papers_fts where papers_fts match ? order by rank limit {LIMIT}"
 
 
-def add_ideas(notebook, papers):
-    """Returns their texts."""
-    topic = add_topic(notebook)
-    claims = [
-        Claim(n, "theme", ClaimKind.FINDING, text, 0, (Evidence(paper.id, text, 0),))
-        for n, paper in enumerate(papers[:CLAIMS], 1)
-        for text in sentences(paper.text)[-1:]
-    ]
-    cards = [
-        Card(statement=sentences(p.text)[-2], problem=p.abstract) for p in papers[-HYPOTHESES:]
-    ]
-    with notebook.transaction():
-        notebook.knowledge.advance(topic.id, 0, Knowledge(), Knowledge(tuple(claims)))
-        for card in cards:
-            add_hypothesis(notebook, topic, card)
-    return [claim.text for claim in claims] + [card.statement for card in cards]
+def ideas_of(notebook):
+    for topic in notebook.topics.all():
+        yield from (claim.text for claim in notebook.knowledge.state(topic.id).claims)
+        yield from (found.card.statement for found in notebook.hypotheses.of_topic(topic.id))
 
 
 def cache_random_vectors(workspace, items, width):
@@ -77,7 +58,6 @@ def measure(workspace):
     notebook, job, chance = workspace.notebook, Job(), random.Random(0)
     papers = list(notebook.papers.all())
     chance.shuffle(papers)
-    ideas = add_ideas(notebook, [paper for paper in papers[:20_000] if ". " in paper.abstract])
     line = "{:38} median {:5.1f} ms, 95th percentile {:5.1f} ms".format
     print(f"{len(papers):,} papers")
     bare, words = milliseconds(
@@ -90,7 +70,7 @@ def measure(workspace):
     if not workspace.vectors.ensure(job):
         sys.exit("Search by meaning needs the embedding model.")
     width = workspace.vectors.of_texts(["warm"], job).shape[1]
-    cache_random_vectors(workspace, [(text, "") for text in ideas], width)
+    cache_random_vectors(workspace, [(text, "") for text in ideas_of(notebook)], width)
 
     def by_meaning(query):
         search(workspace, query, job, by_meaning=True, limit=LIMIT, embed=False)
@@ -103,11 +83,9 @@ def measure(workspace):
         print(line(f"meaning, {label} embedded", *times), f"(the first {first:.0f} ms)")
 
 
-def main(papers=100_000):
-    with TemporaryDirectory() as folder:
-        workspace = Workspace(Path(folder, "notebook"))
-        import_files(workspace, [write_corpus(Path(folder, "corpus.jsonl"), papers)], Job())
-        measure(workspace)
+def main(papers=PAPERS):
+    with large_notebook(papers) as folder:
+        measure(Workspace(folder))
 
 
 if __name__ == "__main__":
