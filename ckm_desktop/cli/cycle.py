@@ -15,6 +15,7 @@ from ckm_desktop.metabolism.estimate import Estimate, estimate_cycle, estimate_r
 from ckm_desktop.metabolism.reread import reread as reread_topic
 from ckm_desktop.models.ledger import dollars
 from ckm_desktop.routine.activity import recorded
+from ckm_desktop.routine.backing_up import backing_up
 from ckm_desktop.routine.demo import sample_topic
 from ckm_desktop.routine.run import run_topic
 from ckm_desktop.routine.schedule import due_topics
@@ -53,16 +54,16 @@ def run(name: str | None, until: date | None, due: bool, estimate: bool) -> None
     if _announce(sum(expected, Estimate()), only=estimate):
         return
     ran, failures = [], []
-    for topic in topics:
-        try:
-            ran += [
-                (topic, window) for window in run_topic(workspace, topic, terminal_job(), until)
-            ]
-        except CancelledError:
-            raise
-        except CkmError as error:
-            # One topic's failure must not keep cron from the others.
-            failures.append(str(error) if name else f"{topic.name}: {error}")
+    with backing_up(workspace, terminal_job()):
+        for topic in topics:
+            try:
+                windows = run_topic(workspace, topic, terminal_job(), until)
+                ran += [(topic, window) for window in windows]
+            except CancelledError:
+                raise
+            except CkmError as error:
+                # One topic's failure must not keep cron from the others.
+                failures.append(str(error) if name else f"{topic.name}: {error}")
     if failures:
         raise CkmError("\n".join(failures))
     _emit_windows(workspace, ran)
