@@ -21,7 +21,10 @@ def definitions(scan: Scan) -> dict[str, Counter[str]]:
     for at in brackets.tolist():
         acronym = scan.spellings[scan.words[at + 1]]
         if lexicon.is_name(acronym) and len(acronym) <= 10 and (start := _start(scan, at)):
-            found[lexicon.stem(acronym)][scan.form(start, at)] += 1
+            meaning = scan.form(start, at)
+            # "Generative pre-trained transformer (GPT-2)" names one version; it defines nothing.
+            if not acronym[-1].isdigit() or acronym[-1] in meaning:
+                found[lexicon.stem(acronym)][meaning] += 1
     return found
 
 

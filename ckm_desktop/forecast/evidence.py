@@ -1,6 +1,7 @@
 """From the graph back to the papers' sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -10,11 +11,21 @@ from ckm_desktop.forecast.graph import Graph
 from ckm_desktop.forecast.scan import Array, Scan, paper_sentences
 from ckm_desktop.forecast.vocabulary import Vocabulary
 
+_RECENT = 30
+
 
 def naming(graph: Graph, *concepts: int) -> Array:
     """The rows of the papers that name all of these concepts, newest first."""
     named = graph.mentions[:, list(concepts)].sum(axis=1)
     return np.flatnonzero(named == len(concepts))[::-1]
+
+
+def about(graph: Graph, concept: int, read: Callable[[str], Paper]) -> Quote:
+    """From the newest paper with the concept in its title, or else the newest that names it."""
+    papers = [read(str(graph.paper_ids[row])) for row in naming(graph, concept)[:_RECENT]]
+    alone = (graph.vocabulary.concepts[concept],)
+    titled = Vocabulary(alone).find(paper.title for paper in papers)
+    return quotes(next(compress(papers, titled), papers[0]), alone)[0]
 
 
 def quotes(paper: Paper, concepts: Sequence[Concept]) -> list[Quote]:

@@ -17,8 +17,8 @@ _PAPERS_QUOTED = 8
 
 
 def explain(notebook: Notebook, model: Forecaster, forecast: Forecast) -> Explanation:
-    ends = forecast.subject, forecast.object
-    around = Neighbourhood(model, *(row_of(model, end.key) for end in ends))
+    ends = [row_of(model, end.key) for end in (forecast.subject, forecast.object)]
+    around = Neighbourhood(model, *ends)
     strongest = around.strongest(PATHS_SHOWN)
     paths = [
         Path(
@@ -30,7 +30,10 @@ def explain(notebook: Notebook, model: Forecaster, forecast: Forecast) -> Explan
         for found in strongest
     ]
     together = around.necessity(found.route for found in strongest)
-    subject, target = (quotations(notebook, model, end, limit=1)[0] for end in ends)
+    subject, target = (
+        evidence.about(model.graph, concept, notebook.papers.get)
+        for concept in model.snapshot.concepts[ends]
+    )
     return Explanation(tuple(paths), together, subject, target)
 
 

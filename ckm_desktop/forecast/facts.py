@@ -31,13 +31,14 @@ _PARTS = {
     "<of>": r"(?:(?:the )?(?:performance|accuracy|quality|efficiency) (?:of|in|on) )?",
     "<level>": r"(?:(?:the )?(?:levels?|expression|risk|activity|incidence|production) of )?",
     "<subject>": r"^(?!.*\b(?:for|in|on|to|from) (?:\S+ ){0,2}$)",
+    "<unattached>": r"^(?!.*\b(?:of|to|in|on|from|into|with|and) (?:\S+ ){0,2}$)",
     "<use>": r"\b(?:us(?:e|es|ed|ing)|(?:utili[sz]|leverag)(?:e|es|ed|ing)"
     r"|(?:employ|apply|adopt)(?:s|ed|ing)?|applie[sd]|(?:use|application) of) <the>$",
 }
 _KIND_OF_THING = re.compile(
     r"^(?:\( [\w. -]+ \) )?"
     r"(?:(?:models?|methods?|techniques?|approach(?:es)?|tasks?|systems?|algorithms?|levels?"
-    r"|treatment|therapy|supplementation|expression) )?"
+    r"|frameworks?|architectures?|treatment|therapy|supplementation|expression) )?"
 )
 
 
@@ -65,7 +66,9 @@ def _pattern(
 
 def _verb(relation: Relation, roots: str, qualifier: str) -> list[_Pattern]:
     return [
-        _pattern(relation, rf"<can>(?:{roots})(?:e|es|s|ed)? {qualifier}<the>", "<subject>"),
+        _pattern(
+            relation, rf"<can>(?:{roots})(?:e|es|s|ed)? {qualifier}<the>", "<subject>", "(?!to )"
+        ),
         _pattern(relation, rf"<be>(?:{roots})ed by <the>", backwards=True),
     ]
 
@@ -79,6 +82,7 @@ _PATTERNS = [
     _pattern(Relation.TREATS, r"(?:patients )?<be>treated with ", backwards=True),
     _pattern(Relation.TREATS, r"with ", r"\btreat(?:ment of|ing) $", backwards=True),
     *_verb(Relation.TREATS, "treat|cur|reliev", ""),
+    _pattern(Relation.INCREASES, r"-?(?:induced|stimulated) "),
     *_verb(Relation.INCREASES, "increas|rais|elevat|up-?regulat|induc|stimulat|activat", "<level>"),
     *_verb(
         Relation.DECREASES,
@@ -124,9 +128,16 @@ _PATTERNS = [
     ),
     _pattern(Relation.USED_FOR, r"(?:for|to perform) <the>", "<use>"),
     _pattern(Relation.USED_FOR, r"to <the>", r"\b(?:appl(?:y|ies|ied|ying)|application of) <the>$"),
-    _pattern(Relation.USED_FOR, r"for ", r"^(?!.*\b(?:of|to|in|on|from|into|and) (?:\S+ ){0,2}$)"),
-    _pattern(Relation.USED_FOR, r"(?:using|via|by means of) <the>", backwards=True),
+    _pattern(Relation.USED_FOR, r"(?:tailored |designed )?for ", "<unattached>"),
+    _pattern(Relation.USED_FOR, r"-?(?:based|driven|assisted|aided|enabled|powered|guided) "),
+    _pattern(
+        Relation.USED_FOR,
+        r"(?:using|via|through|by (?:means of|using|leveraging)|<be>(?:based on|powered by)) <the>",
+        "<unattached>",
+        backwards=True,
+    ),
 ]
+_LIST_GAPS = (", ", "and ", ", and ")
 _ANY_GAP = re.compile("|".join(f"(?:{pattern.between.pattern})" for pattern in _PATTERNS))
 
 
@@ -150,21 +161,27 @@ def stated_facts(scan: Scan, mentions: Matches) -> Array:
         & ~scan.tied[second.end]
         & ((scan.kinds[second.end] <= Kind.BROAD) | scan.among(_AMOUNTS)[scan.stems[second.end]])
     )
-    facts = []
+    matched: dict[int, tuple[_Pattern, int]] = {}  # with the concept that the pattern follows
     for at in near.tolist():
         between = _KIND_OF_THING.sub("", _text(scan, first.end[at], second.start[at]))
-        if not _ANY_GAP.fullmatch(between):
-            continue
-        opening = max(first.start[at] - _CONTEXT, scan.breaks[sentence[at]] + 1)
-        before = _text(scan, opening, first.start[at])
-        after = _text(scan, second.end[at], second.end[at] + _CONTEXT)
-        if pattern := _matching(before, between, after):
-            pair = [first.phrase[at], second.phrase[at]]
-            subject, target = pair[::-1] if pattern.backwards else pair
-            paper = scan.sentence_document[sentence[at]]
-            relation = TYPED_RELATIONS.index(pattern.relation)
-            number = sentence[at] - scan.first_sentence[paper]
-            facts.append((paper, number, subject, relation, target))
+        if between in _LIST_GAPS:
+            # "A for B and C." also relates A to C, unless C begins a clause of its own.
+            if at - 1 in matched and scan.kinds[second.end[at]] == Kind.MARK:
+                matched[at] = matched[at - 1]
+        elif _ANY_GAP.fullmatch(between):
+            opening = max(first.start[at] - _CONTEXT, scan.breaks[sentence[at]] + 1)
+            before = _text(scan, opening, first.start[at])
+            after = _text(scan, second.end[at], second.end[at] + _CONTEXT)
+            if pattern := _matching(before, between, after):
+                matched[at] = pattern, first.phrase[at]
+    facts = []
+    for at, (pattern, leading) in matched.items():
+        pair = [leading, second.phrase[at]]
+        subject, target = pair[::-1] if pattern.backwards else pair
+        paper = scan.sentence_document[sentence[at]]
+        number = sentence[at] - scan.first_sentence[paper]
+        if subject != target:
+            facts.append((paper, number, subject, TYPED_RELATIONS.index(pattern.relation), target))
     return np.array(facts, FACT)
 
 

@@ -42,8 +42,7 @@ def rank_links(
     by_id = {paper.id: paper for paper in papers}
 
     def quote(row: int) -> Quote:
-        paper_id = graph.paper_ids[evidence.naming(graph, snapshot.concepts[row])[0]]
-        return evidence.quotes(by_id[paper_id], [concepts[row]])[0]
+        return evidence.about(graph, snapshot.concepts[row], by_id.__getitem__)
 
     best = listing.best_pairs(Signals(snapshot, len(papers)), PRIOR)
     leads = []

@@ -9,6 +9,7 @@ from ckm_desktop.bundled import resource
 
 # A word keeps its version ("GPT-3.5") and a hyphen that ties it to the word before.
 _WORD = re.compile(r"https?:\S+|\\[a-zA-Z]+|(?<=\w)-[^\W_]+|[^\W_]+(?:[-.]\d[^\W_]*)*|[^\s{}]")
+_JOINT = re.compile(r" based |(?<=[a-z]{4})ing | ")  # "jailbreaking attack", "jailbreak attack"
 _DASHES = str.maketrans("‐‑–’", "---'")
 _IRREGULAR = {"analyses": "analysis", "corpora": "corpus", "criteria": "criterion", "mice": "mouse"}
 _NOT_PLURAL = ("ss", "us", "is", "bias", "series", "species", "diabetes", "news", "atlas", "lens")
@@ -69,7 +70,18 @@ def concept_key(name: str) -> str:
 
 def form_key(form: str) -> str:
     """The same for "pre-training" and "Pretraining", and for "graph-based RAG" and "GraphRAG"."""
-    return form.replace(" based ", "").replace(" ", "").casefold()
+    return _JOINT.sub("", form).casefold()
+
+
+def without_broad_phrases(form: str) -> str:
+    """Of "large language model safety", only "safety" says anything."""
+    stems = form.split()
+    for length in range(len(stems), 0, -1):
+        for at in range(len(stems) - length + 1):
+            phrase = stems[at : at + length]
+            if (length > 1 or phrase[0].isupper()) and kind("".join(phrase)) == Kind.BROAD:
+                return " ".join(stems[:at] + stems[at + length :])
+    return form
 
 
 def kind(stem: str) -> Kind:

@@ -1,7 +1,7 @@
 """Which of the scored pairs are worth showing."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -21,9 +21,9 @@ _SYNONYMS = 0.7  # the cosine above which two concepts are written about in the 
 
 
 def best_pairs(signals: Signals, weights: Array) -> Array:
-    """The best unlinked pairs as SCORED, best first. Every pair is scored."""
+    """The best unlinked pairs of studied concepts as SCORED, best first."""
     best = np.empty(0, SCORED)
-    for first, second, values in signals.of_unlinked():
+    for first, second, values in signals.of_unlinked(signals.snapshot.studied):
         block = np.rec.fromarrays([first, second, values @ weights], dtype=SCORED)
         if len(best) == _POOL:
             block = block[block["score"] > best["score"][-1]]
@@ -36,25 +36,40 @@ def varied(
     scored: Array, concepts: Sequence[Concept], snapshot: Snapshot, limit: int, per_concept: int
 ) -> Array:
     """The first pairs that join two unlike things, until a concept has had its share."""
-    listed, chosen = Counter[int](), list[int]()
+    partners, chosen = defaultdict[int, list[int]](list), list[int]()
+
+    def synonyms(one: int, other: int) -> bool:
+        return bool(snapshot.vectors[one] @ snapshot.vectors[other] >= _SYNONYMS)
+
+    def repeats(one: int, other: int) -> bool:
+        """Whether `one` is already listed with another name for `other`."""
+        return any(
+            synonyms(other, known) or _nested(concepts[other], concepts[known])
+            for known in partners[one]
+        )
+
     for position, (one, other, _) in enumerate(scored.tolist()):
         if len(chosen) == limit:
             break
         if (
-            max(listed[one], listed[other]) < per_concept
+            max(len(partners[one]), len(partners[other])) < per_concept
             and _unlike(concepts[one], concepts[other])
-            and snapshot.vectors[one] @ snapshot.vectors[other] < _SYNONYMS
+            and not (synonyms(one, other) or repeats(one, other) or repeats(other, one))
         ):
-            listed.update((one, other))
+            partners[one].append(other)
+            partners[other].append(one)
             chosen.append(position)
     return np.asarray(scored[chosen])
 
 
 def distinct(one: Concept, other: Concept) -> bool:
     """False for two names of one thing, for a thing and a kind of it, and for its versions."""
+    return not _nested(one, other) and not _roots(one.forms).exact & _roots(other.forms).exact
+
+
+def _nested(one: Concept, other: Concept) -> bool:
     mine, theirs = _roots(one.forms), _roots(other.forms)
-    nested = any(a <= b or b <= a for a in mine.by_form for b in theirs.by_form)
-    return not nested and not mine.exact & theirs.exact
+    return any(a <= b or b <= a for a in mine.by_form for b in theirs.by_form)
 
 
 def _unlike(one: Concept, other: Concept) -> bool:

@@ -42,8 +42,8 @@ class Signals:
         self.snapshot = snapshot
         self._volume = volume
 
-    def of_unlinked(self) -> Iterator[tuple[Array, Array, Array]]:
-        for first, second in self.snapshot.unlinked_pairs():
+    def of_unlinked(self, among: Array) -> Iterator[tuple[Array, Array, Array]]:
+        for first, second in self.snapshot.unlinked_pairs(among):
             yield first, second, self.of(first, second)
 
     def of(self, first: Array, second: Array) -> Array:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ckm_desktop.domain.concept import TYPED_RELATIONS
+from ckm_desktop.domain.concept import TYPED_RELATIONS, Relation
 from ckm_desktop.forecast.graph import Graph, Prose, Sparse
 from ckm_desktop.forecast.scan import Array
 from ckm_desktop.forecast.text_branch import view_text
@@ -18,6 +18,8 @@ _TEXT_PAPERS = 6_000
 _HUB_SHARE = 0.1
 _UNSEEN_WEIGHT = 5.0  # keeps a rare concept's few links from counting as strong ones
 _PAIRS_AT_ONCE = 400_000
+_STUDIED_SHARE = 0.1
+_EFFECTS = (Relation.INCREASES, Relation.DECREASES, Relation.TREATS)
 
 # Half-lives, as shares of the horizon, so that slow and fast fields are treated alike.
 _LATELY, _RECENTLY, _LONG_AGO = 0.125, 0.5, 2.0
@@ -32,7 +34,7 @@ GRAPH_TRAITS = (
     "neighbours' growth",
     "neighbours' share",
 )
-TEXT_TRAITS = ("surge of like papers",)
+TEXT_TRAITS = ("surge of like papers", "in titles")
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Snapshot:
     concepts: Array
     papers: int
     counts: Array  # of papers that name each concept
+    titles: Array  # of papers that do so in their title
     share: Array  # log of its share of recent papers
     traits: Array  # GRAPH_TRAITS, then TEXT_TRAITS
     links: Sparse  # recency-weighted, over the root of both ends' weight, which discounts hubs
@@ -66,16 +69,22 @@ class Snapshot:
             np.add.at(roles[:, :, side], (self.facts[name], self.facts["relation"]), 1)
         return roles
 
+    @cached_property
+    def studied(self) -> Array:
+        """Which concepts papers are about, unlike a metric or a test set that they only report."""
+        effects = self.roles[:, [TYPED_RELATIONS.index(one) for one in _EFFECTS]].sum(axis=(1, 2))
+        return np.asarray(self.titles + effects >= _STUDIED_SHARE * self.counts)
+
     def row(self, concept: int) -> int | None:
         rows = np.flatnonzero(self.concepts == concept)
         return int(rows[0]) if len(rows) else None
 
-    def unlinked_pairs(self) -> Iterator[tuple[Array, Array]]:
-        """Every pair that no paper has named together, in blocks."""
+    def unlinked_pairs(self, among: Array) -> Iterator[tuple[Array, Array]]:
+        """Every pair of the rows in a mask that no paper has named together, in blocks."""
         step = _PAIRS_AT_ONCE // max(self.size, 1)
         for start in range(0, self.size, step):
             free = np.triu(self.dense_links[start : start + step] == 0, start + 1)
-            first, second = np.nonzero(free)
+            first, second = np.nonzero(free & among & among[start : start + step, None])
             if len(first):
                 yield first + start, second
 
@@ -91,6 +100,7 @@ def take_snapshot(
         return None
     mentions = graph.mentions[:papers][:, concepts]
     counts = mentions.sum(axis=0)
+    titles = prose.mentions[prose.first_sentence[:papers]].sum(axis=0)[concepts]
     lately, share, long_ago = (
         _log_share(mentions, ages, h) for h in (_LATELY, _RECENTLY, _LONG_AGO)
     )
@@ -122,12 +132,14 @@ def take_snapshot(
         np.log((partners + 1) / (company + 1)),
         *map(of_neighbours, (surge, growth, share)),
         like_lately - like_long_ago,
+        (titles + 1) / (counts + 4),
     ]
     scale = weight**-0.5
     return Snapshot(
         concepts,
         papers,
         counts,
+        titles,
         share,
         np.column_stack(traits).astype(np.float32),
         sparse.csr_array(links * scale[:, None] * scale, dtype=np.float32),

@@ -20,10 +20,12 @@ from ckm_desktop.forecast.scan import Array, Matches, Scan, paper_sentences
 _LONGEST_PHRASE = 4
 _SMALL_LIBRARY = 5_000
 _SPELLINGS_SAMPLED = 24
+_OFTEN_DEFINED = 0.25  # an acronym that this share of its papers spell out is not common knowledge
 _ACTIONS = (
     "increase increased decrease decreased reduce reduced lower lowered inhibit inhibited"
     " suppress suppressed induce induced treat treated"
 )
+_PROPER_NOUN = 0.2  # the share of lower-case uses below which a word keeps its capital
 _HASH = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -77,11 +79,15 @@ def vocabulary_of(scan: Scan, edits: ConceptEdits, min_papers: int) -> Vocabular
     concepts: list[Concept] = []
     for number in np.flatnonzero(usage.papers >= min_papers).tolist():
         key, forms = groups[number]
-        defined = candidates.definitions[key]
-        if key in candidates.wanted or _is_concept(forms[0], usage, number, defined):
-            name, short = speller.name(usage.sample(number), key, candidates.acronyms.get(key, ""))
-            concepts.append(Concept(key, name, short, int(usage.papers[number]), tuple(forms)))
-    known = {form for concept in concepts for form in concept.forms}
+        papers, defined = int(usage.papers[number]), candidates.definitions[key]
+        ambiguous = candidates.disputed[forms[0]] >= max(2, _OFTEN_DEFINED * papers)
+        wanted = key in candidates.wanted
+        if wanted or (not ambiguous and _is_concept(forms[0], usage, number, defined)):
+            spell_out = wanted or defined >= _OFTEN_DEFINED * papers
+            acronym = candidates.acronyms.get(key, "")
+            name, short = speller.name(usage.sample(number), key, acronym, spell_out)
+            concepts.append(Concept(key, name, short, papers, tuple(forms)))
+    known = {form: concept.name for concept in concepts for form in concept.forms}
     kept = [
         concept
         for concept in concepts
@@ -91,12 +97,29 @@ def vocabulary_of(scan: Scan, edits: ConceptEdits, min_papers: int) -> Vocabular
     return Vocabulary(tuple(sorted(kept, key=lambda concept: (-concept.papers, concept.key))))
 
 
-def _is_padding(concept: Concept, known: set[str]) -> bool:
+def _is_padding(concept: Concept, known: dict[str, str]) -> bool:
     """Whether it is known by a broad word ("GPU"), or only adds one to a concept ("ASR model")."""
     if " " not in concept.name and lexicon.kind(lexicon.stem(concept.name)) <= Kind.BROAD:
         return True
-    rest, _, last = concept.forms[0].rpartition(" ")
-    return rest in known and (" " in rest or rest.isupper()) and lexicon.kind(last) == Kind.BROAD
+    form = concept.forms[0]
+    first, _, tail = form.partition(" ")
+    head, _, last = form.rpartition(" ")
+
+    def pads(word: str, rest: str) -> bool:
+        # One ordinary word may mean something else beside a broad one: "tensor field".
+        whole = rest in known and (" " in rest or rest.isupper() or not known[rest].islower())
+        return whole and lexicon.kind(word) == Kind.BROAD
+
+    if pads(last, head):
+        return True
+    if concept.acronym:  # "neural machine translation" is a term of its own
+        return False
+    core = lexicon.without_broad_phrases(form)
+    if core == form:
+        return pads(first, tail)
+    acts_on = core == first and first.endswith("ing")  # "teaching language models"
+    empty = all(lexicon.kind(stem) <= Kind.BROAD for stem in core.split())
+    return acts_on or empty or core in known
 
 
 def _standalone_forms(scan: Scan, min_papers: int) -> list[str]:
@@ -123,6 +146,7 @@ class _Candidates:
 
     def __init__(self, scan: Scan, edits: ConceptEdits, min_papers: int) -> None:
         self.definitions = Counter[str]()
+        self.disputed = Counter[str]()  # definitions of the acronyms that have no usual meaning
         self._meanings: dict[str, str] = {}  # by acronym, the most often defined first
         self._aliases: dict[str, str] = {}
         forms = _standalone_forms(scan, min_papers) + list(map(lexicon.form, edits.names))
@@ -169,6 +193,8 @@ class _Candidates:
                 self._meanings[acronym] = variants[0]
             for form in variants:
                 self._aliases.setdefault(form, key)
+        else:
+            self.disputed[acronym] = meanings.total()
         return variants + [form for form, times in meanings.items() if times > 1]
 
 
@@ -192,9 +218,11 @@ class _Usage:
         self.acting = share(acting[scan.stems[matches.start - 1]] | acting[scan.stems[matches.end]])
         plural = np.array([word.endswith("s") for word in scan.spellings])
         plural &= ~np.array([stem.endswith("s") for stem in scan.stem_texts])[scan.stem_of]
+        self.clause = share(plural[scan.words[matches.end - 2]])  # "models hallucinate"
         article = scan.among("a an the each")[scan.stems[matches.start - 1]]
         self.counted = share(article | plural[scan.words[matches.end - 1]])
         names = np.array([lexicon.is_name(word) for word in scan.spellings])
+        self.proper = share(_lower_shares(scan)[scan.stems[matches.start]] < _PROPER_NOUN)
         self.named = share(names[scan.words[matches.start]])
 
         pairs = scan.document_at(matches.start) * size + phrase
@@ -222,7 +250,7 @@ def _is_concept(form: str, usage: _Usage, number: int, definitions: int) -> bool
     kinds = [lexicon.kind(stem) for stem in stems]
     if max(kinds) <= Kind.BROAD or lexicon.kind(form_key(form)) <= Kind.BROAD:
         return False
-    if lexicon.modifies(stems[-1]) or usage.headline[number] > 0.7:
+    if lexicon.modifies(stems[-1]) or usage.headline[number] > 0.6:
         return False
     papers, alone = usage.papers[number], usage.alone[number]
     if len(stems) > 1 and definitions >= max(min(2, papers / 4), 0.05 * papers):
@@ -231,16 +259,30 @@ def _is_concept(form: str, usage: _Usage, number: int, definitions: int) -> bool
     if len(stems) > 1:
         whole = alone >= 0.25 and min(usage.opening[number], usage.closing[number]) >= 0.35
         whole &= usage.final[number] >= 0.25  # or it is a modifier, such as "client-side"
+        whole &= usage.clause[number] < 0.7
         enough = 0.35 if Kind.EXACT in kinds else 0.5
         return bool(whole and topical + usage.acting[number] >= enough)
     if kinds[0] != Kind.EXACT or len(form) < 3:
         return False
     if usage.named[number] >= 0.7:
         return bool(alone >= 0.25)
+    if usage.proper[number] >= 0.7:  # "Whisper" is in titles; "October" is not
+        return bool(alone >= 0.25 and usage.titled[number] >= 0.15)
     # Short words that take articles and plurals are everyday things; "insulin" takes neither.
     technical = len(form) >= 9 or (len(form) >= 5 and usage.counted[number] <= 0.2)
     technical |= usage.acting[number] >= 0.5
     return bool(technical and alone >= 0.4 and topical + usage.acting[number] >= 0.65)
+
+
+def _lower_shares(scan: Scan) -> Array:
+    """For each stem, outside titles and first words, which have capitals whatever the word is."""
+    prose = np.ones(len(scan.sentence_document), bool)
+    prose[scan.first_sentence[:-1]] = False
+    telling = np.repeat(prose, np.diff(scan.breaks)) & (scan.words[:-1] != 0)
+    times = np.bincount(scan.words[1:][telling], minlength=len(scan.spellings))
+    lower = np.array([word.islower() for word in scan.spellings])
+    in_lower, in_all = (np.bincount(scan.stem_of, n) + 0.5 for n in (times * lower, times))
+    return in_lower / in_all
 
 
 class _Speller:
@@ -248,32 +290,25 @@ class _Speller:
 
     def __init__(self, scan: Scan) -> None:
         self._scan = scan
-        # Titles and first words have capitals whatever the word is.
-        prose = np.ones(len(scan.sentence_document), bool)
-        prose[scan.first_sentence[:-1]] = False
-        telling = np.repeat(prose, np.diff(scan.breaks)) & (scan.words[:-1] != 0)
-        times = np.bincount(scan.words[1:][telling], minlength=len(scan.spellings))
-        lower = np.array([word.islower() for word in scan.spellings])
-        self._lower_share = (np.bincount(scan.stem_of, times * lower) + 0.5) / (
-            np.bincount(scan.stem_of, times) + 0.5
-        )
+        self._lower_share = _lower_shares(scan)
 
-    def name(self, sample: Matches, key: str, acronym: str) -> tuple[str, str]:
+    def name(self, sample: Matches, key: str, acronym: str, spell_out: bool) -> tuple[str, str]:
         """The name, and the acronym unless that is the better-known name."""
         own, short, other = Counter[str](), Counter[str](), Counter[str]()
         for start, end in zip(sample.start.tolist(), sample.end.tolist(), strict=True):
             form = self._scan.form(start, end)
             tally = short if form == acronym else own if form_key(form) == key else other
             tally[self._written(start, end)] += 1
-        if own.total() + other.total() <= 0.2 * short.total():
+        spelled = own if own and spell_out else own + other
+        if spelled.total() <= (0 if spell_out else 0.2 * short.total()):
             return _commonest(short), ""
-        return _commonest(own or other), _commonest(short) if short.total() > 1 else ""
+        return _commonest(spelled), _commonest(short) if short.total() > 1 else ""
 
     def _written(self, start: int, end: int) -> str:
         scan = self._scan
         shares = self._lower_share[scan.stems[start:end]].tolist()
         words = [
-            word.lower() if share >= 0.2 and not lexicon.is_name(word) else word
+            word.lower() if share >= _PROPER_NOUN and not lexicon.is_name(word) else word
             for word, share in zip(scan.spelled(start, end), shares, strict=True)
         ]
         return " ".join(words).replace(" -", "-").lstrip("-")

@@ -77,6 +77,23 @@ def test_generic_and_broken_phrases_are_not_concepts():
     assert list(found) == ["multi-modal reward models"]
 
 
+def test_a_broad_word_or_phrase_beside_a_concept_makes_no_new_one():
+    phrases = ["split learning", "efficient split learning", "teaching large language models"]
+    found = learnt(*(f"We study {phrase}, and improve {phrase}." for phrase in phrases))
+    assert list(found) == ["split learning"]
+
+
+def test_an_acronym_of_many_meanings_is_no_concept():
+    meanings = "split federated learning", "sequential feature learning"
+    found = learnt(*(f"We study {meaning} (SFL). We extend SFL." for meaning in meanings))
+    assert sorted(found) == sorted(meanings)
+
+
+def test_a_version_does_not_stand_for_its_family():
+    found = learnt("We use a masked image transformer (MIT-2).", "We use MIT-2.", "We use MIT.")
+    assert (found["MIT-2"], found["MIT"]) == (6, 3)
+
+
 def test_a_phrase_needs_three_papers():
     assert learnt("We study knowledge editing (KE) and extend knowledge editing.", times=2) == {}
 
@@ -125,6 +142,8 @@ def facts_of(sentence):
     ("sentence", "fact"),
     [
         ("We apply LoRA to beam search.", "LoRA used-for beam search"),
+        ("A LoRA-based beam search.", "LoRA used-for beam search"),
+        ("A study of metformin-induced IL-6.", "metformin increases IL-6"),
         ("We evaluate LoRA on GSM8K.", "LoRA evaluated-on GSM8K"),
         ("LoRA greatly improves the accuracy of beam search.", "LoRA improves beam search"),
         ("Beam search is degraded by LoRA.", "LoRA worsens beam search"),
@@ -140,6 +159,12 @@ def facts_of(sentence):
 )
 def test_patterns(sentence, fact):
     assert facts_of(sentence) == [fact]
+
+
+def test_a_relation_reaches_each_item_of_a_list_but_not_the_next_clause():
+    first, second = "LoRA evaluated-on GSM8K", "LoRA evaluated-on beam search"
+    assert facts_of("We test LoRA on GSM8K and beam search.") == [first, second]
+    assert facts_of("We test LoRA on GSM8K, and beam search wins.") == [first]
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,8 @@ class Trial:
         weights = np.column_stack(
             [model.weights, *(train(self.origins, c) for c in self.branches.values())]
         )
-        blocks = [(a, b, values @ weights) for a, b, values in model.signals.of_unlinked()]
+        every = model.signals.of_unlinked(np.ones(model.snapshot.size, bool))
+        blocks = [(a, b, values @ weights) for a, b, values in every]
         self.first, self.second, self.scores = map(np.concatenate, zip(*blocks, strict=True))
         self.labels = self.linked[self.first, self.second]
 
