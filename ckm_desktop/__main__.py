@@ -20,6 +20,8 @@ def main() -> None:
         ckm(prog_name="ckm")
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED_STATUS)
+    except BrokenPipeError:  # click has ended quietly, unless it was standard error that closed
+        sys.exit(1)
     except Exception as error:
         if os.environ.get("CKM_TRACEBACK"):
             raise

@@ -71,6 +71,8 @@ class _Commands(click.Group):
         except click.UsageError as error:
             print(f"Error: {error.format_message()}", file=sys.stderr)
             ctx.exit(error.exit_code)
+        except EOFError as error:  # click would take this bug for the user's Ctrl+D
+            raise RuntimeError from error
         except KeyboardInterrupt:
             print("\nStopped; what was saved before is safe.", file=sys.stderr)
             ctx.exit(INTERRUPTED_STATUS)

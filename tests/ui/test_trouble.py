@@ -26,7 +26,8 @@ def test_unexpected_errors_show_one_dialog_that_names_the_log(context, tmp_path,
 
 
 def test_the_window_shows_what_the_doctor_finds(context, show):
-    shown = show(DoctorDialog(context)).report.toPlainText()
+    dialog = show(DoctorDialog(context))
+    shown = dialog.report.toPlainText()
 
     assert "It is sound, and holds 0 papers." in shown
     assert "Run ckm backup." in shown
