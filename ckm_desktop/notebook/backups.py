@@ -179,7 +179,8 @@ class Backups:
         for occasion in (Occasion.MIGRATION, Occasion.RESTORE):
             surplus += self._made_on(occasion)[_SAFEGUARDS_KEPT:]
         for backup in surplus:
-            backup.path.unlink()
+            with suppress(OSError):  # held by another program; the next thinning takes it
+                backup.path.unlink()
 
 
 @contextmanager

@@ -71,6 +71,7 @@ class Database:
                 self.path, BUSY_SECONDS, sqlite3.PARSE_DECLTYPES, isolation_level=None
             )
             connection.execute("pragma foreign_keys = on")
+            connection.execute("pragma fullfsync = on")  # or macOS stops at the disk's cache
             self._local.utils = sqlite_utils.Database(connection, execute_plugins=False)
         utils: sqlite_utils.Database = self._local.utils
         return utils

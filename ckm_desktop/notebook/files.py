@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from ckm_desktop.notebook.database import Database, Store, encode
 
-KNOWLEDGE_PATH = re.compile(r"knowledge/[^/\\:]+-\d+/[^/\\]+\.md")
+KNOWLEDGE_PATH = re.compile(r"knowledge/[^/\\:\0]+-\d+/[^/\\\0]+\.md")
 
 
 @dataclass(frozen=True, slots=True)

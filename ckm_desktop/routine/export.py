@@ -24,7 +24,7 @@ from ckm_desktop.workspace import Workspace
 
 _ABOUT = (
     "The Markdown is for reading. `notebook.json` and `tables/` hold every row of the notebook; "
-    "`ckm restore` with this folder, or File > Backups in the window, brings it all back."
+    "`ckm restore` with this folder, or the window's File menu, brings it all back."
 )
 
 

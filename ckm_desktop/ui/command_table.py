@@ -93,7 +93,11 @@ def command_table(window: MainWindow) -> dict[str, list[list[Spec]]]:
                 Spec("sample", "Try the Sample", partial(_try_sample, context)),
             ],
             [
+                Spec("backups", "Backups and Restore…", partial(_backups, context)),
+                Spec("export", "Export Notebook…", partial(_export, context)),
                 Spec("folder", "Open Notebook Folder", partial(_open_folder, context)),
+            ],
+            [
                 Spec("settings", "Settings…", partial(_settings, context), "Ctrl+,", icon="gear"),
             ],
             [
@@ -135,6 +139,7 @@ def command_table(window: MainWindow) -> dict[str, list[list[Spec]]]:
         "&Help": [
             [
                 Spec("keys", "Keyboard Shortcuts", partial(_shortcuts, window), "F1"),
+                Spec("doctor", "Check Installation…", partial(_doctor, context)),
                 Spec("about", "About CKM Desktop", partial(_about, context)),
             ]
         ],
@@ -173,6 +178,18 @@ def _try_sample(context: Context) -> None:
         context.show_topic(topic.id, Tab.HYPOTHESES)
 
     context.write(install, run)
+
+
+def _backups(context: Context) -> None:
+    from ckm_desktop.ui.dialogs.backups import BackupsDialog
+
+    BackupsDialog(context).show()
+
+
+def _export(context: Context) -> None:
+    from ckm_desktop.ui.dialogs.backups import choose_and_export
+
+    choose_and_export(context)
 
 
 def _open_folder(context: Context) -> None:
@@ -244,6 +261,12 @@ def _shortcuts(window: MainWindow) -> None:
     from ckm_desktop.ui.dialogs.shortcuts import ShortcutsDialog
 
     ShortcutsDialog(window.context, window).show()
+
+
+def _doctor(context: Context) -> None:
+    from ckm_desktop.ui.dialogs.doctor import DoctorDialog
+
+    DoctorDialog(context).show()
 
 
 def _about(context: Context) -> None:

@@ -4,59 +4,126 @@ import gc
 import os
 import signal
 import sys
+from contextlib import ExitStack
+from pathlib import Path
 
-from PySide6.QtCore import QMessageLogContext, Qt, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import QEvent, QMessageLogContext, Qt, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.domain.errors import CkmError, DamagedError
+from ckm_desktop.error_log import log_unexpected
+from ckm_desktop.notebook.restoring import Restored
 from ckm_desktop.ui import theme
+from ckm_desktop.ui.app import display_failure
+from ckm_desktop.ui.automatic_backups import AutomaticBackups, back_up_on_quitting
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.crash import CrashReporter
 from ckm_desktop.ui.main_window import MainWindow
 from ckm_desktop.ui.only_window import OnlyWindow
+from ckm_desktop.ui.restore_request import requested_restore
 from ckm_desktop.ui.timekeeper import Timekeeper
 from ckm_desktop.ui.tray import Tray
 from ckm_desktop.worker_process import WorkerProcess
-from ckm_desktop.workspace import Workspace
+from ckm_desktop.workspace import Workspace, notebook_folder
 
 # After each call into Qt the UI thread may wait this long for a busy thread; the default is 5 ms.
 _THREAD_SWITCH_SECONDS = 0.0005
 _EXPLANATION_MS = 30_000
+_QUIT_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def run(hidden: bool) -> int:
     application = _start_qt()
-    compute = WorkerProcess()
+    only = OnlyWindow(notebook_folder())
     try:
-        workspace = Workspace(compute=compute)
-        only = OnlyWindow(workspace.notebook.folder)
-        if not only.claim(wake=not hidden):
+        if only.claim(wake=not hidden):
+            _run_until_quit(only, hidden)
+        else:
             print("CKM Desktop is already open on this notebook.", file=sys.stderr)
-            return 0
+    except Exception as error:
+        sentence = str(error) if isinstance(error, CkmError) else log_unexpected(error)
+        if not isinstance(error, DamagedError):  # that has had a window of its own
+            _explain(application, sentence)
+        raise CkmError(sentence) from error
+    finally:
+        only.release()
+    return 0
+
+
+def _run_until_quit(only: OnlyWindow, hidden: bool) -> None:
+    """The window opens again after each restore."""
+    restored = None
+    while True:
+        try:
+            source = _run_window(only, hidden, restored)
+        except DamagedError:
+            if not (restored := _recover(only, None)):
+                raise
+        else:
+            if source is None:
+                return
+            restored = _recover(only, source)
+        hidden = False
+
+
+def _run_window(only: OnlyWindow, hidden: bool, restored: Restored | None) -> Path | None:
+    """Returns what the user has asked to restore, if that is why the window closed."""
+    with ExitStack() as closing:
+        compute = WorkerProcess()
+        workspace = Workspace(compute=compute)
+        closing.callback(workspace.notebook.close)
         theme.apply(workspace.settings.theme)
         context = Context(workspace)
-        sys.excepthook = CrashReporter(context).report
-        window = MainWindow(context)
-    except CkmError as error:
-        _explain(application, str(error))
-        raise
+        with ExitStack() as stopping:
+            for stop in (context.deleteLater, compute.close, context.close):
+                stopping.callback(stop)
+            _show_window(context, only, hidden, restored)
+        if not (source := requested_restore(context)):
+            back_up_on_quitting(workspace.notebook)
+        return source
+
+
+def _show_window(
+    context: Context, only: OnlyWindow, hidden: bool, restored: Restored | None
+) -> None:
+    window = MainWindow(context)
+    sys.excepthook = CrashReporter(context).report
     only.woken.connect(window.bring_forward)
-    timekeeper = Timekeeper(context)
-    tray = Tray(window, timekeeper)
+    tray = Tray(window, Timekeeper(context))
     if not (hidden and tray.isSystemTrayAvailable()):
         window.show()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: QTimer.singleShot(0, application.exit))
+    AutomaticBackups(context)
+    if restored:
+        context.toast(restored.summary)
+    for number in _QUIT_SIGNALS:
+        signal.signal(number, lambda *_: QTimer.singleShot(0, QApplication.exit))
     sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
     gc.freeze()  # later collections, which stop every thread, skip all that start-up made
-    status = application.exec()
+    QApplication.exec()
     sys.excepthook = sys.__excepthook__
     tray.hide()
-    application.closeAllWindows()  # pages save what is being typed as they close
-    context.close()
-    compute.close()
-    only.release()
-    return status
+    QApplication.closeAllWindows()  # pages save what is being typed as they close
+    window.deleteLater()
+
+
+def _recover(only: OnlyWindow, source: Path | None) -> Restored | None:
+    from ckm_desktop.ui.recovery import Recovery
+
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    # The connections of threads that have ended close only when they are collected.
+    gc.unfreeze()
+    gc.collect()
+    for number in _QUIT_SIGNALS:
+        signal.signal(number, signal.SIG_DFL)  # a restore may be killed at any point
+    if source is None:
+        theme.apply("system")
+    recovery = Recovery(notebook_folder(), source)
+    recovery.finished.connect(lambda _: QApplication.exit())
+    only.woken.connect(recovery.activateWindow)
+    recovery.show()
+    QApplication.exec()
+    recovery.deleteLater()
+    return recovery.restored
 
 
 def _start_qt() -> QApplication:
@@ -73,12 +140,7 @@ def _start_qt() -> QApplication:
 def _exit_if_fatal(kind: QtMsgType, _: QMessageLogContext, __: str) -> None:
     """Qt would abort, blaming xcb-cursor whatever the cause."""
     if kind is QtMsgType.QtFatalMsg:
-        print(
-            "Error: The window cannot open on this display; check that DISPLAY is right and that "
-            "libxcb-cursor0, libxcb-icccm4, libxcb-keysyms1 and libxkbcommon-x11-0 are installed.",
-            file=sys.stderr,
-            flush=True,
-        )
+        print(f"Error: {display_failure()}", file=sys.stderr, flush=True)
         os._exit(1)
 
 

@@ -8,7 +8,7 @@ from filelock import FileLock, Timeout
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtNetwork import QLocalServer, QLocalSocket
 
-from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.notebook.health import writing_in
 
 _CONNECT_MS = 1000
 
@@ -18,7 +18,8 @@ class OnlyWindow(QObject):
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
-        self._lock = FileLock(folder / "window.lock", blocking=False)
+        self._folder = folder
+        self._lock = FileLock(folder / "locks" / "window", blocking=False)
         self._name = f"ckm-{hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]}"
         self._server = QLocalServer(self)
         self._server.setSocketOptions(QLocalServer.SocketOption.UserAccessOption)
@@ -26,18 +27,15 @@ class OnlyWindow(QObject):
 
     def claim(self, *, wake: bool = True) -> bool:
         """False if another window has the notebook."""
-        try:
-            self._lock.acquire()
-        except Timeout:
-            if wake:
-                socket = QLocalSocket(self)
-                socket.connectToServer(self._name)
-                socket.waitForConnected(_CONNECT_MS)
-            return False
-        except OSError as error:
-            raise CkmError(
-                f"The notebook's folder cannot be written ({error.strerror}); make it writable."
-            ) from error
+        with writing_in(self._folder):
+            try:
+                self._lock.acquire()
+            except Timeout:
+                if wake:
+                    socket = QLocalSocket(self)
+                    socket.connectToServer(self._name)
+                    socket.waitForConnected(_CONNECT_MS)
+                return False
         QLocalServer.removeServer(self._name)  # left by a window that was killed
         self._server.listen(self._name)
         return True
