@@ -15,7 +15,7 @@ from ckm_desktop.insight.prior_work import Precedent, nearest_work
 from ckm_desktop.insight.selection import NEAR_COPY, Rated, best_first, copied_share
 from ckm_desktop.insight.templates import fill_templates
 from ckm_desktop.insight.writing import write_samples
-from ckm_desktop.models.language_model import LanguageModel
+from ckm_desktop.models.language_model import LanguageModel, UnusableAnswerError
 from ckm_desktop.workspace import Workspace
 
 HOSTED_SAMPLES, LOCAL_SAMPLES, MOST_SAMPLES = 4, 2, 16
@@ -37,6 +37,10 @@ class Insight:
     @property
     def is_template(self) -> bool:
         return self.author == BUILT_IN_AUTHOR
+
+    @property
+    def is_exhausted(self) -> bool:
+        return self.samples >= MOST_SAMPLES
 
     @property
     def origin(self) -> str:
@@ -73,16 +77,26 @@ def anticipate(
         raise CkmError(f"Choose between 1 and {MOST_SAMPLES} samples.")
     parents = in_order(*papers)
     _warn(parents, model, past, job)
-    if model:
-        samples = samples or next_samples(model)
-        candidates = _usable_samples(model, parents, samples, job)
-    else:
-        candidates = fill_templates(parents)
-        samples = len(candidates)
-    ranked = best_first(workspace, parents, candidates, job)
+    ranked = ranked_candidates(workspace, model, parents, job, samples)
+    samples = (samples or next_samples(model)) if model else len(ranked)
     prior_work = nearest_work(workspace, ranked[0].candidate.card, parents, past or today, job)
     author = model.name if model else BUILT_IN_AUTHOR
     return Insight(parents, past or today, author, samples, tuple(ranked), tuple(prior_work))
+
+
+def ranked_candidates(
+    workspace: Workspace,
+    model: LanguageModel | None,
+    parents: Parents,
+    job: Job,
+    samples: int | None = None,
+) -> list[Rated]:
+    """Best first. Nothing but the two parents is read."""
+    if model:
+        candidates = _usable_samples(model, parents, samples or next_samples(model), job)
+    else:
+        candidates = fill_templates(parents)
+    return best_first(workspace, parents, candidates, job)
 
 
 def _usable_samples(
@@ -94,7 +108,7 @@ def _usable_samples(
         raise next(answer for answer in answers if isinstance(answer, ModelError))
     if original := [one for one in written if copied_share(one.text, parents) < NEAR_COPY]:
         return original
-    raise ModelError(
+    raise UnusableAnswerError(
         f"{model.name} only copied from the two papers; "
         "ask for more samples, or choose a stronger model in Settings."
     )

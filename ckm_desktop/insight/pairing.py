@@ -1,7 +1,7 @@
 """How promising two papers are as parents, from words and dates alone.
 
-A later paper cites two works together when they are about one thing, have the same neighbours,
-and lie where new papers are appearing. The score is the plain product of these: nothing is fitted.
+A later paper cites two works together when they share words, themes and neighbours, are recent,
+and lie where new papers are appearing. The score is the product of these.
 """
 
 import re
@@ -10,16 +10,18 @@ from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
+from scipy import linalg, sparse
 
 from ckm_desktop.abstracts.sketch import Genre, sketch
 from ckm_desktop.domain.paper import Paper
-from ckm_desktop.retrieval.words import tfidf, unit_rows
+from ckm_desktop.retrieval.words import stemmed, tfidf, unit_rows
 
 Array = NDArray[np.float32]
 
 NEIGHBOURS = 20
-SAME_WORK = 0.5  # the cosine above which one paper is another version of the other
+_THEMES = 100
+SAME_WORK = 0.3  # the cosine above which one paper is another version of the other
+_THEME_FLOOR = 0.05
 _HALF_LIFE = 0.2  # a paper's freshness halves each time this share of the pool is newer
 _SHORTEST_ABSTRACT = 100  # characters
 
@@ -57,8 +59,20 @@ def promise(likeness: Array, freshness: Array) -> Array:
     activity = near @ freshness
     np.fill_diagonal(near, near.max(axis=1))
     circles = unit_rows(sparse.csr_array(near))
-    weight = activity * np.sqrt(freshness)
-    return np.asarray(likeness * (circles @ circles.T).toarray() * weight * weight[:, None])
+    weight = np.sqrt(activity * freshness)
+    closeness = likeness * _theme_likeness(likeness) * np.sqrt((circles @ circles.T).toarray())
+    return np.asarray(closeness * weight * weight[:, None])
+
+
+def _theme_likeness(likeness: Array) -> Array:
+    """Cosines in a latent semantic space, where different words for one thing count as alike."""
+    size = len(likeness)
+    themes = min(_THEMES, 1 + size // 3)
+    gram = likeness + np.eye(size, dtype=np.float32)
+    strengths, loadings = linalg.eigh(gram, subset_by_index=(size - themes, size - 1))
+    places = loadings * np.sqrt(strengths.clip(0))
+    places /= np.linalg.norm(places, axis=1, keepdims=True).clip(1e-6)
+    return np.asarray((places @ places.T).clip(0) + _THEME_FLOOR, np.float32)
 
 
 def _freshness(papers: Sequence[Paper]) -> Array:
@@ -87,8 +101,11 @@ def _distinct(
 
 
 def _already_joined(pair: tuple[Paper, Paper], papers: Sequence[Paper]) -> bool:
-    """The notebook holds no citations, but an abstract that names a method has cited it."""
+    """The notebook holds no citations, but a team knows its own work, and naming is citing."""
     first, second = pair
+    teams = [set(map(stemmed, paper.authors)) for paper in pair]
+    if 2 * len(teams[0] & teams[1]) > min(map(len, teams)):
+        return True
     one, other = sketch(first).name, sketch(second).name
     if _names(second, one) or _names(first, other):
         return True

@@ -6,6 +6,7 @@ from datetime import date
 
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper
+from ckm_desktop.domain.reading import Vote
 from ckm_desktop.domain.span import Span
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.workspace import Workspace
@@ -66,13 +67,19 @@ def partners(workspace: Workspace, topic: Topic, paper: Paper, limit: int, job: 
 
 def latest(workspace: Workspace, topic: Topic, as_of: date) -> list[Paper]:
     """The papers that suggestions are drawn from, oldest first."""
-    return workspace.notebook.papers.of_topic(topic.id, Span(date.min, as_of))[-MOST_PAPERS:]
+    papers = workspace.notebook.papers.many(_kept_ids(workspace, topic, as_of))
+    return oldest_first(papers)[-MOST_PAPERS:]
 
 
 def pool_version(workspace: Workspace, topic: Topic) -> int:
     """Changes when today's suggestions may have."""
-    span = Span(date.min, workspace.today())
-    return hash(frozenset(workspace.notebook.reading.gathered_ids(topic.id, span)))
+    return hash(frozenset(_kept_ids(workspace, topic, workspace.today())))
+
+
+def _kept_ids(workspace: Workspace, topic: Topic, as_of: date) -> set[str]:
+    reading = workspace.notebook.reading
+    dismissed = {key for key, vote in reading.votes(topic.id).items() if vote is Vote.DISMISSED}
+    return reading.gathered_ids(topic.id, Span(date.min, as_of)) - dismissed
 
 
 def _suggest(papers: Sequence[Paper], wanted: set[str], limit: int) -> list[Pair]:

@@ -13,21 +13,33 @@ from ckm_desktop.retrieval.words import stemmed, terms
 
 _KEY_PHRASES = 2_000  # all of them
 _MOST_WORDS = 4
+_MODIFIER = re.compile(r"(?:[^e]ed|ive|ous|ly|ble|less|ical|-aware|-free|-level)$", re.IGNORECASE)
 _WORD_OR_BREAK = re.compile(r"\w+(?:-\w+)*|[^\w\s]")
 
 
 def shared_subjects(first: Paper, second: Paper, limit: int) -> list[str]:
-    """Phrases that both use whole and repeat, most telling first and with no word twice."""
+    """Phrases that both use, most telling first and with no word twice.
+
+    One of the titles must end a phrase with it, which tells a subject from a turn of speech.
+    """
     telling = set(map(stemmed, key_phrases([(first, 1), (second, 1)], _KEY_PHRASES)))
     ours, theirs = (_phrases(paper, telling) for paper in (first, second))
+
+    titled = [
+        f" {stemmed(' '.join(run))}"
+        for paper in (first, second)
+        for run in _runs(readable(paper.title), telling)
+        if not _MODIFIER.search(run[-1])
+    ]
 
     def weight(key: str) -> float:
         uses = math.sqrt(len(ours[key]) * len(theirs[key]))
         return math.log1p(uses) * sum(map(rarity, terms(ours[key][0])))
 
     def is_shared(key: str) -> bool:
-        fewer, more = sorted((len(ours[key]), len(theirs.get(key, ()))))
-        return fewer > 1 or (fewer == 1 and more > 1 and " " in key)
+        fewer = min(len(ours[key]), len(theirs.get(key, ())))
+        is_titled = any(ending.endswith(f" {key}") for ending in titled)
+        return is_titled and fewer > (0 if " " in key else 1)
 
     chosen: dict[str, str] = {}
     for key in sorted(filter(is_shared, ours), key=weight, reverse=True):

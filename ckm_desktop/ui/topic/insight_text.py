@@ -56,4 +56,6 @@ def _heading(paper: Paper) -> tuple[str, str]:
 
 
 def _meta(paper: Paper) -> str:
-    return f"{escape_markdown(paper.public_id)} · {paper.published}"
+    return (
+        f"{escape_markdown(paper.public_id)} · {paper.published}{' · Withdrawn' * paper.withdrawn}"
+    )

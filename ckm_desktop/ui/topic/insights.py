@@ -143,8 +143,10 @@ class InsightsPanel(TopicTab):
         self._shown = insight
         self.save.setEnabled(insight is not None)
         self.write.setVisible(self._model is not None)
-        self.write.setEnabled(bool(self._model and self._pair and not self._writing))
-        self.write.setText("Sample Again" if insight and not insight.is_template else "Anticipate")
+        before = insight if insight and insight.author == self._model else None
+        is_free = not self._writing and not (before and before.is_exhausted)
+        self.write.setEnabled(bool(self._model and self._pair) and is_free)
+        self.write.setText("Sample Again" if before else "Anticipate")
         if insight:
             self.view.set_markdown(insight_text(insight))
 
@@ -164,14 +166,14 @@ class InsightsPanel(TopicTab):
     def _write(self) -> None:
         if not self.write.isEnabled() or not (pair := self._pair):
             return
-        workspace, topic, before = self.workspace, self.topic, self._shown
+        workspace, topic, shown = self.workspace, self.topic, self._shown
+        written = shown.samples if shown and shown.author == self._model else 0
 
         def work(job: Job) -> Insight:
             from ckm_desktop.insight.anticipation import anticipate, next_samples
 
             model = workspace.model(Role.GENERATE, topic.id)
-            again = model and before and before.author == model.name
-            samples = next_samples(model, before.samples) if model and before and again else None
+            samples = next_samples(model, written) if model else None
             return anticipate(workspace, model, pair.papers, job, topic=topic, samples=samples)
 
         self._writing = self._own[pair.ids] = pair

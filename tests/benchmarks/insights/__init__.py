@@ -1,0 +1,1 @@
+"""Suggested parent pairs, anticipated insights and their judge, on public lineages."""
