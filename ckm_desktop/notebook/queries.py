@@ -3,18 +3,12 @@
 from collections import Counter
 from datetime import date
 
-from ckm_desktop.domain.paper import Paper
-from ckm_desktop.domain.query import Query, Term, for_fts, parse_query, terms
+from ckm_desktop.domain.query import Query, Term, for_fts, terms
 from ckm_desktop.domain.span import Span
 from ckm_desktop.notebook.database import Store
 
 
 class QueryStore(Store):
-    def matching(self, query: str, span: Span) -> list[Paper]:
-        """Oldest first."""
-        papers, values = _matches(parse_query(query), span)
-        return self._db.select(Paper, f"select * from {papers} order by published, id", *values)
-
     def ids(
         self,
         query: Query,

@@ -62,8 +62,8 @@ NAMES = st.text(max_size=200) | st.lists(PIECES | st.text(max_size=9), max_size=
 )
 def test_a_name_finds_its_subject(notebook, name, found, missed):
     notebook.papers.add([paper(1, found, "None."), paper(2, missed, "None.")])
-    matches = notebook.queries.matching(build_query(name), Span(date.min, date.max))
-    assert [match.title for match in matches] == [found]
+    matches = notebook.queries.ids(parse_query(build_query(name)), Span(date.min, date.max))
+    assert [match.title for match in notebook.papers.many(matches)] == [found]
 
 
 @pytest.mark.parametrize("name", ['ti:"graph networks" AND cat:cs.LG', "pruning OR sparsity"])

@@ -110,4 +110,5 @@ def test_the_library_answers_as_arxiv_would(notebook, query, numbers):
             paper(4, "Reward models", id="sample:2401.00004", sample=True),
         ]
     )
-    assert [int(p.id[-5:]) for p in notebook.queries.matching(query, EVER)] == numbers
+    found = notebook.queries.ids(parse_query(query), EVER)
+    assert sorted(int(key[-5:]) for key in found) == numbers
