@@ -8,7 +8,7 @@ from pathlib import Path
 
 import sqlite_utils
 
-from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.domain.errors import CkmError, DamagedError
 from ckm_desktop.domain.settings import Settings
 from ckm_desktop.notebook import migrations
 from ckm_desktop.notebook.database import BUSY_SECONDS, Database
@@ -39,9 +39,24 @@ class _ReadOnly(Database):
 
 def inspect_notebook(folder: Path) -> Inspection:
     """Raises what opening it would, after checking every page."""
-    with closing(_ReadOnly(folder / DATABASE_NAME)) as database:
-        pending = migrations.pending(migrations.applied(database), database.path)
-        database.check()
+    path = folder / DATABASE_NAME
+    before = _written(path)
+    try:
+        return _inspect(path)
+    except DamagedError:
+        if _written(path) == before:
+            raise
+        return _inspect(path)  # a writer came in while the file was being read without a lock
+
+
+def _written(path: Path) -> int:
+    return path.stat().st_mtime_ns if path.exists() else 0
+
+
+def _inspect(path: Path) -> Inspection:
+    with closing(_ReadOnly(path)) as database:
+        pending = migrations.pending(migrations.applied(database), path)
+        database.check(thorough=True)
         papers = database.value("select count(*) from papers")
         return Inspection(PreferenceStore(database).settings(), papers, bool(pending))
 

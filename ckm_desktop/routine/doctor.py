@@ -128,7 +128,7 @@ def _notebook(folder: Path) -> tuple[Settings, str]:
     except DamagedError as error:
         cure = "it has no backup, so restore an export or move the file away to start afresh"
         if offered := backups.to_offer():
-            cure = f"run `ckm restore`, which keeps it and brings back {offered[0].when}"
+            cure = f"run `ckm restore` to keep it aside and use the backup of {offered[0].when}"
         raise CkmError(f"{folder / DATABASE_NAME} is damaged or missing; {cure}.") from error
     update = " The next start backs it up and updates its format." if found.outdated else ""
     return found.settings, f"It is sound, and holds {counted(found.papers, 'paper')}.{update}"

@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+from contextlib import closing
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -9,8 +10,9 @@ import pytest
 from ckm_desktop.domain.compute import InProcess
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import EmbedderChoice, EngineChoice, Provider, Role
-from ckm_desktop.notebook import migrations
+from ckm_desktop.notebook import Notebook, migrations
 from ckm_desktop.notebook.backups import Occasion
+from ckm_desktop.notebook.database import Database
 from ckm_desktop.routine import doctor
 from ckm_desktop.ui import system_libraries
 from ckm_desktop.workspace import notebook_folder
@@ -92,6 +94,20 @@ def test_a_damaged_notebook_is_left_alone_and_offered_its_backup(notebook, damag
     assert backup.when in checks["Notebook"].cure
     assert {"Keyring", "Models"} <= checks.keys()
     assert contents(notebook.folder) == before
+
+
+def test_a_write_in_the_middle_of_the_check_is_not_taken_for_damage(notebook, monkeypatch):
+    notebook.close()
+    check = Database.check
+
+    def write_first(database, **how):
+        monkeypatch.setattr(Database, "check", check)
+        with closing(Notebook(notebook.folder)) as other:
+            other.papers.add([paper(n, f"Paper number {n}") for n in range(1, 301)])
+        check(database, **how)
+
+    monkeypatch.setattr(Database, "check", write_first)
+    assert checked()["Notebook"].state == "ok"
 
 
 def test_a_newer_format_asks_for_an_update(notebook, monkeypatch):
