@@ -113,11 +113,11 @@ class _Loan:
 
     def _step(self) -> str:
         if not _is_method(self.giver):
-            step = "repeat the second study in the setting of the first"
+            step = "repeat the latter study in the setting of the former"
         elif not _is_method(self.taker):
-            step = "try that method in the first paper's setting"
+            step = "try the latter's method in the former's setting"
         else:
-            step = "add the second mechanism to the first, and compare the result with each alone"
+            step = "add the latter's mechanism to the former, and compare with each alone"
         return f"Both concern {self.subject}, so {step}." if self.subject else f"So {step}."
 
     @staticmethod

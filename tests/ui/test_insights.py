@@ -37,7 +37,7 @@ def test_a_template_appears_at_once_and_either_direction_makes_a_card(
     tab.view.followed.emit("1")
     settle()
     best, other = (one.card.statement for one in notebook.hypotheses.of_topic(tab.topic.id))
-    assert shown.startswith(best)
+    assert shown.startswith(f"Template: {best}")
     assert other != best
 
 

@@ -29,9 +29,9 @@ def insight_text(insight: Insight) -> str:
 
 def _blocks(insight: Insight) -> Iterator[str]:
     best = insight.best
-    yield f"## {escape_markdown(best.card.statement)}"
+    yield f"## {'Template: ' * insight.is_template}{escape_markdown(best.card.statement)}"
     yield escape_markdown(best.text.removeprefix(best.card.statement))
-    yield f"###### {'`Template` ' * insight.is_template}{escape_markdown(insight.origin)}"
+    yield f"###### {escape_markdown(insight.origin)}"
     yield "## Parents"
     for paper, quotation in zip(insight.parents, best.quotations, strict=True):
         yield paper_link(paper.title, paper.id)

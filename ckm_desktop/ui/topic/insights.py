@@ -54,7 +54,8 @@ class InsightsPanel(TopicTab):
         self.write = add_command(self, "Anticipate", self._write, "A", icon="sparkle")
         self.save = add_command(self, "Make Card", self._save, "C", icon="lightbulb")
         self.list.addActions([self.write, self.save])
-        bar = row(tool_button(self.choose), self.engine, *map(tool_button, (self.write, self.save)))
+        self._write_button = tool_button(self.write)
+        bar = row(tool_button(self.choose), self.engine, self._write_button, tool_button(self.save))
         bar.setStretch(1, 1)
         top = column(bar, self.progress, margin=GAP)
         self.setLayout(column(top, rule(), split((self.list, 2), (self.view, 3)), gap=0))
@@ -136,13 +137,13 @@ class InsightsPanel(TopicTab):
             refused = partial(self._explain, pair)
             self.context.look_up(self, fill, self._take_templates, key="fill", failed=refused)
         elif pair and not self._shown:
-            ready = f"Press Anticipate to have {self._model} write this pair's insight"
+            ready = f"Press Anticipate to have {self._model} write this pair's insight."
             self._explain(pair, "Writing…" if pair == self._writing else ready)
 
     def _display(self, insight: Insight | None) -> None:
         self._shown = insight
         self.save.setEnabled(insight is not None)
-        self.write.setVisible(self._model is not None)
+        self._write_button.setVisible(self._model is not None)
         before = insight if insight and insight.author == self._model else None
         is_free = not self._writing and not (before and before.is_exhausted)
         self.write.setEnabled(bool(self._model and self._pair) and is_free)
