@@ -1,7 +1,7 @@
 """Bring a topic up to a date, one published window at a time."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import date
 
 from filelock import FileLock, Timeout
@@ -42,11 +42,11 @@ def run_cycle(workspace: Workspace, topic: Topic, until: date, job: Job) -> list
     """Run every window that is due, resuming one that was stopped. Returns those published."""
     notebook = workspace.notebook
     published = []
-    with topic_lock(notebook, topic):
+    with topic_lock(notebook, topic), closing(select_windows(workspace, topic, until, job)) as due:
         metabolism = Metabolism(
             workspace, topic, reader_for(workspace, topic), generator_for(workspace, topic)
         )
-        for window in select_windows(workspace, topic, until, job):
+        for window in due:
             outcome = metabolism.step(_history(notebook, topic), window, job)
             publish(notebook, topic, outcome)
             job.committed()

@@ -62,6 +62,7 @@ class Brief:
     running_summary: str
     earlier: Sequence[Hypothesis]
     compute: str
+    elsewhere: Sequence[Hypothesis] = ()  # of the user's other topics, oldest first
     leads: Sequence[Lead] = ()
     signals: Sequence[Signal] = ()
 

@@ -1,7 +1,10 @@
 """Choosing the papers that a window reads, and storing the choice before any is read."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass
 from datetime import date
+from functools import partial
 
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.knowledge import Window
@@ -9,6 +12,7 @@ from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.span import DAY, Span
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.metabolism import timetable
+from ckm_desktop.metabolism.scout import one_ahead
 from ckm_desktop.reading.gathering import gather, gather_history
 from ckm_desktop.reading.passages import chosen_passages
 from ckm_desktop.reading.ranking import rank_papers
@@ -20,17 +24,43 @@ FULL_TEXTS_AT_FIRST = 8
 PAPERS_PER_FULL_TEXT = 32
 
 
-def select_windows(workspace: Workspace, topic: Topic, until: date, job: Job) -> Iterator[Window]:
-    """Each window to run, in turn. The caller publishes one before it takes the next."""
-    store = workspace.notebook.windows
-    if pending := store.pending(topic.id):
+@dataclass(frozen=True, slots=True)
+class _Selection:
+    window: Window
+    considered: list[str]
+    passages: dict[str, list[str]]  # for each chosen paper, best first
+
+
+def select_windows(
+    workspace: Workspace, topic: Topic, until: date, job: Job
+) -> Generator[Window, None, None]:
+    """Each window to run, in turn. The caller publishes one before it takes the next.
+
+    Meanwhile the next is fetched and ranked, so that arXiv's pace and a model's do not add up.
+    """
+    notebook = workspace.notebook
+    if pending := notebook.windows.pending(topic.id):
         if pending.span.end > until:
             return
         yield pending
-    if not store.done(topic.id) and until >= topic.since - DAY:
-        yield from _initial_window(workspace, topic, job)
 
-    ahead = timetable.spans_ahead(topic, store.done(topic.id), until)
+    def store(chosen: _Selection) -> None:
+        notebook.windows.open(topic.id, chosen.window, chosen.considered, chosen.passages)
+
+    prepare = partial(_selections, workspace, topic, until)
+    with closing(one_ahead(notebook, prepare, store, job)) as selections:
+        yield from (selection.window for selection in selections)
+
+
+def _selections(workspace: Workspace, topic: Topic, until: date, job: Job) -> Iterator[_Selection]:
+    store = workspace.notebook.windows
+    windows = store.done(topic.id)
+    if not windows and until >= topic.since - DAY and (first := _initial(workspace, topic, job)):
+        windows.append(first.window)
+        yield first
+
+    ahead = timetable.spans_ahead(topic, windows, until)
+    number = max((window.number for window in windows), default=0)
     start = None
     for span in ahead:
         start = start or span.start
@@ -41,21 +71,27 @@ def select_windows(workspace: Workspace, topic: Topic, until: date, job: Job) ->
             continue
         merged = Span(start, span.end)
         chosen = best[: timetable.reading_cap(topic.plan, merged)]
-        number = max((window.number for window in store.done(topic.id)), default=0) + 1
+        number += 1
         window = Window(number, merged, len(candidates), len(chosen))
-        full_texts = max(1, len(chosen) // PAPERS_PER_FULL_TEXT)
-        yield _opened(workspace, topic, window, candidates, chosen, full_texts, job)
+        yield _with_passages(workspace, topic, window, candidates, chosen, job)
         start = None
 
 
-def _initial_window(workspace: Workspace, topic: Topic, job: Job) -> Iterator[Window]:
+def full_texts(window: Window) -> int:
+    """How many of a window's papers are read beyond their abstracts."""
+    wanted = window.papers // PAPERS_PER_FULL_TEXT if window.number else FULL_TEXTS_AT_FIRST
+    return min(window.papers, max(1, wanted))
+
+
+def _initial(workspace: Workspace, topic: Topic, job: Job) -> _Selection | None:
     gather_history(workspace, topic, job)
     end = topic.since - DAY
     candidates = workspace.notebook.windows.unconsidered(topic.id, Span(date.min, end))
-    if chosen := _best(workspace, topic, candidates, end, job)[: topic.plan.initial_papers]:
-        span = Span(min(paper.published for paper in chosen), end)
-        window = Window(0, span, len(candidates), len(chosen))
-        yield _opened(workspace, topic, window, candidates, chosen, FULL_TEXTS_AT_FIRST, job)
+    if not (chosen := _best(workspace, topic, candidates, end, job)[: topic.plan.initial_papers]):
+        return None
+    span = Span(min(paper.published for paper in chosen), end)
+    window = Window(0, span, len(candidates), len(chosen))
+    return _with_passages(workspace, topic, window, candidates, chosen, job)
 
 
 def _best(
@@ -66,16 +102,14 @@ def _best(
     return [entry.paper for entry in ranked if entry.on_topic]
 
 
-def _opened(
+def _with_passages(
     workspace: Workspace,
     topic: Topic,
     window: Window,
     candidates: list[Paper],
     chosen: list[Paper],
-    full_texts: int,
     job: Job,
-) -> Window:
-    passages = chosen_passages(workspace, topic, chosen[:full_texts], job)
-    selection = {paper.id: passages.get(paper.id, []) for paper in chosen}
-    workspace.notebook.windows.open(topic.id, window, (p.id for p in candidates), selection)
-    return window
+) -> _Selection:
+    found = chosen_passages(workspace, topic, chosen[: full_texts(window)], job)
+    passages = {paper.id: found.get(paper.id, []) for paper in chosen}
+    return _Selection(window, [paper.id for paper in candidates], passages)

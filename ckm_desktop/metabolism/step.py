@@ -66,7 +66,8 @@ class Metabolism:
             brief = self._brief(history, after, window, job)
             proposals = self.generator.propose(brief, quota, job)
             fitted = (with_fitting_trigger(card, after) for card in proposals.cards)
-            cards = without_repeats(fitted, self._seen(brief), quota, self.workspace.vectors, job)
+            seen = [hypothesis.card for hypothesis in (*brief.earlier, *self._elsewhere())]
+            cards = without_repeats(fitted, seen, quota, self.workspace.vectors, job)
             dropped += proposals.dropped
         finished = replace(
             window,
@@ -125,6 +126,7 @@ class Metabolism:
             running_summary="" if stateless else running_summary(history.windows),
             earlier=[h for h in history.hypotheses if h.generated <= window.span.end],
             compute=self.workspace.settings.compute,
+            elsewhere=[h for h in self._elsewhere() if h.generated <= window.span.end],
             leads=leads(self.workspace, topic, window.span.end, job)
             if wants_leads and not stateless
             else (),
@@ -133,15 +135,14 @@ class Metabolism:
             return replace(brief, signals=self.generator.detect(brief, job))
         return brief
 
-    def _seen(self, brief: Brief) -> list[Card]:
-        """The cards that a new one must not repeat: this topic's and the user's others'."""
-        elsewhere = []
-        if self.topic.kind is TopicKind.TRACKED:
-            notebook = self.workspace.notebook
-            others = {t.id for t in notebook.topics.visible() if t.kind is TopicKind.TRACKED}
-            shown = notebook.hypotheses.with_status(Status.NEW, Status.PROMOTED, Status.DISCARDED)
-            elsewhere = [h for h in shown if h.topic_id in others - {self.topic.id}]
-        return [hypothesis.card for hypothesis in (*brief.earlier, *elsewhere)]
+    def _elsewhere(self) -> list[Hypothesis]:
+        """Those of the user's other topics. The sample and backtests stand apart."""
+        if self.topic.kind is not TopicKind.TRACKED:
+            return []
+        notebook = self.workspace.notebook
+        tracked = {t.id for t in notebook.topics.visible() if t.kind is TopicKind.TRACKED}
+        shown = notebook.hypotheses.with_status(Status.NEW, Status.PROMOTED, Status.DISCARDED)
+        return [h for h in shown if h.topic_id in tracked and h.topic_id != self.topic.id]
 
     def _hypothesis(self, card: Card, window: Window) -> Hypothesis:
         today = self.workspace.today()

@@ -7,7 +7,7 @@ from ckm_desktop.domain.knowledge import Change, ChangeKind, Window
 from ckm_desktop.domain.text import counted, shorten
 
 ENTRIES = 6
-ENTRY_CHARACTERS = 500
+ENTRY_CHARACTERS = 600
 
 
 def running_summary(windows: Sequence[Window]) -> str:

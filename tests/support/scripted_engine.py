@@ -77,7 +77,7 @@ def drafts(material):
     wanted = int(re.search(r"Hypotheses wanted: (\d+)", material)[1])
     abstracts = re.findall(r"^(\d{4}\.\d{4,5}): (.*?)\. ", material, re.MULTILINE)
     items = shown_claims(material) or [(0, title, [paper]) for paper, title in abstracts]
-    earlier = material.partition("# Earlier hypotheses")[2]
+    earlier = "".join(re.findall(r"^# Earlier hypotheses.*\n((?:.+\n)*)", material, re.MULTILINE))
     items = [item for item in items if item[1][:40] not in earlier]
     pairs = list(zip(items[::2], items[1::2], strict=False))[:wanted]
     return {

@@ -42,6 +42,7 @@ class BatchTask(Generic[T]):
     instructions: str
     schema: type[T]
     most_papers: int
+    abstract_tokens: int
     output_per_paper: int
     preamble: Callable[[Sequence[Excerpt], int], str]  # given a batch and its token allowance
 
@@ -81,7 +82,7 @@ class BatchTask(Generic[T]):
         allowance = (
             min(MOST_TOKENS, require_room(self.model, room) * 3 // 5) if alone else MOST_TOKENS
         )
-        shown = NumberedPapers(batch, allowance)
+        shown = NumberedPapers(batch, self.abstract_tokens, allowance)
         material = f"{self.preamble(batch, room // 3)}\n\n{shown}"
         if estimate_tokens(material) > room and not alone:
             return [fitted for half in _halves(batch) for fitted in self._fitted(half)]

@@ -4,18 +4,23 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
-from ckm_desktop.domain.hypothesis import USER_AUTHOR, Hypothesis, Status
+from ckm_desktop.domain.hypothesis import USER_AUTHOR, Hypothesis, PilotStage, Status
 from ckm_desktop.domain.knowledge import ChangeKind, Claim, ClaimKind
 from ckm_desktop.domain.paper import Paper
-from ckm_desktop.domain.text import shorten
-from ckm_desktop.metabolism.engine import Brief, Excerpt
-from ckm_desktop.metabolism.prompted.numbering import telling_sentences
+from ckm_desktop.domain.text import one_line, shorten
+from ckm_desktop.metabolism.engine import Brief
+from ckm_desktop.metabolism.likeness import relevant_claims
+from ckm_desktop.metabolism.prompted.abridging import abridged
+from ckm_desktop.metabolism.prompted.numbering import MOST_TOKENS
 from ckm_desktop.models.language_model import estimate_tokens
 from ckm_desktop.retrieval.words import word_similarity
 
 PAPERS_PER_CLAIM = 3
-EARLIER_HYPOTHESES = 12
-VERDICTS = 6
+EARLIER_HYPOTHESES, VERDICTS = 10, 6
+FROM_OTHER_TOPICS = 3  # more of each
+RELATED_CLAIMS = 8
+
+_UNDECIDED = (None, PilotStage.QUEUED, PilotStage.RUNNING)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,18 +30,20 @@ class Line:
 
 
 class NotebookView:
-    """Sections take turns for the room, so a small context still sees some of each."""
+    """Sections take turns for the room, so a small context still sees some of each.
+
+    What changes least comes first, so that a provider's prefix cache covers it.
+    """
 
     def __init__(self, brief: Brief, tokens: int, *, own_words: bool) -> None:
         self._brief = brief
         self._own_words = own_words
-        self._heading = (
-            f"Topic: {brief.topic.name}\nDate: {brief.window.span.end}\n"
-            f"Compute: {shorten(brief.compute, 400) or 'one GPU, or a modest API budget'}"
-        )
+        compute = shorten(one_line(brief.compute), 400) or "one GPU, or a modest API budget"
+        self._heading = f"Compute: {compute}\nTopic: {brief.topic.name}"
+        self._date = f"Date: {brief.window.span.end}"
         sections = self._sections()
         self._kept: dict[str, list[Line]] = {title: [] for title in sections}
-        tokens -= estimate_tokens(f"{self._heading} {' '.join(sections)}")
+        tokens -= estimate_tokens(" ".join([self._heading, *sections, self._date]))
         turns = zip_longest(*([(t, line) for line in lines] for t, lines in sections.items()))
         shown = set()
         for title, line in filter(None, chain.from_iterable(turns)):
@@ -56,13 +63,13 @@ class NotebookView:
             for title, lines in self._kept.items()
             if lines
         )
-        return "\n\n".join([self._heading, *sections])
+        return "\n\n".join([self._heading, *sections, self._date])
 
     def _sections(self) -> dict[str, list[Line]]:
         brief = self._brief
         claims = brief.knowledge.standing
         if not claims:
-            return {"Papers": list(map(_abstract, brief.recent)), **self._hypotheses()}
+            return {**self._hypotheses(), "Papers": list(map(_abstract, brief.recent))}
         rank = {paper.id: position for position, paper in enumerate(brief.recent)}
 
         def best_paper(claim: Claim) -> int:
@@ -77,14 +84,21 @@ class NotebookView:
 
         conflicts = sorted(brief.knowledge.conflicts(), key=lambda pair: -pair[1].window)
         gaps = sorted((claim for claim in claims if claim.kind is ClaimKind.GAP), key=weight)
-        settled = sorted(claims, key=lambda claim: (not claim.pinned, -len(claim.paper_ids)))
+        settled = [claim for claim in claims if claim.pinned or len(claim.paper_ids) > 1]
+        settled.sort(key=lambda claim: (not claim.pinned, -len(claim.paper_ids)))
+        new = changed(ChangeKind.NEW, ChangeKind.ANSWERED)
+        # Without these, the model would not see the baselines that the new work builds on.
+        older = [claim for claim in claims if best_paper(claim) == len(rank)]
+        leading = [claim.original for claim in new[:RELATED_CLAIMS]] or [brief.topic.name]
         return {
+            **self._hypotheses(),
             "Earlier periods": [Line(t) for t in reversed(brief.running_summary.splitlines())],
             "Detected changes": [
                 Line(f"{s.trigger}, claims {list(s.claims)}: {s.description}")
                 for s in brief.signals
             ],
-            "New claims": self._claims(changed(ChangeKind.NEW, ChangeKind.ANSWERED)),
+            "New claims": self._claims(new),
+            "Related earlier claims": self._claims(relevant_claims(older, leading, RELATED_CLAIMS)),
             "Claims that gained evidence": self._claims(changed(ChangeKind.CONFIRMED)[:10]),
             "Best supported or pinned claims": self._claims(settled[:6]),
             "Gaps": self._claims(gaps[:10]),
@@ -94,7 +108,6 @@ class NotebookView:
             "Leads from a statistical forecast": [
                 _joined([Line(lead.reason), *map(_title, lead.papers)], " ") for lead in brief.leads
             ],
-            **self._hypotheses(),
         }
 
     def _claims(self, claims: Iterable[Claim]) -> list[Line]:
@@ -109,29 +122,42 @@ class NotebookView:
         return lines
 
     def _hypotheses(self) -> dict[str, list[Line]]:
-        shareable = [h for h in self._brief.earlier if self._own_words or h.author != USER_AUTHOR]
-        judged = [h for h in reversed(shareable) if h.status is not Status.NEW][:VERDICTS]
-        others = [h for h in shareable if h not in judged]
-        if len(others) > EARLIER_HYPOTHESES:
-            period = " ".join(paper.title for paper in self._brief.recent)
-            closeness = word_similarity([period], [h.card.text for h in others])[0]
-            others = [others[n] for n in (-closeness).argsort(kind="stable")[:EARLIER_HYPOTHESES]]
+        brief = self._brief
+        judged = self._nearest([h for h in brief.earlier if h.status is not Status.NEW], VERDICTS)
+        lessons = [h for h in brief.elsewhere if self._own_words and _lesson(h)]
+        judged += self._nearest(lessons, FROM_OTHER_TOPICS)
+        others = self._nearest([h for h in brief.earlier if h not in judged], EARLIER_HYPOTHESES)
+        others += self._nearest([h for h in brief.elsewhere if h not in judged], FROM_OTHER_TOPICS)
         return {
-            "Earlier hypotheses, not to repeat": [
-                Line(shorten(h.card.statement, 200)) for h in others
-            ],
             "Earlier hypotheses that the researcher has judged": [
                 Line(f"{shorten(h.card.statement, 200)} -> {self._verdict(h)}") for h in judged
             ],
+            "Earlier hypotheses, not to repeat": [
+                Line(shorten(h.card.statement, 200)) for h in others
+            ],
         }
 
+    def _nearest(self, hypotheses: Sequence[Hypothesis], count: int) -> list[Hypothesis]:
+        """Those that the model may see and that are most like the recent papers, oldest first."""
+        shareable = [h for h in hypotheses if self._own_words or h.author != USER_AUTHOR]
+        if len(shareable) <= count:
+            return shareable
+        period = " ".join(paper.title for paper in self._brief.recent)
+        closeness = word_similarity([period], [h.card.text for h in shareable])[0]
+        return [shareable[n] for n in sorted((-closeness).argsort(kind="stable")[:count])]
+
     def _verdict(self, hypothesis: Hypothesis) -> str:
-        triage = hypothesis.triage
-        if not self._own_words:
-            return hypothesis.status
-        if hypothesis.status is Status.PROMOTED and triage.pilot_stage:
-            return shorten(f"pilot {triage.pilot_stage}. {triage.pilot_result}", 300)
-        return shorten(f"{hypothesis.status}. {triage.discard_reason}", 300)
+        return shorten((self._own_words and _lesson(hypothesis)) or hypothesis.status, 300)
+
+
+def _lesson(hypothesis: Hypothesis) -> str:
+    """Why it was discarded or how its pilot ended; empty if the user has said neither."""
+    triage = hypothesis.triage
+    if hypothesis.status is Status.DISCARDED and triage.discard_reason:
+        return f"discarded: {one_line(triage.discard_reason)}"
+    if hypothesis.status is Status.PROMOTED and triage.pilot_stage not in _UNDECIDED:
+        return f"pilot {triage.pilot_stage}. {one_line(triage.pilot_result)}"
+    return ""
 
 
 def _title(paper: Paper) -> Line:
@@ -139,7 +165,7 @@ def _title(paper: Paper) -> Line:
 
 
 def _abstract(paper: Paper) -> Line:
-    return _joined([_title(paper), *map(Line, telling_sentences(Excerpt(paper)))], " ")
+    return _joined([_title(paper), *map(Line, abridged(paper.abstract, MOST_TOKENS))], " ")
 
 
 def _joined(lines: Sequence[Line], separator: str) -> Line:

@@ -3,25 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from ckm_desktop.abstracts.moves import Move, moves
-from ckm_desktop.domain.text import sentences
 from ckm_desktop.metabolism.edits import Citation
 from ckm_desktop.metabolism.engine import Excerpt
+from ckm_desktop.metabolism.prompted.abridging import abridged, without_opener
 from ckm_desktop.models.language_model import estimate_tokens
 
 MOST_TOKENS = 900  # of one paper: a long abstract and its passages
-
-
-def telling_sentences(excerpt: Excerpt) -> list[str]:
-    """Leaves out links, and scene-setting other than the last stated problem."""
-    parts = sentences(excerpt.paper.abstract)
-    labels = moves(parts)
-    opening = [n for n, move in enumerate(labels) if move in (Move.BACKGROUND, Move.PROBLEM)]
-    problems = [n for n in opening if labels[n] is Move.PROBLEM]
-    # With its own work in a sentence or two, the rest of the abstract is the contribution.
-    skipped = set(opening) - set(problems[-1:]) if len(parts) - len(opening) > 2 else set()
-    kept = [s for n, s in enumerate(parts) if n not in skipped and labels[n] is not Move.ASIDE]
-    return [*(kept or parts), *excerpt.passages]
 
 
 def within(lines: Iterable[str], tokens: int) -> list[str]:
@@ -36,10 +23,13 @@ def within(lines: Iterable[str], tokens: int) -> list[str]:
 
 
 class NumberedPapers:
-    def __init__(self, excerpts: Sequence[Excerpt], tokens_each: int = MOST_TOKENS) -> None:
+    def __init__(self, excerpts: Sequence[Excerpt], abstract_tokens: int, tokens_each: int) -> None:
         self.papers = {number: item.paper for number, item in enumerate(excerpts, 1)}
         self._sentences = {
-            number: within(telling_sentences(item), tokens_each - estimate_tokens(item.paper.title))
+            number: within(
+                [*abridged(item.paper.abstract, abstract_tokens), *item.passages],
+                tokens_each - estimate_tokens(item.paper.title),
+            )
             for number, item in enumerate(excerpts, 1)
         }
 
@@ -47,7 +37,7 @@ class NumberedPapers:
         return "\n\n".join(
             "\n".join(
                 [f"Paper {number}: {paper.title}"]
-                + [f"{n} {sentence}" for n, sentence in enumerate(self._sentences[number], 1)]
+                + [f"{n} {without_opener(s)}" for n, s in enumerate(self._sentences[number], 1)]
             )
             for number, paper in self.papers.items()
         )

@@ -22,7 +22,8 @@ from ckm_desktop.retrieval.words import word_similarity
 PAPERS_PER_NOTES_CALL, TOKENS_PER_NOTES = 12, 260
 PAPERS_PER_UPDATE_CALL, TOKENS_PER_UPDATE = 24, 130
 TOKENS_PER_RELATIONS = 70
-CLAIMS_PER_PAPER, MOST_CLAIMS = 4, 28
+ABSTRACT_FOR_NOTES, ABSTRACT_FOR_UPDATE = 260, 150  # tokens; an update wants one claim of a paper
+CLAIMS_PER_PAPER, MOST_CLAIMS = 4, 24
 ITEMS_TO_SORT = 60  # the rest join the sub-theme that they most resemble
 LONGEST_CLAIM, LONGEST_THEME = 400, 60
 
@@ -39,6 +40,7 @@ class PromptedReader:
             prompt("notes"),
             responses.Notes,
             PAPERS_PER_NOTES_CALL,
+            ABSTRACT_FOR_NOTES,
             TOKENS_PER_NOTES,
             lambda _batch, _tokens: f"Topic: {topic.name}",
         )
@@ -73,7 +75,8 @@ class PromptedReader:
         def preamble(batch: Sequence[Excerpt], tokens: int) -> str:
             count = min(MOST_CLAIMS, CLAIMS_PER_PAPER * len(batch))
             claims = relevant_claims(knowledge.standing, [item.paper.text for item in batch], count)
-            heading = [f"Topic: {topic.name}", f"Sub-themes: {'; '.join(knowledge.themes())}"]
+            themes = "; ".join(sorted(knowledge.themes()))  # in an order that seldom changes
+            heading = [f"Topic: {topic.name}", f"Sub-themes: {themes}"]
             lines = [*heading, "Known claims:", *map(self._claim_line, claims)]
             return "\n".join(within(lines, tokens))
 
@@ -83,6 +86,7 @@ class PromptedReader:
             f"{prompt('update')}\n\n{prompt('relations')}" if relations else prompt("update"),
             responses.UpdateWithRelations if relations else responses.Update,
             PAPERS_PER_UPDATE_CALL,
+            ABSTRACT_FOR_UPDATE,
             TOKENS_PER_UPDATE + TOKENS_PER_RELATIONS * relations,
             preamble,
         )

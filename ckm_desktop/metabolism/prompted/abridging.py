@@ -1,0 +1,47 @@
+"""The sentences of an abstract that carry its contribution. They are most of what a cycle costs."""
+
+import re
+
+from ckm_desktop.abstracts.moves import Move, moves
+from ckm_desktop.domain.text import sentences
+from ckm_desktop.models.language_model import estimate_tokens
+
+_OPENER = re.compile(
+    r"(?:(?:In this (?:paper|work|study|article)|To this end|In light of this|In response"
+    r"|To (?:address|tackle|solve|overcome|bridge|fill|mitigate) (?:this|these|the)(?: \w+)?"
+    r"|Specifically|In particular|Furthermore|Moreover|Additionally|In addition|Besides|Therefore"
+    r"|Finally|Notably|Here|Thus), )+"
+)
+_NAMES_IDEA = re.compile(r"\b(?:key|core|main|central) (?:idea|insight|design|innovation)")
+_STATES_FIGURE = re.compile(r"\d\\?%|\d\.\d")
+
+
+def without_opener(sentence: str) -> str:
+    opener = _OPENER.match(sentence)
+    return sentence[opener.end() :] if opener else sentence
+
+
+def abridged(abstract: str, tokens: int) -> list[str]:
+    """The proposal, its mechanism and its result at any length, then what else fits; in order."""
+    parts = sentences(abstract)
+    labels = moves(parts)
+
+    def where(*wanted: Move) -> list[int]:
+        return [n for n, move in enumerate(labels) if move in wanted]
+
+    own = where(Move.PROPOSAL, Move.DETAIL, Move.FINDING, Move.OUTLOOK)
+    if not own:
+        return parts
+    proposals = where(Move.PROPOSAL) or own
+    mechanism = [n for n in where(Move.DETAIL) if n > proposals[0]]
+    mechanism.sort(key=lambda n: not _NAMES_IDEA.search(parts[n]))
+    results = sorted(where(Move.FINDING), key=lambda n: not _STATES_FIGURE.search(parts[n]))
+    kept = {*proposals[:2], *mechanism[:1], *(results or own[::-1])[:1]}
+    # With its own work in a sentence or two, the rest of the abstract is the contribution.
+    setting = where(Move.BACKGROUND, Move.PROBLEM) if len(own) < 3 else []
+    sizes = [estimate_tokens(without_opener(part)) for part in parts]
+    problem = where(Move.PROBLEM)[-1:]
+    for n in (*where(Move.OUTLOOK), *mechanism[:2], *problem, *results, *own, *setting):
+        if sum(sizes[m] for m in {*kept, n}) <= tokens:
+            kept.add(n)
+    return [parts[n] for n in sorted(kept)]
