@@ -20,12 +20,15 @@ def naming(graph: Graph, *concepts: int) -> Array:
     return np.flatnonzero(named == len(concepts))[::-1]
 
 
-def about(graph: Graph, concept: int, read: Callable[[str], Paper]) -> Quote:
-    """From the newest paper with the concept in its title, or else the newest that names it."""
+def papers_on(graph: Graph, concept: int, read: Callable[[str], Paper]) -> list[Paper]:
+    """The newest with the concept in their title, or if there are none the newest that name it."""
     papers = [read(str(graph.paper_ids[row])) for row in naming(graph, concept)[:_RECENT]]
-    alone = (graph.vocabulary.concepts[concept],)
-    titled = Vocabulary(alone).find(paper.title for paper in papers)
-    return quotes(next(compress(papers, titled), papers[0]), alone)[0]
+    titled = Vocabulary((graph.vocabulary.concepts[concept],)).find(p.title for p in papers)
+    return list(compress(papers, titled)) or papers
+
+
+def about(graph: Graph, concept: int, read: Callable[[str], Paper]) -> Quote:
+    return quotes(papers_on(graph, concept, read)[0], [graph.vocabulary.concepts[concept]])[0]
 
 
 def quotes(paper: Paper, concepts: Sequence[Concept]) -> list[Quote]:

@@ -15,7 +15,11 @@ FACT = np.dtype(
 
 _LONGEST_GAP = 10
 _CONTEXT = 4  # words kept on either side of the pair
-_AMOUNTS = "expression production secretion concentration risk"
+# Nouns that may follow a concept and leave it the thing spoken of.
+_HEADS = (
+    "model system algorithm architecture training benchmark dataset test patient"
+    " expression production secretion concentration activity risk"
+)
 _DOUBT = (
     "not no never neither nor cannot t without fail failed unable lack unclear unknown whether if"
     " may might could would should possibly potentially hypothesize hypothesized hypothesis ?"
@@ -159,7 +163,7 @@ def stated_facts(scan: Scan, mentions: Matches) -> Array:
         # The second concept must end its noun phrase, or it only modifies the real argument.
         & ~scan.tied[first.start]
         & ~scan.tied[second.end]
-        & ((scan.kinds[second.end] <= Kind.BROAD) | scan.among(_AMOUNTS)[scan.stems[second.end]])
+        & ((scan.kinds[second.end] <= Kind.STOP) | scan.among(_HEADS)[scan.stems[second.end]])
     )
     matched: dict[int, tuple[_Pattern, int]] = {}  # with the concept that the pattern follows
     for at in near.tolist():

@@ -16,9 +16,10 @@ from ckm_desktop.forecast.snapshot import Snapshot, facts_among, take_snapshot
 DAYS_A_MONTH = 365.25 / 12
 _ORIGINS = 4
 _LEAST_SHARE = 0.1  # of the papers; a smaller past is too unlike the present to teach anything
-_PERSISTENCE = 0.4  # of growth, from one horizon to the next
+_PERSISTENCE = 0.55  # of growth, from one horizon to the next
+_FEW = 10  # papers, whose rise or fall is no trend
 _NEGATIVES = 80_000
-_RELATION_EXAMPLES = 30_000
+_UNTYPED = 8_000  # links with no stated relation, kept beside all that have one
 
 
 @dataclass(frozen=True)
@@ -50,13 +51,16 @@ def choose_horizon(graph: Graph) -> int:
 
 
 def expected_volume(graph: Graph, months: int) -> float:
-    """The papers to come: the last horizon's, grown by a damped share of their last growth."""
-    now, before, earlier = (months_before(graph.last_day, months * n) for n in range(3))
-    latest = graph.papers_through(now) - graph.papers_through(before)
-    previous = graph.papers_through(before) - graph.papers_through(earlier)
-    covered = (before - max(earlier, graph.days[0] - 1)) / (before - earlier or 1)
-    growth = latest * covered / previous if previous else 1
-    return float(max(1, latest) * np.clip(growth**_PERSISTENCE, 0.8, 1.5))
+    """The papers to come: the last horizon's, grown by a damped share of their latest growth.
+
+    That is the last half's over the same season a horizon earlier, as conferences come yearly.
+    """
+    half = (months + 1) // 2
+    days = [months_before(graph.last_day, back) for back in (0, half, months, months + half)]
+    now, midway, before, earlier = map(graph.papers_through, days)
+    covered = (days[2] - max(days[3], graph.days[0] - 1)) / (days[2] - days[3] or 1)
+    growth = ((now - midway) * covered + _FEW) / (before - earlier + _FEW) if before else 1
+    return float(max(1, now - before) * np.clip(growth**_PERSISTENCE, 0.7, 2))
 
 
 def past_origins(graph: Graph, prose: Prose, months: int) -> Iterator[Origin]:
@@ -89,9 +93,13 @@ def _origin(graph: Graph, snapshot: Snapshot, stop: int, random: np.random.Gener
     facts = facts_among(graph, snapshot.concepts, snapshot.papers, stop)
 
     def examples(first: Array, second: Array) -> Examples:
-        some = random.permutation(len(first))[:_RELATION_EXAMPLES]
+        stated = stated_between(facts, first, second)
+        chance = np.where(stated.any(axis=1), 1, min(1, _UNTYPED / max(1, len(first))))
+        some = random.random(len(first)) < chance
         pair = first[some], second[some]
-        return Examples(relations.of(*pair), stated_between(facts, *pair), ~relations.stated(*pair))
+        return Examples(
+            relations.of(*pair), stated[some], ~relations.stated(*pair), 1 / chance[some]
+        )
 
     return Origin(
         signals.of(first[kept], second[kept]),

@@ -80,7 +80,7 @@ def without_broad_phrases(form: str) -> str:
         for at in range(len(stems) - length + 1):
             phrase = stems[at : at + length]
             if (length > 1 or phrase[0].isupper()) and kind("".join(phrase)) == Kind.BROAD:
-                return " ".join(stems[:at] + stems[at + length :])
+                return " ".join(stems[:at] + stems[at + length :]).removeprefix("based ")
     return form
 
 

@@ -17,7 +17,7 @@ from ckm_desktop.forecast.snapshot import Snapshot
 
 SCORED = np.dtype([("first", np.int32), ("second", np.int32), ("score", np.float32)])
 _POOL = 100_000
-_SYNONYMS = 0.7  # the cosine above which two concepts are written about in the same words
+_SYNONYMS = 0.65  # the cosine above which two concepts are written about in the same words
 
 
 def best_pairs(signals: Signals, weights: Array) -> Array:

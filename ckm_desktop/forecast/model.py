@@ -84,10 +84,9 @@ def fit_from(graph: Graph, prose: Prose, months: int, origins: list[Origin]) -> 
         origins = [origin for origin in origins if origin.labels.any()]
         method = Method.POPULARITY if _popularity_wins(origins) else Method.TRAINED
         weights = POPULARITY_ALONE if method is Method.POPULARITY else train(origins)
-        latest = origins[0]
         calibrated = Calibrated(
-            calibrate(latest.values @ weights, latest.labels, latest.counts),
-            calibrate(latest.values @ POPULARITY_ALONE, latest.labels, latest.counts),
+            _calibration(origins, weights),
+            _calibration(origins, POPULARITY_ALONE),
             fit_relations([origin.new_links for origin in origins]),
             fit_relations([origin.old_links for origin in origins]),
         )
@@ -106,6 +105,12 @@ def train(origins: Sequence[Origin], columns: Array | None = None) -> Array:
     )
     rising = np.array(PATH_COLUMNS)  # so that removing a path can never raise a score
     return fit_logistic(values, labels, counts, PRIOR * used, trust=_TRUST, rising=rising).weights
+
+
+def _calibration(origins: list[Origin], weights: Array) -> Calibration:
+    """On every origin: one alone passes its year's few rising concepts off as the rule."""
+    parts = [(origin.values @ weights, origin.labels, origin.counts) for origin in origins]
+    return calibrate(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _popularity_wins(origins: list[Origin]) -> bool:

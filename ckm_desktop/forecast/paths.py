@@ -68,15 +68,16 @@ class Neighbourhood:
         return self._logit(walks) - self._whole
 
     def strongest(self, count: int) -> list[Influence]:
-        """By the mean of necessity and sufficiency, preferring intermediates not yet shown."""
-        found = [Influence(r, self.necessity([r]), self.sufficiency(r)) for r in self.routes()]
-        found.sort(key=lambda path: -(path.necessity + path.sufficiency))
+        """By necessity, preferring intermediates not yet shown.
+
+        No lone path comes near a dense neighbourhood's score, so sufficiency ranks them poorly.
+        """
+        necessity = {route: self.necessity([route]) for route in self.routes()}
         chosen, used = list[Influence](), Counter[int]()
-        while found and len(chosen) < count:
-            best = min(found, key=lambda path: sum(used[row] for row in path.route[1:-1]))
-            found.remove(best)
-            chosen.append(best)
-            used.update(best.route[1:-1])
+        while necessity and len(chosen) < count:
+            best = min(necessity, key=lambda r: (sum(used[row] for row in r[1:-1]), -necessity[r]))
+            chosen.append(Influence(best, necessity.pop(best), self.sufficiency(best)))
+            used.update(best[1:-1])
         return chosen
 
     def _logit_without(self, routes: Iterable[Route]) -> float:

@@ -155,8 +155,9 @@ class _Answers:
         margins = self._if_linked[at] / np.maximum(calibrated.new_links.thresholds, _WORTH_NAMING)
         if margins[r := int(margins.argmax())] >= 1:
             relation = TYPED_RELATIONS[r]
-            if self._forwards[at, r] < 0.5:
-                subject, target = target, subject
+        # Even with no relation to name, the means reads best before the end.
+        if self._forwards[at, r if margins[r] >= 1 else self._if_linked[at].argmax()] < 0.5:
+            subject, target = target, subject
         return self._forecast(at, subject, relation, target, float(self._link[at]))
 
     def as_triple(self, at: int, relation: Relation) -> Forecast:

@@ -10,7 +10,7 @@ from ckm_desktop.forecast.logistic import Logistic, fit_logistic
 from ckm_desktop.forecast.scan import Array
 from ckm_desktop.forecast.snapshot import Snapshot
 
-_LEAST_POSITIVES = 10
+_LEAST_POSITIVES = 5
 _HABIT = 0.1  # of the papers that name a concept
 _LIKE_CONCEPTS = 15
 _BORROWED_PAPERS = 5  # how many of its own papers a concept's neighbours in meaning are worth
@@ -101,6 +101,7 @@ class Examples:
     values: Array  # as `RelationSignals.of` gives them
     labels: Array  # pairs by relations: first stated within the horizon
     open: Array  # pairs by relations: not stated before
+    counts: Array  # how many pairs each stands for
 
 
 @dataclass(frozen=True)
@@ -123,15 +124,16 @@ def fit_relations(examples: Sequence[Examples]) -> RelationModel:
     for r in range(count):
         values = np.concatenate([batch.values[batch.open[:, r], r] for batch in examples])
         labels = np.concatenate([batch.labels[batch.open[:, r], r] for batch in examples])
+        counts = np.concatenate([batch.counts[batch.open[:, r]] for batch in examples])
         if labels.sum() >= _LEAST_POSITIVES:
-            model = fit_logistic(values, labels, np.ones(len(labels)), _PRIOR, trust=10)
+            model = fit_logistic(values, labels, counts, _PRIOR, trust=10)
             weights[r], biases[r] = model.weights, model.bias
-            thresholds[r] = _best_threshold(model.probability(values), labels)
+            thresholds[r] = _best_threshold(model.probability(values), labels, counts)
     return RelationModel(weights, biases, thresholds)
 
 
-def _best_threshold(scores: Array, labels: Array) -> float:
+def _best_threshold(scores: Array, labels: Array, counts: Array) -> float:
     order = np.argsort(-scores, kind="stable")
-    f1 = 2 * np.cumsum(labels[order]) / (np.arange(1, len(order) + 1) + labels.sum())
+    f1 = 2 * np.cumsum(labels[order]) / (np.cumsum(counts[order]) + labels.sum())
     f1[: labels.sum() // 2] = 0  # a peak among so few is luck
     return float(scores[order[f1.argmax()]])

@@ -51,12 +51,12 @@ class Scan:
     def __init__(self, documents: Iterable[Sequence[str]]) -> None:
         piece_numbers: dict[str, int] = defaultdict(count().__next__)
         pieces, lengths = array("i", [piece_numbers[_BREAK]]), []
+        number_of = piece_numbers.__getitem__
         for document in documents:
             lengths.append(len(document))
             for sentence in document:
                 text = sentence.lower() if sentence.isupper() and len(sentence) > 30 else sentence
-                pieces.extend(map(piece_numbers.__getitem__, text.replace(_BREAK, " ").split()))
-                pieces.append(0)
+                pieces.fromlist([*map(number_of, text.replace(_BREAK, " ").split()), 0])
 
         # Each distinct piece between spaces is parsed once, however often it occurs.
         word_numbers: dict[str, int] = defaultdict(count().__next__)

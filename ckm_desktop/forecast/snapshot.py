@@ -19,6 +19,7 @@ _HUB_SHARE = 0.1
 _UNSEEN_WEIGHT = 5.0  # keeps a rare concept's few links from counting as strong ones
 _PAIRS_AT_ONCE = 400_000
 _STUDIED_SHARE = 0.1
+_LUCKY_TITLE_PAPERS = 500  # among so many, almost any phrase reaches one title
 _EFFECTS = (Relation.INCREASES, Relation.DECREASES, Relation.TREATS)
 
 # Half-lives, as shares of the horizon, so that slow and fast fields are treated alike.
@@ -73,7 +74,8 @@ class Snapshot:
     def studied(self) -> Array:
         """Which concepts papers are about, unlike a metric or a test set that they only report."""
         effects = self.roles[:, [TYPED_RELATIONS.index(one) for one in _EFFECTS]].sum(axis=(1, 2))
-        return np.asarray(self.titles + effects >= _STUDIED_SHARE * self.counts)
+        by_luck = self.papers >= _LUCKY_TITLE_PAPERS
+        return np.asarray(self.titles + effects - by_luck >= _STUDIED_SHARE * self.counts)
 
     def row(self, concept: int) -> int | None:
         rows = np.flatnonzero(self.concepts == concept)

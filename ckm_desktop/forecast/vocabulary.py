@@ -108,9 +108,9 @@ def _is_padding(concept: Concept, known: dict[str, str]) -> bool:
     def pads(word: str, rest: str) -> bool:
         # One ordinary word may mean something else beside a broad one: "tensor field".
         whole = rest in known and (" " in rest or rest.isupper() or not known[rest].islower())
-        return whole and lexicon.kind(word) == Kind.BROAD
+        return whole and lexicon.kind(word) <= Kind.BROAD
 
-    if pads(last, head):
+    if pads(last, head) or (lexicon.kind(first) == Kind.STOP and pads(first, tail)):
         return True
     if concept.acronym:  # "neural machine translation" is a term of its own
         return False
@@ -248,7 +248,7 @@ class _Usage:
 def _is_concept(form: str, usage: _Usage, number: int, definitions: int) -> bool:
     stems = form.split()
     kinds = [lexicon.kind(stem) for stem in stems]
-    if max(kinds) <= Kind.BROAD or lexicon.kind(form_key(form)) <= Kind.BROAD:
+    if max(kinds) <= Kind.BROAD or lexicon.kind(form_key(form)) <= Kind.PLAIN:
         return False
     if lexicon.modifies(stems[-1]) or usage.headline[number] > 0.6:
         return False
@@ -260,6 +260,7 @@ def _is_concept(form: str, usage: _Usage, number: int, definitions: int) -> bool
         whole = alone >= 0.25 and min(usage.opening[number], usage.closing[number]) >= 0.35
         whole &= usage.final[number] >= 0.25  # or it is a modifier, such as "client-side"
         whole &= usage.clause[number] < 0.7
+        whole &= len(kinds) - kinds.count(Kind.STOP) > 1  # as is "low-rank"
         enough = 0.35 if Kind.EXACT in kinds else 0.5
         return bool(whole and topical + usage.acting[number] >= enough)
     if kinds[0] != Kind.EXACT or len(form) < 3:
@@ -307,10 +308,13 @@ class _Speller:
     def _written(self, start: int, end: int) -> str:
         scan = self._scan
         shares = self._lower_share[scan.stems[start:end]].tolist()
+        spelled = scan.spelled(start, end)
         words = [
-            word.lower() if share >= _PROPER_NOUN and not lexicon.is_name(word) else word
-            for word, share in zip(scan.spelled(start, end), shares, strict=True)
+            word.lower() if share >= (0.8 if lexicon.is_name(word) else _PROPER_NOUN) else word
+            for word, share in zip(spelled, shares, strict=True)
         ]
+        if any(word.istitle() and word.isalpha() for word in words[1:]):
+            words = spelled  # a proper name, such as "Segment Anything Model"
         return " ".join(words).replace(" -", "-").lstrip("-")
 
 

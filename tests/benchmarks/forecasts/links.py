@@ -114,9 +114,10 @@ def report_whether(trial, baselines):
 
     defined = np.array([bool(c.acronym) and c.papers >= 8 for c in trial.model.concepts])
     subset = (defined[trial.first] & defined[trial.second]).astype(np.float32)
-    among = {name: rankings[name].average_precision(subset) for name in (*baselines, "forecaster")}
-    ratio = among.pop("forecaster") / max(among.values())
-    print(f"  among the {defined.sum()} concepts with an acronym and eight papers: {ratio:.2f}")
+    if subset @ labels >= 30:
+        theirs = max(rankings[name].average_precision(subset) for name in baselines)
+        ratio = ours.average_precision(subset) / theirs
+        print(f"  among the {defined.sum()} concepts with an acronym and eight papers: {ratio:.2f}")
     report_whole_vocabulary(trial, ours)
 
 
@@ -126,7 +127,7 @@ def report_whole_vocabulary(trial, ours):
     free = np.triu(~together(graph.mentions), 1)
     labels = together(trial.future.mentions)[free]
     counts = trial.recent(trial.model.months // 2).sum(axis=0)
-    theirs = Ranking(np.outer(counts, counts)[free], labels).average_precision()
+    theirs = measures.counted_precision(np.outer(counts, counts)[free].astype(int), labels)
     missed = labels.sum() - trial.labels.sum()
     print(
         f"  over all {len(counts):,} concepts: recall {trial.labels.sum() / labels.sum():.2f},"
@@ -155,15 +156,17 @@ def report_calibration(trial):
     print(f"  Brier {brier:.5f}; prevalence alone {trial.labels.var():.5f}")
     listed = listing.varied(model.best, model.concepts, model.snapshot, 1_000, 3)
     top = model.best[:1_000]
-    known = Signals(model.snapshot, papers).of(top["first"], top["second"]) @ model.weights
-    for name, pairs, scores in (
-        ("top 1,000", top, top["score"]),
-        (f"first {len(listed):,} listed", listed, listed["score"]),
-        (f"top 1,000, given {papers:,} papers for {model.volume:,.0f} expected", top, known),
-    ):
-        said, seen = probability(scores), trial.linked[pairs["first"], pairs["second"]]
-        bins = [f"{p:.2f}>{y:.2f} ({n})" for n, p, y in measures.reliability(said, seen)]
-        print(f"  ECE {measures.calibration_error(said, seen):.3f}, {name}:", " ".join(bins))
+    informed = Signals(model.snapshot, papers)
+    print(f"  {model.volume:,.0f} papers expected, {papers:,} came")
+    for name, pairs in (("top 1,000", top), (f"first {len(listed):,} listed", listed)):
+        pair = pairs["first"], pairs["second"]
+        said, seen = probability(pairs["score"]), trial.linked[pair]
+        knowing = probability(informed.of(*pair) @ model.weights)
+        print(
+            f"  ECE {measures.calibration_error(said, seen):.3f}, {name}"
+            f" ({measures.calibration_error(knowing, seen):.3f} given the true volume):",
+            *(f"{p:.2f}>{y:.2f} ({n})" for n, p, y in measures.reliability(said, seen)),
+        )
 
 
 def report_relations(trial):
@@ -180,8 +183,12 @@ def report_relations(trial):
         chosen = scores >= relations.thresholds
         r = usual[0].argmax()
         print(f"    AUC for the commonest relation {Ranking(scores[:, r], labels[:, r]).auc():.3f}")
-        print("    forecaster:", measures.relation_quality(ranked, chosen, labels))
-        print("    commonest: ", measures.relation_quality(usual, usual == usual.max(), labels))
+        typed = labels.any(axis=1)
+        for name, ranks, named in (("forecaster", ranked, chosen), ("commonest", usual, None)):
+            first = ranks == ranks.max(axis=1, keepdims=True)
+            every = measures.relation_quality(ranks, first if named is None else named, labels)
+            stated = measures.relation_quality(ranks[typed], first[typed], labels[typed])
+            print(f"    {name}, all new links: {every}\n    {name}, the typed ones: {stated}")
 
 
 def random_route(model, like, random):

@@ -21,7 +21,13 @@ class Ranking:
         return float(1 - negatives[self.labels].mean() / negatives[-1])
 
 
-def ratio_interval(ours, theirs, first, second, resamples=40):
+def counted_precision(scores, labels):
+    """Average precision of whole-number scores, without a sort. Ties share a precision."""
+    pairs, hits = (np.bincount(scores, weights)[::-1] for weights in (None, labels))
+    return float(hits @ (np.cumsum(hits) / np.cumsum(pairs)) / hits.sum())
+
+
+def ratio_interval(ours, theirs, first, second, resamples=20):
     """A 90% interval for the ratio of average precisions, resampling concepts."""
     random, ratios = np.random.default_rng(0), []
     for _ in range(resamples):
