@@ -8,6 +8,7 @@ from ckm_desktop.notebook.activity import ActivityStore
 from ckm_desktop.notebook.backtests import BacktestStore
 from ckm_desktop.notebook.backups import Backups
 from ckm_desktop.notebook.calls import CallStore
+from ckm_desktop.notebook.clock import ClockStore
 from ckm_desktop.notebook.concepts import ConceptStore
 from ckm_desktop.notebook.coverage import CoverageStore
 from ckm_desktop.notebook.database import Database
@@ -39,6 +40,7 @@ class Notebook:
         self.activity = ActivityStore(database)
         self.backtests = BacktestStore(database)
         self.calls = CallStore(database)
+        self.clock = ClockStore(database)
         self.concepts = ConceptStore(database)
         self.coverage = CoverageStore(database)
         self.files = FileStore(database)

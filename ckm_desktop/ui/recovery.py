@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QDialog
 from ckm_desktop.domain.errors import CancelledError, CkmError, DamagedError
 from ckm_desktop.notebook.backups import Backups
 from ckm_desktop.notebook.restoring import Restored, restore
+from ckm_desktop.ui import theme
 from ckm_desktop.ui.background import Pool
 from ckm_desktop.ui.jobs import RunningJob
 from ckm_desktop.ui.widgets.backup_list import BackupList
@@ -39,6 +40,7 @@ class Recovery(QDialog):
         self._pool = Pool("restore", 1, self)
         self._running: RunningJob | None = None
         self.setWindowTitle("CKM Desktop")
+        self.setStyleSheet(theme.window_css())
         heading, text, leave = _RESTORING if source else _DAMAGED
         self.list = BackupList(
             "Restore an export, or move notebook.db out of its folder to start afresh."

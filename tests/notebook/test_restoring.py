@@ -11,7 +11,15 @@ from ckm_desktop.notebook import Notebook, unpacking
 from ckm_desktop.notebook.backups import Backups, Occasion
 from ckm_desktop.notebook.restoring import restore
 from tests.support.builders import add_topic
-from tests.support.contents import connect, contents, damage_table, files, later_format, overwrite
+from tests.support.contents import (
+    connect,
+    contents,
+    damage_table,
+    files,
+    later_format,
+    later_script,
+    overwrite,
+)
 
 HARMS = {
     "overwritten": overwrite,
@@ -127,7 +135,10 @@ def test_a_migration_is_preceded_by_a_backup_of_the_old_format(
 ):
     before = contents(folder)
     with monkeypatch.context() as patch:
-        later_format(patch, tmp_path, "alter table topics add column colour text default 'red';")
+        later_format(
+            patch,
+            later_script(tmp_path, "alter table topics add column colour text default 'red';"),
+        )
         with pytest.raises(CkmError, match="An earlier version"):
             Notebook(folder)
         notebook.close()
@@ -143,7 +154,7 @@ def test_a_migration_that_would_orphan_rows_changes_nothing(
 ):
     notebook.close()
     before = contents(folder)
-    later_format(monkeypatch, tmp_path, "create table more (a);\ndelete from topics;")
+    later_format(monkeypatch, later_script(tmp_path, "create table more (a);\ndelete from topics;"))
     with pytest.raises(CkmError, match="would lose data"):
         Notebook(folder)
     assert contents(folder) == before
@@ -154,7 +165,7 @@ def test_a_newer_format_is_refused_untouched(ckm, notebook, folder, tmp_path, mo
     newer = shutil.copytree(folder, tmp_path / "newer")
     monkeypatch.setenv("CKM_NOTEBOOK", str(newer))
     with monkeypatch.context() as patch:
-        later_format(patch, tmp_path, "create table more (a);")
+        later_format(patch, later_script(tmp_path, "create table more (a);"))
         sources = [ckm.json("backup")["path"], ckm.json("export", "notebook", tmp_path)["folder"]]
     before = files(newer, "*"), contents(folder)
 

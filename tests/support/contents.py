@@ -68,10 +68,14 @@ def damage_table(folder, table):
     overwrite(folder / "notebook.db", (page - 1) * 4096)
 
 
-def later_format(monkeypatch, tmp_path, sql):
-    """Make this a later version of the app, with one more migration."""
-    script = tmp_path / "999_later.sql"
+def later_script(folder, sql):
+    script = folder / "999_later.sql"
     script.write_text(sql, encoding="utf-8")
+    return script
+
+
+def later_format(monkeypatch, script):
+    """Make this a later version of the app, with one more migration."""
     known = migrations.scripts()
     monkeypatch.setattr(migrations, "scripts", lambda: {**known, script.name: script})
 

@@ -1,7 +1,3 @@
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 from PySide6.QtWidgets import QFileDialog
 
@@ -13,8 +9,7 @@ from ckm_desktop.ui.dialogs.backups import BackupsDialog
 from ckm_desktop.ui.recovery import Recovery
 from tests.support.builders import add_topic
 from tests.support.contents import damage_table, overwrite
-
-ROOT = Path(__file__).parents[2]
+from tests.ui.visitor import use_app
 
 
 @pytest.fixture
@@ -23,12 +18,6 @@ def backup(notebook):
     backup = notebook.backups.make(Occasion.MANUAL, Job())
     add_topic(notebook, "later", paused=True)
     return backup
-
-
-def use_app(*steps):
-    """Start the real application, in which `tests.ui.visitor` takes these steps."""
-    command = [sys.executable, "-m", "tests.ui.visitor", *steps]
-    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=120)
 
 
 def test_a_restore_from_the_window_opens_it_again_on_the_backup(notebook, backup):

@@ -1,6 +1,8 @@
 """`python -m tests.ui.visitor STEP...` starts the application and acts in it as a user would."""
 
+import subprocess
 import sys
+from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
@@ -10,6 +12,11 @@ from ckm_desktop.ui import lifetime
 from ckm_desktop.ui.dialogs.backups import BackupsDialog
 from ckm_desktop.ui.main_window import MainWindow
 from ckm_desktop.ui.recovery import Recovery
+
+
+def use_app(*steps):
+    command, root = [sys.executable, "-m", __name__, *steps], Path(__file__).parents[2]
+    return subprocess.run(command, cwd=root, capture_output=True, text=True, timeout=240)
 
 
 def look(window):
