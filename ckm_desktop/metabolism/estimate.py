@@ -5,36 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
+from ckm_desktop.domain.errors import SourceError
+from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.knowledge import Window
 from ckm_desktop.domain.query import parse_query
 from ckm_desktop.domain.settings import Role
 from ckm_desktop.domain.span import DAY, Span
-from ckm_desktop.domain.topic import Source, Topic, TopicKind, Variant
+from ckm_desktop.domain.topic import Source, Topic, TopicKind
 from ckm_desktop.metabolism import timetable
+from ckm_desktop.metabolism.prompted import usage
+from ckm_desktop.metabolism.prompted.usage import Usage
+from ckm_desktop.metabolism.selection import FEWEST_PAPERS
 from ckm_desktop.workspace import Workspace
 
 DAYS_PER_MONTH = 30.4
-
-
-@dataclass(frozen=True, slots=True)
-class Usage:
-    read: float = 0
-    written: float = 0
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(self.read + other.read, self.written + other.written)
-
-    def __mul__(self, times: float) -> "Usage":
-        return Usage(self.read * times, self.written * times)
-
-
-# Averages in tokens, which the cost benchmark checks against real runs.
-NOTES_PER_PAPER = Usage(270, 150)
-UPDATE_PER_PAPER = Usage(190, 55)
-UPDATE_PER_CALL, PAPERS_PER_CALL = Usage(1700, 80), 24
-ABSTRACT = Usage(190, 0)
-GENERATION_PER_CALL, PER_HYPOTHESIS = Usage(4200, 0), Usage(0, 520)
-DETECTION = Usage(6000, 450)
+HISTORY_DAYS = 730  # most topics grow, so all of the past holds about two years at today's rate
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,66 +36,102 @@ def estimate_cycle(
     workspace: Workspace, topic: Topic, until: date, *, monthly: float | None = None
 ) -> Estimate:
     """The topic may be unsaved. `monthly` is its volume of papers, if a preview has told it."""
+    if not any(workspace.model(role) for role in Role):
+        return Estimate()
     store = workspace.notebook.windows
-    pending = store.pending(topic.id)
-    windows = [*store.done(topic.id), *([pending] if pending else [])]
-    finished = len(windows) - bool(pending)
-    if not windows:
-        before = Span(date.min, topic.since - DAY)
-        papers = min(topic.plan.initial_papers, _expected(workspace, topic, before, monthly))
-        windows.append(Window(0, before, papers=math.ceil(papers)))
-    for span in timetable.spans_ahead(topic, windows, until):
-        papers = min(
-            timetable.reading_cap(topic.plan, span), _expected(workspace, topic, span, monthly)
-        )
-        if papers:
-            windows.append(Window(windows[-1].number + 1, span, papers=math.ceil(papers)))
-    return _estimate(workspace, topic, windows, finished)
+    done, pending = store.done(topic.id), store.pending(topic.id)
+    windows = _with_expected(workspace, topic, [*done, *filter(None, [pending])], until, monthly)
+    usages = _cycle(topic, windows, len(done))
+    if topic.kind is not TopicKind.BACKTEST:  # which has judging of its own
+        usages |= _judging(topic, windows, len(done), until)
+    return _priced(workspace, usages)
 
 
 def estimate_reread(workspace: Workspace, topic: Topic) -> Estimate:
-    return _estimate(workspace, topic, workspace.notebook.windows.done(topic.id), finished=0)
+    return _priced(workspace, _cycle(topic, workspace.notebook.windows.done(topic.id), finished=0))
 
 
-def _expected(workspace: Workspace, topic: Topic, span: Span, monthly: float | None) -> float:
-    """How many papers a span will offer; with no way to know, more than any cap."""
+def _with_expected(
+    workspace: Workspace, topic: Topic, windows: list[Window], until: date, monthly: float | None
+) -> list[Window]:
+    """The windows so far, and those that a run would add."""
     notebook = workspace.notebook
-    if topic.kind is TopicKind.SAMPLE:
-        return len(notebook.windows.unconsidered(topic.id, span))
-    if topic.source is Source.LIBRARY:
-        return len(notebook.queries.ids(parse_query(topic.query), span))
-    if monthly is None and (read := [w for w in notebook.windows.done(topic.id) if w.number]):
-        monthly = DAYS_PER_MONTH * sum(w.candidates for w in read) / sum(w.span.days for w in read)
-    return math.inf if monthly is None else monthly * span.days / DAYS_PER_MONTH
+    online = topic.kind is not TopicKind.SAMPLE and topic.source is not Source.LIBRARY
+    volume = _volume(workspace, topic, windows, until) if online and monthly is None else monthly
+
+    def offered(span: Span) -> float:
+        if topic.kind is TopicKind.SAMPLE:
+            return len(notebook.windows.unconsidered(topic.id, span))
+        if not online or volume is None:
+            return len(notebook.queries.ids(parse_query(topic.query), span))
+        return volume * min(span.days, HISTORY_DAYS) / DAYS_PER_MONTH
+
+    if not windows:
+        before = Span(date.min, topic.since - DAY)
+        papers = min(topic.plan.initial_papers, offered(before))
+        windows = [Window(0, before, papers=math.ceil(papers))]
+    ahead = timetable.spans_ahead(topic, windows, until)
+    start = None
+    for span in ahead:
+        start = start or span.start
+        merged = Span(start, span.end)
+        if (papers := offered(merged)) >= FEWEST_PAPERS or (papers and span is ahead[-1]):
+            papers = math.ceil(min(timetable.reading_cap(topic.plan, merged), papers))
+            windows = [*windows, Window(windows[-1].number + 1, merged, papers=papers)]
+            start = None
+    return windows
 
 
-def _estimate(
-    workspace: Workspace, topic: Topic, windows: Sequence[Window], finished: int
-) -> Estimate:
+def _volume(workspace: Workspace, topic: Topic, windows: Sequence[Window], until: date) -> float:
+    """Papers a month: as so far, or as the source says. With no way to know, more than any cap."""
+    if read := [window for window in windows if window.number]:
+        return DAYS_PER_MONTH * sum(w.candidates for w in read) / sum(w.span.days for w in read)
+    if topic.kind is not TopicKind.TRACKED or until < topic.since:
+        return math.inf
+    period = Span(topic.since, until)
+    try:
+        catalogue = workspace.sources.catalogue(topic.source, all_fields=topic.all_fields)
+        page = catalogue.top(parse_query(topic.query), period, "newest", 1, Job())
+    except SourceError:
+        return math.inf
+    return DAYS_PER_MONTH * page.total / period.days
+
+
+def _cycle(topic: Topic, windows: Sequence[Window], finished: int) -> dict[Role, Usage]:
     reading, generating = Usage(), Usage()
     past = list(windows[:finished])
     for window in windows[finished:]:
-        quota = timetable.hypothesis_quota(topic.plan, [*past, window])
+        reading += usage.of_reading(topic, window)
+        if quota := timetable.hypothesis_quota(topic.plan, [*past, window]):
+            generating += usage.of_generating(topic, [*past, window], quota)
         past.append(replace(window, proposed=quota > 0))
-        if quota:
-            generating += PER_HYPOTHESIS * quota + _context(topic.plan.variant, window)
-        if topic.plan.variant is Variant.BATCH:
-            continue
-        if window.number == 0:
-            reading += NOTES_PER_PAPER * window.papers
-        else:
-            calls = math.ceil(window.papers / PAPERS_PER_CALL)
-            reading += UPDATE_PER_PAPER * window.papers + UPDATE_PER_CALL * calls
+    return {Role.EXTRACT: reading, Role.GENERATE: generating}
 
+
+def _judging(
+    topic: Topic, windows: Sequence[Window], finished: int, until: date
+) -> dict[Role, Usage]:
+    """A month's first run checks the hypotheses of earlier months against the papers since."""
+    month = until.replace(day=1)
+    checked = windows[finished - 1].span.end if finished else date.min
+    if checked >= month or finished == len(windows):
+        return {}
+    shortlists = 0.0
+    for window in windows:
+        if window.number and window.span.end < month:
+            seen_to = max(window.span.end, checked.replace(day=1))
+            later = sum(other.papers for other in windows if other.span.end > seen_to)
+            hypotheses = topic.plan.window_hypotheses * timetable.share_of_window(
+                topic.plan, window.span.days
+            )
+            shortlists += hypotheses * min(1, later / usage.PAPERS_FOR_A_SHORTLIST)
+    return {Role.PREFILTER: usage.SCREENING * shortlists, Role.JUDGE: usage.VERDICTS * shortlists}
+
+
+def _priced(workspace: Workspace, usages: dict[Role, Usage]) -> Estimate:
     total = Estimate()
-    for role, usage in ((Role.EXTRACT, reading), (Role.GENERATE, generating)):
+    for role, used in usages.items():
         if model := workspace.model(role):
-            read, written = round(usage.read), round(usage.written)
+            read, written = round(used.read), round(used.written)
             total += Estimate(read + written, model.price(read, written))
     return total
-
-
-def _context(variant: Variant, window: Window) -> Usage:
-    if variant is Variant.BATCH:
-        return ABSTRACT * window.papers + UPDATE_PER_CALL
-    return GENERATION_PER_CALL + (DETECTION if variant is Variant.FULL else Usage())

@@ -38,7 +38,7 @@ def spans(start: date, until: date, months: int) -> list[Span]:
 
 
 def reading_cap(plan: CyclePlan, span: Span) -> int:
-    return math.ceil(plan.window_papers * _share_of_window(plan, span.days))
+    return math.ceil(plan.window_papers * share_of_window(plan, span.days))
 
 
 def since_last_proposal(windows: Sequence[Window]) -> list[Window]:
@@ -53,7 +53,7 @@ def hypothesis_quota(plan: CyclePlan, windows: Sequence[Window]) -> int:
     if not unused:
         return 0
     days = Span(unused[0].span.start, unused[-1].span.end).days
-    share = _share_of_window(plan, days)
+    share = share_of_window(plan, days)
     if share == 1 or not any(window.proposed for window in windows):
         return plan.window_hypotheses
     if days < DAYS_BETWEEN_PROPOSALS or sum(w.papers for w in unused) < PAPERS_BETWEEN_PROPOSALS:
@@ -61,5 +61,5 @@ def hypothesis_quota(plan: CyclePlan, windows: Sequence[Window]) -> int:
     return max(1, round(plan.window_hypotheses * share))
 
 
-def _share_of_window(plan: CyclePlan, days: int) -> float:
+def share_of_window(plan: CyclePlan, days: int) -> float:
     return min(1.0, days / (plan.window_months * SHORTEST_MONTH))

@@ -11,7 +11,7 @@ from tests.support.builders import add_topic
 from tests.support.model_server import ModelServer
 from tests.support.scripted_engine import scripted_engine
 
-APRIL, DECEMBER = date(2024, 4, 30), date(2024, 12, 31)
+FEBRUARY, APRIL, DECEMBER = date(2024, 2, 29), date(2024, 4, 30), date(2024, 12, 31)
 QUERY = "all:reward OR all:preference OR all:feedback OR all:RLHF"
 
 
@@ -23,6 +23,10 @@ def library_papers():
 def rlhf_topic(notebook, papers=None, name="reinforcement learning from human feedback", **fields):
     notebook.papers.add(library_papers() if papers is None else papers)
     return add_topic(notebook, name, query=QUERY, **fields)
+
+
+def prompts(server, schema_name):
+    return [call.material for call in server.calls if call.schema_name == schema_name]
 
 
 def snapshot(notebook, topic):

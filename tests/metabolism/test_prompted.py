@@ -1,6 +1,5 @@
 import re
 from dataclasses import replace
-from datetime import date
 
 import pytest
 
@@ -13,16 +12,10 @@ from ckm_desktop.metabolism.claims import retract_claim, reword_claim
 from ckm_desktop.metabolism.cycle import run_cycle
 from ckm_desktop.metabolism.estimate import estimate_cycle
 from ckm_desktop.models.language_model import estimate_tokens
-from tests.metabolism.conftest import APRIL, rlhf_topic
+from tests.metabolism.conftest import APRIL, FEBRUARY, prompts, rlhf_topic
 from tests.support import scripted_engine as script
 from tests.support.builders import add_hypothesis
 from tests.support.model_server import Fault
-
-FEBRUARY = date(2024, 2, 29)
-
-
-def prompts(server, schema_name):
-    return [call.material for call in server.calls if call.schema_name == schema_name]
 
 
 @pytest.mark.parametrize("provider", [Provider.OPENAI, Provider.GEMINI, Provider.COMPATIBLE])

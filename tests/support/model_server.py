@@ -7,6 +7,7 @@ with ModelServer(lambda call: {"score": 7}) as server:
 """
 
 import json
+import os
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -83,6 +84,7 @@ class ModelServer:
         self.answer = answer
         self.count_tokens = count_tokens
         self.calls = []
+        self.usage = []  # each completion's schema name, and its tokens read and written
         self.requests = []  # the path and headers of everything received
         self.pages = {}  # what other paths return, such as "/v1/models"
         self._released = threading.Event()
@@ -157,9 +159,16 @@ class ModelServer:
         if answer.status:
             return answer
         schema = json.dumps(call.schema, separators=(",", ":"))
-        read = self.count_tokens(f"{call.instructions}\n{call.material}") + len(schema) // 4
+        read = self.count_tokens(f"{schema}\n{call.instructions}\n{call.material}")
+        written = self.count_tokens(answer.text)
+        self.usage.append((call.schema_name, read, written))
         completion = _gemini_completion if gemini else _openai_completion
-        return Fault(status=200, body=completion(answer, read, self.count_tokens(answer.text)))
+        return Fault(status=200, body=completion(answer, read, written))
+
+
+def common_start(prompts):
+    """The part that a prefix cache could serve."""
+    return os.path.commonprefix(prompts)  # noqa: RUF071
 
 
 def _openai_call(body, headers):

@@ -24,11 +24,16 @@ TOKENS_PER_CARD = 900
 TOKENS_FOR_CHANGES = 900
 NOTEBOOK_TOKENS = 3600
 NOTEBOOK_TOKENS_FOR_ONE = 2000
+NOTEBOOK_TOKENS_FOR_CHANGES = 7200
 ABSTRACT_TOKENS = 60_000  # the Batch baseline shows every abstract instead
 CLOSING_TOKENS = 120  # kept free for the last line and a repair's complaint
 
 _PROSE = ("statement", *CARD_FIELDS, "trigger_reason", "stop_criteria")
 _ARXIV_ID = re.compile(r"\b\d{2}(?:0[1-9]|1[0-2])\.\d{4,5}\b")
+
+
+def notebook_tokens(hypotheses: int) -> int:
+    return NOTEBOOK_TOKENS if hypotheses > 1 else NOTEBOOK_TOKENS_FOR_ONE
 
 
 class PromptedGenerator:
@@ -40,7 +45,9 @@ class PromptedGenerator:
     def detect(self, brief: Brief, job: Job) -> list[Signal]:
         instructions, schema = prompt("detect"), responses.DetectedChanges
         room = require_room(self._model, self._model.room(instructions, schema, TOKENS_FOR_CHANGES))
-        view = NotebookView(brief, min(room, 2 * NOTEBOOK_TOKENS), own_words=self._own_words)
+        view = NotebookView(
+            brief, min(room, NOTEBOOK_TOKENS_FOR_CHANGES), own_words=self._own_words
+        )
         answer = self._model.ask(Request(instructions, str(view), schema, TOKENS_FOR_CHANGES), job)
         known = brief.knowledge.by_number()
         return [
@@ -72,8 +79,8 @@ class PromptedGenerator:
         return Proposals(tuple(cards), dropped)
 
     def _together(self, brief: Brief, count: int, job: Job, sample: int = 0) -> Proposals:
-        wanted = NOTEBOOK_TOKENS if count > 1 else NOTEBOOK_TOKENS_FOR_ONE
-        tokens = min(wanted if brief.knowledge.claims else ABSTRACT_TOKENS, self._room(count))
+        wanted = notebook_tokens(count) if brief.knowledge.claims else ABSTRACT_TOKENS
+        tokens = min(wanted, self._room(count))
         view = NotebookView(brief, require_room(self._model, tokens), own_words=self._own_words)
 
         def drafts(number: int, complaint: str = "") -> list[responses.Draft]:

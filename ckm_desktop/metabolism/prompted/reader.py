@@ -22,7 +22,7 @@ from ckm_desktop.retrieval.words import word_similarity
 PAPERS_PER_NOTES_CALL, TOKENS_PER_NOTES = 12, 260
 PAPERS_PER_UPDATE_CALL, TOKENS_PER_UPDATE = 24, 130
 TOKENS_PER_RELATIONS = 70
-ABSTRACT_FOR_NOTES, ABSTRACT_FOR_UPDATE = 260, 150  # tokens; an update wants one claim of a paper
+ABSTRACT_FOR_NOTES, ABSTRACT_FOR_UPDATE = 200, 140  # tokens; an update wants one claim of a paper
 CLAIMS_PER_PAPER, MOST_CLAIMS = 4, 24
 ITEMS_TO_SORT = 60  # the rest join the sub-theme that they most resemble
 LONGEST_CLAIM, LONGEST_THEME = 400, 60
