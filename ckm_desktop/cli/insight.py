@@ -144,7 +144,7 @@ def _lines(found: Insight, verdict: Judgement | None, card: Hypothesis | None) -
     yield from (_paper_line(one.paper) for one in found.prior_work)
     if verdict:
         score = "missing" if verdict.score is None else f"{verdict.score:g} of 10"
-        yield from ("", f"Similarity, by {verdict.judge}: {score}. {verdict.reasoning}")
+        yield from ("", f"Similarity, by {verdict.model}: {score}. {verdict.reasoning}")
     if card:
         yield from ("", f"Saved as {card.label}.")
 

@@ -69,16 +69,14 @@ class _Loan:
         """What the taker leaves open, or else finds or sets out from; best if the giver fits it."""
         taker, offered = self.taker, set(terms(self.giver.paper.text))
 
-        def fit(sentence: str) -> tuple[bool, bool, float]:
+        def fit(sentence: str) -> tuple[bool, float]:
             shared = sum(map(rarity, sorted(offered.intersection(terms(sentence)))))
-            return (
-                not _LEANS_ON_CONTEXT.match(sentence),
-                bool(_SHORTCOMING.search(sentence)),
-                shared,
-            )
+            return bool(_SHORTCOMING.search(sentence)), shared
 
-        found = () if _is_method(taker) else taker.findings
-        return max(taker.outlook or found or taker.problems or [_key_sentence(taker)], key=fit)
+        for said in (taker.outlook, () if _is_method(taker) else taker.findings, taker.problems):
+            if standalone := [one for one in said if not _LEANS_ON_CONTEXT.match(one)]:
+                return max(standalone, key=fit)
+        return _key_sentence(taker)
 
     def _statement(self, action: str) -> str:
         giver, taker = self.giver, self.taker
@@ -128,7 +126,8 @@ class _Loan:
 
 
 def _is_method(item: Sketch) -> bool:
-    return item.genre is Genre.METHOD
+    """A study that names what it built has a method to lend too."""
+    return item.genre is Genre.METHOD or (item.genre is Genre.STUDY and bool(item.name))
 
 
 def _to_lend(item: Sketch) -> tuple[bool, bool]:

@@ -31,6 +31,8 @@ def test_a_models_insight_is_judged_and_saved(ckm, server, workspace, monkeypatc
     found = ckm.json("insight", FERN.id, MOSS.id, *options)
     assert (found["similarity"]["score"], found["hypothesis"]) == (8, "H1")
     assert [PRECEDENT.abstract in call.material for call in server.calls] == [False] * 4 + [True]
+    told = ckm.run("insight", FERN.id, MOSS.id, *options).stdout
+    assert told.endswith(": 8 of 10. Both fold keys.\n\nSaved as H1.\n")
     [card] = ckm.json("hypotheses", "caches")
     assert (card["method_delta"], card["sources"]) == (INSIGHT, [FERN.id, MOSS.id])
 
