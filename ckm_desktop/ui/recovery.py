@@ -21,11 +21,13 @@ _DAMAGED = (
     "The notebook is damaged",
     "It cannot be read, and nothing in it has been changed. Restore a backup to carry on; "
     "the damaged notebook and its knowledge files are kept in the folder “damaged”.",
+    "Restore an export, or move notebook.db out of its folder to start afresh.",
     "Quit",
 )
 _RESTORING = (
     "Restoring the notebook",
     "The backup is tested first, and the present state is kept. The window then opens again.",
+    "Choose another file, or go back to the notebook, which is unchanged.",
     "Back to the Notebook",
 )
 
@@ -41,10 +43,8 @@ class Recovery(QDialog):
         self._running: RunningJob | None = None
         self.setWindowTitle("CKM Desktop")
         self.setStyleSheet(theme.window_css())
-        heading, text, leave = _RESTORING if source else _DAMAGED
-        self.list = BackupList(
-            "Restore an export, or move notebook.db out of its folder to start afresh."
-        )
+        heading, text, when_empty, leave = _RESTORING if source else _DAMAGED
+        self.list = BackupList(when_empty)
         self.list.chosen.connect(self._restore)
         self.progress = JobProgress()
         self.error = label(role="error", wrap=True)

@@ -11,12 +11,12 @@ import os
 import random
 import shutil
 import signal
+import tempfile
 import time
 from collections import Counter
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import click
 
@@ -92,6 +92,7 @@ def stand_ins():
 
 
 def isolate(scratch, arxiv_url):
+    tempfile.tempdir = str(scratch)  # for what a killed process leaves behind
     os.environ.pop("CKM_OPENALEX_URL", None)
     os.environ.update(
         CKM_ARXIV_URL=arxiv_url,
@@ -106,7 +107,7 @@ def isolate(scratch, arxiv_url):
 @click.option("--full-disks", default=200)
 @click.option("--seed", default=1)
 def main(kills, full_disks, seed):
-    with TemporaryDirectory() as name, stand_ins() as (arxiv_url, model_url):
+    with tempfile.TemporaryDirectory() as name, stand_ins() as (arxiv_url, model_url):
         scratch = Path(name)
         isolate(scratch, arxiv_url)
         kinds = [

@@ -20,7 +20,12 @@ class BackupList(CardList):
 
     def show_backups(self, backups: Iterable[Backup]) -> None:
         self.set_rows(
-            Row(each.number, f"{each.made:%A} {each.when}", meta=each.details, value=each.path)
+            Row(
+                each.number,
+                f"{each.made:%A} {each.when}",
+                meta=f"No. {each.number} · {each.details}",
+                value=each.path,
+            )
             for each in backups
         )
 
