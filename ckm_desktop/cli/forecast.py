@@ -137,7 +137,9 @@ def explain(subject: str, target: str, name: str | None, as_of: date | None) -> 
         names = [one.name for one in path.concepts]
         effects = {"necessity": path.necessity, "sufficiency": path.sufficiency}
         paths.append({"concepts": names, **effects, "edges": edges})
-    value = {**_json(found), "paths": paths, "joint_necessity": explanation.joint_necessity}
+    factors = {"by_paths": explanation.by_paths, "by_text": explanation.by_text}
+    value = {**_json(found), **factors, "paths": paths}
+    value["joint_necessity"] = explanation.joint_necessity
     emit(value, "\n".join([*lines, "", explanation.summary]))
 
 

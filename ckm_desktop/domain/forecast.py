@@ -91,6 +91,8 @@ class Path:
 class Explanation:
     paths: tuple[Path, ...]
     joint_necessity: float  # how far the logit falls without all of those
+    by_paths: float  # the factor on the odds from every path, shown or not
+    by_text: float  # and from the likeness of the two concepts' sentences and papers
     subject_evidence: Quote
     object_evidence: Quote
 
@@ -100,7 +102,8 @@ class Explanation:
             return "No path of up to four hops joins them: the score rests on text and popularity."
         fall = 1 - math.exp(-self.joint_necessity)
         return (
-            f"Without {'these paths' if len(self.paths) > 1 else 'this path'} the odds fall by"
+            f"Against two unrelated concepts, all paths multiply the odds by {self.by_paths:.1f}"
+            f" and like wording by {self.by_text:.1f}. Without what is shown here they fall by"
             f" {fall:.0%}, with each concept's own signals held fixed."
             " Paths explain the model, not a cause."
         )

@@ -120,7 +120,7 @@ def _usefulness(paper: Sketch) -> tuple[bool, ...]:
 
 
 def _called(paper: Sketch) -> str:
-    return paper.name or f"“{paper.paper.title}”"
+    return paper.name or f"“{paper.paper.title.partition(': ')[0]}”"
 
 
 def _described(paper: Sketch) -> str:
@@ -137,4 +137,4 @@ def _reason(forecast: Forecast, months: int, paths: tuple[Path, ...]) -> str:
     reason = "A forecast from the topic's concept graph"
     if forecast.link is not None:
         reason += f": {chance(forecast.link)} that a paper links the two within {months} months"
-    return f"{reason}. The strongest path is {paths[0].text}." if paths else f"{reason}."
+    return f"{reason}. One path behind it is {paths[0].text}." if paths else f"{reason}."

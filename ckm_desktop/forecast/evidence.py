@@ -28,7 +28,10 @@ def papers_on(graph: Graph, concept: int, read: Callable[[str], Paper]) -> list[
 
 
 def about(graph: Graph, concept: int, read: Callable[[str], Paper]) -> Quote:
-    return quotes(papers_on(graph, concept, read)[0], [graph.vocabulary.concepts[concept]])[0]
+    """A recent sentence, from an abstract if possible: a title is shown beside it anyway."""
+    papers, alone = papers_on(graph, concept, read), (graph.vocabulary.concepts[concept],)
+    telling = compress(papers, Vocabulary(alone).find(paper.abstract for paper in papers))
+    return quotes(next(telling, papers[0]), alone)[0]
 
 
 def quotes(paper: Paper, concepts: Sequence[Concept]) -> list[Quote]:

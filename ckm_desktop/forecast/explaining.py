@@ -3,6 +3,8 @@
 from collections import Counter
 from itertools import pairwise
 
+import numpy as np
+
 from ckm_desktop.domain.concept import TYPED_RELATIONS, Concept, Quote, Relation
 from ckm_desktop.domain.forecast import Edge, Explanation, Forecast, Path
 from ckm_desktop.forecast import evidence
@@ -10,6 +12,7 @@ from ckm_desktop.forecast.model import Forecaster
 from ckm_desktop.forecast.paths import Neighbourhood
 from ckm_desktop.forecast.questions import row_of
 from ckm_desktop.forecast.scan import Array, paper_sentences
+from ckm_desktop.forecast.signals import LIKENESS_COLUMNS, PATH_COLUMNS
 from ckm_desktop.notebook import Notebook
 
 PATHS_SHOWN = 5
@@ -19,7 +22,7 @@ _PAPERS_QUOTED = 8
 def explain(notebook: Notebook, model: Forecaster, forecast: Forecast) -> Explanation:
     ends = [row_of(model, end.key) for end in (forecast.subject, forecast.object)]
     around = Neighbourhood(model, *ends)
-    strongest = around.strongest(PATHS_SHOWN)
+    strongest = sorted(around.strongest(PATHS_SHOWN), key=lambda found: len(found.route))
     paths = [
         Path(
             tuple(model.concepts[row] for row in found.route),
@@ -34,7 +37,10 @@ def explain(notebook: Notebook, model: Forecaster, forecast: Forecast) -> Explan
         evidence.about(model.graph, concept, notebook.papers.get)
         for concept in model.snapshot.concepts[ends]
     )
-    return Explanation(tuple(paths), together, subject, target)
+    # These signals are near zero for two concepts that have nothing to do with each other.
+    terms = model.signals.of(np.array(ends[:1]), np.array(ends[1:]))[0] * model.weights
+    by_paths, by_text = (float(np.exp(terms[c].sum())) for c in (PATH_COLUMNS, LIKENESS_COLUMNS))
+    return Explanation(tuple(paths), together, by_paths, by_text, subject, target)
 
 
 def quotations(

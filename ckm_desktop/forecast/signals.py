@@ -10,7 +10,8 @@ from ckm_desktop.forecast.snapshot import GRAPH_TRAITS, TEXT_TRAITS, Snapshot
 
 POPULARITY = "popularity"
 PATHS = ("two hops", "three hops", "four hops")
-TEXT_SIGNALS = ("like sentences", "like sentences if popular", "like papers", *TEXT_TRAITS)
+_LIKENESS = ("like sentences", "like sentences if popular", "like papers")
+TEXT_SIGNALS = (*_LIKENESS, *TEXT_TRAITS)
 SIGNALS = (POPULARITY, *PATHS, "past popularity", *GRAPH_TRAITS, *TEXT_SIGNALS)
 
 # The weights before any training, and all that a library without a history gets.
@@ -31,6 +32,7 @@ _PRIOR = {
 }
 PRIOR = np.array([_PRIOR.get(name, 0.0) for name in SIGNALS], np.float32)
 PATH_COLUMNS = [SIGNALS.index(name) for name in PATHS]
+LIKENESS_COLUMNS = [SIGNALS.index(name) for name in _LIKENESS]
 
 _FEW_ROWS = 64  # below this, two-hop walks are computed for the rows asked about alone
 

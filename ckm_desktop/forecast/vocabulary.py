@@ -166,7 +166,7 @@ class _Candidates:
         for form, key in key_of.items():
             self.forms[merged.get(key, key)].append(form)
         for key, group in self.forms.items():
-            group.sort(key=lambda form: (form_key(form) != key, -form.count(" "), form))
+            group.sort(key=lambda f: (form_key(f) != key, " based " in f, -f.count(" "), f))
 
     def _keys(self, forms: list[str]) -> dict[str, str]:
         """With acronyms spelled out, so that "graph RAG" joins its long form."""
@@ -230,6 +230,9 @@ class _Usage:
         self.papers = np.bincount(in_paper % size, minlength=size)
         in_title = scan.in_title(matches.start)
         self.headline = share(in_title)
+        leading = in_title & (scan.words[matches.start - 1] == 0)
+        announced = leading & scan.among(":")[scan.stems[matches.end]]
+        self.coined = np.bincount(phrase[announced], minlength=size)
         titled = np.unique(pairs[in_title])
         self.titled = np.bincount(titled % size, minlength=size) / np.maximum(self.papers, 1)
         repeated = np.bincount(in_paper[times > 1] % size, minlength=size)
@@ -252,6 +255,8 @@ def _is_concept(form: str, usage: _Usage, number: int, definitions: int) -> bool
         return False
     if lexicon.modifies(stems[-1]) or usage.headline[number] > 0.6:
         return False
+    if len(stems) > 1 and len(kinds) - kinds.count(Kind.STOP) < 2:  # a modifier: "low-rank"
+        return False
     papers, alone = usage.papers[number], usage.alone[number]
     if len(stems) > 1 and definitions >= max(min(2, papers / 4), 0.05 * papers):
         return True
@@ -260,10 +265,11 @@ def _is_concept(form: str, usage: _Usage, number: int, definitions: int) -> bool
         whole = alone >= 0.25 and min(usage.opening[number], usage.closing[number]) >= 0.35
         whole &= usage.final[number] >= 0.25  # or it is a modifier, such as "client-side"
         whole &= usage.clause[number] < 0.7
-        whole &= len(kinds) - kinds.count(Kind.STOP) > 1  # as is "low-rank"
         enough = 0.35 if Kind.EXACT in kinds else 0.5
         return bool(whole and topical + usage.acting[number] >= enough)
     if kinds[0] != Kind.EXACT or len(form) < 3:
+        return False
+    if usage.coined[number] >= max(2, 0.2 * papers):  # unrelated papers all called "STAR: …"
         return False
     if usage.named[number] >= 0.7:
         return bool(alone >= 0.25)

@@ -94,6 +94,11 @@ def test_a_version_does_not_stand_for_its_family():
     assert (found["MIT-2"], found["MIT"]) == (6, 3)
 
 
+def test_a_name_that_unrelated_papers_coin_is_no_concept():
+    papers = [paper(n, "STAR: a method", "We propose STAR, and use BERT.") for n in range(3)]
+    assert [concept.name for concept in learn_vocabulary(papers).concepts] == ["BERT"]
+
+
 def test_a_phrase_needs_three_papers():
     assert learnt("We study knowledge editing (KE) and extend knowledge editing.", times=2) == {}
 

@@ -10,7 +10,7 @@ from scipy import sparse, special
 from ckm_desktop.domain.concept import ConceptEdits, Relation
 from ckm_desktop.domain.forecast import Method
 from ckm_desktop.forecast import cache, history, questions
-from ckm_desktop.forecast.graph import read_papers
+from ckm_desktop.forecast.graph import Graph, read_papers
 from ckm_desktop.forecast.logistic import calibrate
 from ckm_desktop.forecast.model import fit, fit_from
 from ckm_desktop.forecast.paths import Neighbourhood
@@ -104,6 +104,26 @@ def test_calibration_recovers_the_true_chances(size):
 def test_a_slow_field_gets_a_longer_horizon(years, months):
     graph, _ = read_papers(clinic(100, date(2000, 1, 1), years * 365), ConceptEdits())
     assert history.choose_horizon(graph) == months
+
+
+def test_the_expected_volume_follows_growth_but_not_the_seasons():
+    def volume(*half_years):
+        days = [date(2021 + n // 2, 12 if n % 2 else 6, 30) for n in range(len(half_years))]
+        days = np.repeat([day.toordinal() for day in days], half_years)
+        return history.expected_volume(Graph(None, None, days, None, None), 12)
+
+    assert volume(900, 100, 900, 100, 900) == pytest.approx(1_000)
+    assert 1_700 < volume(500, 500, 500, 500, 1_000) < 3_000
+
+
+def test_what_papers_only_report_is_a_concept_but_is_not_listed():
+    papers = [
+        replace(one, abstract=f"{one.abstract} We use QALY.") if n % 30 == 0 else one
+        for n, one in enumerate(clinic())
+    ]
+    model = fit(*read_papers(papers, ConceptEdits()))
+    assert questions.between(model, "QALY", "lithium").subject
+    assert not any("qaly" in one.pair for one in questions.likeliest(model, 1_000, 1_000))
 
 
 def test_year_ends_stay_year_ends_across_leap_years():

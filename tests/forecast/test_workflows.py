@@ -115,6 +115,7 @@ def test_a_forecast_is_explained_and_becomes_one_card(ckm, notebook, topic):
     explained = ckm.json("concept", "explain", *pair)
     assert explained["probability"] == pytest.approx(top["probability"], abs=1e-4)
     assert len(explained["paths"]) == 5
+    assert explained["by_paths"] * explained["by_text"] > 1  # the two are of one field
     for edge in (edge for path in explained["paths"] for edge in path["edges"]):
         quoted = " ".join(quote["quote"] for quote in edge["evidence"])
         assert edge["subject"] in quoted
@@ -122,6 +123,8 @@ def test_a_forecast_is_explained_and_becomes_one_card(ckm, notebook, topic):
     card = ckm.json("concept", "card", *pair)
     assert top["subject"] in card["statement"]
     assert len(card["sources"]) >= 2
+    assert card["baseline"].startswith("“A trial of")
+    assert top["subject"] in card["expected_observable"]
     assert ckm.json("concept", "card", *pair)["id"] == card["id"]
     assert ckm.json("concept", "record", "--topic", "clinic")[0]["outcome"] == "open"
 

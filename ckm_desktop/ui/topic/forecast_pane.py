@@ -131,7 +131,8 @@ def _quoted(notebook: Notebook, quotes: Sequence[Quote]) -> Iterator[str]:
         paper = notebook.papers.get(paper_id)
         notice = f" · {SAMPLE_NOTICE}" if paper.sample else ""
         yield f"###### {paper.published} · {paper_link(paper.title, paper.id)}{notice}"
-        yield "> " + " … ".join(escape_markdown(quote.sentence) for quote in group)
+        if sentences := [quote.sentence for quote in group if quote.sentence != paper.title]:
+            yield "> " + " … ".join(map(escape_markdown, sentences))
 
 
 def _page(*blocks: str) -> str:

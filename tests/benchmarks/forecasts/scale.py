@@ -31,7 +31,7 @@ def measure(folder, *arguments):
 def scale(size):
     with tempfile.TemporaryDirectory() as folder:
         # Filled elsewhere, because a child's peak memory starts from its parent's.
-        with get_context("fork").Pool(1) as pool:
+        with get_context("spawn").Pool(1) as pool:
             pool.apply(fill, (folder, size))
         print(f"{size:,} papers, first forecast:", measure(folder, "forecast"))
         print("again, from the cache:", measure(folder, "forecast"))
