@@ -28,9 +28,16 @@ def build(output: Path) -> Path:
     shutil.copyfile(ROOT / "LICENSE", output / NAME / "LICENSE")
     if sys.platform == "win32":
         return Path(shutil.make_archive(str(stem), "zip", output, NAME))
+    _strip_python(output / NAME / "_internal")
     shutil.copyfile(ROOT / "resources/icon.svg", output / NAME / f"{NAME}.svg")
     shutil.copyfile(ROOT / f"resources/{NAME}.desktop", output / NAME / f"{NAME}.desktop")
     return Path(shutil.make_archive(str(stem), "gztar", output, NAME, owner="root", group="root"))
+
+
+def _strip_python(folder: Path) -> None:
+    """Only the interpreter: stripping breaks some of the libraries that wheels carry."""
+    files = [*folder.glob("libpython*"), *folder.glob("python*/lib-dynload/*.so")]
+    subprocess.run(["strip", "--strip-debug", *files], check=True)
 
 
 def _disk_image(app: Path, image: Path) -> Path:

@@ -25,8 +25,10 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
 from ckm_desktop.domain.settings import Provider  # noqa: E402
+from ckm_desktop.routine.demo import sample_papers  # noqa: E402
 from tests.support.arxiv_server import ArxivServer  # noqa: E402
 from tests.support.builders import paper  # noqa: E402
+from tests.support.clinic import clinic  # noqa: E402
 from tests.support.model_server import ModelServer  # noqa: E402
 from tests.support.pdfs import pdf  # noqa: E402
 
@@ -103,15 +105,25 @@ def check_demo(user: User) -> None:
     cards = user.ckm("hypotheses", topic)
     expect("the demo makes hypotheses", cards)
     expect("the matcher scores papers", user.ckm("match", cards[0]["id"]))
-    expect("the forecaster runs", isinstance(user.ckm("forecast", topic), list))
-    span = ("--since", "2024-01-01", "--until", "2024-08-31")
-    user.ckm("backtest", topic, *span, "--variant", "lite", "--out", "report")
-    expect("a backtest draws its plots", any(user.home.glob("report/*.png")))
     user.ckm("backup")
     user.ckm("restore")
     expect("a backup restores", user.ckm("hypotheses", topic) == cards)
     entry = Path(user.ckm("launcher")["entry"]).read_text(encoding="utf-8")
     expect("the menu entry starts this bundle", f'Exec="{user.program}"' in entry)
+
+
+def check_numerics(user: User) -> None:
+    records = (
+        {"title": each.title, "abstract": each.abstract, "published": str(each.published)}
+        | {"id": f"{each.published:%y%m}.{number:05}", "text_version": 1}
+        for number, each in enumerate([*clinic(), *sample_papers()], 1)
+    )
+    (user.home / "corpus.jsonl").write_text("\n".join(map(json.dumps, records)), encoding="utf-8")
+    user.ckm("import", "corpus.jsonl")
+    expect("the forecaster is fitted", user.ckm("forecast", "--as-of", "2024-12-31"))
+    span = ("--since", "2024-01-01", "--until", "2024-08-31")
+    user.ckm("backtest", "reward model", *span, "--variant", "lite", "--out", "report")
+    expect("a backtest draws its plots", any(user.home.glob("report/*.png")))
 
 
 def check_readers(user: User) -> None:
@@ -148,7 +160,7 @@ def check_window(user: User, pictures: Path) -> None:
         time.sleep(5)
         ImageGrab.grab(xdisplay=display).save(pictures / f"{name}.png")
 
-    find = ("search", "--onlyvisible", "--class", "ckm-desktop")
+    find = ("search", "--onlyvisible", "--classname", "ckm-desktop")
     with stopping(user.start()) as app:
         wait_until("the window opens", lambda: app.poll() is not None or xdotool(*find))
         expect("and stays open", app.poll() is None)
@@ -157,7 +169,9 @@ def check_window(user: User, pictures: Path) -> None:
         xdotool("key", "Tab", "space")  # Try the Sample
         wait_until(
             "the window runs the sample",
-            lambda: any(job["outcome"] != "running" for job in user.ckm("activity")),
+            lambda: any(
+                job["is_cycle"] and job["outcome"] != "unfinished" for job in user.ckm("activity")
+            ),
         )
         [topic] = user.ckm("topic", "list")
         expect("which makes hypotheses", user.ckm("hypotheses", topic["name"]))
@@ -199,6 +213,7 @@ def main(archive: Path, folder: Path) -> None:
         variables = {"DISPLAY": display, "CKM_ARXIV_URL": arxiv.url, "CKM_ARXIV_PACE": "0"}
         typist, clicker = (User(program, folder / name, **variables) for name in ("cli", "window"))
         check_demo(typist)
+        check_numerics(typist)
         check_readers(typist)
         check_providers(typist)
         check_window(clicker, folder)

@@ -19,7 +19,7 @@ UNUSED_MODULES = """
     _pytest hypothesis IPython jax kernels mypy networkx pandas pydantic.mypy pydantic.v1.mypy
     pygments pytest rich safetensors sentence_transformers setuptools sympy tensorflow tkinter torch
     transformers onnxruntime.quantization onnxruntime.tools onnxruntime.transformers
-    pyqtgraph.examples pyqtgraph.opengl PySide6.QtQml PySide6.QtQuick readline
+    PIL._avif pyqtgraph.examples pyqtgraph.opengl PySide6.QtQml PySide6.QtQuick readline
 """.split()
 
 # These import their own parts by name, which PyInstaller cannot follow.
@@ -29,7 +29,8 @@ UNUSED_PARTS = re.compile(r"\.(cli|tests)\b")
 # Parts of Qt that the app never loads, and a second copy of ONNX Runtime meant for C programs.
 UNUSED_FILES = re.compile(
     r"PySide6/(Qt/)?(translations|qml)/"
-    r"|/plugins/(egldeviceintegrations|generic|tls|xcbglintegrations|wayland-graphics-[\w-]+)/"
+    r"|/plugins/(egldeviceintegrations|generic|networkinformation|tls|xcbglintegrations)/"
+    r"|/plugins/wayland-graphics-"
     r"|/plugins/platforms/libq(eglfs|linuxfb|minimal|vkkhrdisplay|vnc)"
     r"|/plugins/imageformats/(?!(lib)?qsvg)"
     r"|qgtk3|[vV]irtual[kK]eyboard|Qt6?(EglF[sS]|Pdf|Qml|Quick)|opengl32sw"
