@@ -86,7 +86,7 @@ class _Loan:
             who = giver.name or _described(giver)
             if taker.genre is Genre.RESOURCE:
                 return f"{who} will beat the baselines of {_name(taker)}."
-            return f"{who} will {action or 'help'} in the setting of {_name(taker)}."
+            return f"{who} will {action or 'beat the baselines'} in the setting of {_name(taker)}."
         if not giver.mechanism:
             effect = f"{action} further than" if action else "beat"
             return f"Combining {_name(taker)} with {_name(giver)} will {effect} either alone."
