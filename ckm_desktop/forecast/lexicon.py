@@ -13,10 +13,10 @@ _JOINT = re.compile(r" based |(?<=[a-z]{4})ing | ")  # "jailbreaking attack", "j
 _DASHES = str.maketrans("‐‑–’", "---'")
 _IRREGULAR = {"analyses": "analysis", "corpora": "corpus", "criteria": "criterion", "mice": "mouse"}
 _NOT_PLURAL = ("ss", "us", "is", "bias", "series", "species", "diabetes", "news", "atlas", "lens")
-_NOT_ADVERB = ("anomaly", "assembly", "family", "supply", "early", "fly", "elderly")
+_NOT_ADVERB = ("aly", "assembly", "family", "supply", "early", "fly", "elderly")
 _MODIFIER = re.compile(
-    r"(?:[^e]ed|ical|ional|ual|ous|less|wise|[ai]ble|tic|ssive|odal|olic|ful|[^a]thy|ernal|izing"
-    r"|^(?:aware|free|centric|driven|specific|shot|only))$"
+    r"(?:[^e]ed|ical|ional|ual|ous|less|wise|[ai]ble|ssive|odal|olic|ful|[^a]thy|ernal|izing"
+    r"|(?<!bio|ure)(?<!psycho)tic|^(?:aware|free|centric|driven|specific|shot|only))$"
 )
 _LONGEST_ACRONYM = 4  # shorter capitals keep their case, so that "RAG" is not "rag"
 

@@ -108,6 +108,11 @@ def test_single_medical_words_are_concepts():
     assert names == {term for field in FIELDS for terms in field for term in terms.split()}
 
 
+def test_medical_nouns_are_not_taken_for_adjectives_or_adverbs():
+    found = learnt("We find that probiotics reduce splenomegaly. Probiotics treat splenomegaly.")
+    assert sorted(found) == ["probiotics", "splenomegaly"]
+
+
 def test_bans_and_merges_may_name_a_concept_by_its_acronym():
     texts = "We use low-rank adaptation (LoRA).", "We use GSM8K.", "We use thin updates here."
     edits = ConceptEdits.of(
