@@ -180,7 +180,7 @@ def check_window(user: User, pictures: Path) -> None:
             xdotool("key", keys)
             photograph(name)
         failures = [job["reason"] for job in user.ckm("activity") if job["outcome"] == "failed"]
-        expect(f"no job failed {failures or ''}", not failures)
+        expect(" ".join(["no job failed", *failures]), not failures)
         loaded = Path(f"/proc/{app.pid}/maps").read_text(encoding="utf-8").splitlines()
         pythons = [line for line in loaded if "python" in line.lower()]
         ours = str(user.program.parent)

@@ -1,6 +1,5 @@
 """`ckm doctor` and `ckm launcher`."""
 
-import textwrap
 from contextlib import closing
 from functools import partial
 
@@ -36,15 +35,15 @@ def doctor() -> None:
     with closing(WorkerProcess()) as compute:
         checks = [run_check("Window", partial(_window, compute, job), job)]
         checks += check_installation(notebook_folder(), compute, job)
-    ok = all(check.state is not State.PROBLEM for check in checks)
+    failed = [check.name for check in checks if check.state is State.PROBLEM]
     log = log_path() if log_path().exists() else None
     heading = [installation(), *([f"Unexpected errors are logged in {log}"] if log else [])]
     width = max(len(check.name) for check in checks)
     lines = [*heading, "", *(_lines(check, width) for check in checks), "", verdict(checks)]
-    emit({"ok": ok, "installation": heading[0], "log": log, "checks": checks}, "\n".join(lines))
-    if not ok:
-        first = next(check for check in checks if check.state is State.PROBLEM)
-        raise CkmError(f"{first.finding} {first.cure}".strip())
+    report = {"ok": not failed, "installation": heading[0], "log": log, "checks": checks}
+    emit(report, "\n".join(lines))
+    if failed:
+        raise CkmError(f"These checks failed: {', '.join(failed)}; the report names each cure.")
 
 
 @click.command()
@@ -73,5 +72,4 @@ def _window(compute: Compute, job: Job) -> str:
 
 def _lines(check: Check, width: int) -> str:
     lead = f"{check.state:<7}  {check.name:<{width}}  "
-    cure = textwrap.indent(check.cure, " " * len(lead))
-    return f"{lead}{check.finding}\n{cure}".rstrip()
+    return f"{lead}{check.finding}\n{' ' * len(lead)}{check.cure}".rstrip()

@@ -162,10 +162,11 @@ def _embedder(choice: EmbedderChoice, compute: Compute, job: Job) -> str:
     if (embedder := embedder_for(choice)) is None:
         return "It is turned off, so papers are ranked by words alone."
     if not embedder.ready:
-        needs = "" if choice.backend == "onnx" else "install the app's `torch` extra and "
+        cure = "download it in Settings, or run a topic while you are online"
+        if choice.backend != "onnx":
+            cure = f"choose the ONNX back end, or install the app's `torch` extra and {cure}"
         raise ShortfallError(
-            f"{embedder.model} is not ready, so papers are ranked by words alone; "
-            f"{needs}run a topic while you are online, or download it in Settings."
+            f"{embedder.model} is not ready, so papers are ranked by words alone; {cure}."
         )
     [vector] = compute.run(job, embedder.embed, ["A sentence to try the model on."])
     return f"{embedder.model} works, with {len(vector)} dimensions."

@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+import subprocess
 import sys
 from contextlib import closing
 from dataclasses import replace
@@ -188,6 +190,17 @@ def test_it_survives_a_qt_that_cannot_be_imported(ckm, monkeypatch, tmp_path):
     monkeypatch.syspath_prepend(tmp_path)
     status, check = window_check(ckm)
     assert (status, check["finding"].startswith("Qt cannot load")) == (1, True)
+
+
+@on_linux
+@pytest.mark.parametrize("arguments", [[], ["doctor"]])
+def test_a_library_that_qt_cannot_load_is_named_with_its_package(notebook, tmp_path, arguments):
+    (tmp_path / "libfontconfig.so.1").touch()
+    command = [sys.executable, "-m", "ckm_desktop", *arguments]
+    environment = os.environ | {"LD_LIBRARY_PATH": str(tmp_path)}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, len(done.stderr.splitlines())) == (1, 1)
+    assert "`sudo apt-get install libfontconfig1`" in done.stdout + done.stderr
 
 
 @on_linux

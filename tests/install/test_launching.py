@@ -83,6 +83,24 @@ def test_start_names_the_step_that_failed_and_takes_it_up_again(checkout, instal
     assert install(checkout) == ["pip"]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="stands a shell script in for Python")
+@pytest.mark.parametrize(
+    ("arguments", "handed"),
+    [
+        (["demo", "--json"], "-m ckm_desktop demo --json"),
+        (["--torch", "test", "-q"], "-m pytest -q"),
+    ],
+)
+def test_start_leaves_output_and_status_to_the_program(checkout, install, arguments, handed):
+    install(checkout, "dev", "torch")
+    python = checkout / ".venv/bin/python"
+    python.write_text('#!/bin/sh\necho "$@"; exit 7')
+    python.chmod(0o755)
+    command = [sys.executable, checkout / "packaging/start.py", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, env={"PATH": ""})
+    assert (done.returncode, done.stdout, done.stderr) == (7, f"{handed}\n", "")
+
+
 def test_start_explains_itself_without_installing(checkout):
     usage = subprocess.check_output([sys.executable, checkout / "packaging/start.py", "--help"])
     assert b"opens the window" in usage
