@@ -12,7 +12,7 @@ from ckm_desktop.domain.span import DAY, Span
 from ckm_desktop.domain.topic import CyclePlan, Topic
 
 SHORTEST_MONTH = 28
-# Short windows propose only once this much has happened since the last proposal.
+# Short windows propose at the plan's rate, and only once this much has happened since the last.
 DAYS_BETWEEN_PROPOSALS = 14
 PAPERS_BETWEEN_PROPOSALS = 5
 
@@ -58,7 +58,7 @@ def hypothesis_quota(plan: CyclePlan, windows: Sequence[Window]) -> int:
         return plan.window_hypotheses
     if days < DAYS_BETWEEN_PROPOSALS or sum(w.papers for w in unused) < PAPERS_BETWEEN_PROPOSALS:
         return 0
-    return max(1, round(plan.window_hypotheses * share))
+    return math.floor(plan.window_hypotheses * share)
 
 
 def share_of_window(plan: CyclePlan, days: int) -> float:

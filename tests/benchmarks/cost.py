@@ -1,7 +1,7 @@
 """What a topic costs in tokens, money and simulated time, against the arXiv stand-in.
 
-Name any of the parts `topics`, `estimates` and `year` to run only those. `docs/cost.md` has the
-method.
+Name any of the parts `topics`, `estimates`, `year` and `built_in_year` to run only those.
+`docs/cost.md` has the method.
 """
 
 import json
@@ -37,7 +37,7 @@ from ckm_desktop.validation.watch import check_topic
 from ckm_desktop.workspace import Workspace
 from tests.benchmarks.gathering import stand_in
 from tests.support import simulated_clock as clock
-from tests.support.model_server import ModelServer
+from tests.support.model_server import ModelServer, common_start
 from tests.support.wordy_engine import wordy_engine
 
 SECONDS_PER_CALL, TOKENS_PER_SECOND = 1, 150
@@ -45,10 +45,12 @@ YEAR = Span(date(2024, 1, 1), date(2024, 12, 31))
 BOTH = (Provider.OPENAI, Provider.GEMINI)
 JUDGING = ("Screening", "Alignment")
 FULL_TOPICS = ["question answering", "machine translation"]
-# None of these was used to set the estimate's constants.
+# The estimate's constants come from the full topics and the first two of these.
 OTHER_RUNS = [
     ("knowledge editing", YEAR, CyclePlan()),
     ("sign language translation", YEAR, CyclePlan()),
+    ("sarcasm detection", Span(date(2024, 7, 1), YEAR.end), CyclePlan()),
+    ("protein structure prediction", Span(date(2025, 1, 1), date(2025, 6, 30)), CyclePlan()),
     ("speech recognition", Span(date(2023, 3, 1), date(2023, 4, 30)), CyclePlan()),
     (
         "code generation",
@@ -58,7 +60,7 @@ OTHER_RUNS = [
     ("jailbreak", Span(date(2024, 7, 1), YEAR.end), CyclePlan(variant=Variant.FULL)),
     ("summarization", Span(date(2023, 1, 1), date(2023, 4, 30)), CyclePlan(variant=Variant.BATCH)),
 ]
-DAILY_TOPICS = ["retrieval-augmented generation", "RAG"]  # both get the same papers
+DAILY_TOPICS = ["retrieval-augmented generation", "RAG"]  # the second reads the same papers weekly
 
 
 @cache
@@ -149,6 +151,7 @@ def run_topic(name, span=YEAR, plan=None, embedder="onnx"):
         "tokens": job.progress.tokens,
         "tokens without judging": job.progress.tokens - judged,
         "tokens of the titles and abstracts alone": abstracts,
+        "input tokens that begin as an earlier call did": _cacheable(server.calls),
         "dollars": round(job.progress.cost, 4),
         "estimated tokens / tokens": round(estimate.tokens / job.progress.tokens, 2),
         "estimated dollars / dollars": round(estimate.cost / job.progress.cost, 2),
@@ -158,6 +161,15 @@ def run_topic(name, span=YEAR, plan=None, embedder="onnx"):
         "CPU seconds, the model server's included": round(cpu),
         "steps": steps,
     }
+
+
+def _cacheable(calls):
+    prompts = [call.text for call in calls]
+    return sum(
+        count_tokens(max((common_start([prompt, other]) for other in prompts[:n]), key=len))
+        for n, prompt in enumerate(prompts)
+        if n
+    )
 
 
 def _seconds(elapsed):
@@ -190,7 +202,7 @@ def daily_papers(workspace):
 
 
 def run_year(providers):
-    """What each day cost the first topic, the calls of an empty day, and each topic's cards."""
+    """One topic's daily costs and estimates, its calls on empty days, and two topics' cards."""
     today, days = YEAR.start, []
     with metered(lambda: today, "none", providers) as (workspace, server):
         notebook = workspace.notebook
@@ -212,8 +224,10 @@ def run_year(providers):
         for number in range(365):
             today = YEAR.start + DAY * number
             notebook.papers.add(later[2 * number : 2 * number + 2])
-            days.append(update(first, today))
-            update(second, today)
+            expected = estimate_cycle(workspace, first, today)
+            days.append((update(first, today), expected.tokens))
+            if number % 7 == 0:
+                run_cycle(workspace, second, today, Job())
         calls = len(server.calls)
         for _ in range(3):  # into a new month, when hypotheses fall due for their check
             today += DAY
@@ -224,19 +238,23 @@ def run_year(providers):
 
 def year():
     days, idle_calls, cards = run_year(BOTH)
-    tokens, cents = [day.tokens for day in days], [round(100 * day.cost, 3) for day in days]
+    tokens, cents = [day.tokens for day, _ in days], [round(100 * day.cost, 3) for day, _ in days]
     figures = {
         "tokens on days 30 and 365": [tokens[29], tokens[364]],
         "cents on days 30 and 365": [cents[29], cents[364]],
-        "mean tokens of days 31 to 60 and 336 to 365": [
-            round(mean(tokens[30:60])),
-            round(mean(tokens[335:])),
+        "mean tokens of days 2 to 61 and 306 to 365": [
+            round(mean(tokens[1:61])),
+            round(mean(tokens[305:])),
         ],
         "most tokens and cents on any day": [max(tokens), max(cents)],
         "cents in the year": round(sum(cents), 1),
+        "days estimated within 25%": sum(abs(e - day.tokens) <= day.tokens / 4 for day, e in days),
         "calls on three days without papers": idle_calls,
     }
     _show("A year of daily cycles", figures | _repeats(cards))
+
+
+def built_in_year():
     _show("The same year on the built-in engine", _repeats(run_year(())[2]))
 
 
@@ -255,7 +273,7 @@ def _show(title, figures):
 
 
 def main():
-    parts = {part.__name__: part for part in (topics, estimates, year)}
+    parts = {part.__name__: part for part in (topics, estimates, year, built_in_year)}
     with stand_in():
         for name in sys.argv[1:] or parts:
             parts[name]()

@@ -77,7 +77,7 @@ def test_a_year_of_busy_days_asks_for_few_hypotheses():
         windows.append(Window(number, span, papers=2, proposed=quota > 0))
         asked += quota
 
-    assert asked == 29
+    assert asked == 22
 
 
 def test_the_running_summary_is_bounded_and_reaches_back():

@@ -35,6 +35,12 @@ class Call:
     body: dict
     headers: dict
 
+    @property
+    def text(self):
+        """All that the model reads, in the order that it does."""
+        schema = json.dumps(self.schema, separators=(",", ":"))
+        return f"{schema}\n{self.instructions}\n{self.material}"
+
 
 @dataclass(frozen=True)
 class Fault:
@@ -158,9 +164,7 @@ class ModelServer:
             self._released.wait()
         if answer.status:
             return answer
-        schema = json.dumps(call.schema, separators=(",", ":"))
-        read = self.count_tokens(f"{schema}\n{call.instructions}\n{call.material}")
-        written = self.count_tokens(answer.text)
+        read, written = self.count_tokens(call.text), self.count_tokens(answer.text)
         self.usage.append((call.schema_name, read, written))
         completion = _gemini_completion if gemini else _openai_completion
         return Fault(status=200, body=completion(answer, read, written))

@@ -7,18 +7,18 @@ from ckm_desktop.domain.text import sentences
 from ckm_desktop.models.language_model import estimate_tokens
 
 _OPENER = re.compile(
-    r"(?:(?:In this (?:paper|work|study|article)|To this end|In light of this|In response"
+    r"^(?:(?:In this (?:paper|work|study|article)|To this end|In light of this|In response"
     r"|To (?:address|tackle|solve|overcome|bridge|fill|mitigate) (?:this|these|the)(?: \w+)?"
     r"|Specifically|In particular|Furthermore|Moreover|Additionally|In addition|Besides|Therefore"
     r"|Finally|Notably|Here|Thus), )+"
 )
+_BUILDS = re.compile(r"\b[Ww]e (?:\w+ )?(?:construct|build|create|curate|collect)\b")
 _NAMES_IDEA = re.compile(r"\b(?:key|core|main|central) (?:idea|insight|design|innovation)")
 _STATES_FIGURE = re.compile(r"\d\\?%|\d\.\d")
 
 
 def without_opener(sentence: str) -> str:
-    opener = _OPENER.match(sentence)
-    return sentence[opener.end() :] if opener else sentence
+    return _OPENER.sub("", sentence)
 
 
 def abridged(abstract: str, tokens: int) -> list[str]:
@@ -32,8 +32,8 @@ def abridged(abstract: str, tokens: int) -> list[str]:
     own = where(Move.PROPOSAL, Move.DETAIL, Move.FINDING, Move.OUTLOOK)
     if not own:
         return parts
-    proposals = where(Move.PROPOSAL) or own
-    mechanism = [n for n in where(Move.DETAIL) if n > proposals[0]]
+    proposals = [n for n in own if labels[n] is Move.PROPOSAL or _BUILDS.search(parts[n])] or own
+    mechanism = [n for n in where(Move.DETAIL) if n > proposals[0] and n not in proposals[:2]]
     mechanism.sort(key=lambda n: not _NAMES_IDEA.search(parts[n]))
     results = sorted(where(Move.FINDING), key=lambda n: not _STATES_FIGURE.search(parts[n]))
     kept = {*proposals[:2], *mechanism[:1], *(results or own[::-1])[:1]}
