@@ -14,7 +14,7 @@ _FAULTS = (
 _QUALIFIED_FAULTS = (
     "bias cost overhead gap shift error collapse hacking scarcity imbalance noise consumption "
     "usage complexity footprint leakage drift heterogeneity sparsity correlation tax variance "
-    "dilution propagation contamination vulnerability conflict mismatch burden exploitation"
+    "fluctuation dilution propagation contamination conflict mismatch burden exploitation"
 )
 _VIRTUES = (
     "robustness calibration interpretability generalization fairness faithfulness factuality "
@@ -22,7 +22,7 @@ _VIRTUES = (
     "exploration personalization plasticity helpfulness harmlessness truthfulness"
 )
 _QUALIFIED_VIRTUES = (
-    "efficiency diversity correctness consistency quality assignment utilization transfer affinity "
+    "efficiency diversity correctness consistency quality assignment utilization affinity "
     "extrapolation retention speed"
 )
 _TASKS = "summarization dialogue"
@@ -41,7 +41,8 @@ _NOT_A_MODIFIER = re.compile(
     r"improve|enhance|reduce|increase|achieve|ensure|boost|address|avoid|cause|introduce|incur|"
     r"maintain|require|show|exhibit|bridge|fill|close|narrow|promote|suffer|face|tackle|balance|"
     r"provide|offer|yield|perform|have|make|use|gain|assess|study|measure|overcome|handle|support|"
-    r"usual|typical|theoretical|inferior|systematic|information|research|performance|model|llm|complex|diverse|multiple|downstream|specific|target"
+    r"usual|typical|theoretical|inferior|systematic|information|research|performance|model|llm|"
+    r"complex|diverse|multiple|downstream|specific|target|three|four|five|several|many|across|among"
 )
 _NOUNS_IN_DISGUISE = re.compile(
     r"gradient|agent|sentiment|content|alignment|document|argument|intent|event|client|patient|"
@@ -49,6 +50,12 @@ _NOUNS_IN_DISGUISE = re.compile(
     r"reasoning|decoding|labeling|binding|computing"
 )
 _EXPENSE = re.compile(r" (?:overhead|consumption|usage|footprint|burden|complexity)$")
+_QUANTITY = re.compile(
+    r"(?:cost|overhead|latency|usage|consumption|footprint|complexity|burden|variance|error|gap|tax)$"
+)
+_SPENT = re.compile(r"memory|comput|energy|resource|time|train|infer|communic|stor|param|sampl|run")
+# "Vulnerability detection" is a task, and does not set out to reduce vulnerability.
+_STUDIED = r"(?! (?:detect|analys|evaluat|estimat|bench|identif|predict|classif|metric|score|data))"
 _ANY_SAVING = re.compile(r"^(?:computation|time|training|resource)\w* (?:cost|efficiency)")
 _TACKLES = re.compile(
     r"\b(?:mitigat|reduc|alleviat|address|prevent|avoid|overcom|combat|tackl|eliminat|curb|counter|"
@@ -69,7 +76,12 @@ class Aim:
 
     @property
     def outcome(self) -> str:
-        return f"{'Less' if self.is_fault else 'Better'} {self.phrase}"
+        direction = "Lower" if _QUANTITY.search(self.phrase) else "Less"
+        return f"{direction if self.is_fault else 'Better'} {self.phrase}"
+
+    @property
+    def is_expense(self) -> bool:
+        return self.key == "latency" or self.key.endswith(" cost")
 
     @property
     def is_specific(self) -> bool:
@@ -99,6 +111,8 @@ def _aims(text: str) -> Iterator[tuple[int, Aim]]:
     ):
         for at, modifier, head in _phrases(text, bare, qualified):
             phrase = f"{modifier} {head}".strip()
+            if _EXPENSE.search(phrase) and not _SPENT.search(modifier):
+                continue
             key = head if is_fault and head in bare.split() else _EXPENSE.sub(" cost", phrase)
             yield at, Aim(key, phrase, is_fault)
 
@@ -107,7 +121,8 @@ def _phrases(text: str, bare: str, qualified: str) -> Iterator[tuple[int, str, s
     """Where each head noun stands, its modifier if it has one, and the head in the singular."""
     lowered = re.sub(r"\bover-(?=[a-z])", "over", text.lower()).replace("isation", "ization")
     heads = "|".join(f"{bare} {qualified}".split())
-    for found in re.finditer(rf"(?<![\w-])(?:([\w'-]+) )?({heads})(?:e?s)?(?![\w-])", lowered):
+    pattern = rf"(?<![\w-])(?:([\w'-]+) )?({heads})(?:e?s)?(?![\w-]){_STUDIED}"
+    for found in re.finditer(pattern, lowered):
         modifier = found[1] if found[1] and _is_modifier(found[1]) else ""
         if modifier or found[2] in bare.split():
             yield found.start(2), modifier, found[2]

@@ -2,50 +2,69 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from enum import StrEnum
 
+from ckm_desktop.abstracts.clauses import OUTCOME, agreeing, trimmed, with_article
+from ckm_desktop.abstracts.moves import PROPOSES
 from ckm_desktop.abstracts.verbs import FROM_BASE, FROM_GERUND, FROM_THIRD_PERSON
 
-FEWEST_WORDS, MOST_WORDS = 6, 20
-
 _VERB = r" (?:(?:first|also|then|further) )?(?P<adverb>\w+ly |)(?P<verb>[a-z-]+) "
-_SELF = r"(?:[Oo]ur|[Tt]he|[Tt]his)(?: proposed)? (?:method|approach|framework|algorithm|technique)"
-_OUTCOME = (
-    r"(?:improv|enhanc|boost|mitigat|address|reduc|achiev|alleviat|tackl|overcom|ensur|facilitat"
-    r"|enabl|demonstrat|outperform|reliev|need|ha[sv])(?:e|es|s)?\b"
+_KINDS = "method|approach|framework|algorithm|technique|strategy|scheme|pipeline"
+_SELF = rf"(?:[Oo]ur|[Tt]he|[Tt]his)(?: proposed)? (?:{_KINDS}|architecture|solution)|Our model"
+_PARTS = (
+    "loss|objective|regularizer|regularization|penalty|module|layer|router|adapter|encoder|decoder"
+    "|mechanism|attention|classifier|filter|scorer|verifier|critic|buffer|gate|head|curriculum"
+    "|ensemble"
 )
-_NEXT_CLAUSE = re.compile(
-    rf"[;:.](?: |$)|\s?(?:--|—|–)\s?| (?:to|and|that|which) (?:\w+ly |further )?{_OUTCOME}"
-    r"| (?:thereby|while|whilst|so that|so as|in order|and thus|such as)\b"
-    r"|, (?=\w+(?:ing|ly)\b|\w+s \w|(?:which|where|thus|and|but|so|an?|the|then|i\.e|e\.g|with"
-    r"|without|we|it|to|as|for|by|in|followed|based|rather|instead|called|named|namely|our)\b)"
+# "We design a contrastive loss to…" says how a method works with no verb of its own.
+_ADDS_PART = re.compile(
+    rf"{PROPOSES.pattern} (an? (?:[\w-]+ ){{1,4}}(?:{_PARTS}) (?:to|that|which|for) .*)",
+    re.IGNORECASE,
 )
-_WEAK_JOINT = re.compile(r" (?:to|that|which|by|through|via|based on|during) | and (?=\w+s )")
-_NOT_STANDALONE = re.compile(
-    r"\b(?:this|these|those|our|we|such|aforementioned|above|former|latter|proposed|termed)\b"
-    r"|\bthe (?:two|same|first|second)\b|^(?:\w+ ){1,2}(?:it|them|their|of)\b|[$\\{%]"
-    r"|\b(?:two|three|four|several|dual)\b.{0,30}\b(?:component|stage|step|module|phase|strateg"
-    r"|technique|innovation|part|type|mechanism|aspect|design|parameter)"
-    r"|\b(?:strengths?|advantages?|power|benefits?|potential|performance|capabilities) of\b"
-    r"|\b(?:an?|the|of|to|and|or|with|for|in|on|both|is|are|that|only|vs|instead|old|new)$|\bthat,"
-    r"|\b(?:between|both)\b(?!.* and )"
-)
-_PRAISE = re.compile(
-    r"\b(?:novel|innovative|powerful|simple yet effective|effectively|seamlessly|efficiently|"
-    r"innovatively|successfully|significantly|specifically|carefully|accurately),? "
+_BUILT_ON = re.compile(rf"\b(?:{_KINDS}|model),? (?:based on|built on|using|leveraging) (.*)")
+_WHOSE = re.compile(r", whose ((?:[\w-]+ ){1,2}?)(is|\w+[^s]s) (.*)")
+_WHEREIN = re.compile(r", (?:in which|wherein|where) ((?:an?|the|each) .*)")
+# After a method's name, any verb in the third person will do, unless it only reports on it.
+_REPORTS = re.compile(
+    rf"{OUTCOME}|(?:i|wa|doe|aim|seek|show|allow|offer|provide|require|consist|comprise|include"
+    r"|contain|involve|work|perform|exhibit|yield|lead|result|make|help|support|surpasse|reache"
+    r"|beat|attain|obtain|deliver|maintain|increase|empower|represent|serve|suit|scale|remain"
+    r"|exceed|gain|set|establishe|introduce|propose|present|feature|take|focuse|consider|excel"
+    r"|operate|produce|benefit|guarantee|explore|reveal|accelerate|speed|lie|relie|bridge"
+    r"|enjoy|transcend|streamline|develop|design|quantifie|define|advance|promote)s$"
 )
 _VAGUE = re.compile(
-    r"\b(?:performance|capabilit|abilit|advanced|comprehensive|various|extensive|expansive|diverse"
-    r"|state-of-the-art|practical|effective|efficient|strong|robust|superior|high-quality|limitation"
-    r"|challenge|framework|approach|technique|strateg|well\b|better|method|balanc|insight|expertise|benchmark)"
+    r"\b(?:performance|capabilit|abilit|advanced|various|extensive|expansive|diverse|practical"
+    r"|state-of-the-art|effective|efficient|strong|robust|superior|high-quality|limitation"
+    r"|challenge|framework|approach|technique|strateg|well\b|better|method|balanc|insight"
+    r"|expertise|benchmark|experiment|baseline|existing|evaluat|paradigm|process\b|problem|issue"
+    r"|observation|requirement|bounds?\b|trade-?off|the (?:new|resulting|subsequent|\w+ed) "
+    r"|significance)"
 )
-_SITES = {
-    "the training data": r"data(?:set)?s?\b|corp(?:us|ora)|synthe|augment|annotat|labels|replay",
-    "the training objective": r"loss|objective|regulariz|penal|contrastive|gradient|divergence",
-    "the reward": r"reward|critique|judge|discriminator",
-    "the architecture": r"\b(?:layer|module|encoder|decoder|attention|adapter|expert|heads?\b)",
-    "what is kept in memory": r"cache|kv\b|evict|offload|quantiz",
-    "the model's input": r"prompt|retriev|in-context|demonstration",
-    "decoding": r"decoding|inference|test[- ]time|search|rerank|temperature",
+
+
+class Site(StrEnum):
+    """A part of a learning system."""
+
+    DATA = "the training data"
+    OBJECTIVE = "the training objective"
+    REWARD = "the reward"
+    ARCHITECTURE = "the architecture"
+    MEMORY = "what is kept in memory"
+    INPUT = "the model's input"
+    DECODING = "decoding"
+
+
+_SITE_CUES = {
+    Site.DATA: r"\bdata\b|corp(?:us|ora)|synthe|\baugment|annotat|label|replay|rehears",
+    Site.OBJECTIVE: r"loss|objective|regulariz|penal|contrastive|gradient|divergence|distill"
+    r"|implicit reward",
+    Site.REWARD: r"(?<!implicit )reward|critique|discriminator",
+    Site.ARCHITECTURE: r"\b(?:layer|module|encoder|decoder|attention|adapter|rout(?:er|ing)|"
+    r"architectur|convolution|heads?\b)",
+    Site.MEMORY: r"cache|kv\b|evict|offload|quantiz",
+    Site.INPUT: r"prompt|retriev|in-context|demonstration",
+    Site.DECODING: r"decoding|inference|test[- ]time|\bsearch|rerank|temperature",
 }
 
 
@@ -56,7 +75,7 @@ def mechanism(sentences: Sequence[str], name: str, title: str) -> str:
     for position, sentence in enumerate(sentences):
         plain = re.sub(r" \([^()]*\)", "", sentence)
         for whole in _clauses(plain, name, is_proposal=position == 0):
-            if (clause := _trimmed(whole)) and not (name and name in clause):
+            if (clause := trimmed(whole)) and not (name and name in clause):
                 on_subject = len(subject & set(re.findall(r"\w{5}", clause.lower())))
                 merits[clause] = (
                     0.3 * min(on_subject, 3)
@@ -68,53 +87,40 @@ def mechanism(sentences: Sequence[str], name: str, title: str) -> str:
     return best if best and merits[best] > 0.2 else ""
 
 
-def site(clause: str) -> str:
-    """The part of a learning system that a mechanism changes, if one stands out."""
-    counts = {place: len(re.findall(cue, clause.lower())) for place, cue in _SITES.items()}
+def gloss(proposal: str, name: str) -> str:
+    """What the proposal says its contribution is: "a benchmark for long-context retrieval"."""
+    plain = re.sub(r" \([^()]*\)", "", proposal.replace(f"({name})", name))
+    found = name and re.search(rf"{re.escape(name)}[,:] ((?:an?|the) .*)", plain)
+    return trimmed(re.sub(r"^(?:the first|a new)\b", "a novel", found[1])) if found else ""
+
+
+def site(text: str) -> Site | None:
+    """The part that the text speaks of most, if one stands out."""
+    counts = {place: len(re.findall(cue, text.lower())) for place, cue in _SITE_CUES.items()}
     first, second, *_ = sorted(counts, key=lambda place: -counts[place])
-    return first if counts[first] > counts[second] else ""
-
-
-def without_praise(text: str) -> str:
-    def article(found: re.Match[str]) -> str:
-        return f"{'an' if re.match('[aeio]|un[^i]', found[1]) else 'a'} {found[1]}"
-
-    marked = re.sub(rf"\ban? (?:{_PRAISE.pattern})+(\S+)", article, text)
-    return _PRAISE.sub("", marked)
+    return first if counts[first] > counts[second] else None
 
 
 def _clauses(sentence: str, name: str, *, is_proposal: bool) -> Iterator[str]:
-    subjects = [_SELF, "^It", *([re.escape(name)] if name else [])]
-    if is_proposal:
-        subjects += ["that", "which"]
+    named = [re.escape(name)] if name else []
     for opener, forms in (
-        ("|".join(subjects), FROM_THIRD_PERSON),
-        (r"\b(?:[Ww]e|^They|[Tt]he authors)", FROM_BASE),
-        (r"\b[Bb]y", FROM_GERUND),
+        ("|".join([_SELF, "^It", *named, *["that|which"] * is_proposal]), FROM_THIRD_PERSON),
+        (r"\b(?:[Ww]e|^They|[Tt]he authors)(?: propose to)?|\bidea is to", FROM_BASE),
+        (r"\b(?:[Bb]y|propose|involves)", FROM_GERUND),
     ):
-        for found in re.finditer(f"(?:{opener}){_VERB}", sentence):
-            if found["verb"] in forms:
-                rest = _agreeing(sentence[found.end() :], forms)
-                yield f"{found['adverb']}{forms[found['verb']]} {rest}"
+        for found in re.finditer(f"(?P<subject>{opener}){_VERB}", sentence):
+            verb = forms.get(found["verb"], "")
+            if found["subject"] in (name, "which") and _is_action(found["verb"]):
+                verb = found["verb"]
+            if verb:
+                yield agreeing(f"{found['adverb']}{verb} {sentence[found.end() :]}", forms)
+    if part := _ADDS_PART.search(sentence) or (is_proposal and _BUILT_ON.search(sentence)):
+        yield agreeing(f"uses {part[1]}", FROM_BASE)
+    if is_proposal and (owned := _WHOSE.search(sentence)):
+        yield f"uses {with_article(owned[1])}that {owned[2]} {owned[3]}"
+    if is_proposal and (scheme := _WHEREIN.search(sentence)):
+        yield f"uses a scheme in which {scheme[1]}"
 
 
-def _agreeing(rest: str, forms: dict[str, str]) -> str:
-    """Up to a second verb, which would no longer agree with the first in its new form."""
-    if forms is FROM_THIRD_PERSON:
-        return rest
-    for found in re.finditer(r",? and (?:then |\w+ly )?([a-z-]+)", rest):
-        if found[1] in forms or (forms is FROM_GERUND and found[1].endswith("ing")):
-            rest = rest[: found.start()]
-            break
-    return rest.split(", ")[0] if forms is FROM_GERUND else rest
-
-
-def _trimmed(clause: str) -> str:
-    clause = without_praise(_NEXT_CLAUSE.split(clause)[0])
-    while len(clause.split()) > MOST_WORDS and (joints := list(_WEAK_JOINT.finditer(clause))):
-        clause = clause[: joints[-1].start()]
-    clause = clause.rstrip(",")
-    is_cut_list = ", " in clause and " and " not in clause.rsplit(", ", 1)[1]
-    if is_cut_list or _NOT_STANDALONE.search(clause):
-        return ""
-    return clause if FEWEST_WORDS <= len(clause.split()) <= MOST_WORDS else ""
+def _is_action(word: str) -> bool:
+    return bool(re.fullmatch(r"[a-z-]{3,}[^su]s", word)) and not _REPORTS.match(word)

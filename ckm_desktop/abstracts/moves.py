@@ -58,8 +58,12 @@ def moves(sentences: Sequence[str]) -> list[Move]:
     ]
 
 
+def states_problem(sentence: str) -> bool:
+    return _PROBLEM.search(sentence) is not None
+
+
 def _opening_move(sentence: str) -> Move:
-    return Move.PROBLEM if _PROBLEM.search(sentence) else Move.BACKGROUND
+    return Move.PROBLEM if states_problem(sentence) else Move.BACKGROUND
 
 
 def _own_move(sentence: str) -> Move:

@@ -15,7 +15,8 @@ _BASE_MODEL = re.compile(
     r"(?![a-z]{2}|Score)\w*(?:(?:-|\.(?=\d))[\dA-Z]\w*)*(?: \d(?:\.\d)?\b)?"
 )
 _COMMONPLACE = re.compile(
-    r"(?:[MLVS]{0,2}LM|AI|S[Oo]TA|OpenAI|NVIDIA|HuggingFace|non-.*|NLP|NLU|NLG|[GC]PU|RL|ML|DL|IR|QA|MT|NMT|API|RM|KL|KV|OOD|ID|FLOP|"
+    r"(?:[MLVSP]{0,2}LM|AI|S[Oo]TA|OpenAI|NVIDIA|HuggingFace|GitHub|non-.*|NLP|NLU|NLG|[GC]PU|RL|"
+    r"ML|DL|IR|QA|MT|NMT|API|RM|KL|KV|OOD|ID|FLOP|"
     r"[CDGR]NN|RLHF|MoE|CL|ICL|NER|ASR|ABSA|VQA|KG|[23]D|[AHV]100|I+|\d.*)s?|.*-[a-z]{3,}(?:-.*)?",
     re.ASCII,
 )
@@ -24,7 +25,9 @@ _METRIC = re.compile(
     r"COMET|ROUGE(?:-\w)?|F1|AUC|AUROC|[Pp]ass@\w+|WER|word error rate|n?DCG|NDCG|MRR|mAP|FID|"
     r"Dice|RMSE|(?:attack )?success rate|exact match)"
 )
-_DATASET_NAME = re.compile(r"Bench|Eval|QA\b|Arena|MMLU|GSM|MATH|GLUE|CIFAR|ImageNet|WMT|TL;DR|^HH")
+_DATASET_NAME = re.compile(
+    r"Bench|Eval|[a-z]QA\b|Arena|MMLU|GSM|MATH|GLUE|CIFAR|ImageNet|MNIST|WMT\S|FLORES|TL;DR|^HH"
+)
 _PLAIN_WORDS = re.compile(r"[A-Z]+s|[A-Z]{2}|[A-Z][a-z]+(?:-[A-Za-z][a-z]+)+")
 _LIST = (
     r"(?P<list>(?:[^.;:]|[.;](?=\w))*?)"
@@ -34,10 +37,27 @@ _COMPARED = re.compile(
     r"\b(?:outperform\w*|surpass\w*|beat\w*|exceed\w*|than|compared (?:to|with)|versus|"
     rf"(?:improve\w*|gains?|speedups?)[^.,]{{0,30}} (?:over|upon)|as well as|on par with) {_LIST}"
 )
+# "Outperforms other DIL methods" names a field, not a rival.
+_OF_A_FIELD = r"(?:method|approach|baseline|task|model|technique|setting|system|benchmark|dataset)"
+_CALLED_DATA = re.compile(
+    rf"\b(?:[Oo]n|[Ii]n|[Uu]sing|[Ww]ith) the (?:[a-z-]+ )?({_NAME.pattern}(?: 20\d\d)?)"
+    r"(?: [a-z-]+){0,2} (?:data ?set|benchmark|corpus|task)\b"
+)
 _TESTED_ON = re.compile(rf"\b(?:[Oo]n|[Aa]cross) (?!par){_LIST}")
+_RANKS = re.compile(
+    rf"(?P<one>{_NAME.pattern})\)? (?:\w+ly |can |still |often |is able to )*"
+    r"(?:(?P<wins>outperforms?|surpass(?:es)?|beats?|(?:is|performs) better than|is superior to)"
+    r"|underperforms?|lags? behind|falls? short of|(?:is|performs) worse than|is inferior to) "
+    rf"(?:both |standard |vanilla )?(?P<others>{_NAME.pattern}(?:(?:,? and|,) {_NAME.pattern})*)"
+)
 _CALLED = re.compile(r"\b(?:called|named|dubbed|termed|coined|namely|referred to as),? (?:the )?")
 _TITLE_CASE = r"[A-Z][\w-]*(?: (?:(?:of|with|from|for|and|via) )?[\w-]*[A-Z][\w-]*){0,6}"
-_NAME_ENDS = r"(?=[,.:]| (?:that|which|to|for|framework|method|algorithm|approach)\b)"
+_IN_LOWER_CASE = (
+    r"(?!(?:an?|the|two|three|to) )(?:[a-z-]+ ){1,2}[a-z-]+(?:ing|ion)(?=, (?:which|an?) )"
+)
+_NAME_ENDS = (
+    r"(?=[,.:]| (?:that|which|to|for|framework|method|algorithm|approach|as|(?:\w+ )?models?)\b)"
+)
 _DEFINED = re.compile(
     r"(?:(?! (?:based on|using|that|which|utilizing|leveraging) )[^,.()]){5,70}"
     rf" \(([^\s()]{{3,20}})\){_NAME_ENDS}"
@@ -62,20 +82,22 @@ def own_name(title: str, sentences: Sequence[str]) -> str:
             continue
         rest = sentence[proposes.end() :].strip()
         called = _CALLED.search(rest)
-        rest = re.sub(
-            r"^(?:the|an?)(?: novel| new)? ", "", rest[called.end() :] if called else rest
-        )
+        rest = rest[called.end() :] if called else rest
+        if lower := re.match(_IN_LOWER_CASE, rest):
+            return lower[0]
+        rest = re.sub(r"^(?:the|an?)(?: novel| new)? ", "", rest)
         defined = _DEFINED.match(rest)
         if defined and _NAME.fullmatch(defined[1]) and _is_new(defined[1], sentence, abstract):
             return defined[1]
-        named = re.match(f"({_TITLE_CASE}){_NAME_ENDS}", rest)
+        named = re.match(f"({_TITLE_CASE}|{_NAME.pattern}){_NAME_ENDS}", rest)
         if named and _is_new(named[1], sentence, abstract):
             return named[1]
     return ""
 
 
 def base_models(text: str) -> tuple[str, ...]:
-    return _distinct(_BASE_MODEL.findall(text))
+    """Those that the work builds on, rather than those that it claims to beat."""
+    return _distinct(_BASE_MODEL.findall(_COMPARED.sub("", text)))
 
 
 def metrics(text: str) -> tuple[str, ...]:
@@ -85,29 +107,39 @@ def metrics(text: str) -> tuple[str, ...]:
 def baselines(text: str, own: str) -> tuple[str, ...]:
     listed = (name for found in _COMPARED.finditer(text) for name in _names(found["list"], own))
     return _distinct(
-        name for name in listed if not (_DATASET_NAME.search(name) or _PLAIN_WORDS.fullmatch(name))
+        name
+        for name in listed
+        if not (_DATASET_NAME.search(name) or _PLAIN_WORDS.fullmatch(name) or "Score" in name)
+        and not re.search(rf"{re.escape(name)} {_OF_A_FIELD}", text)
     )
 
 
 def datasets(text: str, own: str) -> tuple[str, ...]:
     found = [name for name in _names(text, own) if _DATASET_NAME.search(name)]
+    listed = _names(", ".join(_CALLED_DATA.findall(text)), own)
     for tested in _TESTED_ON.finditer(text):
         if re.search(r"\b(?:data ?set|benchmark|corp(?:us|ora))", tested["list"]):
-            listed = _names(re.split(r", (?:our|we|the)\b", tested["list"])[0], own)
-            # An acronym that the abstract has to define is seldom a dataset's name.
-            found += [n for n in listed if f"({n})" not in text and not _PLAIN_WORDS.fullmatch(n)]
-    return _distinct(name for name in found if name not in baselines(text, own))
+            listed += _names(re.split(r", (?:our|we|the)\b", tested["list"])[0], own)
+    # An acronym that the abstract has to define, or that has several datasets, is a task's.
+    found += [
+        name
+        for name in listed
+        if not re.search(
+            rf"\({re.escape(name)}\)|{re.escape(name)} (?:task|data ?set|benchmark)s", text
+        )
+        and not _PLAIN_WORDS.fullmatch(name)
+    ]
+    rivals = baselines(text, own)
+    return _distinct(name for name in found if name not in rivals)
 
 
 def comparisons(sentence: str) -> set[tuple[str, str]]:
     """Each named method that the sentence says beats another, with the one that it beats."""
-    beats = (
-        r" (?:\w+ly |can |still )?(?:outperforms?|surpass(?:es)?|beats?|exceeds?|is better than) "
-    )
-    return {
-        (found[1], found[2])
-        for found in re.finditer(rf"({_NAME.pattern}){beats}({_NAME.pattern})", sentence)
-    }
+    pairs = set()
+    for found in _RANKS.finditer(sentence):
+        for other in re.split(r",? and |, ", found["others"]):
+            pairs.add((found["one"], other) if found["wins"] else (other, found["one"]))
+    return pairs
 
 
 def _names(text: str, own: str) -> list[str]:

@@ -9,7 +9,7 @@ from ckm_desktop.insight.pairs import suggest_pairs
 from ckm_desktop.metabolism.engine import Lead
 from ckm_desktop.workspace import Workspace
 
-LINKS = PAIRS = 8
+LINKS, PAIRS = 24, 8
 
 
 def leads(workspace: Workspace, topic: Topic, as_of: date, job: Job) -> list[Lead]:

@@ -4,69 +4,106 @@ from collections import Counter, defaultdict
 
 from ckm_desktop.abstracts.aims import aims_named
 from ckm_desktop.metabolism.builtin.ideas import Idea, Shape, ideas
+from ckm_desktop.metabolism.builtin.materials import stated_problem
+from ckm_desktop.metabolism.builtin.sources import Source
 from ckm_desktop.metabolism.engine import Brief
 from ckm_desktop.retrieval.words import terms
 
-_SHAPE_MERIT = {Shape.SETTLE: 6.0, Shape.COMBINE: 1.2, Shape.TRANSFER: 2.4, Shape.BRIDGE: 0.4}
+_SHAPE_MERIT = {
+    Shape.SETTLE: 9.0,
+    Shape.CURE: 1.5,
+    Shape.COMMON: 2.2,
+    Shape.STRESS: 0.8,
+    Shape.RIVALS: -0.5,
+    Shape.GRAFT: 0.0,
+}
+FEWEST_CARDS = 2  # beyond these, an idea must be good and not merely the best that is left
+GOOD = 7.5
 RECENT_CARDS = 9
-FEWEST_CARDS = 2  # beyond these, an idea with nothing definite to measure is left out
+REUSE = 1.2  # the cost of each earlier card that drew on a paper
+SHORTLIST = 400
 
 
 def best_ideas(brief: Brief, count: int) -> list[Idea]:
-    """Ideas that share no paper, with aims and shapes as varied as the evidence allows."""
-    used = Counter(paper for h in brief.earlier for paper in h.card.sources[:2])
+    """The best first, with papers, aims and shapes as varied as the evidence allows."""
+    used = Counter(paper for h in brief.earlier for paper in h.card.sources)
+    tried = {frozenset(h.card.sources) for h in (*brief.earlier, *brief.elsewhere)}
     told = (h.card.statement for h in brief.earlier[-RECENT_CARDS:])
     aims = Counter(aim for statement in told for aim in aims_named(statement))
-    shapes: Counter[Shape] = Counter()
+    forms: Counter[tuple[Shape, bool]] = Counter()
     standing = _standing(brief)
 
     def value(entry: tuple[float, Idea]) -> float:
         merit, idea = entry
-        repeats = sum(aims[aim] for aim in (idea.aim, idea.second_aim) if aim)
-        return merit - 0.4 * min(repeats, 4) - 0.6 * shapes[idea.shape]
+        return (
+            merit
+            - REUSE * sum(used[paper] for paper in idea.paper_ids)
+            - 0.3 * min(aims[idea.aim] if idea.aim else 0, 4)
+            - (1.2 if idea.shape is Shape.GRAFT else 3.0) * forms[_form(idea)]
+        )
 
-    open_ideas = [
-        (_merit(idea) + sum(standing[p] - 2.5 * used[p] for p in sorted(idea.paper_ids)), idea)
+    merits = [
+        (_merit(idea) + sum(standing[item.paper.id] for item in idea.pair), idea)
         for idea in ideas(brief)
     ]
+    shortlist = sorted(merits, key=value, reverse=True)[:SHORTLIST]
     chosen: list[Idea] = []
-    while open_ideas and len(chosen) < count:
-        _, best = max(open_ideas, key=value)
+    while len(chosen) < count and (
+        shortlist := [entry for entry in shortlist if entry[1].paper_ids not in tried]
+    ):
+        entry = max(shortlist, key=value)
+        if len(chosen) >= FEWEST_CARDS and value(entry) < GOOD:
+            break
+        best = entry[1]
         chosen.append(best)
-        aims.update({aim: 2 for aim in (best.aim, best.second_aim) if aim})
-        shapes[best.shape] += 1
-        open_ideas = [entry for entry in open_ideas if not entry[1].paper_ids & best.paper_ids]
-        if len(chosen) >= FEWEST_CARDS:
-            open_ideas = [entry for entry in open_ideas if _has_target(entry[1])]
+        tried.add(frozenset(best.paper_ids))
+        used.update(dict.fromkeys(best.paper_ids, 3))
+        aims.update({best.aim: 2} if best.aim else {})
+        forms[_form(best)] += 1
     return chosen
 
 
-def _has_target(idea: Idea) -> bool:
-    return bool(idea.aim or idea.conflict or idea.first.datasets or idea.second.datasets)
+def _form(idea: Idea) -> tuple[Shape, bool]:
+    return idea.shape, idea.shape is Shape.GRAFT and idea.aim is not None
 
 
 def _merit(idea: Idea) -> float:
     """Prefers an idea that has a reason to work and whose card can be specific."""
-    first, second = idea.pair
-    has_data = bool(first.datasets or second.datasets)
-    shares_task = bool(set(first.tasks) & set(second.tasks))
-    acts_twice = idea.sites[0] and idea.sites[0] == idea.sites[1]
-    aim = 1.0 + 0.7 * idea.aim.is_specific + 0.3 * idea.aim.is_fault if idea.aim else 0.0
-    return (
-        _SHAPE_MERIT.get(idea.shape, 0.0)
-        + 9 * min(idea.closeness, 0.25)
+    first, second = (item.sketch for item in idea.pair)
+    merit = (
+        _SHAPE_MERIT[idea.shape]
+        + 8 * min(idea.closeness, 0.22)
+        + 10 * min(idea.kinship, 0.25)
         + 1.5 * min(idea.centrality, 0.6)
-        + sum(0.9 * bool(s.name) + 0.4 * (len(s.mechanism.split()) >= 9) for s in idea.pair)
-        + (aim if _has_target(idea) else -1.5)
-        + 1.2 * idea.is_complementary
-        - 0.3 * bool(acts_twice)
-        - 0.1 * max(0, len(f"{first.mechanism} {second.mechanism}".split()) - 28)
-        + 0.4 * bool(first.problems or second.problems)
-        + 0.7 * has_data
-        + 0.3 * bool(first.baselines or second.baselines)
-        + 0.7 * shares_task
-        + 1.0 * bool(idea.lead)
+        + _clarity(idea.first)
+        + _clarity(idea.second)
+        + 1.0 * bool(second.name or idea.shape is Shape.CURE)
+        + 0.4 * bool(second.datasets or idea.shape is Shape.STRESS)
+        + 0.2 * bool(first.baselines or second.baselines)
+        + 1.0 * any(stated_problem(item, idea.aim) for item in idea.pair)
+        + (2.5 if idea.forecast else 0.8) * bool(idea.lead)
     )
+    if idea.aim:
+        merit += 0.8 + 0.6 * idea.aim.is_specific + 1.2 * idea.shares_aim
+    if idea.shape is not Shape.GRAFT:
+        return merit + 1.0 * bool(first.name)
+    return (
+        merit
+        + 10 * min(idea.grip, 0.1)
+        + 0.8 * idea.is_complementary
+        - 0.4 * idea.shares_site
+        - 1.5 * idea.changes_task
+        - 1.0 * (not idea.aim)
+        - 1.5 * (idea.kinship < 0.05)
+    )
+
+
+def _clarity(item: Source) -> float:
+    named = 0.9 * bool(item.sketch.name)
+    if not item.is_method:
+        return named + 0.4
+    wordy = max(0, len(item.sketch.mechanism.split()) - 14)
+    return named + 0.4 * (min(item.substance, 4) - 2) - 0.1 * wordy - 0.5 * (not item.can_lend)
 
 
 def _standing(brief: Brief) -> defaultdict[str, float]:

@@ -1,114 +1,129 @@
 """The names and sentences that an idea's sources offer to its card."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import lru_cache
 
-from ckm_desktop.abstracts.aims import aims_named
-from ckm_desktop.abstracts.sketch import Genre, Sketch
+from ckm_desktop.abstracts.aims import Aim, aims_named
+from ckm_desktop.abstracts.moves import states_problem
 from ckm_desktop.domain.latex import readable
-from ckm_desktop.metabolism.builtin.ideas import Idea
-from ckm_desktop.metabolism.builtin.wording import capitalised, listed, plain_claim
+from ckm_desktop.metabolism.builtin.ideas import CLOSE, Idea, Shape
+from ckm_desktop.metabolism.builtin.sources import Source
+from ckm_desktop.metabolism.builtin.wording import (
+    authors,
+    capitalised,
+    listed,
+    plain_claim,
+    problem_claims,
+)
 
-LONGEST_TITLE = 5  # words; a paper with a longer one goes by its id
-_POINTS_BACK = re.compile(r"\b(?:this|these|such|their|they|it)\b")
-
-
-class Materials:
-    def __init__(self, idea: Idea, subject: str) -> None:
-        self._idea = idea
-        self._subject = re.sub(r" \(.*\)$", "", subject)
-
-    @cached_property
-    def sources(self) -> list[Sketch]:
-        """The pair; and, if neither names a dataset, a close paper with the same aim that does."""
-        pair = list(self._idea.pair)
-        if any(item.datasets for item in pair):
-            return pair
-        return pair + [peer for peer in self._idea.peers if peer.datasets][:1]
-
-    @cached_property
-    def datasets(self) -> list[str]:
-        return _pooled(item.datasets for item in reversed(self.sources))[:3]
-
-    @cached_property
-    def baselines(self) -> list[str]:
-        return _pooled(item.baselines for item in self._idea.pair)[:3]
-
-    @cached_property
-    def metric(self) -> str:
-        aims = " ".join(aim.phrase for aim in (self._idea.aim, self._idea.second_aim) if aim)
-        metrics = _pooled(item.metrics for item in reversed(self._idea.pair))
-        return next((metric for metric in metrics if metric not in aims), "")
-
-    @property
-    def shared_task(self) -> str:
-        first, second = self._idea.pair
-        shared = [task for task in first.tasks if task in second.tasks]
-        return next((task for task in shared if task not in self._subject.casefold()), "")
-
-    def on_data(self, most: int = 3) -> str:
-        return f" on {listed(self.datasets[:most])}" if self.datasets else ""
-
-    def arena(self) -> str:
-        """Where a method with no stated aim should win."""
-        task = f" at {self.shared_task}" if self.shared_task else ""
-        metric = f" in {self.metric}" if self.metric else ""
-        return f"{task or metric}{self.on_data(1)}" or f" at {self._subject}"
-
-    def baseline(self, own: str) -> str:
-        others = f"; also {listed(self.baselines)}, as in the sources" if self.baselines else ""
-        return f"{capitalised(own)}{others}."
-
-    def problem(self) -> str:
-        """The sources' own statements of the problem, where they stand alone."""
-        idea, found = self._idea, []
-        for item, aim in zip(idea.pair, (idea.aim, idea.second_aim or idea.aim), strict=True):
-            stated = [
-                *item.problems[::-1],
-                *(item.findings if item.genre is not Genre.METHOD else ()),
-            ]
-            texts = [text for sentence in stated if (text := plain_claim(sentence))]
-            texts.sort(
-                key=lambda text: (aim not in aims_named(text), bool(_POINTS_BACK.search(text)))
-            )
-            found += texts[:1]
-        if not found and idea.aim:
-            return f"Neither source claims a complete way to {idea.aim.action}."
-        return " ".join(found)
-
-    def setting(self) -> str:
-        pair = self._idea.pair
-        tasks = [t for t in _pooled(s.tasks for s in pair) if t not in self._subject.casefold()]
-        models = _pooled(item.base_models for item in pair)
-        tasks_part = f", for {listed(tasks[:2])}" if tasks else ""
-        models_part = f", with models such as {listed(models[:2])}" if models else ""
-        return f"{capitalised(self._subject)}{tasks_part}{models_part}."
+LONGEST_TITLE = 5  # words; a paper with a longer one goes by its authors or its id
+LONGEST_RESULT = 32
+_FIGURE = re.compile(r"\d ?(?:%|[x×](?!\w)|(?:\w+ )?points|times|BLEU)")
 
 
-def label(item: Sketch) -> str:
-    return item.name or f"the method of {short_title(item)}"
-
-
-def short_title(item: Sketch) -> str:
-    title = readable(item.paper.title)
+def cite(item: Source) -> str:
+    """The shortest way to point at a paper: "WARM", "Liu et al.", or its title."""
+    paper = item.paper
+    title = readable(paper.title)
     heading = re.split(r":|(?<=\?) ", title)[0].strip()
+    if known := item.sketch.name or authors(paper):
+        return known
     if 1 < len(heading.split()) <= LONGEST_TITLE:
         return f"“{heading}”"
-    return f"arXiv:{item.paper.arxiv_id}" if item.paper.arxiv_id else f"“{title}”"
+    return f"arXiv:{paper.arxiv_id}" if paper.arxiv_id else f"“{title}”"
 
 
-def from_code(item: Sketch) -> str:
-    return ", starting from its released code" if item.releases_code else ""
+def label(item: Source) -> str:
+    return item.sketch.name or f"the method of {cite(item)}"
+
+
+def introduced(item: Source) -> str:
+    """The label with what it stands for, up to and including the closing comma."""
+    found = item.sketch
+    if item.is_method and item.substance >= (3 if found.gloss else 1):
+        return f"{label(item)}, which {found.mechanism},".replace("which uses a scheme in ", "in ")
+    return f"{label(item)}, {found.gloss}," if found.gloss else label(item)
+
+
+def paper_of(item: Source) -> str:
+    return f"the {item.sketch.name} paper" if item.sketch.name else cite(item)
+
+
+def from_code(item: Source) -> str:
+    return ", starting from its released code" if item.sketch.releases_code else ""
+
+
+@lru_cache(maxsize=2048)
+def stated_problem(item: Source, aim: Aim | None) -> str:
+    """The paper's own statement of its problem, if one stands alone; of this aim, if it can."""
+    found = item.sketch
+    exposed = [] if item.is_method else [s for s in found.findings if states_problem(s)]
+    texts = [text for s in exposed if (text := plain_claim(s, found.name))]
+    texts += [text for text, _ in problem_claims(found)]
+    return min(texts, key=lambda text: aim not in aims_named(text), default="")
+
+
+def problem(idea: Idea) -> str:
+    """That of the paper to be improved on; the other's too, if it names the card's aim."""
+    main, other = (stated_problem(item, idea.aim) for item in reversed(idea.pair))
+    adds_aim = idea.aim in aims_named(other) and idea.aim not in aims_named(main)
+    return f"{other} {main}".strip() if adds_aim or not main else main
+
+
+def reported(item: Source) -> str:
+    """A sentence with the figure that the paper claims, by which to size a gain."""
+    name = item.sketch.name
+    for sentence in item.sketch.findings:
+        text = plain_claim(sentence, name)
+        if name and name in text and _FIGURE.search(text) and len(text.split()) <= LONGEST_RESULT:
+            return f" For scale, from {paper_of(item)}: {text}"
+    return ""
+
+
+def datasets(idea: Idea) -> list[str]:
+    """The second paper's; the first's count only if the two do much the same job."""
+    first, second = idea.pair
+    is_alike = idea.closeness >= CLOSE and first.purpose == second.purpose
+    lent = first.sketch.datasets if is_alike else ()
+    return _pooled([second.sketch.datasets, lent])[:3]
+
+
+def on_data(idea: Idea, most: int = 3) -> str:
+    named = datasets(idea)[:most]
+    return f" on {listed(named)}" if named else f" on the tasks of {paper_of(idea.second)}"
+
+
+def metric(idea: Idea) -> str:
+    aim = idea.aim.phrase if idea.aim else ""
+    return next((name for name in idea.second.sketch.metrics if name not in aim), "")
+
+
+def report(idea: Idea) -> str:
+    measures = [name for name in (idea.aim.phrase if idea.aim else "", metric(idea)) if name]
+    return f" Report {listed(measures)}." if measures else ""
+
+
+def with_baselines(own: str, *items: Source) -> str:
+    named = _pooled(item.sketch.baselines for item in items)[:3]
+    others = f"; also {listed(named)}, as in the sources" if named else ""
+    return f"{capitalised(own)}{others}."
+
+
+def setting(idea: Idea, topic: str) -> str:
+    subject = re.sub(r" \(.*\)$", "", topic)
+    users = idea.pair if idea.shape in (Shape.COMMON, Shape.RIVALS) else [idea.second]
+    models = _pooled(item.sketch.base_models for item in users)[:2]
+    task = f": {idea.second.purpose}" if idea.second.purpose else ""
+    base = f", with {listed(models, 'or')}" if models else ""
+    return f"{capitalised(subject)}{task}{base}."
 
 
 def _pooled(groups: Iterable[Sequence[str]]) -> list[str]:
-    """Names from several papers, those that they share first."""
-    spelling: dict[str, str] = {}
-    counts: Counter[str] = Counter()
+    """Names from several papers, without those that are versions of an earlier one."""
+    kept: dict[str, str] = {}
     for name in (name for group in groups for name in group):
-        key = re.sub(r"\W|\.0$", "", name.casefold())
-        spelling.setdefault(key, name)
-        counts[key] += 1
-    return [spelling[key] for key, _ in counts.most_common()]
+        key = re.sub(r"\W", "", name.casefold())
+        if not any(key.startswith(other) or other.startswith(key) for other in kept):
+            kept[key] = name
+    return list(kept.values())

@@ -1,117 +1,232 @@
 """The prose of a card, for each shape of idea. Every name in it comes from the sources."""
 
-from ckm_desktop.abstracts.sketch import Genre, Sketch
-from ckm_desktop.domain.hypothesis import Card
+from dataclasses import replace
+from typing import Any
+
+from ckm_desktop.abstracts.names import comparisons
+from ckm_desktop.abstracts.sketch import Genre
+from ckm_desktop.domain.hypothesis import CARD_FIELDS, Card
+from ckm_desktop.domain.latex import readable
+from ckm_desktop.metabolism.builtin import materials
 from ckm_desktop.metabolism.builtin.ideas import Idea, Shape
-from ckm_desktop.metabolism.builtin.materials import Materials, from_code, label, short_title
-from ckm_desktop.metabolism.builtin.wording import capitalised, listed
+from ckm_desktop.metabolism.builtin.materials import (
+    cite,
+    from_code,
+    introduced,
+    label,
+    on_data,
+    paper_of,
+    report,
+    with_baselines,
+)
+from ckm_desktop.metabolism.builtin.wording import capitalised
 
 RERUN = "Repeat the closest comparison with three seeds, to see how much of the gap is noise."
+LONGEST_STATEMENT = 48  # words; beyond, the method to be improved on goes by its name alone
 
 
-def prose(idea: Idea, materials: Materials) -> Card:
-    if idea.shape is Shape.SETTLE:
-        return _settlement(idea, materials)
-    if idea.shape is Shape.TRANSFER:
-        return _transfer(idea, materials)
-    return _combination(idea, materials)
+def prose(idea: Idea) -> Card:
+    writers = {
+        Shape.GRAFT: _graft,
+        Shape.COMMON: _common,
+        Shape.RIVALS: _rivals,
+        Shape.CURE: _cure,
+        Shape.STRESS: _stress,
+        Shape.SETTLE: _settlement,
+    }
+    card = writers[idea.shape](idea)
+    fields: dict[str, Any] = {n: _tidied(getattr(card, n)) for n in ("statement", *CARD_FIELDS)}
+    return replace(card, **fields)
 
 
-def _combination(idea: Idea, materials: Materials) -> Card:
-    a, b = label(idea.first), label(idea.second)
-    effect, observable, failure = _prediction(idea, materials)
+def _tidied(text: str) -> str:
+    """A citation that ends a sentence brings its own stop."""
+    return text.replace("et al..", "et al.").replace("?”.", "?”")
+
+
+def _graft(idea: Idea) -> Card:
+    donor, host = idea.pair
+    base, step = label(host), f"the step from {cite(donor)}"
+    statement = _graft_statement(idea, introduced(host))
+    if len(statement.split()) > LONGEST_STATEMENT and host.sketch.name:
+        statement = _graft_statement(idea, base)
     reason = ""
     if idea.is_complementary:
-        reason = f" One changes {idea.sites[0]} and the other {idea.sites[1]}, so they may add up."
-    measures = [aim.phrase for aim in (idea.aim, idea.second_aim) if aim]
-    measures += [materials.metric] if materials.metric else []
-    report = f" Report {listed(measures)}." if measures else ""
+        reason = (
+            f" The step changes {donor.site} and {base} changes {host.site}, so they can add up."
+        )
+    measure = materials.metric(idea)
+    if idea.aim:
+        seen = (
+            f"{idea.aim.outcome} than with {base} alone, at no cost in {measure or 'task score'}."
+        )
+    else:
+        seen = f"A gain in {measure}" if measure else "A gain"
+        seen += f" over {base}{on_data(idea, 1)}, larger than the spread between seeds."
     return Card(
-        statement=(
-            f"A method that {_credited(idea.first)} and also {_credited(idea.second)} will {effect}."
+        statement=statement,
+        method_delta=(
+            f"Start from {introduced(host)} and add a step from {cite(donor)} that "
+            f"{donor.sketch.mechanism}.{reason}"
         ),
-        problem=materials.problem(),
-        method_delta=f"Start from {b}, and add a step that {_credited(idea.first)}.{reason}",
-        baseline=materials.baseline(f"{a} alone and {b} alone"),
-        expected_observable=observable,
+        baseline=with_baselines(f"{base} alone and {label(donor)} alone", host, donor),
+        expected_observable=f"{seen}{materials.reported(donor)}",
         evaluation_plan=(
-            f"Run four arms at equal compute{materials.on_data()}: neither step, each step alone, "
-            f"and both.{report}"
+            f"Run four arms at equal compute{on_data(idea)}: the plain baseline, {base}, {step}, "
+            f"and both.{report(idea)}"
         ),
-        failure_mode=failure,
+        failure_mode=_graft_failure(idea),
         pilot_steps=(
-            f"Reproduce {b}{materials.on_data(1)} at the smallest scale that shows its effect"
-            f"{from_code(idea.second)}.",
-            f"Implement the step from {_name(idea.first)} behind a switch{from_code(idea.first)}.",
-            f"Run the four arms with the same data, seed and budget.{report}",
+            _reproduce(idea),
+            f"Implement {step} behind a switch{from_code(donor)}.",
+            f"Run the four arms with the same data, seed and budget.{report(idea)}",
             RERUN,
         ),
         stop_criteria=(
-            f"Stop if {b} does not reproduce in half a day, or if both steps together are within "
-            "seed noise of the better one."
+            f"Stop if {base} does not reproduce in half a day, or if the combination is within "
+            "seed noise of the better part."
         ),
     )
 
 
-def _prediction(idea: Idea, materials: Materials) -> tuple[str, str, str]:
-    """The effect predicted, how it would show, and why it might not."""
-    a, b = label(idea.first), label(idea.second)
-    aim, other = idea.aim, idea.second_aim
-    if aim is None:
+def _graft_statement(idea: Idea, host: str) -> str:
+    donor, aim, purpose = idea.first, idea.aim, idea.second.purpose
+    mechanism = donor.sketch.mechanism
+    credit = f"as {donor.sketch.name} does" if donor.sketch.name else f"as in {cite(donor)}"
+    change = f"also {mechanism}, {credit}."
+    if idea.forecast:
+        tool, subject = idea.forecast
+        return f"{capitalised(tool)} will help with {subject}: {host} will do better if it {change}"
+    if aim and donor.medium != idea.second.medium:
         return (
-            f"beat either step alone{materials.arena()}",
-            f"Both steps together beat the better of {a} and {b}{materials.arena()}, by more than "
-            "the spread between seeds.",
-            "The two steps may correct the same errors, so that the gains do not add up.",
+            f"A cure for {aim.phrase} will carry over to {idea.second.medium} models: {host} "
+            f"will show less of it if it {change}"
         )
-    if other:
-        second = other.phrase if other.is_fault == aim.is_fault else other.action
+    if aim and idea.shares_aim:
+        trend = "fall" if aim.is_fault else "improve"
+        return f"{capitalised(aim.phrase)} will {trend} further if {host} {change}"
+    if aim:
+        effect = aim.outcome[0].lower() + aim.outcome[1:]
+        return f"{capitalised(host)} will show {effect} if it {change}"
+    if idea.changes_task:
         return (
-            f"{aim.action} and {second} at once",
-            f"Both steps together match {a} on {aim.phrase} and {b} on {other.phrase}, and beat "
-            "each on the other's measure.",
-            f"The two aims may trade off, so that {b} undoes the effect of {a} on {aim.phrase}.",
+            f"A step that {mechanism}, {credit}, will carry over to {purpose} and improve "
+            f"{host.removesuffix(',')}."
         )
-    kept = f"with no loss in {materials.metric or 'task performance'}"
-    if idea.shape is Shape.COMBINE:
+    if idea.is_complementary:
         return (
-            f"{aim.action} more than either step alone",
-            f"{aim.outcome} than with the better of {a} and {b}, {kept}.",
-            f"Both steps may act on {aim.phrase} in the same way, so that the gains overlap.",
+            f"{capitalised(introduced(donor))} and {host} will do better together than apart, "
+            f"since one changes {donor.site} and the other {idea.second.site}."
         )
-    return (
-        f"{aim.action} compared with {idea.second.name or 'the second step'} alone",
-        f"{aim.outcome} than with {b} alone, {kept}.",
-        f"{capitalised(b)} may already {aim.action}, leaving {a} nothing to add.",
-    )
+    if named := materials.datasets(idea):
+        return f"{capitalised(host)} will score higher on {named[0]} if it {change}"
+    if purpose:
+        return f"At {purpose}, {host} will do better if it {change}"
+    return f"{capitalised(host)} will do better if it {change}"
 
 
-def _transfer(idea: Idea, materials: Materials) -> Card:
-    assert idea.aim is not None
-    method, fault = label(idea.first), idea.aim.phrase
-    is_named_test = idea.second.genre is Genre.RESOURCE and idea.second.name
-    source = idea.second.name if is_named_test else short_title(idea.second)
-    test = source if is_named_test else "that paper's experiments"
+def _graft_failure(idea: Idea) -> str:
+    donor, host = idea.pair
+    if idea.aim and idea.shares_aim:
+        return f"Both may act on the same cause of {idea.aim.phrase}, so that the gains overlap."
+    if donor.purpose and donor.purpose != host.purpose:
+        return f"The step was made for {donor.purpose}, and may depend on that setting."
+    if idea.aim and host.headline:
+        return f"The step may undo what {label(host)} does to {host.headline.action}."
+    if idea.aim:
+        return f"{capitalised(label(host))} may already {idea.aim.action}, leaving little to gain."
+    return "The two may correct the same errors, so that the gains do not add up."
+
+
+def _common(idea: Idea) -> Card:
+    first, second = idea.pair
+    a, b, technique = label(first), label(second), idea.technique
+    gains = f"effect on {idea.aim.phrase}" if idea.aim else "gains"
     return Card(
         statement=(
-            f"A method that {_credited(idea.first)} will also reduce the {fault} that {source} "
-            "exposes."
+            f"{capitalised(a)} and {b} owe most of their {gains} to the {technique} that they "
+            "share: a plain baseline with only that added will come close to both."
         ),
-        problem=materials.problem(),
         method_delta=(
-            f"Repeat the experiments of {source} with one change: apply {method}, which "
-            f"{idea.first.mechanism}."
+            f"{_both(idea)} Keep the {technique} in its simplest form, and remove all else that "
+            "either adds."
         ),
-        baseline=materials.baseline(f"the same models without {method}"),
-        expected_observable=f"{idea.aim.outcome} with {method} than without, as {source} measures it.",
+        baseline=with_baselines(f"{a} and {b} in full, and the plain baseline", second, first),
+        expected_observable=(
+            f"The stripped-down variant recovers more than half of the gain of each"
+            f"{on_data(idea, 1)}."
+        ),
         evaluation_plan=(
-            f"Follow {source}, and run {test}{materials.on_data()} with and without {method}. "
-            f"Report {fault}."
+            f"With one base model and tuning budget, compare{on_data(idea)}: the plain baseline, "
+            f"the same with {technique}, {a} and {b}.{report(idea)}"
         ),
+        failure_mode=f"The {technique} may work only together with each paper's other parts.",
+        pilot_steps=(
+            _reproduce(idea),
+            f"Remove its other parts one at a time, until only the {technique} is left.",
+            f"Do the same with {a}{from_code(first)}.",
+            RERUN,
+        ),
+        stop_criteria="Stop if the stripped-down variant recovers less than a quarter of the gain.",
+    )
+
+
+def _rivals(idea: Idea) -> Card:
+    first, second = idea.pair
+    a, b = label(first), label(second)
+    job = idea.aim.action if idea.aim else "succeed"
+    return Card(
+        statement=(
+            f"{capitalised(introduced(first))} and {introduced(second)} will {job} on different "
+            "examples, so that choosing between them per example beats either."
+        ),
+        method_delta=(
+            f"Run {a} and {b} on the same examples, then fit a small classifier that picks one "
+            "from the input alone."
+        ),
+        baseline=with_baselines(f"{a}, {b}, and two seeds of the better one", second, first),
+        expected_observable=(
+            "The two disagree more than two seeds of either do, and the picker beats the better "
+            "one on held-out examples."
+        ),
+        evaluation_plan=(
+            f"Score both per example{on_data(idea)}, with one base model. Compare each with the "
+            f"picker, and with an oracle that always picks right.{report(idea)}"
+        ),
+        failure_mode="Both may fail on the same hard examples, which leaves nothing to pick.",
+        pilot_steps=(
+            _reproduce(idea),
+            f"Run {a} on the same examples{from_code(first)}.",
+            "Count the examples that only one gets right, and read twenty of them.",
+            "Fit the picker on half of the examples, and test it on the rest.",
+        ),
+        stop_criteria="Stop if the oracle gains no more than it does from two seeds of one method.",
+    )
+
+
+def _cure(idea: Idea) -> Card:
+    assert idea.aim is not None
+    cure, test = idea.pair
+    method, fault = label(cure), idea.aim.phrase
+    is_benchmark = test.sketch.genre is Genre.RESOURCE
+    source = cite(test) if is_benchmark else paper_of(test)
+    where = f"measured by {introduced(test)}" if is_benchmark else f"reported in {source}"
+    return Card(
+        statement=(
+            f"{capitalised(introduced(cure))} will also reduce the {fault} "
+            f"{where.removesuffix(',')}."
+        ),
+        method_delta=(
+            f"Repeat the experiments of “{readable(test.paper.title)}” with one change: apply "
+            f"{introduced(cure).removesuffix(',')}."
+        ),
+        baseline=with_baselines(f"the same models without {method}", cure),
+        expected_observable=f"{idea.aim.outcome} with {method} than without, in {source}.",
+        evaluation_plan=f"Follow {source}, with and without {method}.{report(idea)}",
         failure_mode=f"The {fault} there may have another cause than the one {method} removes.",
         pilot_steps=(
-            f"Reproduce the {fault} in a small part of {source}{from_code(idea.second)}.",
-            f"Apply {method} with its published settings{from_code(idea.first)}.",
+            f"Reproduce the {fault} in a small part of {source}{from_code(test)}.",
+            f"Apply {method} with its published settings{from_code(cure)}.",
             f"Measure {fault} again on the same examples, and read twenty that changed.",
             RERUN,
         ),
@@ -119,17 +234,54 @@ def _transfer(idea: Idea, materials: Materials) -> Card:
     )
 
 
-def _settlement(idea: Idea, materials: Materials) -> Card:
+def _stress(idea: Idea) -> Card:
+    tested, test = idea.pair
+    method, benchmark = label(tested), test.sketch.name
+    home = next(iter(tested.sketch.datasets), "its own tests")
+    return Card(
+        statement=(
+            f"The gains of {introduced(tested)} will shrink on "
+            f"{introduced(test).removesuffix(',')}."
+        ),
+        method_delta=f"Leave {method} and its settings as published, and test it on {benchmark}.",
+        baseline=with_baselines(f"the same base model without {method}", tested),
+        expected_observable=(
+            f"The margin of {method} over the baseline is smaller on {benchmark} than on {home}."
+            f"{materials.reported(tested)}"
+        ),
+        evaluation_plan=(
+            f"Run one base model with and without {method}, on {home} and on {benchmark}. Compare "
+            f"the relative margins, for each part of {benchmark}."
+        ),
+        failure_mode=f"{benchmark} may reward the same skills as {home}, so that the margin holds.",
+        pilot_steps=(
+            f"Reproduce {method} on a small part of {home}{from_code(tested)}.",
+            f"Score the base model and {method} on a sample of {benchmark}{from_code(test)}.",
+            f"Read twenty examples on which {method} loses, and group them by cause.",
+            RERUN,
+        ),
+        stop_criteria=f"Stop if the base model is at floor or ceiling on {benchmark}.",
+    )
+
+
+def _settlement(idea: Idea) -> Card:
     assert idea.conflict is not None
     old, new = (claim.original.rstrip(".") for claim in idea.conflict)
-    earlier, later = short_title(idea.second), short_title(idea.first)
+    later, earlier = map(paper_of, idea.pair)
+    outcome = f"this finding will hold: {new}"
+    for winner, loser in sorted(comparisons(new)):
+        if (loser, winner) in comparisons(old):
+            outcome = (
+                f"{winner} will outperform {loser} even on the tasks of {earlier}, which reports "
+                "the opposite"
+            )
     return Card(
-        statement=f"With data, model and tuning budget matched, this finding will hold: {new}.",
-        problem=f"Two papers disagree. {earlier}: {old}. {later}: {new}.",
+        statement=f"With data, base model and tuning budget matched, {outcome}.",
+        problem=f"Two papers disagree. From {earlier}: {old}. From {later}: {new}.",
         method_delta="Run both papers' comparisons in one code base, varying one factor at a time.",
         baseline=f"The set-up of {earlier}.",
         expected_observable=f"Once matched, both set-ups give the result of {later}.",
-        evaluation_plan=f"Cross the papers' data, model sizes and tuning{materials.on_data()}.",
+        evaluation_plan=f"Cross the papers' data, model sizes and tuning{on_data(idea)}.",
         failure_mode="Each finding may hold in its own regime, so that neither is general.",
         pilot_steps=(
             f"Reproduce the comparison of {earlier} at a small scale{from_code(idea.second)}.",
@@ -140,9 +292,14 @@ def _settlement(idea: Idea, materials: Materials) -> Card:
     )
 
 
-def _credited(item: Sketch) -> str:
-    return f"{item.mechanism} (as in {_name(item)})"
+def _both(idea: Idea) -> str:
+    return " ".join(f"{capitalised(label(item))} {item.sketch.mechanism}." for item in idea.pair)
 
 
-def _name(item: Sketch) -> str:
-    return item.name or short_title(item)
+def _reproduce(idea: Idea) -> str:
+    named = materials.datasets(idea)[:1]
+    where = f" on {named[0]}" if named else ""
+    return (
+        f"Reproduce {label(idea.second)}{where} at the smallest scale that shows its effect"
+        f"{from_code(idea.second)}."
+    )
