@@ -98,7 +98,7 @@ class OnnxEmbedder(Embedder):
         from tokenizers import Tokenizer
 
         tokenizer_file, model_file = map(self._path, self.files)
-        tokenizer = Tokenizer.from_file(tokenizer_file)
+        tokenizer = Tokenizer.from_file(str(tokenizer_file))
         tokenizer.enable_truncation(MAX_TOKENS)
         tokenizer.no_padding()
         onnxruntime.disable_telemetry_events()
@@ -147,7 +147,7 @@ class TorchEmbedder(Embedder):
         from sentence_transformers import SentenceTransformer
         from transformers.utils.logging import disable_progress_bar
 
-        disable_progress_bar()
+        disable_progress_bar()  # type: ignore[no-untyped-call]
         return SentenceTransformer(self.model, local_files_only=True)
 
     @property

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,16 +12,6 @@ from ckm_desktop.domain.paper import Paper
 from ckm_desktop.retrieval.interest import Interest, Scores, standard
 from ckm_desktop.retrieval.shortlist import Examples, Places, Shortlist, best_first
 
-# Fitted on the ranking benchmark with cross-validation by topic, then rounded.
-WEIGHTS = {
-    "words": 0.2,
-    "meaning": 0.2,
-    "query": 0.15,
-    "neighbours": 0.1,
-    "support": 0.2,
-    "categories": 0.2,
-    "substance": 0.2,
-}
 # Signs of a concrete contribution, in any field.
 _SUBSTANCE = re.compile(
     r"(?P<code>https?://|github)|(?P<proposal>\b[Ww]e (?:propose|introduce|present))"
@@ -29,8 +19,11 @@ _SUBSTANCE = re.compile(
 )
 _NAMED_METHOD = re.compile(r"\S+(?: \S+)?:")
 
+_SIGNAL_WEIGHT = 0.2  # the same for all: fitted weights rank no better
+_AUTHOR_BONUS = 0.3  # for each of up to two authors of liked papers
 _ASSUMED_RELEVANT = 20
 _NEIGHBOURS = 10
+_NEAREST_LIKED = 3
 _CORE = 100
 _AVERSION = 6.0
 _CHANCE_COSINE = 0.15
@@ -64,7 +57,7 @@ def assess(
         kernels["meaning"] = vectors[:-1] @ vectors[:-1].T
         first += standard(vectors[:size] @ vectors[-1])
     if len(liked):
-        first += sum(standard(kernel[:size, liked].mean(axis=1)) for kernel in kernels.values())
+        first += _combined(kernel[:size, liked].mean(axis=1) for kernel in kernels.values())
 
     order = best_first(first)
     matching = order[wording.matches[short.best][order]]
@@ -76,12 +69,16 @@ def assess(
     assumed, rest = np.split(order, [min(_ASSUMED_RELEVANT, 1 + size // 4)])
     examples = Examples(liked, assumed, rest[-(1 + size * 2 // 5) :])
     papers = [*(pool[place] for place in short.best), *interest.liked]
-    signals = _learnt(kernels, examples, size)
-    signals["query"] = wording.closeness[short.best]
-    signals["categories"] = _category_fit(papers, examples)[:size]
-    signals["substance"] = np.array([_substance(paper) for paper in papers[:size]], dtype=float)
-    blend = sum(WEIGHTS[name] * standard(signal) for name, signal in signals.items())
-    blend = blend - _AVERSION * aversion
+    signals = [
+        *_learnt(kernels, examples, size),
+        wording.closeness[short.best],
+        _category_fit(papers, examples)[:size],
+        np.array([_substance(paper) for paper in papers[:size]], dtype=float),
+    ]
+    if len(liked):
+        signals.append(_nearness(kernels["words"], liked, _NEAREST_LIKED)[:size])
+    blend = _SIGNAL_WEIGHT * _combined(signals) - _AVERSION * aversion
+    blend += _AUTHOR_BONUS * np.minimum(_shared_authors(papers[:size], interest.liked), 2)
 
     scores = short.scores - short.scores.max() + blend.min() - 1
     scores[short.best] = blend
@@ -89,21 +86,21 @@ def assess(
     return Assessment(scores, on_topic, _resemblances(kernels, liked, short.best))
 
 
-def _learnt(kernels: dict[str, Scores], examples: Examples, size: int) -> dict[str, Scores]:
-    """A classifier's score for each kernel, and what a paper's nearest neighbours say of it."""
+def _combined(signals: Iterable[Scores]) -> Scores:
+    total: Scores = np.sum([standard(signal) for signal in signals], axis=0)
+    return total
+
+
+def _learnt(kernels: dict[str, Scores], examples: Examples, size: int) -> list[Scores]:
+    """A classifier's score for each kernel, then each paper's nearness to their favourites."""
     places = examples.places
-    signals: dict[str, Scores] = {
-        name: kernel[:size, places] @ examples.coefficients(kernel[np.ix_(places, places)], 20)
-        for name, kernel in kernels.items()
-    }
-    learnt = np.sum([standard(signal) for signal in signals.values()], axis=0)
-    likeness = np.sum([standard(kernel[:size, :size]) for kernel in kernels.values()], axis=0)
-    np.fill_diagonal(likeness, -np.inf)
+    learnt = [
+        kernel[:size, places] @ examples.coefficients(kernel[np.ix_(places, places)], contrast=20)
+        for kernel in kernels.values()
+    ]
+    leaders = best_first(_combined(learnt))[: 1 + size // 2]
     count = min(_NEIGHBOURS, 1 + size // 8)
-    signals["neighbours"] = learnt[np.argsort(-likeness, axis=1)[:, :count]].mean(axis=1)
-    leaders = best_first(learnt)[: 1 + size // 2]
-    signals["support"] = _nearness(list(kernels.values())[-1], leaders, count)[:size]
-    return signals
+    return [*learnt, _nearness(list(kernels.values())[-1], leaders, count)[:size]]
 
 
 def _aversion(kernels: dict[str, Scores], disliked: Places, core: Places) -> Scores:
@@ -119,7 +116,8 @@ def _aversion(kernels: dict[str, Scores], disliked: Places, core: Places) -> Sco
         centred = kernel - to_core - to_core[:, None] + to_core[core].mean()
         lengths = np.sqrt(np.maximum(centred.diagonal(), 1e-6))
         cosines.append(centred[:, disliked] / lengths[:, None] / lengths[disliked])
-    return np.maximum(np.mean(cosines, axis=0).max(axis=1) - _CHANCE_COSINE, 0)
+    nearest: Scores = np.mean(cosines, axis=0).max(axis=1)
+    return np.maximum(nearest - _CHANCE_COSINE, 0)
 
 
 def _resemblances(kernels: dict[str, Scores], liked: Places, best: Places) -> dict[int, int]:
@@ -161,6 +159,11 @@ def _category_fit(papers: Sequence[Paper], examples: Examples) -> Scores:
     fits = [max(shares[name] for name in p.categories) if p.categories else None for p in papers]
     usual = np.mean([fit for fit in fits if fit is not None] or [0])
     return np.array([usual if fit is None else fit for fit in fits], dtype=float)
+
+
+def _shared_authors(papers: Sequence[Paper], liked: Sequence[Paper]) -> list[int]:
+    followed = {author for paper in liked for author in paper.authors}
+    return [len(followed.intersection(paper.authors)) for paper in papers]
 
 
 def _substance(paper: Paper) -> int:
