@@ -22,7 +22,7 @@ def similar_papers(workspace: Workspace, paper: Paper, job: Job, limit: int = 8)
     if paper.sample:
         found = notebook.papers.published_in(Span(date.min, date.max), sample=True)
     else:
-        phrases = key_phrases([(paper, 1)], _PHRASES) or [paper.title]
+        phrases = list(key_phrases([(paper, 1)], _PHRASES)) or [paper.title]
         hits = notebook.search.with_any(HitKind.PAPER, phrases, _CANDIDATES)
         found = [hit.paper for hit in hits if hit.paper and not hit.paper.sample]
     found = [other for other in found if other.id != paper.id]

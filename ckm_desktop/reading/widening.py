@@ -22,7 +22,7 @@ MONTHLY_PAPERS_PER_VOTE = 40
 _ANNOUNCEMENT_LAG = timedelta(days=4)
 _AFTER_NEW_VOTES = timedelta(days=60)
 _RECENT = timedelta(days=180)
-_MOST_MATCHES = 1000
+_MOST_RECENT = 1000
 
 
 def gather_similar(
@@ -85,9 +85,10 @@ def _similar(
         pool = notebook.papers.published_in(span)
         found = workspace.compute.run(job, best_by_words, interest, pool, room + len(known))
     else:
-        lately = Span(span.end - _RECENT, span.end)
-        matches = notebook.queries.ids(interest.query, lately, limit=_MOST_MATCHES)
-        query = workspace.compute.run(job, wider_query, interest, notebook.papers.many(matches))
+        lately = notebook.papers.of_topic(topic.id, Span(span.end - _RECENT, span.end))
+        recent = [paper for paper in lately[-_MOST_RECENT:] if paper not in interest.disliked]
+        query = workspace.compute.run(job, wider_query, interest, recent)
+        matches = notebook.queries.ids(interest.query, span)
         catalogue = workspace.sources.catalogue(topic.source, all_fields=topic.all_fields)
         page = catalogue.top(query, span, "relevant", room + len(known.difference(matches)), job)
         found = store_papers(workspace, [p for p in page.papers if p.published in span], job)

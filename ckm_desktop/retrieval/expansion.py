@@ -10,23 +10,27 @@ from ckm_desktop.retrieval.relevance import assess
 from ckm_desktop.retrieval.shortlist import shortlist
 from ckm_desktop.retrieval.words import STOP_WORDS, words
 
-_PHRASES = 50
+_PHRASES = 40
+_TERMS = 90  # shared out among the phrases; keeps the request's address short
 _NAME_WORDS = 6
-_EXEMPLARS = 30
+_NAME_REPEATS = 3
+_EXEMPLARS = 60
+_EXEMPLAR_WEIGHT = 3  # in all, against 1 for the liked papers
 
 
-def wider_query(interest: Interest, matches: Sequence[Paper]) -> Query:
-    """To be sorted by relevance. The best recent matches bring the field's newest words."""
+def wider_query(interest: Interest, recent: Sequence[Paper]) -> Query:
+    """To be sorted by relevance. The topic's best recent papers bring the field's newest words."""
     examples = [(paper, 1 / len(interest.liked)) for paper in interest.liked]
-    if matches:
-        best = shortlist(interest, matches).best[:_EXEMPLARS]
-        examples += [(matches[place], 1.25 / len(best)) for place in best]
-    phrases = key_phrases(examples, _PHRASES)
+    if recent:
+        best = shortlist(interest, recent).best[:_EXEMPLARS]
+        examples += [(recent[place], _EXEMPLAR_WEIGHT / len(best)) for place in best]
+    weights = key_phrases(examples, _PHRASES)
+    total = sum(weights.values())
+    # A search engine adds up its terms' scores, so a phrase is repeated to give it its weight.
+    texts = [text for text in weights for _ in range(round(_TERMS * weights[text] / total))]
     named = [word for word in words(interest.description) if word not in STOP_WORDS]
-    # A search engine adds up its terms' scores, so a repeated phrase counts for more.
-    anywhere = [*named[:_NAME_WORDS], *phrases, *phrases[:20], *phrases[:5]]
-    terms = [*(Term("all", text) for text in anywhere), *(Term("ti", t) for t in phrases[:8])]
-    return Group("NOT", (Group("OR", tuple(terms) or (interest.query,)), interest.query))
+    terms = tuple(Term("all", text) for text in [*named[:_NAME_WORDS] * _NAME_REPEATS, *texts])
+    return Group("NOT", (Group("OR", terms or (interest.query,)), interest.query))
 
 
 def best_by_words(interest: Interest, pool: Sequence[Paper], limit: int) -> list[str]:

@@ -30,8 +30,8 @@ _BOILERPLATE = frozenset(
 _PAIR_WEIGHT = 1.25
 
 
-def key_phrases(papers: Iterable[tuple[Paper, float]], limit: int) -> list[str]:
-    """Of papers with their weights, most telling first."""
+def key_phrases(papers: Iterable[tuple[Paper, float]], limit: int) -> dict[str, float]:
+    """Of papers with their weights: each phrase and its own weight, most telling first."""
     weights: dict[str, float] = defaultdict(float)
     spellings: dict[str, str] = {}
     for paper, weight in papers:
@@ -43,7 +43,8 @@ def key_phrases(papers: Iterable[tuple[Paper, float]], limit: int) -> list[str]:
                 spellings.setdefault(key, phrase)
         for key, count in counts.items():
             weights[key] += weight * (1 + log(count)) * (_PAIR_WEIGHT if " " in key else 1)
-    return [spellings[key] for key in sorted(weights, key=lambda key: -weights[key])[:limit]]
+    best = sorted(weights, key=lambda key: -weights[key])[:limit]
+    return {spellings[key]: weights[key] for key in best}
 
 
 def _telling(word: str) -> bool:

@@ -31,4 +31,4 @@ def test_a_rare_shared_word_outweighs_a_common_one():
 
 def test_key_phrases_leave_out_boilerplate():
     example = paper(1, "Reward hacking", "We propose a novel method against reward hacking.")
-    assert key_phrases([(example, 1)], 9) == ["reward hacking", "reward", "hacking"]
+    assert list(key_phrases([(example, 1)], 9)) == ["reward hacking", "reward", "hacking"]
