@@ -1,7 +1,7 @@
 """Mean average precision of `ckm rank` on public reading lists, beside its peers' methods.
 
 The peers need a vector for every paper, which takes minutes. Give `--notebook FOLDER` to keep the
-library and its vectors for the next run.
+library and its vectors for the next run, whose timings are then those of a warm cache.
 """
 
 import argparse
@@ -11,7 +11,9 @@ import statistics
 import tempfile
 import time
 from collections import defaultdict
+from contextlib import contextmanager
 from datetime import date
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -46,29 +48,32 @@ def average_precision(ranked_ids, relevant):
     return sum(found / place for found, place in enumerate(places, 1)) / len(wanted)
 
 
+def corpus_records(years="*"):
+    for file in sorted((SHARED / "corpus").glob(f"arxiv-{years}.jsonl.xz")):
+        with lzma.open(file, "rt", encoding="utf-8") as lines:
+            yield from map(json.loads, lines)
+
+
 def stock_library(workspace, lists):
     seeds = {seed for item in lists for seed in item["seeds"]}
     path = workspace.notebook.folder / "library.jsonl"
-    if path.exists():
-        return
-    kept = []
-    for file in sorted((SHARED / "corpus").glob("arxiv-*.jsonl.xz")):
-        with lzma.open(file, "rt", encoding="utf-8") as lines:
-            for line in lines:
-                record = json.loads(line)
-                if record["id"] in seeds or date.fromisoformat(record["published"]) in HALF_YEAR:
-                    kept.append(line)
-    path.write_text("".join(kept), encoding="utf-8")
-    import_files(workspace, [path], Job())
+    if not path.exists():
+        kept = (
+            json.dumps(record)
+            for record in corpus_records()
+            if record["id"] in seeds or date.fromisoformat(record["published"]) in HALF_YEAR
+        )
+        path.write_text("\n".join(kept), encoding="utf-8")
+        import_files(workspace, [path], Job())
 
 
 class Peers:
-    """Each method reimplemented, with the app's embedding model."""
+    """Each method reimplemented, with the app's embedding model. Each scores every paper."""
 
-    def __init__(self, workspace, papers):
-        self.workspace, self.ids = workspace, np.array([paper.id for paper in papers])
-        texts = [paper.text for paper in papers]
-        self.vectors = workspace.vectors.of_papers(papers, Job())
+    def __init__(self, workspace):
+        self.workspace, self.papers = workspace, workspace.notebook.papers.published_in(HALF_YEAR)
+        self.ids = np.array([paper.id for paper in self.papers])
+        texts = [paper.text for paper in self.papers]
         self.counter = CountVectorizer(stop_words="english")
         self.counts = self.counter.fit_transform(texts).tocsc()
         self.weigher = TfidfVectorizer(
@@ -77,73 +82,107 @@ class Peers:
         )  # fmt: skip
         self.tfidf = self.weigher.fit_transform(texts)
 
-    def rankings(self, name, seeds):
-        scores = self._from_seeds(seeds) if seeds else self._from_name(name)
-        return {method: self.ids[np.argsort(-s, kind="stable")] for method, s in scores.items()}
+    @cached_property
+    def vectors(self):
+        return self.workspace.vectors.of_papers(self.papers, Job())
 
-    def _from_name(self, name):
+    def ranking(self, method, item, count):
+        seeds = self.workspace.notebook.papers.many(item["seeds"][:count])
+        return self.ids[np.argsort(-method(seeds or item["topic"]), kind="stable")]
+
+    def bm25(self, name):
         counts = self.counts[:, self.counter.transform([name]).indices].toarray()
         lengths = np.asarray(self.counts.sum(axis=1))
         holders = (counts > 0).sum(axis=0)
         rarity = np.log(1 + (len(counts) - holders + 0.5) / (holders + 0.5))
-        bm25 = (counts / (counts + 1.5 * (0.25 + 0.75 * lengths / lengths.mean()))) @ rarity
-        cosine = self.vectors @ self.workspace.vectors.of_texts([name], Job())[0]
-        fused = sum(1 / (61 + np.argsort(np.argsort(-scores))) for scores in (bm25, cosine))
-        return {"BM25": bm25, "Embedding cosine": cosine, "Both, fused by rank": fused}
+        return (counts / (counts + 1.5 * (0.25 + 0.75 * lengths / lengths.mean()))) @ rarity
 
-    def _from_seeds(self, seeds):
+    def cosine(self, name):
+        return self.vectors @ self.workspace.vectors.of_texts([name], Job())[0]
+
+    def fused(self, name):
+        both = self.bm25(name), self.cosine(name)
+        return sum(1 / (61 + np.argsort(np.argsort(-scores))) for scores in both)
+
+    def svm(self, seeds):
         labels = np.r_[np.ones(len(seeds)), np.zeros(len(self.ids))]
         rows = vstack([self.weigher.transform([seed.text for seed in seeds]), self.tfidf])
         svm = LinearSVC(C=0.01, class_weight="balanced").fit(rows, labels)
-        liked = self.workspace.vectors.of_papers(seeds, Job())
+        return svm.decision_function(self.tfidf)
+
+    def similarity(self, seeds):
         recency = 1 / (1 + np.log10(np.arange(len(seeds)) + 1))
+        return self.vectors @ self.workspace.vectors.of_papers(seeds, Job()).T @ recency
+
+    def logistic(self, seeds):
         others = np.random.default_rng(0).choice(len(self.ids), 5000, replace=False)
-        rows = np.vstack([liked, self.vectors[others]])
-        logistic = LogisticRegression(C=0.1, class_weight="balanced").fit(rows, labels[: len(rows)])
-        return {
-            "TF-IDF and a linear SVM": svm.decision_function(self.tfidf),
-            "Recency-weighted similarity": self.vectors @ liked.T @ recency,
-            "Logistic regression on embeddings": logistic.decision_function(self.vectors),
-        }
+        rows = np.vstack([self.workspace.vectors.of_papers(seeds, Job()), self.vectors[others]])
+        labels = np.r_[np.ones(len(seeds)), np.zeros(len(others))]
+        logistic = LogisticRegression(C=0.1, class_weight="balanced").fit(rows, labels)
+        return logistic.decision_function(self.vectors)
+
+
+class Ours:
+    def __init__(self, workspace):
+        self.workspace, self.seconds = workspace, defaultdict(list)
+
+    def ranking(self, item, count):
+        topic = add_topic(
+            self.workspace, item["topic"], Job(), since=HALF_YEAR.start, source=Source.LIBRARY,
+            seeds=item["seeds"][:count],
+        )  # fmt: skip
+        try:
+            with self._timed("Rank the half-year"):
+                ranked = rank_library(self.workspace, topic, HALF_YEAR, Job())
+            ids = [entry.paper.id for entry in ranked]
+            if count == 5:
+                self._vote(topic, ids[: reading_list.RANKED_PAPERS])
+        finally:
+            self.workspace.notebook.topics.delete(topic.id)
+        return ids
+
+    def _vote(self, topic, ids):
+        self.workspace.notebook.topics.attach(topic.id, ids, HALF_YEAR.end)
+        reading_list.refresh(self.workspace, topic, Job())
+        with self._timed(f"Rank {len(ids):,} papers again after a vote"):
+            feedback.save(self.workspace, topic, ids[10])
+            reading_list.refresh(self.workspace, topic, Job())
+
+    @contextmanager
+    def _timed(self, step):
+        started = time.process_time()
+        yield
+        self.seconds[step].append(time.process_time() - started)
+
+
+def report(name, ranking, lists, counts=SEED_COUNTS):
+    def cell(count):
+        precisions = [average_precision(ranking(item, count), item["relevant"]) for item in lists]
+        return f"{statistics.mean(precisions):9.3f}"
+
+    print(f"{name:36}", *(cell(n) if n in counts else " " * 9 for n in SEED_COUNTS), flush=True)
 
 
 def measure(workspace, lists, words_alone):
-    notebook = workspace.notebook
-    peers = Peers(workspace, notebook.papers.published_in(HALF_YEAR))
-    results = defaultdict(lambda: defaultdict(list))
-    seconds = defaultdict(list)
-    for item in lists:
-        for count in SEED_COUNTS:
-            seeds = item["seeds"][:count]
-            topic = add_topic(
-                workspace, item["topic"], Job(), since=HALF_YEAR.start, source=Source.LIBRARY,
-                seeds=seeds,
-            )  # fmt: skip
-            rankings = peers.rankings(topic.name, notebook.papers.many(seeds))
-            started = time.process_time()
-            ranked = rank_library(workspace, topic, HALF_YEAR, Job())
-            seconds[f"Rank {len(ranked):,} papers"].append(time.process_time() - started)
-            rankings["CKM Desktop"] = [entry.paper.id for entry in ranked]
-            if words_alone:
-                notebook.preferences.save_settings(Settings(embedder=EmbedderChoice("none")))
-                plain = rank_library(workspace, topic, HALF_YEAR, Job())
-                rankings["CKM Desktop, words alone"] = [entry.paper.id for entry in plain]
-                notebook.preferences.save_settings(Settings())
-            for method, ids in rankings.items():
-                results[method][count].append(average_precision(ids, item["relevant"]))
-            if count == 5:
-                seconds["Rank 1,000 again after a vote"].append(_vote(workspace, topic, ranked))
-            notebook.topics.delete(topic.id)
-    return results, seconds
-
-
-def _vote(workspace, topic, ranked):
-    ids = [entry.paper.id for entry in ranked[: reading_list.RANKED_PAPERS]]
-    workspace.notebook.topics.attach(topic.id, ids, HALF_YEAR.end)
-    started = time.process_time()
-    feedback.save(workspace, topic, ids[10])
-    reading_list.refresh(workspace, topic, Job())
-    return time.process_time() - started
+    print(f"{'Mean average precision':36}", *(f"{f'{n} seeds':>9}" for n in SEED_COUNTS))
+    ours = Ours(workspace)
+    report("CKM Desktop", ours.ranking, lists)
+    if words_alone:
+        workspace.notebook.preferences.save_settings(Settings(embedder=EmbedderChoice("none")))
+        report("CKM Desktop, words alone", Ours(workspace).ranking, lists)
+        workspace.notebook.preferences.save_settings(Settings())
+    peers = Peers(workspace)
+    for name, method, counts in (
+        ("BM25", peers.bm25, [0]),
+        ("TF-IDF and a linear SVM", peers.svm, [5, 50]),
+        ("Embedding cosine", peers.cosine, [0]),
+        ("BM25 and cosine, fused by rank", peers.fused, [0]),
+        ("Recency-weighted similarity", peers.similarity, [5, 50]),
+        ("Logistic regression on embeddings", peers.logistic, [5, 50]),
+    ):
+        report(name, partial(peers.ranking, method), lists, counts)
+    for step, times in ours.seconds.items():
+        print(f"{step}: {statistics.median(times):.2f} s of processor time")
 
 
 def main():
@@ -157,13 +196,7 @@ def main():
         if not workspace.vectors.ready:
             workspace.vectors.download(Job())
         stock_library(workspace, lists)
-        results, seconds = measure(workspace, lists, options.words_alone)
-    print(f"{'Mean average precision':36}", *(f"{f'{n} seeds':>9}" for n in SEED_COUNTS))
-    for method, by_count in sorted(results.items(), key=lambda item: "CKM" in item[0]):
-        cells = (f"{np.mean(by_count[n]):9.3f}" if by_count[n] else " " * 9 for n in SEED_COUNTS)
-        print(f"{method:36}", *cells)
-    for step, times in seconds.items():
-        print(f"{step}: {statistics.median(times):.2f} s of processor time, vectors cached")
+        measure(workspace, lists, options.words_alone)
 
 
 if __name__ == "__main__":
