@@ -1,6 +1,6 @@
 """Shortlisted papers, the verdicts on them, and the figures that are kept between checks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date
 
 from ckm_desktop.domain.errors import NotFoundError
@@ -83,17 +83,23 @@ class VerdictStore(Store):
         )
 
     def papers_using(
-        self, words: Iterable[str], span: Span, limit: int, *, sample: bool
+        self, words: Mapping[str, float], span: Span, limit: int, *, sample: bool
     ) -> list[Paper]:
-        """The library's papers of the span that use most of the words."""
-        query = " OR ".join('"{}"'.format(word.replace('"', '""')) for word in words)
+        """The span's papers that use the weightiest words; one in the title counts half again.
+
+        FTS5's own ranking would let papers outside the span decide which words are rare.
+        """
+        quoted = {'"{}"'.format(word.replace('"', '""')): weight for word, weight in words.items()}
+        terms = [*quoted.items(), *((f"title: {term}", w / 2) for term, w in quoted.items())]
         return self._db.select(
             Paper,
-            "select papers.* from (select row as found from papers_fts cross join papers"
-            " on row = papers_fts.rowid where papers_fts match ? and published between ? and ?"
-            " and sample = ? order by bm25(papers_fts, 2, 1, 0) limit ?)"
-            " join papers on row = found",
-            query or '""',
+            "select papers.* from (select row as found from ("
+            "select papers_fts.rowid as used, sum(json_extract(value, '$[1]')) as weight"
+            " from json_each(?) cross join papers_fts"
+            " where papers_fts match json_extract(value, '$[0]') group by used"
+            ") cross join papers on row = used where published between ? and ? and sample = ?"
+            " order by weight desc, used desc limit ?) join papers on row = found",
+            terms,
             span.start,
             span.end,
             sample,

@@ -133,13 +133,13 @@ def matcher_embedder(choice: EmbedderChoice) -> OnnxEmbedder | None:
     return embedder if choice.backend != "none" and embedder.ready else None
 
 
-def key_words(card: Card, limit: int) -> list[str]:
-    """The words to search by: rare ones that the card repeats, the statement's above all."""
+def key_words(card: Card, limit: int) -> dict[str, float]:
+    """The words to search by, with their weights: rare ones that the card repeats."""
     found = [w for w in words(f"{card.statement} {_idea(card)}") if w not in STOP_WORDS]
     spelling = {stem(word): word for word in found if len(word) > 1 and not word.isdigit()}
     counts = Counter(map(stem, found))
     best = nlargest(limit, spelling, key=lambda term: counts[term] * rarity(term))
-    return [spelling[term] for term in best]
+    return {spelling[term]: math.sqrt(counts[term]) * rarity(term) for term in best}
 
 
 def probability(model: str, features: Mapping[str, float]) -> float:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from datetime import date, timedelta
+from heapq import nlargest
 
 from ckm_desktop.domain.hypothesis import USER_AUTHOR, Hypothesis, Status
 from ckm_desktop.domain.job import Job
@@ -15,16 +16,23 @@ from ckm_desktop.validation.shortlist import closest
 from ckm_desktop.workspace import Workspace
 
 QUIET_FOR = timedelta(days=757)  # the longest lead in the paper; older ones are checked on request
+QUIET_PAIRS = 8  # judged in a monthly check, so that its cost is flat; the rest wait for a request
 
 
 def check_topic(workspace: Workspace, topic: Topic, until: date, job: Job) -> None:
     """After a cycle: promoted hypotheses and the user's own now, the others once a month."""
     hypotheses = workspace.notebook.hypotheses.of_topic(topic.id)
     checks = workspace.notebook.verdicts.checks(h.id for h in hypotheses)
-    due = [h for h in hypotheses if _is_due(h, checks.get(h.id), until)]
+    read = workspace.notebook.windows.done(topic.id)
+    latest = min(until, read[-1].span.end) if read else until
+    due = [h for h in hypotheses if _is_watched(h) or _is_due(h, checks.get(h.id), latest)]
     _measure_drift(workspace, topic, hypotheses, job)
     if renewed := _shortlist_later_papers(workspace, topic, due, until, job):
-        _judge(workspace, topic, [m for m in _matches(workspace, renewed) if not m.earlier], job)
+        watched = {h.id for h in renewed if _is_watched(h)}
+        waiting = [m for m in _matches(workspace, renewed) if m.waiting and not m.earlier]
+        urgent = [m for m in waiting if m.hypothesis_id in watched]
+        quiet = nlargest(QUIET_PAIRS, (m for m in waiting if m not in urgent), lambda m: m.score)
+        _judge(workspace, topic, urgent + quiet, job)
 
 
 def validate_topic(workspace: Workspace, topic: Topic, until: date, job: Job) -> None:
@@ -41,13 +49,15 @@ def validate_topic(workspace: Workspace, topic: Topic, until: date, job: Job) ->
     _judge(workspace, topic, _matches(workspace, hypotheses), job)
 
 
-def _is_due(hypothesis: Hypothesis, last: Check | None, until: date) -> bool:
+def _is_watched(hypothesis: Hypothesis) -> bool:
     own = hypothesis.author == USER_AUTHOR and hypothesis.status is Status.NEW
-    if own or hypothesis.status is Status.PROMOTED:
-        return True
-    # All fall on a month's first run, so that other days cost the same however many there are.
+    return own or hypothesis.status is Status.PROMOTED
+
+
+def _is_due(hypothesis: Hypothesis, last: Check | None, last_read: date) -> bool:
+    """All fall on a month's first run with papers, so that no other day pays for them."""
     checked = last.through if last else hypothesis.generated
-    return checked < until.replace(day=1) and checked - hypothesis.generated < QUIET_FOR
+    return checked < last_read.replace(day=1) and checked - hypothesis.generated < QUIET_FOR
 
 
 def _shortlist_later_papers(

@@ -6,6 +6,7 @@ import pytest
 from ckm_desktop.domain.hypothesis import Card
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import EmbedderChoice
+from ckm_desktop.domain.span import Span
 from ckm_desktop.domain.topic import Source, TopicKind
 from ckm_desktop.domain.verdict import SHORTLIST_SCORE
 from ckm_desktop.retrieval.matching import key_words, matcher_embedder, overlaps
@@ -97,3 +98,11 @@ def test_the_source_is_asked_once_and_never_with_private_words(
         found = prior_art(workspace, hypothesis, Job())
         assert [item.paper.id for item in found] == ["2401.00040"] * asks
     assert len(arxiv_server.requests) == asks
+
+
+def test_later_papers_have_no_say_in_which_earlier_ones_are_found(notebook):
+    words, earlier = {"ensemble": 3.0, "penalty": 2.0}, Span(date.min, date(2024, 1, 31))
+    notebook.papers.add([paper(1, "One", "An ensemble."), paper(2, "Two", "A penalty.")])
+    notebook.papers.add([paper(n, f"Later {n}", "Ensembles.", "2024-06-01") for n in range(3, 30)])
+    [found] = notebook.verdicts.papers_using(words, earlier, 1, sample=False)
+    assert found.title == "One"

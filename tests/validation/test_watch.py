@@ -18,6 +18,7 @@ from tests.support.builders import add_hypothesis
 from tests.support.cards import CARD
 from tests.support.judging import OVERLAP, bystander, gather, scoop, scripted_judges
 from tests.support.model_server import Fault
+from tests.support.mornings import publish
 
 JULY = date(2024, 7, 1)
 
@@ -159,3 +160,11 @@ def test_the_record_says_when_the_judge_is_kin(
     check(scoop())
     report = record_report(track_record(workspace, [topic]))
     assert (SAME_FAMILY_NOTICE in report.markdown) is warned
+
+
+def test_the_monthly_check_waits_for_a_day_with_papers(workspace, notebook, topic, check):
+    publish(notebook, topic, 1, [], day=date(2024, 6, 20))
+    check(day=date(2024, 6, 20))
+    assert check(scoop(), day=JULY) == []
+    publish(notebook, topic, 2, [], day=JULY + timedelta(days=1))
+    assert len(check(day=JULY + timedelta(days=1))) == 1
