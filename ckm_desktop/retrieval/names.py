@@ -13,7 +13,8 @@ from ckm_desktop.retrieval.words import STOP_WORDS, stem, stemmed, words
 
 _SYNTAX = re.compile(r"\b(?:all|ti|abs|au|cat):\S|\s(?:AND|OR|ANDNOT)\s")
 _TOKEN = re.compile(r'"[^"]*"|[^\W_]+(?:[-.][^\W_]+)*[+#]*|[,;/&]')
-_CONJUNCTIONS = frozenset(["and", "or", "vs", "versus", ",", ";", "/", "&"])
+_EITHER = frozenset(["or", "/"])
+_CONJUNCTIONS = _EITHER | {"and", "vs", "versus", ",", ";", "&"}
 _FILLER_WORDS = """advances application approach based framework analysis language learning
     machine method model new recent research strategy study system technique understanding"""
 _FILLERS = frozenset(map(stem, words(_FILLER_WORDS)))  # papers on a subject often leave them out
@@ -30,6 +31,7 @@ class _Unit:
 
     spellings: tuple[str, ...]
     looser: tuple[str, ...] = ()
+    field: bool = False  # as broad as "AI"
 
     @property
     def filler(self) -> bool:
@@ -59,6 +61,8 @@ def read_name(name: str) -> Query | None:
     if not (clauses := _clauses(tokens)):
         said = " ".join(token for token in tokens if words(token))
         return Term("all", said) if said else None
+    if len(clauses) == 1 and not _EITHER.intersection(map(str.lower, tokens)):
+        clauses = _fields_apart(clauses[0])
     telling = [c for c in clauses if not all(u.filler for phrase in c for u in phrase)] or clauses
     detail = sum(sum(not unit.filler for unit in clause[0]) for clause in telling)
     needs = [need for clause in telling for need in _needs(clause, detail)]
@@ -89,6 +93,13 @@ def _clauses(tokens: list[str]) -> list[_Clause]:
     return [phrases for clause in clauses if (phrases := [p for p in clause if p])]
 
 
+def _fields_apart(clause: _Clause) -> list[_Clause]:
+    """A whole field is no alternative to a subject: "AI and law" wants both."""
+    fields = [phrase for phrase in clause if all(unit.field for unit in phrase)]
+    subjects = [phrase for phrase in clause if phrase not in fields]
+    return [part for part in (fields, subjects) if part]
+
+
 def _known_term(tokens: list[str]) -> tuple[_Unit, int] | None:
     for size in range(min(_LONGEST_TERM, len(tokens)), 0, -1):
         whole = _CONJUNCTIONS.isdisjoint(tokens[:size])
@@ -108,7 +119,8 @@ def _needs(clause: _Clause, detail: int) -> list[Query]:
         heads = [first[-1], *(phrase[0] for phrase in others)]
         either = _joined("OR", [_any_spelling(head, detail) for head in heads])
         shared = [_any_spelling(unit, detail) for unit in first[:-1] if not unit.filler]
-        return shared if len(shared) > 1 else [*shared, either]
+        # "LLM jailbreak" is a subject without "attacks and defenses"; "efficient LLM" is not.
+        return shared if len(shared) > 1 and not first[-2].field else [*shared, either]
     if all(lone[:-1]) and len(clause[-1]) == 2 and clause[-1][1].filler:
         # "online and offline learning": both are kinds of learning.
         clause = [[phrase[0], clause[-1][1]] for phrase in clause]
@@ -159,6 +171,11 @@ def _synonyms() -> dict[str, _Unit]:
     units: dict[str, _Unit] = {}
     for line in resource("synonyms.txt").read_text(encoding="utf-8").splitlines():
         if not line.startswith("#"):
-            unit = _Unit(*(tuple(part.split(" | ")) for part in line.split(" > ")))
+            exact, mark, looser = line.partition(" >")
+            unit = _Unit(_listed(exact), _listed(looser), field=bool(mark))
             units |= dict.fromkeys(map(stemmed, unit.spellings), unit)
     return units
+
+
+def _listed(text: str) -> tuple[str, ...]:
+    return tuple(part.strip() for part in text.split("|") if part)

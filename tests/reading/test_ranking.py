@@ -71,6 +71,15 @@ def test_votes_move_the_papers_like_it(either, one, other):
     assert one[0] not in best(ranked, 20)
 
 
+def test_a_liked_papers_author_lifts_a_paper(either):
+    liked, twin = (replace(p, authors=("Ada Byron",)) for p in ENSEMBLES[:2])
+    stranger = replace(twin, id="2401.00001", authors=("Alan Smith",))
+    topic = add_topic(either.notebook, papers=[liked])
+    feedback.save(either, topic, liked.id)
+    scores = {i.paper: i.score for i in rank(either, topic, [twin, stranger, *ANNOTATORS])}
+    assert scores[twin] > scores[stranger] + 0.1
+
+
 def test_later_papers_and_votes_on_them_change_nothing(either):
     topic, pool = add_topic(either.notebook), ENSEMBLES + ANNOTATORS + CORALS
     before = rank(either, topic, pool)
