@@ -93,12 +93,13 @@ class VerdictStore(Store):
         terms = [*quoted.items(), *((f"title: {term}", w / 2) for term, w in quoted.items())]
         return self._db.select(
             Paper,
-            "select papers.* from (select row as found from ("
+            # Sorted before the join, so that only the rows up to the limit are read.
+            "select papers.* from ("
             "select papers_fts.rowid as used, sum(json_extract(value, '$[1]')) as weight"
             " from json_each(?) cross join papers_fts"
             " where papers_fts match json_extract(value, '$[0]') group by used"
-            ") cross join papers on row = used where published between ? and ? and sample = ?"
-            " order by weight desc, used desc limit ?) join papers on row = found",
+            " order by weight desc, used desc limit -1) cross join papers on row = used"
+            " where published between ? and ? and sample = ? limit ?",
             terms,
             span.start,
             span.end,
