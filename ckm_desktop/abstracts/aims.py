@@ -9,7 +9,7 @@ from ckm_desktop.abstracts.verbs import FROM_GERUND
 # A bare "bias" or "efficiency" says too little, so those heads count only with a modifier.
 _FAULTS = (
     "hallucination overfitting overoptimization forgetting latency instability toxicity verbosity "
-    "overconfidence oversmoothing sycophancy redundancy interference memorization misalignment"
+    "overconfidence oversmoothing sycophancy redundancy interference memorization"
 )
 _QUALIFIED_FAULTS = (
     "bias cost overhead gap shift error collapse hacking scarcity imbalance noise consumption "
@@ -42,7 +42,8 @@ _NOT_A_MODIFIER = re.compile(
     r"maintain|require|show|exhibit|bridge|fill|close|narrow|promote|suffer|face|tackle|balance|"
     r"provide|offer|yield|perform|have|make|use|gain|assess|study|measure|overcome|handle|support|"
     r"usual|typical|theoretical|inferior|systematic|information|research|performance|model|llm|"
-    r"complex|diverse|multiple|downstream|specific|target|three|four|five|several|many|across|among"
+    r"complex|diverse|multiple|downstream|specific|target|three|four|five|several|many|across|among|"
+    r"novo|these|those|out|off|down|control|counteract|residual|paradigm"
 )
 _NOUNS_IN_DISGUISE = re.compile(
     r"gradient|agent|sentiment|content|alignment|document|argument|intent|event|client|patient|"

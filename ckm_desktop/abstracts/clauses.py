@@ -16,17 +16,22 @@ _SECOND_VERB = re.compile(
     r",? and (?:then |(?:more )?\w+ly )?(?!(?:the|an?|then|in|on|for|with|to|of|from|at|by)\b)"
     r"(?P<verb>[a-z-]+)(?P<object> (?:the|an?|it|them|their|that|how)\b)?"
 )
+_THEN = re.compile(r",? (?:and )?then (\w+ing) ")
+_BASE_FORM = re.compile(r"\w+(?:ize|[^t]ate|ify)|introduce|propose|develop|design|present")
 _INFINITIVE = rf"show|help|\w+(?:ize|ate|ify)|{'|'.join(FROM_BASE)}"
 _SUBORDINATE = re.compile(rf" (?:that|which) | to (?:{_INFINITIVE}) ")
 _NEXT_CLAUSE = re.compile(
-    rf"[;:.](?: |$)|\s?(?:--|—|–)\s?| (?:to|and|that|which) (?:\w+ly |further |then )?{OUTCOME}"
+    r"[;:.](?: |$)| (?:--|–) |\s?(?:—|---)"
+    rf"| (?:to|and|that|which) (?:\w+ly |further |then )?{OUTCOME}"
+    r"| (?:at|in|with|across|from) (?:two|three|four) .*| as a means"
     r"| (?:thereby|while|whilst|so that|so as|in order|and thus|such as|instead$)\b"
     r"|, (?=\w+(?:ing|ly)\b|\w+ed (?:by|on|with|in|to|from|as|for)\b|\w+s \w|(?:called|named"
     r"|which|that|where|thus|and|but|so|an?|the|then|i\.e|e\.g"
     r"|with|without|we|it|to|as|for|by|in|rather|instead|our|one|each|among|much|compatible)\b)"
 )
 _WEAK_JOINT = re.compile(
-    r"(?<!according)(?<!respect)(?<!prior) to | (?:that|which|by|through|via|based on|during) "
+    rf" to (?=(?:\w+ly )?(?:{_INFINITIVE}|[a-z]+ (?:the|an?))\b)"
+    r"| (?:that|which|by|through|via|based on|during) "
     r"| and (?=\w+s )"
 )
 _CUT_SHORT = re.compile(
@@ -41,10 +46,10 @@ _NOT_STANDALONE = re.compile(
     r"|\b(?:two|three|four|several|dual)\b.{0,30}\b(?:component|stage|step|module|phase|strateg"
     r"|technique|innovation|part|type|mechanism|aspect|design|parameter|perspective|level|task)"
     r"|\b(?:strengths?|advantages?|power|benefits?|potential|performance|concept|idea"
-    r"|\w*abilit\w+) of\b|^(?!.* (?:an?|and) ).* (?:it|them)$|\bpromising|\bthat,|^uses .* using "
+    r"|\w*abilit\w+) of\b|^(?:(?! an? | and ).)* (?:it|them)\b|\bpromising|\bthat,|^uses .* using "
     r"|\b(?:an?|the|of|to|and|or|with|for|in|on|both|is|are|that|only|vs|instead|old|new)$"
-    r"|\b(?:between|both)\b(?!.* and )|^models (?:on|with|to|for|in)\b"
-    r"|^measures the|^uses .{0,20}dataset"
+    r"|\b(?:between|both)\b(?!.* and )|^builds (?:up)?on|^models (?!.* (?:as|that|via|using) )"
+    r"|^identifies (?:an?|.* as) |\bthe issue\b|\w- \w|^measures the|^uses .{0,20}dataset"
 )
 _PRAISE = re.compile(
     r"\b(?:(?:novel|simpler?|efficient|scalable|effective) (?:and|yet|but) (?:more )?"
@@ -70,7 +75,7 @@ def with_article(noun: str) -> str:
 def agreeing(clause: str, forms: dict[str, str]) -> str:
     """After its first verb has left one of these forms: a second verb follows suit, or goes."""
     if forms is FROM_GERUND:
-        clause = clause.split(", ")[0]
+        clause = _THEN.sub(lambda then: _second_step(then[1]), clause).split(", ")[0]
     for found in _SECOND_VERB.finditer(clause):
         verb, before = found["verb"], clause[: found.start()]
         if verb in FROM_THIRD_PERSON or _SUBORDINATE.search(before):
@@ -79,9 +84,14 @@ def agreeing(clause: str, forms: dict[str, str]) -> str:
             return f"{before} and {third_person(verb)}{clause[found.end('verb') :]}"
         is_verb = found["object"] and not (forms is FROM_THIRD_PERSON and verb.endswith("s"))
         is_gerund = verb in FROM_GERUND and (forms is FROM_GERUND or not before.endswith("ing"))
-        if is_verb or is_gerund or verb in _USE or verb in forms:
+        is_base = verb in forms or verb in _USE or _BASE_FORM.fullmatch(verb)
+        if is_verb or is_gerund or is_base:
             return before
     return clause
+
+
+def _second_step(gerund: str) -> str:
+    return f" and {FROM_GERUND[gerund]} " if gerund in FROM_GERUND else ", "
 
 
 def trimmed(clause: str) -> str:

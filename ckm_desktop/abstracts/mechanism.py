@@ -9,19 +9,19 @@ from ckm_desktop.abstracts.moves import PROPOSES
 from ckm_desktop.abstracts.verbs import FROM_BASE, FROM_GERUND, FROM_THIRD_PERSON
 
 _VERB = r" (?:(?:first|also|then|further) )?(?P<adverb>\w+ly |)(?P<verb>[a-z-]+) "
-_KINDS = "method|approach|framework|algorithm|technique|strategy|scheme|pipeline"
+_KINDS = "method(?:ology)?|approach|framework|algorithm|technique|strategy|scheme|pipeline"
 _SELF = rf"(?:[Oo]ur|[Tt]he|[Tt]his)(?: proposed)? (?:{_KINDS}|architecture|solution)|Our model"
 _PARTS = (
     "loss|objective|regularizer|regularization|penalty|module|layer|router|adapter|encoder|decoder"
     "|mechanism|attention|classifier|filter|scorer|verifier|critic|buffer|gate|head|curriculum"
-    "|ensemble"
+    "|ensemble|term"
 )
 # "We design a contrastive loss to…" says how a method works with no verb of its own.
 _ADDS_PART = re.compile(
     rf"{PROPOSES.pattern} (an? (?:[\w-]+ ){{1,4}}(?:{_PARTS}) (?:to|that|which|for) .*)",
     re.IGNORECASE,
 )
-_BUILT_ON = re.compile(rf"\b(?:{_KINDS}|model),? (?:based on|built on|using|leveraging) (.*)")
+_BUILT_ON = re.compile(rf"\b(?:{_KINDS}|model)\b[^,]*? (?:based on|built on|using|leveraging) (.*)")
 _WHOSE = re.compile(r", whose ((?:[\w-]+ ){1,2}?)(is|\w+[^s]s) (.*)")
 _WHEREIN = re.compile(r", (?:in which|wherein|where) ((?:an?|the|each) .*)")
 # After a method's name, any verb in the third person will do, unless it only reports on it.
@@ -31,14 +31,16 @@ _REPORTS = re.compile(
     r"|beat|attain|obtain|deliver|maintain|increase|empower|represent|serve|suit|scale|remain"
     r"|exceed|gain|set|establishe|introduce|propose|present|feature|take|focuse|consider|excel"
     r"|operate|produce|benefit|guarantee|explore|reveal|accelerate|speed|lie|relie|bridge"
-    r"|enjoy|transcend|streamline|develop|design|quantifie|define|advance|promote)s$"
+    r"|enjoy|transcend|streamline|develop|design|quantifie|define|advance|promote"
+    r"|necessitate|realize|post|expose|defeat|highlight|emphasize|differ)s$"
 )
 _VAGUE = re.compile(
     r"\b(?:performance|capabilit|abilit|advanced|various|extensive|expansive|diverse|practical"
     r"|state-of-the-art|effective|efficient|strong|robust|superior|high-quality|limitation"
     r"|challenge|framework|approach|technique|strateg|well\b|better|method|balanc|insight"
     r"|expertise|benchmark|experiment|baseline|existing|evaluat|paradigm|process\b|problem|issue"
-    r"|observation|requirement|bounds?\b|trade-?off|the (?:new|resulting|subsequent|\w+ed) "
+    r"|observation|requirement|bounds?\b|trade-?off"
+    r"|the (?:new|resulting|subsequent|(?!generat|pre)\w+ed) "
     r"|significance)"
 )
 
@@ -84,14 +86,17 @@ def mechanism(sentences: Sequence[str], name: str, title: str) -> str:
                     - 0.3 * position
                 )
     best = max(merits, key=merits.__getitem__, default="")
-    return best if best and merits[best] > 0.2 else ""
+    return best if best and merits[best] > 0 else ""
 
 
 def gloss(proposal: str, name: str) -> str:
     """What the proposal says its contribution is: "a benchmark for long-context retrieval"."""
     plain = re.sub(r" \([^()]*\)", "", proposal.replace(f"({name})", name))
     found = name and re.search(rf"{re.escape(name)}[,:] ((?:an?|the) .*)", plain)
-    return trimmed(re.sub(r"^(?:the first|a new)\b", "a novel", found[1])) if found else ""
+    described = trimmed(re.sub(r"^(?:the first|a new)\b", "a novel", found[1])) if found else ""
+    verb = re.search(r" that (\w+s) ", described)
+    is_boast = verb and _REPORTS.match(verb[1]) and len(described[: verb.start()].split()) < 4
+    return "" if is_boast else described
 
 
 def site(text: str) -> Site | None:
@@ -104,9 +109,12 @@ def site(text: str) -> Site | None:
 def _clauses(sentence: str, name: str, *, is_proposal: bool) -> Iterator[str]:
     named = [re.escape(name)] if name else []
     for opener, forms in (
-        ("|".join([_SELF, "^It", *named, *["that|which"] * is_proposal]), FROM_THIRD_PERSON),
+        (
+            "|".join([_SELF, r"^(?:\w+, i|I)t", *named, *["that|which"] * is_proposal]),
+            FROM_THIRD_PERSON,
+        ),
         (r"\b(?:[Ww]e|^They|[Tt]he authors)(?: propose to)?|\bidea is to", FROM_BASE),
-        (r"\b(?:[Bb]y|propose|involves)", FROM_GERUND),
+        (r"\b(?:[Bb]y|propose|involves)" + "|," * is_proposal, FROM_GERUND),
     ):
         for found in re.finditer(f"(?P<subject>{opener}){_VERB}", sentence):
             verb = forms.get(found["verb"], "")

@@ -92,6 +92,22 @@ def own_name(title: str, sentences: Sequence[str]) -> str:
         named = re.match(f"({_TITLE_CASE}|{_NAME.pattern}){_NAME_ENDS}", rest)
         if named and _is_new(named[1], sentence, abstract):
             return named[1]
+    is_coined = is_short and _NAME.fullmatch(heading) and not _BASE_MODEL.match(heading)
+    return heading if is_coined else _acronym_introduced(sentences)
+
+
+def _acronym_introduced(sentences: Sequence[str]) -> str:
+    """One that a proposal defines, and that the abstract goes on to use."""
+    abstract = " ".join(sentences)
+    for sentence in sentences:
+        if introduces := re.search(
+            r"\b(?:propose|introduce|present)s? ", sentence
+        ) or _CALLED.search(sentence):
+            offered = re.split(r" (?:based on|using|that|which) ", sentence[introduces.end() :])[0]
+            for short in re.findall(rf"\(({_NAME.pattern})\){_NAME_ENDS}", f"{offered}."):
+                is_used = abstract.count(short) > 1 and not short.endswith("s")
+                if is_used and _is_new(short, sentence, abstract):
+                    return str(short)
     return ""
 
 

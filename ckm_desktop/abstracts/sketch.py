@@ -123,9 +123,10 @@ def _is_problem(sentence: str, move: Move, following: str) -> bool:
 
 
 def _genre(title: str, name: str, proposal: str) -> Genre:
+    described = " ".join(gloss(proposal, name).split()[:5])
     if _SURVEY.search(title):
         return Genre.SURVEY
-    if _ATTACK.search(f"{title} {name}") or (_EXAMINES.search(title) and not name):
+    if _ATTACK.search(f"{title} {name} {described}") or (_EXAMINES.search(title) and not name):
         return Genre.STUDY
     if not (proposes := PROPOSES.search(proposal)):
         is_method = (name or _CURES.search(title)) and not re.search(

@@ -2,7 +2,10 @@
 
 from datetime import date
 
+from dateutil.relativedelta import relativedelta
+
 from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.span import Span
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.forecast.leads import strongest_links
 from ckm_desktop.insight.pairs import suggest_pairs
@@ -22,5 +25,6 @@ def leads(workspace: Workspace, topic: Topic, as_of: date, job: Job) -> list[Lea
         )
         for link in strongest_links(workspace, topic, as_of, job, LINKS)
     ]
-    pairs = suggest_pairs(workspace, topic, as_of, job, PAIRS)
+    window = Span(as_of - relativedelta(months=topic.plan.window_months), as_of)
+    pairs = suggest_pairs(workspace, topic, as_of, job, PAIRS, papers.of_topic(topic.id, window))
     return [*links, *(Lead(pair.papers, f"Parent pair: {pair.reason}") for pair in pairs)]

@@ -19,7 +19,9 @@ from ckm_desktop.metabolism.triggers import fitting_triggers
 from ckm_desktop.retrieval.words import stemmed
 
 DISTANT = 0.12  # a cosine between abstracts
-_COSTLY = re.compile(r"pre-?train(?:s|ing)\b|from scratch|human annotat|\b[3-9]\dB\b|\b\d{3}B\b")
+_COSTLY = re.compile(
+    r"pre-?trains\b|pre-?training on|from scratch|human annotat|\b[3-9]\dB\b|\b\d{3}B\b"
+)
 
 
 def write_card(idea: Idea, brief: Brief) -> Card:
@@ -34,8 +36,13 @@ def write_card(idea: Idea, brief: Brief) -> Card:
     )
     fitting = fitting_triggers(card, brief.knowledge)
     trigger, reason = next(pair for pair in _triggers(idea, claims, brief) if pair[0] in fitting)
-    lead = f" {idea.lead.reason}" if idea.lead else ""
-    return _scored(replace(card, trigger=trigger, trigger_reason=reason + lead), idea)
+    return _scored(replace(card, trigger=trigger, trigger_reason=reason + _origin(idea)), idea)
+
+
+def _origin(idea: Idea) -> str:
+    if idea.lead and idea.lead.concepts:
+        return " The topic's forecasts expect “{}” and “{}” to meet.".format(*idea.lead.concepts)
+    return " The two are a suggested parent pair." if idea.lead else ""
 
 
 def _triggers(idea: Idea, claims: list[Claim], brief: Brief) -> Iterator[tuple[Trigger, str]]:

@@ -13,12 +13,12 @@ _SHAPE_MERIT = {
     Shape.SETTLE: 9.0,
     Shape.CURE: 1.5,
     Shape.COMMON: 2.2,
-    Shape.STRESS: 0.8,
-    Shape.RIVALS: -0.5,
+    Shape.STRESS: 1.2,
+    Shape.RIVALS: -0.2,
     Shape.GRAFT: 0.0,
 }
 FEWEST_CARDS = 2  # beyond these, an idea must be good and not merely the best that is left
-GOOD = 7.5
+GOOD = 8.0
 RECENT_CARDS = 9
 REUSE = 1.2  # the cost of each earlier card that drew on a paper
 SHORTLIST = 400
@@ -38,8 +38,8 @@ def best_ideas(brief: Brief, count: int) -> list[Idea]:
         return (
             merit
             - REUSE * sum(used[paper] for paper in idea.paper_ids)
-            - 0.3 * min(aims[idea.aim] if idea.aim else 0, 4)
-            - (1.2 if idea.shape is Shape.GRAFT else 3.0) * forms[_form(idea)]
+            - 0.3 * min(aims[idea.aim] if idea.aim else 0, 6)
+            - (1.2 if idea.shape is Shape.GRAFT else 2.2) * forms[_form(idea)]
         )
 
     merits = [
@@ -74,7 +74,7 @@ def _merit(idea: Idea) -> float:
         _SHAPE_MERIT[idea.shape]
         + 8 * min(idea.closeness, 0.22)
         + 10 * min(idea.kinship, 0.25)
-        + 1.5 * min(idea.centrality, 0.6)
+        + 2.5 * min(idea.centrality, 0.5)
         + _clarity(idea.first)
         + _clarity(idea.second)
         + 1.0 * bool(second.name or idea.shape is Shape.CURE)
@@ -84,7 +84,7 @@ def _merit(idea: Idea) -> float:
         + (2.5 if idea.forecast else 0.8) * bool(idea.lead)
     )
     if idea.aim:
-        merit += 0.8 + 0.6 * idea.aim.is_specific + 1.2 * idea.shares_aim
+        merit += 0.8 + 0.9 * idea.aim.is_specific + 1.4 * idea.shares_aim
     if idea.shape is not Shape.GRAFT:
         return merit + 1.0 * bool(first.name)
     return (
@@ -94,6 +94,7 @@ def _merit(idea: Idea) -> float:
         - 0.4 * idea.shares_site
         - 1.5 * idea.changes_task
         - 1.0 * (not idea.aim)
+        - 0.7 * (idea.aim is not None and not idea.shares_aim)
         - 1.5 * (idea.kinship < 0.05)
     )
 
@@ -103,6 +104,8 @@ def _clarity(item: Source) -> float:
     if not item.is_method:
         return named + 0.4
     wordy = max(0, len(item.sketch.mechanism.split()) - 14)
+    if not item.sketch.mechanism:
+        return named - 1.5
     return named + 0.4 * (min(item.substance, 4) - 2) - 0.1 * wordy - 0.5 * (not item.can_lend)
 
 

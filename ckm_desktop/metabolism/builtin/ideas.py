@@ -20,7 +20,8 @@ RELATED, SAME_WORK = 0.06, 0.5
 CLOSE = 0.15
 SAME_STEP = 0.3  # a grip so firm that the second paper already does it
 LEAST_SUBSTANCE = 2
-SAME_CONCERN = 0.13
+SAME_CONCERN = 0.16
+SAME_IDEA = 0.22  # with no stated aim to join them for, such papers are mostly twins
 SAME_MECHANISM = 0.25  # Jaccard index of the clauses' terms
 _DOES_WITHOUT = re.compile(
     r"\b(?:without|no|need for|free of) (?:\w+ing )?(?:an?y? )?(?:explicit |separate |additional )?"
@@ -28,7 +29,7 @@ _DOES_WITHOUT = re.compile(
 )
 # A step that adds a term "to the DPO loss" needs a method that has one.
 _BUILDS_ON = re.compile(r"\b(?:to|of|into|in|during) (?:\w+ )?(?!LL?M)([A-Z]\w*[A-Z])s?\b")
-_TESTS = re.compile(r"(?:benchmark|suite|testbed)\b.* (?:for|to|that|of) ")
+_TESTS = re.compile(r"(?:benchmark|suite|testbed) (?!LLM|model).*\b(?:for|to|that|of) ")
 _PRODUCT = re.compile(r"language model|translation (?:model|of)|system\b")
 
 
@@ -185,11 +186,12 @@ def _shaped(pair: Idea) -> Iterator[Idea]:
     is_one_job = pair.kinship >= SAME_CONCERN and (
         shared.is_specific and not shared.is_expense if shared else _same_purpose(first, second)
     )
+    aim = shared or _lent_aim(first, second)
     if technique:
         if second.sketch.mechanism and pair.closeness + pair.kinship >= 2 * CLOSE:
             yield replace(pair, shape=Shape.COMMON, aim=shared, technique=technique)
-    elif _can_join(pair):
-        yield replace(pair, aim=shared or _lent_aim(first, second))
+    elif _can_join(pair) and (aim or pair.kinship < SAME_IDEA):
+        yield replace(pair, aim=aim)
     elif is_one_job and second.sketch.mechanism and not _alike(first, second):
         yield replace(pair, shape=Shape.RIVALS, aim=shared)
 

@@ -19,6 +19,7 @@ from ckm_desktop.metabolism.builtin.wording import (
 
 LONGEST_TITLE = 5  # words; a paper with a longer one goes by its authors or its id
 LONGEST_RESULT = 32
+_CLOSED = re.compile(r"ChatGPT|GPT-?[34]|Claude|Gemini|PaLM")  # named as judges, seldom as bases
 _FIGURE = re.compile(r"\d ?(?:%|[x×](?!\w)|(?:\w+ )?points|times|BLEU)")
 
 
@@ -48,6 +49,12 @@ def introduced(item: Source) -> str:
 
 def paper_of(item: Source) -> str:
     return f"the {item.sketch.name} paper" if item.sketch.name else cite(item)
+
+
+def titled(item: Source) -> str:
+    """A study is better known by its title than by its authors, if that is short enough."""
+    title = re.split(r":|(?<=\?) ", readable(item.paper.title))[0].strip()
+    return f"“{title}”" if 2 < len(title.split()) <= 2 * LONGEST_TITLE + 2 else paper_of(item)
 
 
 def from_code(item: Source) -> str:
@@ -113,8 +120,9 @@ def with_baselines(own: str, *items: Source) -> str:
 def setting(idea: Idea, topic: str) -> str:
     subject = re.sub(r" \(.*\)$", "", topic)
     users = idea.pair if idea.shape in (Shape.COMMON, Shape.RIVALS) else [idea.second]
-    models = _pooled(item.sketch.base_models for item in users)[:2]
-    task = f": {idea.second.purpose}" if idea.second.purpose else ""
+    named = _pooled(item.sketch.base_models for item in users)
+    models = [m for m in named if not _CLOSED.match(m) and m not in map(cite, idea.pair)][:2]
+    task = f": {idea.second.task}" if idea.second.task else ""
     base = f", with {listed(models, 'or')}" if models else ""
     return f"{capitalised(subject)}{task}{base}."
 

@@ -61,7 +61,9 @@ def _read(topic: Topic, knowledge: Knowledge, papers: Sequence[Paper]) -> Readin
     ]
     homes = _homes(earlier, fresh)
     moves = [Move((c.number,), homes[c.paper_ids[0]]) for c in unfiled if c.paper_ids[0] in homes]
-    return Reading((*moves, *contrasted(found, knowledge)), tuple(map(_notes, sketches)))
+    return Reading(
+        (*moves, *contrasted(found, knowledge, topic.name)), tuple(map(_notes, sketches))
+    )
 
 
 def _new_themes(

@@ -24,7 +24,8 @@ ESTABLISHED = 6  # papers that name a method, beyond which it is a baseline and 
 # A way of seeing the problem, or of measuring it, cannot be added to another method.
 _NO_STEP = re.compile(
     r"(?:\w+ly )?(?:frames|(?:re)?formulates|treats|(?:re)?casts|unifies|derives"
-    r"|identifies an?|scales|extends|turns|aligns language|uses (?:LLM|large language|an? LLM))"
+    r"|identifies an?|scales|expands|extends|turns|aligns language"
+    r"|uses (?:LLM|large language|an? LLM))"
 )
 _MEDIA = re.compile(
     r"image|visual|\bvision|diffusion model|video|speech|audio|music|molecul|protein|robot"
@@ -58,6 +59,7 @@ class Source:
     aims: tuple[Aim, ...]  # those that another paper confirms to be an aim, and not a slip
     headline: Aim | None  # the one that it was made for
     purpose: str  # the task in its title, unless that is the topic itself
+    task: str  # that, or else one that it is tested on and other papers name too
     techniques: tuple[str, ...]  # known ones that its method rests on
     medium: str  # what it works on, if that is not plain text
     site: Site | None
@@ -90,6 +92,7 @@ def read_sources(brief: Brief) -> list[Source]:
         if item.genre is not Genre.SURVEY
     ]
     holders = Counter(aim for item in sketches for aim in item.aims)
+    tasks = Counter(task for item in sketches for task in item.tasks)
     wordings = Counter((aim, aim.phrase) for item in sketches for aim in item.aims)
     usual = {aim: replace(aim, phrase=phrase) for (aim, phrase), _ in wordings.most_common()[::-1]}
     topic = set(terms(brief.topic.name))
@@ -100,11 +103,14 @@ def read_sources(brief: Brief) -> list[Source]:
         title = readable(item.paper.title)
         aims = tuple(usual[a] for a in item.aims[:4] if holders[a] > 1)
         stated = aims_named(" ".join([title, item.proposal, *item.problems[-1:]]))
+        purpose = next((p for p in _purposes(item) if not set(terms(p)) <= everywhere), "")
+        known = (t for t in item.tasks if tasks[t] > 2 and not set(terms(t)) <= topic)
         return Source(
             sketch=item,
             aims=aims,
             headline=next((aim for aim in aims if aim in stated), None),
-            purpose=next((p for p in _purposes(item) if not set(terms(p)) <= everywhere), ""),
+            purpose=purpose,
+            task=purpose or next(known, ""),
             techniques=_techniques(f"{title}. {item.gloss}. {item.mechanism}", topic),
             medium=_medium(item.paper),
             site=site(" ".join(item.mechanism.split()[:SITE_WORDS])),

@@ -17,6 +17,7 @@ from ckm_desktop.metabolism.builtin.materials import (
     on_data,
     paper_of,
     report,
+    titled,
     with_baselines,
 )
 from ckm_desktop.metabolism.builtin.wording import capitalised
@@ -58,7 +59,7 @@ def _graft(idea: Idea) -> Card:
     measure = materials.metric(idea)
     if idea.aim:
         seen = (
-            f"{idea.aim.outcome} than with {base} alone, at no cost in {measure or 'task score'}."
+            f"{idea.aim.outcome} than with {base} alone, at no cost in {measure or 'task quality'}."
         )
     else:
         seen = f"A gain in {measure}" if measure else "A gain"
@@ -102,6 +103,12 @@ def _graft_statement(idea: Idea, host: str) -> str:
             f"A cure for {aim.phrase} will carry over to {idea.second.medium} models: {host} "
             f"will show less of it if it {change}"
         )
+    if idea.is_complementary and (not aim or idea.shares_aim):
+        effect = f"{aim.action} more" if aim else "do better"
+        return (
+            f"{capitalised(introduced(donor))} and {host} will {effect} together than apart, "
+            f"since one changes {donor.site} and the other {idea.second.site}."
+        )
     if aim and idea.shares_aim:
         trend = "fall" if aim.is_fault else "improve"
         return f"{capitalised(aim.phrase)} will {trend} further if {host} {change}"
@@ -113,28 +120,26 @@ def _graft_statement(idea: Idea, host: str) -> str:
             f"A step that {mechanism}, {credit}, will carry over to {purpose} and improve "
             f"{host.removesuffix(',')}."
         )
-    if idea.is_complementary:
-        return (
-            f"{capitalised(introduced(donor))} and {host} will do better together than apart, "
-            f"since one changes {donor.site} and the other {idea.second.site}."
-        )
     if named := materials.datasets(idea):
         return f"{capitalised(host)} will score higher on {named[0]} if it {change}"
     if purpose:
         return f"At {purpose}, {host} will do better if it {change}"
-    return f"{capitalised(host)} will do better if it {change}"
+    gain = f"gain in {measure}" if (measure := materials.metric(idea)) else "do better"
+    return f"{capitalised(host)} will {gain} if it {change}"
 
 
 def _graft_failure(idea: Idea) -> str:
     donor, host = idea.pair
     if idea.aim and idea.shares_aim:
-        return f"Both may act on the same cause of {idea.aim.phrase}, so that the gains overlap."
+        return f"Both may {idea.aim.action} in the same way, so that the gains overlap."
     if donor.purpose and donor.purpose != host.purpose:
         return f"The step was made for {donor.purpose}, and may depend on that setting."
     if idea.aim and host.headline:
         return f"The step may undo what {label(host)} does to {host.headline.action}."
     if idea.aim:
         return f"{capitalised(label(host))} may already {idea.aim.action}, leaving little to gain."
+    if idea.shares_site:
+        return f"Both change {host.site}, so that one may crowd out the other."
     return "The two may correct the same errors, so that the gains do not add up."
 
 
@@ -207,10 +212,10 @@ def _rivals(idea: Idea) -> Card:
 def _cure(idea: Idea) -> Card:
     assert idea.aim is not None
     cure, test = idea.pair
-    method, fault = label(cure), idea.aim.phrase
+    method, fault = cure.sketch.name or "the method", idea.aim.phrase
     is_benchmark = test.sketch.genre is Genre.RESOURCE
     source = cite(test) if is_benchmark else paper_of(test)
-    where = f"measured by {introduced(test)}" if is_benchmark else f"reported in {source}"
+    where = f"measured by {introduced(test)}" if is_benchmark else f"reported in {titled(test)}"
     return Card(
         statement=(
             f"{capitalised(introduced(cure))} will also reduce the {fault} "
@@ -236,14 +241,14 @@ def _cure(idea: Idea) -> Card:
 
 def _stress(idea: Idea) -> Card:
     tested, test = idea.pair
-    method, benchmark = label(tested), test.sketch.name
+    method, benchmark = tested.sketch.name or "the method", test.sketch.name
     home = next(iter(tested.sketch.datasets), "its own tests")
     return Card(
         statement=(
             f"The gains of {introduced(tested)} will shrink on "
             f"{introduced(test).removesuffix(',')}."
         ),
-        method_delta=f"Leave {method} and its settings as published, and test it on {benchmark}.",
+        method_delta=f"Test {label(tested)} on {benchmark}, with its settings as published.",
         baseline=with_baselines(f"the same base model without {method}", tested),
         expected_observable=(
             f"The margin of {method} over the baseline is smaller on {benchmark} than on {home}."

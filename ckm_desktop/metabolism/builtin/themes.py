@@ -146,7 +146,12 @@ def _is_activity(word: str) -> bool:
 
 def _is_subject(name: str) -> bool:
     """Papers that merely use the same model, dataset or metric are no sub-theme."""
-    return not (base_models(name) or datasets(name.title(), "") or metrics(name))
+    return not (
+        name.endswith(("ate", "ize"))
+        or base_models(name)
+        or datasets(name.title(), "")
+        or metrics(name)
+    )
 
 
 @lru_cache(maxsize=2048)

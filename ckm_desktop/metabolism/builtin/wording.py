@@ -14,6 +14,7 @@ from ckm_desktop.forecast import lexicon
 from ckm_desktop.retrieval.words import terms, words
 
 FEWEST_WORDS, MOST_WORDS = 6, 55
+BARE_NAME = 10  # words, in which a proposal has room only to spell out its name
 
 _CONNECTIVE = re.compile(
     r"^(?:(?:However|Moreover|Furthermore|Additionally|Unfortunately|Specifically|Finally|Notably|"
@@ -62,7 +63,8 @@ def proposal_claim(item: Sketch, sentence: str) -> str:
             return capitalised(f"{head[0]} {rest[joint.end() :]}")
         if re.match(r"[,:] (?:an?|the) ", rest):
             return capitalised(f"{head[0]} is {rest[2:]}")
-    if name and item.mechanism and name not in offered.split(" to ")[0]:
+    says_little = name not in offered.split(" to ")[0] or len(offered.split()) <= BARE_NAME
+    if name and item.mechanism and says_little:
         return f"{name} {item.mechanism}."
     who = authors(item.paper) or "The authors"
     if offered:
