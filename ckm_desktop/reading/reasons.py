@@ -23,16 +23,20 @@ def explained_ranking(
 ) -> list[tuple[int, float, str, bool]]:
     """Best first: each paper's place in the pool, score, reason, and whether it is on topic."""
     found = assess(interest, pool, short, vectors)
+    followed = {author for paper in interest.liked for author in paper.authors}
 
     def reason(place: int) -> str:
         if vote := votes.get(pool[place].id):
             return _VOTES[vote]
         if not found.on_topic[place]:
             return "Only loosely related"
+        # One name in common may be a namesake's.
+        if len(known := [author for author in pool[place].authors if author in followed]) > 1:
+            return f"By {known[0]} and {known[1]}, authors of papers that you chose"
         if (nearest := found.resembles.get(place)) is not None:
             liked = interest.liked[nearest]
             kind = "your seed" if votes[liked.id] is Vote.SEED else "your saved"
-            return f"Like {kind} “{shorten(liked.title, 60)}”"
+            return f"Like {kind} “{shorten(liked.title, 120)}”"
         if not short.wording.matches[place]:
             return "Close to the topic’s best papers, in other words"
         return _mentions(short.wording, place)

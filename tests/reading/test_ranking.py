@@ -71,13 +71,14 @@ def test_votes_move_the_papers_like_it(either, one, other):
     assert one[0] not in best(ranked, 20)
 
 
-def test_a_liked_papers_author_lifts_a_paper(either):
-    liked, twin = (replace(p, authors=("Ada Byron",)) for p in ENSEMBLES[:2])
-    stranger = replace(twin, id="2401.00001", authors=("Alan Smith",))
+def test_the_authors_of_a_liked_paper_lift_a_paper(either):
+    liked, twin = (replace(p, authors=("A. Uno", "B. Due")) for p in ENSEMBLES[:2])
+    stranger = replace(twin, id="2401.00001", authors=("C. Tre",))
     topic = add_topic(either.notebook, papers=[liked])
     feedback.save(either, topic, liked.id)
-    scores = {i.paper: i.score for i in rank(either, topic, [twin, stranger, *ANNOTATORS])}
-    assert scores[twin] > scores[stranger] + 0.1
+    ranked = {item.paper: item for item in rank(either, topic, [twin, stranger, *ANNOTATORS])}
+    assert ranked[twin].score > ranked[stranger].score + 0.1
+    assert ranked[twin].reason == "By A. Uno and B. Due, authors of papers that you chose"
 
 
 def test_later_papers_and_votes_on_them_change_nothing(either):
