@@ -101,9 +101,13 @@ def gloss(proposal: str, name: str) -> str:
 
 def site(text: str) -> Site | None:
     """The part that the text speaks of most, if one stands out."""
-    counts = {place: len(re.findall(cue, text.lower())) for place, cue in _SITE_CUES.items()}
+    counts = {place: mentions(text, place) for place in Site}
     first, second, *_ = sorted(counts, key=lambda place: -counts[place])
     return first if counts[first] > counts[second] else None
+
+
+def mentions(text: str, place: Site) -> int:
+    return len(re.findall(_SITE_CUES[place], text.lower()))
 
 
 def _clauses(sentence: str, name: str, *, is_proposal: bool) -> Iterator[str]:

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from itertools import permutations, product
 
 from ckm_desktop.abstracts.aims import Aim, aims_named
+from ckm_desktop.abstracts.mechanism import Site, mentions
 from ckm_desktop.abstracts.sketch import Genre
 from ckm_desktop.domain.knowledge import Claim
 from ckm_desktop.metabolism.builtin.sources import Source, names_technique, read_sources
@@ -29,6 +30,7 @@ _DOES_WITHOUT = re.compile(
 )
 # A step that adds a term "to the DPO loss" needs a method that has one.
 _BUILDS_ON = re.compile(r"\b(?:to|of|into|in|during) (?:\w+ )?(?!LL?M)([A-Z]\w*[A-Z])s?\b")
+_OPTIONAL = (Site.REWARD, Site.MEMORY)  # parts that many methods do not have
 _TESTS = re.compile(r"(?:benchmark|suite|testbed) (?!LLM|model).*\b(?:for|to|that|of) ")
 _PRODUCT = re.compile(r"language model|translation (?:model|of)|system\b")
 
@@ -221,13 +223,15 @@ def _lent_aim(donor: Source, host: Source) -> Aim | None:
 def _can_join(pair: Idea) -> bool:
     """Whether the second method has a place for the first one's mechanism."""
     donor, host = pair.first.sketch, pair.second.sketch
-    lacking = " ".join(map("".join, _DOES_WITHOUT.findall(f"{host.paper.title} {host.own_work}")))
+    own = f"{host.paper.title} {host.own_work}"
+    lacking = " ".join(map("".join, _DOES_WITHOUT.findall(own)))
     return (
         pair.first.can_lend
         and pair.grip < SAME_STEP
         and not (pair.shares_site and pair.closeness >= 1.5 * CLOSE)
         and pair.first.substance >= LEAST_SUBSTANCE
         and not _alike(*pair.pair)
+        and (pair.first.site not in _OPTIONAL or mentions(own, pair.first.site))
         and all(needed in host.paper.text for needed in _BUILDS_ON.findall(donor.mechanism))
         and not set(terms(lacking.lower())) & set(terms(donor.mechanism))
     )
