@@ -58,7 +58,8 @@ def _access(notebook: Notebook, topic: Topic) -> Iterator[None]:
     except OSError as error:
         raise CkmError(
             f"The knowledge files in {topic_folder(notebook, topic)} could not be updated "
-            f"({error.strerror}); the notebook is intact, so fix that and run the topic again."
+            f"({error.strerror}); the notebook is intact, so make that folder writable, "
+            "check its free space and try again."
         ) from error
 
 

@@ -25,7 +25,7 @@ MANIFEST = "notebook.json"
 LONGEST_ROW = 100 * 10**6
 
 _NOT_EXPORTED = ("_sqlite_migrations", "vectors")  # the manifest has one; the other is a cache
-_ROWS_PER_STEP = 2000
+_ROWS_PER_STEP = 1000  # within SQLite's limit on a statement's parameters
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,16 +116,19 @@ def _rows(path: Path, expected: Table, job: Job) -> Iterator[Row]:
 
 def _load(database: Database, table: str, rows: Iterator[Row]) -> None:
     columns = database.rows('select name, type, "notnull" from pragma_table_info(?)', table)
+    placeholders = f"({', '.join('?' * len(columns))})"
 
-    def stored(row: Row) -> Iterator[tuple[str, object]]:
-        for column in columns:
-            value = row[column["name"]]
-            is_json = column["type"].startswith("json") and (column["notnull"] or value is not None)
-            yield column["name"], to_json(value).decode() if is_json else value
+    def stored(value: object, column: Row) -> object:
+        is_json = column["type"].startswith("json") and (column["notnull"] or value is not None)
+        return to_json(value).decode() if is_json else value
 
     database.execute(f"delete from {table}")
-    while batch := [dict(stored(row)) for row in islice(rows, _ROWS_PER_STEP)]:
-        database.insert_all(table, batch)
+    # Many rows to a statement, as a search index writes a segment after each one.
+    while batch := list(islice(rows, _ROWS_PER_STEP)):
+        values = (stored(row[column["name"]], column) for row in batch for column in columns)
+        database.execute(
+            f"insert into {table} values {', '.join([placeholders] * len(batch))}", *values
+        )
 
 
 def _unusable(path: Path) -> CkmError:
