@@ -125,6 +125,7 @@ def _judging(
                 topic.plan, window.span.days
             )
             shortlists += hypotheses * min(1, later / usage.PAPERS_FOR_A_SHORTLIST)
+    shortlists = min(shortlists, usage.MOST_SHORTLISTS)
     return {Role.PREFILTER: usage.SCREENING * shortlists, Role.JUDGE: usage.VERDICTS * shortlists}
 
 

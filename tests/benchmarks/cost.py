@@ -44,7 +44,7 @@ SECONDS_PER_CALL, TOKENS_PER_SECOND = 1, 150
 YEAR = Span(date(2024, 1, 1), date(2024, 12, 31))
 BOTH = (Provider.OPENAI, Provider.GEMINI)
 JUDGING = ("Screening", "Alignment")
-FULL_TOPICS = ["question answering", "machine translation"]
+FULL_TOPICS = {"question answering": "onnx", "machine translation": "none"}  # and their embedders
 # The estimate's constants come from the full topics and the first two of these.
 OTHER_RUNS = [
     ("knowledge editing", YEAR, CyclePlan()),
@@ -178,8 +178,8 @@ def _seconds(elapsed):
 
 def topics():
     print("The paper: 510,000 tokens and 2,850 seconds, without judging.")
-    for name in FULL_TOPICS:
-        _show(name, run_topic(name))
+    for name, embedder in FULL_TOPICS.items():
+        _show(name, run_topic(name, embedder=embedder))
 
 
 def estimates():

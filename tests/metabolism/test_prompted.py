@@ -91,6 +91,22 @@ def test_a_paper_that_the_model_refuses_still_reaches_the_state(notebook, topic,
     assert any("built-in engine read" in notice for notice in job.progress.notices)
 
 
+@pytest.mark.parametrize(("off_topic", "believed"), [([2], True), ([2, 98, 99], False)])
+def test_only_a_sound_list_of_off_topic_papers_keeps_one_out(
+    notebook, topic, run, answering, off_topic, believed
+):
+    def passing_over(material):
+        answer = script.update(material)
+        del answer["new"][1]
+        return {**answer, "off_topic": off_topic}
+
+    answering("Update", passing_over)
+    run(FEBRUARY)
+
+    cited = {key for claim in notebook.knowledge.state(topic.id).claims for key in claim.paper_ids}
+    assert len(notebook.windows.selection(topic.id, 1).keys() - cited) == believed
+
+
 @pytest.mark.parametrize("schema_name", ["Notes", "Update", "Drafts"])
 @pytest.mark.parametrize(
     "fault", ["refusal", "cut_off", "invalid_json", "wrong_key", "spent_quota"]

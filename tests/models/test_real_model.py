@@ -20,7 +20,7 @@ pytestmark = pytest.mark.skipif(
     os.environ.get("CKM_TEST_REAL_MODEL") != "1", reason="set CKM_TEST_REAL_MODEL=1"
 )
 
-MOST_TOKENS = 400
+MOST_TOKENS = 700
 UNTIL = date(2024, 2, 29)
 PAPERS = [
     paper(

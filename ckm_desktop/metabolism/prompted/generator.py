@@ -122,7 +122,8 @@ def _fault(draft: responses.Draft, view: NotebookView) -> str:
     prose = " ".join([*(getattr(draft, name) for name in _PROSE), *draft.pilot_steps])
     for paper in [*_cited(draft.sources), *_ARXIV_ID.findall(prose)]:
         if paper not in view.papers:
-            return f"it cited {paper[:40]}, which is not a paper in the notebook."
+            example = next(iter(view.papers), "")
+            return f"it cited {paper[:40]}, which is not a paper in the notebook, as {example} is."
     return ""
 
 

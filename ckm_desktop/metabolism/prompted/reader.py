@@ -97,7 +97,8 @@ class PromptedReader:
         edits = [edit for edit in proposed if edit]
         covered = {citation.paper_id for edit in edits for citation in edit.citations}
         for shown, answer in answers:
-            covered |= {shown.papers[n].id for n in answer.off_topic if n in shown.papers}
+            if shown.papers.keys() >= set(answer.off_topic):  # else the model was only counting
+                covered |= {shown.papers[n].id for n in answer.off_topic}
         return Reading(
             edits=tuple(joined_duplicates(_within_theme_limit(edits, knowledge))),
             facts=tuple(fact for shown, answer in answers for fact in _facts(shown, answer)),

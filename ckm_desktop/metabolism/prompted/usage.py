@@ -33,7 +33,7 @@ NOTEBOOK_LINE, ABSTRACT = 52, 225
 OLDER_LINES = 25  # of the notebook: related and confirmed claims, gaps and earlier hypotheses
 # For one hypothesis. How many papers resemble it varies most of all.
 SCREENING, VERDICTS = Usage(1250, 135), Usage(480, 50)
-PAPERS_FOR_A_SHORTLIST = 30
+PAPERS_FOR_A_SHORTLIST, MOST_SHORTLISTS = 30, 5
 
 
 def of_reading(topic: Topic, window: Window) -> Usage:
