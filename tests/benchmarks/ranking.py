@@ -30,6 +30,7 @@ from ckm_desktop.reading import feedback, reading_list
 from ckm_desktop.reading.importing import import_files
 from ckm_desktop.reading.ranking import rank_library
 from ckm_desktop.reading.topics import add_topic
+from ckm_desktop.retrieval.words import terms
 from ckm_desktop.workspace import Workspace
 from tests.support.shared import SHARED
 
@@ -74,7 +75,7 @@ class Peers:
         self.workspace, self.papers = workspace, workspace.notebook.papers.published_in(HALF_YEAR)
         self.ids = np.array([paper.id for paper in self.papers])
         texts = [paper.text for paper in self.papers]
-        self.counter = CountVectorizer(stop_words="english")
+        self.counter = CountVectorizer(analyzer=terms)
         self.counts = self.counter.fit_transform(texts).tocsc()
         self.weigher = TfidfVectorizer(
             ngram_range=(1, 2), stop_words="english", sublinear_tf=True, min_df=5, max_df=0.1,
