@@ -56,9 +56,9 @@ _PRAISE = re.compile(
     r"(?:novel|simple|effective|efficient|powerful)"
     r"|(?:novel|innovative|pioneering|revolutionary|powerful|comprehensive)(?: and)?|effectively"
     r"|seamlessly|efficiently|innovatively|simply|systematically|strategically|intelligently"
-    r"|meticulously|successfully|significantly|specifically|carefully|accurately),? "
+    r"|meticulously|adeptly|successfully|significantly|specifically|carefully|accurately),? "
 )
-_VOWEL_SOUND = re.compile(r"[AEIOaeio]|[Uu]n[^i]|[FHLMNRSX][A-Z]|MoE")
+_VOWEL_SOUND = re.compile(r"[AEIOaeio]|[Uu]n[^i]|[FHLMNRSX][B-DF-HJ-NP-TV-Z]|MoE")
 
 
 def without_praise(text: str) -> str:

@@ -114,7 +114,9 @@ def _standing(brief: Brief) -> defaultdict[str, float]:
     topic = set(terms(brief.topic.name))
     standing: defaultdict[str, float] = defaultdict(float)
     for paper in brief.papers.values():
-        standing[paper.id] += len(topic & set(terms(paper.title))) / max(1, len(topic))
+        # A query also matches papers that use the topic's words only in passing.
+        titled = len(topic & set(terms(paper.title))) / max(1, len(topic))
+        standing[paper.id] += 2 * min(titled, 0.7) - 0.2
     for rank, paper in enumerate(brief.recent):
         standing[paper.id] += 0.8 * (1 - rank / len(brief.recent))
     signalled = {number for signal in brief.signals for number in signal.claims}

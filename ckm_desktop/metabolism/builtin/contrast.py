@@ -115,7 +115,7 @@ def _closeness(new: Sequence[str], known: Sequence[str], topic: str) -> NDArray[
     shared = (counts[len(known) :] @ counts.T).toarray()
     cosines = word_similarity(texts[len(known) :], texts)
     # Two short claims can be close by one word.
-    return (cosines * np.minimum(shared / SHARED_WORDS, 1)).astype(np.float32)
+    return np.asarray(cosines * np.minimum(shared / SHARED_WORDS, 1), np.float32)
 
 
 def _is_negated(text: str) -> bool:

@@ -111,7 +111,7 @@ def ideas(brief: Brief) -> Iterator[Idea]:
         [f"{item.paper.title} {item.sketch.own_work}" for item in sources],
     )
     centrality = closeness.sum(axis=1).argsort(kind="stable").argsort() / len(sources)
-    holders = Counter[Aim | str | None](key for s in sources for key in (*s.aims, *s.techniques))
+    holders = Counter[object](key for s in sources for key in (*s.aims, *s.techniques))
 
     def measured(idea: Idea, n: int, m: int) -> Idea:
         return replace(
@@ -231,7 +231,7 @@ def _can_join(pair: Idea) -> bool:
         and not (pair.shares_site and pair.closeness >= 1.5 * CLOSE)
         and pair.first.substance >= LEAST_SUBSTANCE
         and not _alike(*pair.pair)
-        and (pair.first.site not in _OPTIONAL or mentions(own, pair.first.site))
+        and (pair.first.site not in _OPTIONAL or mentions(own, pair.first.site) > 0)
         and all(needed in host.paper.text for needed in _BUILDS_ON.findall(donor.mechanism))
         and not set(terms(lacking.lower())) & set(terms(donor.mechanism))
     )
