@@ -45,7 +45,7 @@ _NOT_STANDALONE = re.compile(
     r"|\bthe (?:two|same|first|second)\b|^(?:\w+ ){1,2}(?:it|them|their|of)\b|[$\\{%(“”`\"]|\d\)"
     r"|\b(?:two|three|four|several|dual)\b.{0,30}\b(?:component|stage|step|module|phase|strateg"
     r"|technique|innovation|part|type|mechanism|aspect|design|parameter|perspective|level|task)"
-    r"|\b(?:strengths?|advantages?|power|benefits?|potential|performance|concept|idea"
+    r"|\b(?:strengths?|advantages?|power|benefits?|potential|performance|concept|idea|wealth"
     r"|\w*abilit\w+) of\b|^(?:(?! an? | and ).)* (?:it|them)\b|\bpromising|\bthat,|^uses .* using "
     r"|\b(?:an?|the|of|to|and|or|with|for|in|on|both|is|are|that|only|vs|instead|old|new)$"
     r"|\b(?:between|both)\b(?!.* and )|^builds (?:up)?on|^models (?!.* (?:as|that|via|using) )"

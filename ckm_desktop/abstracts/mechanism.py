@@ -135,4 +135,6 @@ def _clauses(sentence: str, name: str, *, is_proposal: bool) -> Iterator[str]:
 
 
 def _is_action(word: str) -> bool:
-    return bool(re.fullmatch(r"[a-z-]{3,}[^su]s", word)) and not _REPORTS.match(word)
+    return bool(re.fullmatch(r"[a-z-]{3,}[^su]s", word)) and not (
+        _REPORTS.match(word) or word == "series"
+    )

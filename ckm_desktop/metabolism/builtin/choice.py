@@ -1,6 +1,7 @@
 """Choosing the few ideas that are worth a card."""
 
 from collections import Counter, defaultdict
+from math import comb
 
 from ckm_desktop.abstracts.aims import aims_named
 from ckm_desktop.metabolism.builtin.ideas import Idea, Shape, ideas
@@ -17,10 +18,12 @@ _SHAPE_MERIT = {
     Shape.RIVALS: -0.2,
     Shape.GRAFT: 0.0,
 }
-FEWEST_CARDS = 2  # beyond these, an idea must be good and not merely the best that is left
+# Beyond two a window, and one a month, an idea must be good and not merely the best that is left.
+FEWEST_CARDS = 2
 GOOD = 8.0
 RECENT_CARDS = 9
-REUSE = 1.2  # the cost of each earlier card that drew on a paper
+REUSE = 1.2  # the cost of a paper's second card; each further one costs more
+NOT_NEWS = 2.0  # the cost of having no recent paper
 SHORTLIST = 400
 
 
@@ -32,32 +35,36 @@ def best_ideas(brief: Brief, count: int) -> list[Idea]:
     aims = Counter(aim for statement in told for aim in aims_named(statement))
     forms: Counter[tuple[Shape, bool]] = Counter()
     standing = _standing(brief)
+    recent = {paper.id for paper in brief.recent}
+    months = (brief.window.span.end - brief.topic.since).days // 30
+    fewest = max(FEWEST_CARDS, months - len(brief.earlier))
 
     def value(entry: tuple[float, Idea]) -> float:
         merit, idea = entry
         return (
             merit
-            - REUSE * sum(used[paper] for paper in idea.paper_ids)
+            - REUSE * sum(comb(used[paper] + 1, 2) for paper in idea.paper_ids)
             - 0.3 * min(aims[idea.aim] if idea.aim else 0, 6)
             - (1.2 if idea.shape is Shape.GRAFT else 2.2) * forms[_form(idea)]
         )
 
-    merits = [
-        (_merit(idea) + sum(standing[item.paper.id] for item in idea.pair), idea)
-        for idea in ideas(brief)
-    ]
+    def worth(idea: Idea) -> float:
+        news = 0.0 if idea.paper_ids & recent else -NOT_NEWS
+        return _merit(idea) + news + sum(standing[item.paper.id] for item in idea.pair)
+
+    merits = [(worth(idea), idea) for idea in ideas(brief)]
     shortlist = sorted(merits, key=value, reverse=True)[:SHORTLIST]
     chosen: list[Idea] = []
     while len(chosen) < count and (
         shortlist := [entry for entry in shortlist if entry[1].paper_ids not in tried]
     ):
         entry = max(shortlist, key=value)
-        if len(chosen) >= FEWEST_CARDS and value(entry) < GOOD:
+        if len(chosen) >= fewest and value(entry) < GOOD:
             break
         best = entry[1]
         chosen.append(best)
         tried.add(frozenset(best.paper_ids))
-        used.update(dict.fromkeys(best.paper_ids, 3))
+        used.update(dict.fromkeys(best.paper_ids, 2))
         aims.update({best.aim: 2} if best.aim else {})
         forms[_form(best)] += 1
     return chosen

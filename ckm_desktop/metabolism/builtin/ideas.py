@@ -16,6 +16,7 @@ from ckm_desktop.metabolism.engine import Brief, Lead
 from ckm_desktop.retrieval.words import term_counts, terms, weighted, word_similarity
 
 NEIGHBOURS = 20
+SMALL_TOPIC = 150  # papers
 # Cosines between abstracts: below, the two work in different settings; above, they are one work.
 RELATED, SAME_WORK = 0.06, 0.5
 CLOSE = 0.15
@@ -98,7 +99,10 @@ class Idea:
 
 
 def ideas(brief: Brief) -> Iterator[Idea]:
-    """Every pairing of related papers, at least one of them recent, that has something to test."""
+    """Every pairing of related papers that has something to test.
+
+    One of the two is recent, unless the topic is too small to give enough such pairs.
+    """
     sources = read_sources(brief)
     if len(sources) < 2:
         return
@@ -123,12 +127,13 @@ def ideas(brief: Brief) -> Iterator[Idea]:
     recent_ids = {paper.id for paper in brief.recent}
     recent = {n for n, item in enumerate(sources) if item.paper.id in recent_ids}
     pairs: dict[tuple[int, int], Lead | None] = {}
-    for n in recent:
+    eligible = recent if len(sources) > SMALL_TOPIC else set(range(len(sources)))
+    for n in eligible:
         for m in (-closeness[n] - kinship[n]).argsort(kind="stable")[:NEIGHBOURS].tolist():
             pairs[n, m] = pairs[m, n] = None
     pairs |= {pair: lead for lead in brief.leads[::-1] for pair in _led_pairs(lead, sources)}
     for (n, m), lead in sorted(pairs.items()):
-        if {n, m} & recent and n != m and RELATED <= closeness[n, m] <= SAME_WORK:
+        if {n, m} & eligible and n != m and RELATED <= closeness[n, m] <= SAME_WORK:
             pair = Idea(
                 Shape.GRAFT,
                 sources[n],

@@ -24,7 +24,7 @@ ESTABLISHED = 6  # papers that name a method, beyond which it is a baseline and 
 # A way of seeing the problem, or of measuring it, cannot be added to another method.
 _NO_STEP = re.compile(
     r"(?:\w+ly )?(?:frames|(?:re)?formulates|treats|(?:re)?casts|unifies|derives"
-    r"|identifies an?|scales|expands|extends|turns|aligns language"
+    r"|identifies an?|collects an?|scales|expands|extends|turns|aligns language"
     r"|uses (?:LLM|large language|an? LLM))"
 )
 _MEDIA = re.compile(
