@@ -4,6 +4,7 @@ import io
 import multiprocessing
 import os
 import sys
+from contextlib import suppress
 
 from ckm_desktop.domain.errors import INTERRUPTED_STATUS
 
@@ -27,7 +28,17 @@ def main() -> None:
             raise
         from ckm_desktop.error_log import log_unexpected
 
+        _drop_unwritable_output()
         sys.exit(f"Error: {log_unexpected(error)}")
+
+
+def _drop_unwritable_output() -> None:
+    """Or Python, as it exits, tries a full disk again and complains a second time."""
+    try:
+        print(end="", flush=True)
+    except OSError:
+        with suppress(OSError):
+            sys.stdout.close()
 
 
 if __name__ == "__main__":

@@ -99,7 +99,8 @@ def stopping(process: subprocess.Popen[str]) -> Iterator[subprocess.Popen[str]]:
 
 def check_demo(user: User) -> None:
     states = {check["name"]: check["state"] for check in user.ckm("doctor")["checks"]}
-    expect(f"the doctor starts Qt in a worker process: {states}", states["Window"] == "ok")
+    expect("the doctor starts Qt in a worker process", states["Window"] == "ok")
+    print(f"        the embedding model is {'used' if states['Embedding'] == 'ok' else 'absent'}")
     topic = user.ckm("demo")["topic"]
     expect("the demo makes claims", user.ckm("knowledge", topic))
     cards = user.ckm("hypotheses", topic)

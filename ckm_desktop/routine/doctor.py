@@ -138,7 +138,7 @@ def _backups(folder: Path) -> str:
     if backups := Backups(folder).all():
         return f"{counted(len(backups), 'backup')}, the latest of {backups[0].when}."
     if (folder / DATABASE_NAME).exists():
-        raise ShortfallError("The notebook has no backup yet; run `ckm backup`.")
+        raise ShortfallError("The notebook has no backup; use the File menu, or `ckm backup`.")
     return "There is nothing to back up yet."
 
 

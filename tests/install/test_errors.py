@@ -4,6 +4,7 @@ import signal
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -127,6 +128,15 @@ def test_a_closed_pipe_for_progress_is_not_logged_as_a_bug(tmp_path):
         process.stderr.close()
     assert process.returncode
     assert not any(tmp_path.rglob("errors.log"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_output_to_a_full_disk_gets_one_sentence(log):
+    with Path("/dev/full").open("wb") as full:
+        command = [sys.executable, "-m", "ckm_desktop", "--version"]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    [sentence] = done.stderr.splitlines()
+    assert (done.returncode, os.strerror(errno.ENOSPC) in sentence) == (1, True)
 
 
 @posix

@@ -30,4 +30,4 @@ def test_the_window_shows_what_the_doctor_finds(context, show):
     shown = dialog.report.toPlainText()
 
     assert "It is sound, and holds 0 papers." in shown
-    assert "Run ckm backup." in shown
+    assert "Use the File menu, or ckm backup." in shown
