@@ -3,7 +3,7 @@
 import re
 import tomllib
 from enum import IntEnum
-from functools import cache
+from functools import cache, lru_cache
 
 from ckm_desktop.bundled import resource
 
@@ -45,6 +45,7 @@ def is_name(word: str) -> bool:
     return word[:1].isalpha() and word[-1].isalnum() and ":" not in word
 
 
+@lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     """The word without case, hyphens, plural or British endings."""
     if len(word) == 1:
