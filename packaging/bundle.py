@@ -19,7 +19,7 @@ NAME = "ckm-desktop"
 def build(output: Path) -> Path:
     """Returns the archive."""
     recipe = ROOT / "packaging/ckm.spec"
-    places = ["--distpath", output, "--workpath", output / "work"]
+    places = ["--distpath", str(output), "--workpath", str(output / "work")]
     pyinstaller = [sys.executable, "-m", "PyInstaller", "--noconfirm", "--log-level", "WARN"]
     subprocess.run([*pyinstaller, *places, recipe], check=True)
     stem = output / f"{NAME}-{version(NAME)}-{platform.system()}-{platform.machine()}".lower()

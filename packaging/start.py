@@ -63,7 +63,7 @@ def install(extras: list[str]) -> None:
 
 def provide_qt_libraries() -> None:
     """As root, install what Qt lacks; otherwise name the command that does."""
-    if not shutil.which("apt-get"):
+    if sys.platform != "linux" or not shutil.which("apt-get"):
         return
     probe = [sys.executable, "-m", "ckm_desktop.ui.system_libraries"]
     if not (packages := subprocess.check_output(probe, cwd=ROOT, text=True).split()):
