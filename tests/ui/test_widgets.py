@@ -122,3 +122,11 @@ def test_a_document_follows_the_theme(context, show, settle):
     theme.apply("dark")
     settle()
     assert theme.DARK.text in view.toHtml()
+
+
+def test_rows_that_arrive_above_leave_the_current_one_in_view(show):
+    cards = show(CardList("Cards"))
+    cards.set_rows(rows(100))
+    cards.set_rows(rows(*range(101)))
+    assert cards.current.id == 100
+    assert cards.viewport().rect().contains(cards.visualRect(cards.currentIndex()).center())

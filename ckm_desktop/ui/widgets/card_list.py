@@ -170,6 +170,7 @@ class CardList(QListView):
         current = None if restart else self.current
         selected = [] if restart else self.selected
         scroll = 0 if restart else self.verticalScrollBar().value()
+        in_view = self._shows_current()
         positions = {row.id: position for position, row in enumerate(rows)}
         target = positions.get(current.id, self.currentIndex().row()) if current else 0
         kept = [positions[row.id] for row in selected if row.id in positions]
@@ -182,7 +183,12 @@ class CardList(QListView):
             self.selectionModel().select(self._rows.index(position), _Select.Select)
         self.executeDelayedItemsLayout()
         self.verticalScrollBar().setValue(scroll)
+        if current and in_view and not self._shows_current():
+            self.scrollTo(self.currentIndex())  # rows that arrive above must not push it out
         self._replacing = False
+
+    def _shows_current(self) -> bool:
+        return self.visualRect(self.currentIndex()).intersects(self.viewport().rect())
 
     def _first_card(self, positions: Iterable[int]) -> int | None:
         return next((at for at in positions if not self.rows[at].heading), None)
