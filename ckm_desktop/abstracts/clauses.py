@@ -6,6 +6,7 @@ from ckm_desktop.abstracts.verbs import FROM_BASE, FROM_GERUND, FROM_THIRD_PERSO
 
 FEWEST_WORDS, MOST_WORDS = 5, 20
 
+ADVERB = r"(?!(?:ap|sup|multi)ply |rely )\w+ly "
 OUTCOME = (
     r"(?:improv|enhanc|boost|mitigat|address|reduc|achiev|alleviat|tackl|overcom|ensur|facilitat"
     r"|unleash|unlock|solv|handl|enabl|demonstrat|outperform|reliev|need|ha[sv])(?:e|es|s)?\b"
@@ -13,7 +14,7 @@ OUTCOME = (
 _USE = ("leverage", "utilize", "employ", "harness", "exploit", "deploy", "adopt")
 _USES = re.compile(rf"\b(?:{'|'.join(map(third_person, _USE))})\b")
 _SECOND_VERB = re.compile(
-    r",? and (?:then |(?:more )?\w+ly )?(?!(?:the|an?|then|in|on|for|with|to|of|from|at|by)\b)"
+    rf",? and (?:then |(?:more )?{ADVERB})?(?!(?:the|an?|then|in|on|for|with|to|of|from|at|by)\b)"
     r"(?P<verb>[a-z-]+)(?P<object> (?:the|an?|it|them|their|that|how)\b)?"
 )
 _THEN = re.compile(r",? (?:and )?then (\w+ing) ")
@@ -45,11 +46,12 @@ _NOT_STANDALONE = re.compile(
     r"|\bthe (?:two|same|first|second)\b|^(?:\w+ ){1,2}(?:it|them|their|of)\b|[$\\{%(“”`\"]|\d\)"
     r"|\b(?:two|three|four|several|dual)\b.{0,30}\b(?:component|stage|step|module|phase|strateg"
     r"|technique|innovation|part|type|mechanism|aspect|design|parameter|perspective|level|task)"
-    r"|\b(?:strengths?|advantages?|power|benefits?|potential|performance|concept|idea|wealth"
+    r"|\b(?:strengths?|advantages?|power|benefits?|potential|performance|concept|ideas?|wealth"
     r"|\w*abilit\w+) of\b|^(?:(?! an? | and ).)* (?:it|them)\b|\bpromising|\bthat,|^uses .* using "
     r"|\b(?:an?|the|of|to|and|or|with|for|in|on|both|is|are|that|only|vs|instead|old|new)$"
     r"|\b(?:between|both)\b(?!.* and )|^builds (?:up)?on|^models (?!.* (?:as|that|via|using) )"
-    r"|^identifies (?:an?|.* as) |\bthe issue\b|\w- \w|^measures the|^uses .{0,20}dataset"
+    r"|^identifies (?:an?|that|.* as) |\bthe issue\b|\w- \w|^measures the"
+    r"|\bdecides$|^uses advances|^uses .{0,20}dataset"
 )
 _PRAISE = re.compile(
     r"\b(?:(?:novel|simpler?|efficient|scalable|effective) (?:and|yet|but) (?:more )?"

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 
-from ckm_desktop.abstracts.clauses import OUTCOME, agreeing, trimmed, with_article
+from ckm_desktop.abstracts.clauses import ADVERB, OUTCOME, agreeing, trimmed, with_article
 from ckm_desktop.abstracts.moves import PROPOSES
 from ckm_desktop.abstracts.verbs import FROM_BASE, FROM_GERUND, FROM_THIRD_PERSON
 
-_VERB = r" (?:(?:first|also|then|further) )?(?P<adverb>\w+ly |)(?P<verb>[a-z-]+) "
+_VERB = rf" (?:(?:first|also|then|further) )?(?P<adverb>{ADVERB}|)(?P<verb>[a-z-]+) "
 _KINDS = "method(?:ology)?|approach|framework|algorithm|technique|strategy|scheme|pipeline"
 _SELF = rf"(?:[Oo]ur|[Tt]he|[Tt]his)(?: proposed)? (?:{_KINDS}|architecture|solution)|Our model"
 _PARTS = (
@@ -32,7 +32,7 @@ _REPORTS = re.compile(
     r"|exceed|gain|set|establishe|introduce|propose|present|feature|take|focuse|consider|excel"
     r"|operate|produce|benefit|guarantee|explore|reveal|accelerate|speed|lie|relie|bridge"
     r"|enjoy|transcend|streamline|develop|design|quantifie|define|advance|promote"
-    r"|necessitate|realize|post|expose|defeat|highlight|emphasize|differ)s$"
+    r"|necessitate|realize|post|expose|defeat|highlight|emphasize|differ|prevent)s$"
 )
 _VAGUE = re.compile(
     r"\b(?:performance|capabilit|abilit|advanced|various|extensive|expansive|diverse|practical"

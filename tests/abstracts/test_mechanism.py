@@ -34,6 +34,10 @@ from ckm_desktop.abstracts.mechanism import Site, gloss, mechanism, site
             "uses a loss that cancels the effect of flipped labels",
         ),
         (
+            "We apply transfer learning to a parser trained on old newspapers.",
+            "applies transfer learning to a parser trained on old newspapers",
+        ),
+        (
             "We design a novel contrastive loss to separate rare senses.",
             "uses a contrastive loss to separate rare senses",
         ),

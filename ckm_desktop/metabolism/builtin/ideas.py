@@ -32,6 +32,7 @@ _DOES_WITHOUT = re.compile(
 # A step that adds a term "to the DPO loss" needs a method that has one.
 _BUILDS_ON = re.compile(r"\b(?:to|of|into|in|during) (?:\w+ )?(?!LL?M)([A-Z]\w*[A-Z])s?\b")
 _OPTIONAL = (Site.REWARD, Site.MEMORY)  # parts that many methods do not have
+_DETECTS = re.compile(r"[Dd]etect(?:ing|ion|or)|[Ii]dentif|Inspect|Evaluat")  # and so cures nothing
 _TESTS = re.compile(r"(?:benchmark|suite|testbed) (?!LLM|model).*\b(?:for|to|that|of) ")
 _PRODUCT = re.compile(r"language model|translation (?:model|of)|system\b")
 
@@ -210,7 +211,8 @@ def _tests(pair: Idea) -> Iterator[Idea]:
     exposed = aims_named(" ".join([test.paper.title, found.gloss, *found.findings]))
     fault = method.headline
     if fault and fault.is_fault and not fault.is_expense and fault in exposed:
-        if is_benchmark or found.genre is Genre.STUDY:
+        is_cure = not _DETECTS.search(f"{method.paper.title} {method.sketch.mechanism}")
+        if is_cure and (is_benchmark or found.genre is Genre.STUDY):
             yield replace(pair, shape=Shape.CURE, aim=fault)
     elif is_benchmark and pair.kinship >= SAME_CONCERN and method.purpose in ("", test.purpose):
         yield replace(pair, shape=Shape.STRESS, aim=None)

@@ -62,8 +62,8 @@ def _graft(idea: Idea) -> Card:
             f"{idea.aim.outcome} than with {base} alone, at no cost in {measure or 'task quality'}."
         )
     else:
-        seen = f"A gain in {measure}" if measure else "A gain"
-        seen += f" over {base}{on_data(idea, 1)}, larger than the spread between seeds."
+        seen = f"A better {measure} than" if measure else "A gain over"
+        seen += f" {base}{on_data(idea, 1)}, by more than the spread between seeds."
     return Card(
         statement=statement,
         method_delta=(
@@ -124,7 +124,7 @@ def _graft_statement(idea: Idea, host: str) -> str:
         return f"{capitalised(host)} will score higher on {named[0]} if it {change}"
     if purpose:
         return f"At {purpose}, {host} will do better if it {change}"
-    gain = f"gain in {measure}" if (measure := materials.metric(idea)) else "do better"
+    gain = f"reach a better {measure}" if (measure := materials.metric(idea)) else "do better"
     return f"{capitalised(host)} will {gain} if it {change}"
 
 

@@ -24,7 +24,7 @@ _ACTIVITY = re.compile(r"\w{3,}(?:ation|ssion|ction|ility|ness|ing)|safety|priva
 _VAGUE = (
     "tuning selection ranking classification instruction generation optimization extraction "
     "construction detection adaptation application integration interaction scaling prediction "
-    "engineering generalization understanding sampling"
+    "engineering generalization understanding sampling preserving mining"
 )
 # Filing a paper under a name that does not fit it would mislead.
 _BY_GENRE = {
