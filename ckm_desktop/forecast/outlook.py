@@ -21,7 +21,7 @@ from ckm_desktop.forecast.scope import paper_ids
 from ckm_desktop.forecast.settling import issue
 from ckm_desktop.workspace import Workspace
 
-_VERSION = 6  # of what a fit computes; raising it retires every cached model
+_VERSION = 7  # of what a fit computes; raising it retires every cached model
 _ISSUED = 25  # from each list, to be settled later
 
 

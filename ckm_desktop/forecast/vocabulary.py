@@ -184,7 +184,9 @@ class _Candidates:
         """Note what the acronym stands for, and give the forms that this adds."""
         for form, times in meanings.items():
             self.definitions[form_key(form)] += times
-        variants = acronyms.agreed_meanings(acronym, meanings)
+        agreed = acronyms.agreed_meanings(acronym, meanings)
+        # One "low-rank (LoRA)" must not make a mention of every low-rank thing.
+        variants = [form for form in agreed if not agreed[0].startswith(f"{form} ")]
         if variants:
             key = self._aliases.get(variants[0], form_key(variants[0]))
             # A long acronym that spells a word ("PRIME") would claim every use of that word.
@@ -306,7 +308,7 @@ class _Speller:
             form = self._scan.form(start, end)
             tally = short if form == acronym else own if form_key(form) == key else other
             tally[self._written(start, end)] += 1
-        spelled = own if own and spell_out else own + other
+        spelled = own if own and (spell_out or acronym) else own + other
         if spelled.total() <= (0 if spell_out else 0.2 * short.total()):
             return _commonest(short), ""
         return _commonest(spelled), _commonest(short) if short.total() > 1 else ""

@@ -99,6 +99,12 @@ def test_a_name_that_unrelated_papers_coin_is_no_concept():
     assert [concept.name for concept in learn_vocabulary(papers).concepts] == ["BERT"]
 
 
+def test_a_definition_cut_short_does_not_claim_other_phrases():
+    whole = "We use low-rank adaptation (LoRA)."
+    found = learnt(whole, whole, "We use low-rank (LoRA).", "The matrix is low-rank.")
+    assert found == {"low-rank adaptation (LoRA)": 9}
+
+
 def test_a_phrase_needs_three_papers():
     assert learnt("We study knowledge editing (KE) and extend knowledge editing.", times=2) == {}
 
