@@ -1,7 +1,7 @@
 """What a run will cost, before it starts. Answers that are already saved make it cheaper."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -19,6 +19,7 @@ from ckm_desktop.metabolism.selection import FEWEST_PAPERS
 from ckm_desktop.workspace import Workspace
 
 DAYS_PER_MONTH = 30.4
+LISTED = 100
 HISTORY_DAYS = 730  # most topics grow, so all of the past holds about two years at today's rate
 
 
@@ -55,17 +56,7 @@ def _with_expected(
     workspace: Workspace, topic: Topic, windows: list[Window], until: date, monthly: float | None
 ) -> list[Window]:
     """The windows so far, and those that a run would add."""
-    notebook = workspace.notebook
-    online = topic.kind is not TopicKind.SAMPLE and topic.source is not Source.LIBRARY
-    volume = _volume(workspace, topic, windows, until) if online and monthly is None else monthly
-
-    def offered(span: Span) -> float:
-        if topic.kind is TopicKind.SAMPLE:
-            return len(notebook.windows.unconsidered(topic.id, span))
-        if not online or volume is None:
-            return len(notebook.queries.ids(parse_query(topic.query), span))
-        return volume * min(span.days, HISTORY_DAYS) / DAYS_PER_MONTH
-
+    offered = _supply(workspace, topic, windows, until, monthly)
     if not windows:
         before = Span(date.min, topic.since - DAY)
         papers = min(topic.plan.initial_papers, offered(before))
@@ -82,19 +73,40 @@ def _with_expected(
     return windows
 
 
-def _volume(workspace: Workspace, topic: Topic, windows: Sequence[Window], until: date) -> float:
-    """Papers a month: as so far, or as the source says. With no way to know, more than any cap."""
+def _supply(
+    workspace: Workspace,
+    topic: Topic,
+    windows: Sequence[Window],
+    until: date,
+    monthly: float | None,
+) -> Callable[[Span], float]:
+    """How many papers a span will offer; with no way to know, more than any cap."""
+    notebook, query = workspace.notebook, parse_query(topic.query)
+    if topic.kind is TopicKind.SAMPLE:
+        return lambda span: len(notebook.windows.unconsidered(topic.id, span))
+    if topic.source is Source.LIBRARY:
+        return lambda span: len(notebook.queries.ids(query, span))
+    if monthly is not None:
+        return _steady(monthly / DAYS_PER_MONTH)
     if read := [window for window in windows if window.number]:
-        return DAYS_PER_MONTH * sum(w.candidates for w in read) / sum(w.span.days for w in read)
+        return _steady(sum(w.candidates for w in read) / sum(w.span.days for w in read))
     if topic.kind is not TopicKind.TRACKED or until < topic.since:
-        return math.inf
+        return _steady(math.inf)
     period = Span(topic.since, until)
     try:
         catalogue = workspace.sources.catalogue(topic.source, all_fields=topic.all_fields)
-        page = catalogue.top(parse_query(topic.query), period, "newest", 1, Job())
+        page = catalogue.top(query, period, "newest", LISTED, Job())
     except SourceError:
-        return math.inf
-    return DAYS_PER_MONTH * page.total / period.days
+        return _steady(math.inf)
+    steady = _steady(page.total / period.days)
+    if page.remaining:
+        return steady
+    # In a narrow topic the dates decide which windows merge.
+    return lambda span: sum(d in span for d in page.days) if span.end in period else steady(span)
+
+
+def _steady(daily: float) -> Callable[[Span], float]:
+    return lambda span: daily * min(span.days, HISTORY_DAYS)
 
 
 def _cycle(topic: Topic, windows: Sequence[Window], finished: int) -> dict[Role, Usage]:

@@ -45,11 +45,12 @@ YEAR = Span(date(2024, 1, 1), date(2024, 12, 31))
 BOTH = (Provider.OPENAI, Provider.GEMINI)
 JUDGING = ("Screening", "Alignment")
 FULL_TOPICS = {"question answering": "onnx", "machine translation": "none"}  # and their embedders
-# The estimate's constants come from the full topics and the first two of these.
+# The estimate's constants come from the full topics and the first four of these.
 OTHER_RUNS = [
     ("knowledge editing", YEAR, CyclePlan()),
     ("sign language translation", YEAR, CyclePlan()),
     ("sarcasm detection", Span(date(2024, 7, 1), YEAR.end), CyclePlan()),
+    ("summarization", Span(date(2023, 1, 1), date(2023, 4, 30)), CyclePlan(variant=Variant.BATCH)),
     ("protein structure prediction", Span(date(2025, 1, 1), date(2025, 6, 30)), CyclePlan()),
     ("speech recognition", Span(date(2023, 3, 1), date(2023, 4, 30)), CyclePlan()),
     (
@@ -58,7 +59,7 @@ OTHER_RUNS = [
         CyclePlan(window_months=1, initial_papers=16, window_papers=30, window_hypotheses=5),
     ),
     ("jailbreak", Span(date(2024, 7, 1), YEAR.end), CyclePlan(variant=Variant.FULL)),
-    ("summarization", Span(date(2023, 1, 1), date(2023, 4, 30)), CyclePlan(variant=Variant.BATCH)),
+    ("grammatical error correction", Span(date(2025, 1, 1), date(2025, 6, 30)), CyclePlan()),
 ]
 DAILY_TOPICS = ["retrieval-augmented generation", "RAG"]  # the second reads the same papers weekly
 

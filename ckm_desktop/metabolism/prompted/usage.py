@@ -29,11 +29,11 @@ UPDATE_PER_CALL, KNOWN_CLAIM = Usage(680, 50), Usage(32, 0)
 PASSAGES = Usage(300, 0)
 GENERATION_PER_CALL, PER_HYPOTHESIS = Usage(870, 0), Usage(0, 480)
 DETECTION = Usage(400, 340)
-NOTEBOOK_LINE, ABSTRACT = 52, 225
+NOTEBOOK_LINE, ABSTRACT = 52, 200
 OLDER_LINES = 25  # of the notebook: related and confirmed claims, gaps and earlier hypotheses
 # For one hypothesis. How many papers resemble it varies most of all.
 SCREENING, VERDICTS = Usage(1250, 135), Usage(480, 50)
-PAPERS_FOR_A_SHORTLIST, MOST_SHORTLISTS = 30, 5
+PAPERS_FOR_A_SHORTLIST, MOST_SHORTLISTS = 30, 4
 
 
 def of_reading(topic: Topic, window: Window) -> Usage:
