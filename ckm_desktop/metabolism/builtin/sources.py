@@ -42,7 +42,7 @@ _SAME_MEDIUM = {
 _TECHNIQUE = re.compile(
     r"(?<![\w-])(?:([\w-]+) (?:loss|regularization|penalty|distillation|augmentation|ensemble|"
     r"sampling|prompting|attention|replay|merging|averaging|pruning|quantization|clustering|"
-    r"masking|search|decomposition|bottleneck|eviction|estimation)"
+    r"masking|search|bottleneck|eviction|estimation)|singular value decomposition"
     r"|(?:contrastive|curriculum|active|adversarial|multi-task|meta)[ -](?:learning|training)"
     r"|self-play|self-training|self-distillation|back-translation|causal inference)s?(?![\w-])"
 )
