@@ -37,6 +37,22 @@ class Paper:
         return self.arxiv_id or self.id
 
     @property
+    def earliest(self) -> date:
+        """The first day on which it may have appeared."""
+        day = self.published
+        return {
+            "day": day,
+            "month": day.replace(day=1),
+            "year": day.replace(month=1, day=1),
+            "unknown": date.min,
+        }[self.precision]
+
+    def days_after(self, day: date) -> int:
+        """Negative if it is older. Zero if its date is too coarse to tell."""
+        nearest = min(max(day, self.earliest), self.published)
+        return (nearest - day).days
+
+    @property
     def text(self) -> str:
         return f"{self.title}. {self.abstract}"
 
@@ -49,6 +65,11 @@ class Paper:
     @property
     def pdf_url(self) -> str | None:
         return f"https://arxiv.org/pdf/{self.arxiv_id}" if self.arxiv_id else None
+
+
+def sample_id(arxiv_id: str) -> str:
+    """The key of the bundled sample's record of a paper, which stands apart from the real one."""
+    return f"sample:{arxiv_id}"
 
 
 def title_key(title: str) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 DAY = timedelta(days=1)
+EARLIEST = date(1900, 1, 1)  # for “ever” in a query, since sources reject `date.min`
 
 
 @dataclass(frozen=True, slots=True)

@@ -34,6 +34,10 @@ def counted(number: int, singular: str, plural: str = "") -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
 
 
+def dollars(amount: float) -> str:
+    return f"${amount:,.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
+
+
 def escape_markdown(text: str) -> str:
     """One line of Markdown that renders as exactly this text."""
     escaped = _MARKDOWN_SYNTAX.sub(lambda mark: "\\" + mark[0], one_line(text))

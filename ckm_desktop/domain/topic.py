@@ -78,3 +78,8 @@ class Topic:
     include: Rule = field(default_factory=Rule)
     exclude: Rule = field(default_factory=Rule)
     trashed: bool = False
+
+    @property
+    def online(self) -> bool:
+        """Whether more than its papers may be fetched for it: full text, prior art, history."""
+        return self.kind is TopicKind.TRACKED and self.source is not Source.LIBRARY

@@ -12,6 +12,8 @@ PREFILTER_PASS = 5.0
 HIT_SCORE = 6.0
 # On the matcher's scale of 0 to 1. Below this a pair is worth neither a call nor the user's time.
 SHORTLIST_SCORE = 0.1
+# Days from a paper's date to its announcement. One this much older than a hypothesis can be news.
+ANNOUNCED_WITHIN = 7
 
 
 class Outcome(StrEnum):

@@ -5,7 +5,7 @@ from datetime import date
 
 from ckm_desktop.domain.errors import CkmError, NotFoundError
 from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.paper import Paper
+from ckm_desktop.domain.paper import Paper, sample_id
 from ckm_desktop.domain.search import HitKind
 from ckm_desktop.domain.topic import Topic, TopicKind
 from ckm_desktop.insight.pairs import latest
@@ -20,7 +20,7 @@ def find_papers(
     """From the library or else the source; all from the sample, or none."""
     store = workspace.notebook.papers
     known = [store.find(reference) for reference in references]
-    samples = store.many(_sample_id(paper) for paper in known if paper)
+    samples = store.many(sample_id(paper.public_id) for paper in known if paper)
     all_sampled = len(samples) == len(references)
     if topic and topic.kind is TopicKind.SAMPLE and not all_sampled:
         raise NotFoundError("The sample topic holds only its own papers; choose among those.")
@@ -43,7 +43,7 @@ def possible_parents(
         hits = search(workspace, text, job, limit=4 * limit, kinds=[HitKind.PAPER])
         found = [hit.paper for hit in hits if hit.paper]
     if topic.kind is TopicKind.SAMPLE:
-        twins = dict.fromkeys(map(_sample_id, found))
+        twins = dict.fromkeys(sample_id(paper.public_id) for paper in found)
         return workspace.notebook.papers.many(twins)[:limit]
     return [paper for paper in found if paper.abstract and not paper.sample][:limit]
 
@@ -66,7 +66,3 @@ def check_parents(first: Paper, second: Paper, topic: Topic | None, as_of: date 
                 f"{paper.public_id} appeared on {paper.published}, after {as_of}; "
                 "choose a later date or an earlier paper."
             )
-
-
-def _sample_id(paper: Paper) -> str:
-    return f"sample:{paper.public_id}"

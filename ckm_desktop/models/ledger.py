@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import EngineChoice, Role
+from ckm_desktop.domain.text import dollars
 from ckm_desktop.models.failures import BudgetError
 from ckm_desktop.models.request import Request, schema_text
 from ckm_desktop.models.waiting import POLL_SECONDS, finishes, in_background
@@ -29,10 +30,6 @@ ABANDONED_SECONDS = 20.0  # how long a resumed run waits for the call that its C
 _asking: set[tuple[Notebook, str]] = set()
 _unanswered: dict[tuple[Notebook, str], Future[Any]] = {}
 _lock = threading.Lock()
-
-
-def dollars(amount: float) -> str:
-    return f"${amount:,.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
 
 
 @dataclass(frozen=True)

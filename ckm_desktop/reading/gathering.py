@@ -9,7 +9,7 @@ from ckm_desktop.domain.errors import SourceError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.query import Query, in_titles, parse_query
-from ckm_desktop.domain.span import DAY, Span
+from ckm_desktop.domain.span import DAY, EARLIEST, Span
 from ckm_desktop.domain.topic import Source, Topic, TopicKind
 from ckm_desktop.reading.adding import store_papers
 from ckm_desktop.reading.listing import RECENT, Listing
@@ -18,7 +18,6 @@ from ckm_desktop.reading.withdrawals import check_withdrawals
 from ckm_desktop.sources.catalogue import Catalogue
 from ckm_desktop.workspace import Workspace
 
-EARLIEST = date(1900, 1, 1)
 POOL_FACTOR = 3  # newest papers, and as many relevant ones, for each that initialisation reads
 RELEVANT_HISTORY = timedelta(days=730)
 IDS_PER_COMMIT = 2000
@@ -99,8 +98,7 @@ class _Gathering:
             return
         if through >= today or self._coverage().span.end >= today:
             self._store.record_fetch(topic.id, today, FetchOutcome.COMPLETE)
-        online = topic.kind is TopicKind.TRACKED and topic.source is not Source.LIBRARY
-        if online and through >= today:
+        if topic.online and through >= today:
             check_withdrawals(self._workspace, topic, today, self._job)
 
     def _from_library(self, through: date) -> None:

@@ -9,10 +9,9 @@ from dateutil.relativedelta import relativedelta
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.query import parse_query
-from ckm_desktop.domain.span import DAY, Span
+from ckm_desktop.domain.span import DAY, EARLIEST, Span
 from ckm_desktop.domain.text import counted
 from ckm_desktop.domain.topic import Source, Topic
-from ckm_desktop.reading.gathering import EARLIEST
 from ckm_desktop.workspace import Workspace
 
 MONTHS = 12

@@ -4,7 +4,7 @@ import json
 from datetime import date
 
 from ckm_desktop.bundled import resource
-from ckm_desktop.domain.paper import Paper
+from ckm_desktop.domain.paper import Paper, sample_id
 from ckm_desktop.domain.topic import Source, Topic, TopicKind
 from ckm_desktop.workspace import Workspace
 
@@ -17,7 +17,7 @@ def sample_papers() -> list[Paper]:
     lines = resource("sample.jsonl").read_text(encoding="utf-8").splitlines()
     return [
         Paper(
-            id=f"sample:{record['id']}",
+            id=sample_id(record["id"]),
             arxiv_id=record["id"],
             title=record["title"],
             abstract=record["summary"],

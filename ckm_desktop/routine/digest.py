@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from ckm_desktop.domain.hypothesis import CARD_FIELDS, Hypothesis
 from ckm_desktop.domain.identity import known_date
 from ckm_desktop.domain.knowledge import Claim
+from ckm_desktop.domain.markdown import as_text, linked_title
 from ckm_desktop.domain.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.domain.reading import Listed
 from ckm_desktop.domain.text import counted, shorten
 from ckm_desktop.routine.today import Briefing, TopicChange
 from ckm_desktop.triage.cards import provenance
-from ckm_desktop.triage.plan import as_text
 from ckm_desktop.validation.alerts import Alert
 
 Link = Callable[[Paper], str]
@@ -76,20 +76,16 @@ def card_blocks(briefing: Briefing, hypothesis: Hypothesis, link: Link) -> Itera
 
 def _quotation(quote: str, paper: Paper, link: Link) -> str:
     words = f"“{as_text(quote)}”\n>\n>" if quote else "Word for word from"
-    return f"> {words} {link(paper)}, {known_date(paper)}.{_notice(paper)}"
+    return f"> {words} {link(paper)}, {known_date(paper) or 'undated'}.{_notice(paper)}"
 
 
 def _notice(paper: Paper) -> str:
     return f" *{SAMPLE_NOTICE}*" if paper.sample else ""
 
 
-def _web_link(paper: Paper) -> str:
-    return f"[{as_text(paper.title)}]({paper.url})" if paper.url else as_text(paper.title)
-
-
 def _paper_blocks(briefing: Briefing, item: Listed) -> Iterator[str]:
     paper = item.paper
-    yield f"### {_web_link(paper)}"
+    yield f"### {linked_title(paper)}"
     yield as_text(facts(briefing, item.topic_id, known_date(paper), item.reason))
     if paper.abstract:
         yield f"> {as_text(shorten(paper.abstract, _ABSTRACT_LENGTH))}{_notice(paper)}"
@@ -109,7 +105,7 @@ def _digest_blocks(briefing: Briefing) -> Iterator[str]:
     yield from heading("Scoop alerts", len(briefing.alerts), totals.alerts)
     for alert in briefing.alerts:
         yield f"### {as_text(alert.hypothesis.card.statement)}"
-        yield from alert_blocks(alert, _web_link)
+        yield from alert_blocks(alert, linked_title)
     yield from heading("Best new papers", len(briefing.papers), totals.papers)
     for listed in briefing.papers:
         yield from _paper_blocks(briefing, listed)
@@ -117,12 +113,12 @@ def _digest_blocks(briefing: Briefing) -> Iterator[str]:
     for item in briefing.changes:
         yield f"### {as_text(item.change.claim.text)}"
         yield as_text(f"{item.change.kind.capitalize()} · {change_facts(briefing, item)}")
-        yield from change_blocks(briefing, item, _web_link, quotes=1)
+        yield from change_blocks(briefing, item, linked_title, quotes=1)
     yield from heading("Hypotheses to triage", len(briefing.cards), totals.cards)
     for card in briefing.cards:
         yield f"### {as_text(card.card.statement)}"
         yield as_text(f"{card.card.trigger.label} · {card_facts(briefing, card)}")
-        yield from card_blocks(briefing, card, _web_link)
+        yield from card_blocks(briefing, card, linked_title)
     if briefing.statuses:
         yield "## Topics"
         yield "\n".join(

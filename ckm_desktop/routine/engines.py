@@ -12,14 +12,13 @@ from ckm_desktop.domain.edit import Edit
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import EngineChoice, Provider, Role
-from ckm_desktop.domain.text import counted
+from ckm_desktop.domain.text import counted, dollars
 from ckm_desktop.domain.topic import Topic, TopicKind
 from ckm_desktop.metabolism.estimate import Estimate, estimate_reread
 from ckm_desktop.models import catalogue
 from ckm_desktop.models.addresses import PROVIDER_NAMES, server_address
 from ckm_desktop.models.keys import find_key, looks_like_key
 from ckm_desktop.models.language_model import SMALLEST_CONTEXT, Request
-from ckm_desktop.models.ledger import dollars
 from ckm_desktop.models.provider import open_adapter
 from ckm_desktop.models.waiting import interruptibly
 from ckm_desktop.workspace import Workspace

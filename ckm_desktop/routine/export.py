@@ -8,18 +8,19 @@ from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.hypothesis import CARD_FIELDS, Hypothesis, Status
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.knowledge import Claim
+from ckm_desktop.domain.markdown import as_text, cited, typed_lines
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.reading import Shelf
 from ckm_desktop.domain.text import escape_markdown, file_stem
 from ckm_desktop.domain.topic import Topic, TopicKind
 from ckm_desktop.metabolism.files import sync_files
-from ckm_desktop.metabolism.pages import Edition, changes_page, linked_title
+from ckm_desktop.metabolism.pages import Edition, changes_page
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.notebook.backups import scratch_folder
 from ckm_desktop.notebook.files import put_in_place, unused_path, write_files
 from ckm_desktop.notebook.tables import dump_notebook
 from ckm_desktop.triage.cards import provenance
-from ckm_desktop.triage.plan import as_text, pilot_plan, plan_name
+from ckm_desktop.triage.plan import pilot_plan, plan_name
 from ckm_desktop.workspace import Workspace
 
 _ABOUT = (
@@ -80,7 +81,7 @@ def _index(workspace: Workspace, topics: list[Topic]) -> Iterator[str]:
 def _notes(notebook: Notebook) -> Iterator[str]:
     yield "# Notes on papers"
     for paper in notebook.papers.with_notes():
-        yield from (f"## {_cited(paper)}", _lines(notebook.reading.note(paper.id)))
+        yield from (f"## {cited(paper)}", typed_lines(notebook.reading.note(paper.id)))
 
 
 def _topic_pages(workspace: Workspace, topic: Topic, job: Job) -> dict[str, Iterable[str]]:
@@ -105,12 +106,12 @@ def _card(notebook: Notebook, hypothesis: Hypothesis) -> Iterator[str]:
     matches = [m for m in notebook.verdicts.matches([hypothesis.id]) if m.worth_a_look]
     sections = {
         **{title: as_text(getattr(card, name)) for name, title in CARD_FIELDS.items()},
-        "Notes": _lines(triage.notes),
-        "Why it was discarded": _lines(triage.discard_reason),
-        "Result": _lines(triage.pilot_result),
+        "Notes": typed_lines(triage.notes),
+        "Why it was discarded": typed_lines(triage.discard_reason),
+        "Result": typed_lines(triage.pilot_result),
         "Sources": _listed(notebook.papers.many(card.sources)),
         "Matching papers": "\n".join(
-            f"- {_cited(notebook.papers.get(match.paper_id))}. {as_text(match.verdict)}."
+            f"- {cited(notebook.papers.get(match.paper_id))}. {as_text(match.verdict)}."
             for match in matches
         ),
     }
@@ -137,12 +138,4 @@ def _claim(_: Edition, claim: Claim) -> str:
 
 
 def _listed(papers: Iterable[Paper]) -> str:
-    return "\n".join(f"- {_cited(paper)}" for paper in papers)
-
-
-def _cited(paper: Paper) -> str:
-    return f"{linked_title(paper)}, {paper.published}"
-
-
-def _lines(typed: str) -> str:
-    return "  \n".join(map(escape_markdown, typed.strip().splitlines()))
+    return "\n".join(f"- {cited(paper)}" for paper in papers)

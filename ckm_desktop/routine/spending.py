@@ -1,7 +1,6 @@
 """Spending in words, for the window and the command line."""
 
-from ckm_desktop.domain.text import counted
-from ckm_desktop.models.ledger import dollars
+from ckm_desktop.domain.text import counted, dollars
 from ckm_desktop.notebook.calls import Spending
 from ckm_desktop.workspace import Workspace
 

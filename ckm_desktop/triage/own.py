@@ -21,7 +21,7 @@ from ckm_desktop.domain import identifiers
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.hypothesis import USER_AUTHOR, Card, Hypothesis, Trigger
 from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.paper import Paper, title_key
+from ckm_desktop.domain.paper import Paper, sample_id, title_key
 from ckm_desktop.domain.topic import Topic, TopicKind
 from ckm_desktop.reading.adding import fetch_papers
 from ckm_desktop.triage.cards import add_card
@@ -111,7 +111,7 @@ def add_own(
         raise CkmError(f"The date {generated} is in the future; leave “generated” out for today.")
     papers = _sources(workspace, topic, list(filter(None, written.sources)), job)
     for paper in papers:
-        if _earliest(paper) > generated:
+        if paper.earliest > generated:
             raise CkmError(
                 f"The source {paper.public_id} appeared on {paper.published}, after the"
                 f" hypothesis's date of {generated}; remove it or give a later date."
@@ -146,20 +146,9 @@ def _sources(workspace: Workspace, topic: Topic, references: list[str], job: Job
 
 def _sample_paper(workspace: Workspace, reference: str) -> Paper:
     arxiv_id = identifiers.arxiv_id(reference.removeprefix("sample:"))
-    if found := workspace.notebook.papers.many([f"sample:{arxiv_id}"]):
+    if arxiv_id and (found := workspace.notebook.papers.many([sample_id(arxiv_id)])):
         return found[0]
     raise CkmError(
         f"{reference} is not in the sample, which cites only its own papers;"
         " add the hypothesis to a topic of your own."
     )
-
-
-def _earliest(paper: Paper) -> date:
-    """The first day on which the paper may have appeared, since a coarse date is stored late."""
-    day = paper.published
-    return {
-        "day": day,
-        "month": day.replace(day=1),
-        "year": day.replace(month=1, day=1),
-        "unknown": date.min,
-    }[paper.precision]

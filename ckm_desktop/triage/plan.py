@@ -1,12 +1,12 @@
 """The pilot plan: a promoted hypothesis as Markdown that a colleague could run."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.hypothesis import CARD_FIELDS, Card, Hypothesis, Status
-from ckm_desktop.domain.latex import readable
+from ckm_desktop.domain.identity import known_date
+from ckm_desktop.domain.markdown import as_text, linked_title, typed_lines
 from ckm_desktop.domain.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.domain.text import escape_markdown, file_stem
 from ckm_desktop.triage.cards import provenance
@@ -21,7 +21,6 @@ _TIME = {
     False: "Allow two days; shrink the setting if even that is too little.",
     None: "Allow one or two days.",
 }
-_BULLET = re.compile(r"(?:[-*+]|\d{1,3}[.)]) +")
 
 
 def pilot_plan(workspace: Workspace, hypothesis_id: int) -> str:
@@ -45,20 +44,6 @@ def save_plan(workspace: Workspace, hypothesis_id: int, path: Path) -> None:
         raise CkmError(f"{path} cannot be written ({error.strerror}); choose another.") from error
 
 
-def as_text(outside: str) -> str:
-    """Outside text as one line of Markdown, with its maths readable."""
-    return escape_markdown(readable(outside))
-
-
-def _typed_lines(typed: str) -> str:
-    """What the user typed as Markdown that keeps its lines and lists, and is otherwise text."""
-    lines = []
-    for line in map(str.strip, typed.strip().splitlines()):
-        marker = found[0] if (found := _BULLET.match(line)) else ""
-        lines.append(marker + escape_markdown(line.removeprefix(marker)))
-    return re.sub(r"(?<=\S)\n(?=\S)", "  \n", "\n".join(lines))
-
-
 def _blocks(found: Dossier) -> Iterator[str]:
     hypothesis, triage = found.hypothesis, found.hypothesis.triage
     card = pilot_card(hypothesis)
@@ -76,8 +61,8 @@ def _blocks(found: Dossier) -> Iterator[str]:
     yield "\n".join(f"- {as_text(criterion)}" for criterion in stop_criteria(card))
     yield from _field(hypothesis, card, "failure_mode")
     yield from ("## Compute", as_text(found.compute) or "Not described.")
-    yield from ("## Notes", _typed_lines(triage.notes) or "None.")
-    if result := _typed_lines(triage.pilot_result):
+    yield from ("## Notes", typed_lines(triage.notes) or "None.")
+    if result := typed_lines(triage.pilot_result):
         yield from (f"## Result: {stage_of(hypothesis)}", result)
     yield "## Sources"
     yield "\n".join(_source(found, paper) for paper in found.sources).rstrip() or "None cited."
@@ -89,7 +74,7 @@ def _blocks(found: Dossier) -> Iterator[str]:
 def _field(hypothesis: Hypothesis, card: Card, name: str) -> Iterator[str]:
     yield f"## {CARD_FIELDS[name]}"
     text = getattr(card, name)
-    yield (_typed_lines if name in hypothesis.triage.pilot_edits else as_text)(text) or _OPEN
+    yield (typed_lines if name in hypothesis.triage.pilot_edits else as_text)(text) or _OPEN
 
 
 def _steps(found: Dossier, card: Card) -> Iterator[str]:
@@ -107,16 +92,15 @@ def _steps(found: Dossier, card: Card) -> Iterator[str]:
 
 
 def _source(found: Dossier, paper: Paper) -> str:
-    title = f"[{as_text(paper.title)}]({paper.url})" if paper.url else as_text(paper.title)
     facts = [f"arXiv:{paper.arxiv_id}" if paper.arxiv_id else paper.public_id]
-    if paper.precision != "unknown":
-        facts.append(str(paper.published if paper.precision == "day" else paper.published.year))
+    if day := known_date(paper):
+        facts.append(day)
     if paper.withdrawn:
         facts.append("withdrawn")
     if paper.id in found.hypothesis.triage.checked_sources:
         facts.append("checked in triage")
     quotes = [f"  > {as_text(quote)}\n" for quote in found.quotations(paper)]
-    return "\n".join([f"- {title} ({escape_markdown(', '.join(facts))})", *quotes])
+    return "\n".join([f"- {linked_title(paper)} ({escape_markdown(', '.join(facts))})", *quotes])
 
 
 def _about(hypothesis: Hypothesis) -> str:

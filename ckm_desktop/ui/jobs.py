@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from shiboken6 import isValid
 
 from ckm_desktop.domain.job import Job, Progress
-from ckm_desktop.domain.text import counted
+from ckm_desktop.domain.text import counted, dollars
 
 
 class RunningJob(QObject):
@@ -52,6 +52,5 @@ class RunningJob(QObject):
 def spending(tokens: int, cost: float) -> str:
     if not tokens:
         return ""
-    from ckm_desktop.models.ledger import dollars
 
     return counted(tokens, "token") + (f" · {dollars(cost)}" if cost else "")

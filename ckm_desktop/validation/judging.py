@@ -7,7 +7,7 @@ from itertools import groupby
 from ckm_desktop.domain.hypothesis import USER_AUTHOR, Hypothesis
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import Role
-from ckm_desktop.domain.topic import Source, Topic, TopicKind
+from ckm_desktop.domain.topic import Topic
 from ckm_desktop.domain.verdict import Judgement, Match, Outcome
 from ckm_desktop.models.language_model import LanguageModel, may_share_own_words
 from ckm_desktop.validation.judges import confirm, paper_material, screen
@@ -81,8 +81,7 @@ def _confirm(
         for item in sorted(shortlist, key=_screened_score, reverse=True)[:finals]
         if _unjudged(item)
     ]
-    fetch = topic.kind is TopicKind.TRACKED and topic.source is not Source.LIBRARY
-    shown = [(i.hypothesis.card, _material(workspace, i, job, fetch=fetch)) for i in chosen]
+    shown = [(i.hypothesis.card, _material(workspace, i, job, fetch=topic.online)) for i in chosen]
     _save(workspace, model, "final", chosen, confirm(model, shown, job))
 
 

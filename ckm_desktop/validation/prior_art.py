@@ -1,14 +1,12 @@
 """Earlier papers that may already have done what a hypothesis proposes."""
 
-from datetime import date
 from itertools import combinations
 
 from ckm_desktop.domain.errors import SourceError
 from ckm_desktop.domain.hypothesis import USER_AUTHOR, Hypothesis
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper
-from ckm_desktop.domain.span import Span
-from ckm_desktop.domain.topic import Source, TopicKind
+from ckm_desktop.domain.span import EARLIEST, Span
 from ckm_desktop.validation.shortlist import (
     SHORTLIST_LENGTH,
     Listed,
@@ -18,7 +16,6 @@ from ckm_desktop.validation.shortlist import (
 )
 from ckm_desktop.workspace import Workspace
 
-_EARLIEST = date(1900, 1, 1)
 _QUERY_WORDS = 5
 _SOURCE_RESULTS = 50
 
@@ -32,7 +29,7 @@ def prior_art(
     """
     verdicts = workspace.notebook.verdicts
     job.report(f"Looking for prior art of {hypothesis.label}")
-    earlier = Span(_EARLIEST, hypothesis.generated)
+    earlier = Span(EARLIEST, hypothesis.generated)
     searched = verdicts.searched([hypothesis.id])
     fetched = [] if searched else _ask_arxiv(workspace, hypothesis, earlier, job)
     papers = [*library_candidates(workspace, hypothesis, earlier), *(fetched or [])]
@@ -48,7 +45,7 @@ def _ask_arxiv(
     """None if arXiv did not answer, so that it is asked again next time."""
     topic = workspace.notebook.topics.get(hypothesis.topic_id)
     private = hypothesis.author == USER_AUTHOR and not workspace.settings.share_own_words
-    if topic.kind is not TopicKind.TRACKED or topic.source is Source.LIBRARY or private:
+    if not topic.online or private:
         return []
     from ckm_desktop.reading.adding import search_source
     from ckm_desktop.retrieval.matching import key_words

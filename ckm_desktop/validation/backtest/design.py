@@ -15,11 +15,10 @@ from ckm_desktop.domain.backtest import (
 )
 from ckm_desktop.domain.errors import CkmError, NotFoundError
 from ckm_desktop.domain.settings import Role
-from ckm_desktop.domain.text import counted
+from ckm_desktop.domain.text import counted, dollars
 from ckm_desktop.domain.topic import Source, Topic, TopicKind
 from ckm_desktop.metabolism.estimate import Estimate, estimate_cycle
 from ckm_desktop.metabolism.timetable import spans
-from ckm_desktop.models.ledger import dollars
 from ckm_desktop.reading.topics import draft_topic
 from ckm_desktop.workspace import Workspace
 
