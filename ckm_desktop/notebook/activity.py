@@ -89,7 +89,8 @@ class ActivityStore(Store):
             with spans as materialized (
                 select topic_id, number, coalesce(caught_up.window, 0) + 1 as first_window,
                     max(number) over topic as last_window,
-                    span ->> 'end' > date(max(span ->> 'end') over topic, '-7 days') as recent
+                    json_extract(span, '$.end')
+                        > date(max(json_extract(span, '$.end')) over topic, '-7 days') as recent
                 from windows join topics on topics.id = topic_id and {_SHOWN}
                 left join caught_up using (topic_id)
                 where done and number > coalesce(caught_up.window, 0)

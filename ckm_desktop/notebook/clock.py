@@ -5,16 +5,18 @@ from datetime import date, timedelta
 from ckm_desktop.notebook.database import Store
 
 _TIME_ZONES = timedelta(days=2)  # the most that travelling can set the date back
+_ENDS_AHEAD = "topic_id = ?1 and json_extract(span, '$.end') > ?2"
 
 _CORRECTIONS = (
     # What was fetched and compared is forgotten, since the day when it really stopped is unknown.
-    "delete from coverage where topic_id = ?1 and span ->> 'end' > ?2",
+    f"delete from coverage where {_ENDS_AHEAD}",
     "delete from widenings where topic_id = ?1 and through > ?2",
     "delete from checks where through > ?2"
     " and hypothesis_id in (select id from hypotheses where topic_id = ?1)",
     "update topic_papers set gathered = ?2 where topic_id = ?1 and gathered > ?2",
-    "update windows set span = json_object('start', min(span ->> 'start', ?2), 'end', ?2)"
-    " where topic_id = ?1 and span ->> 'end' > ?2",
+    "update windows"
+    " set span = json_object('start', min(json_extract(span, '$.start'), ?2), 'end', ?2)"
+    f" where {_ENDS_AHEAD}",
     "update hypotheses set generated = min(generated, ?2), arrived = min(arrived, ?2)"
     " where topic_id = ?1",
 )
@@ -27,8 +29,8 @@ class ClockStore(Store):
         A paper from after today shows that it is the present clock that is wrong.
         """
         ahead = self._db.value(
-            "select (exists (select 1 from windows where topic_id = ?1 and span ->> 'end' > ?2)"
-            " or exists (select 1 from coverage where topic_id = ?1 and span ->> 'end' > ?2))"
+            f"select (exists (select 1 from windows where {_ENDS_AHEAD})"
+            f" or exists (select 1 from coverage where {_ENDS_AHEAD}))"
             " and not exists (select 1 from papers"
             "  where published > ?3 and precision = 'day' and arxiv_id is not null)",
             topic_id,

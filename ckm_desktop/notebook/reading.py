@@ -144,7 +144,8 @@ class ReadingStore(Store):
     def _listed(self, sql: str, *parameters: object) -> list[Listed]:
         rows = self._db.rows(
             "select papers.*, topic_id, reason, vote, paper_id in read_papers as read"
-            " from (select key, value ->> 0 as topic_id, value ->> 1 as paper_id from json_each(?))"
+            " from (select key, json_extract(value, '$[0]') as topic_id,"
+            "  json_extract(value, '$[1]') as paper_id from json_each(?))"
             " join papers on papers.id = paper_id left join reading_list using (topic_id, paper_id)"
             " left join votes using (topic_id, paper_id) order by key",
             [list(row.values()) for row in self._db.rows(sql, *parameters)],
