@@ -19,6 +19,15 @@ class FullTextStore(Store):
         )
         return None if stored is None else tuple(decode(Section, item) for item in stored)
 
+    def ran_dry(self, today: date, papers: int) -> bool:
+        """Whether the source had no text for any of the last so many papers fetched today."""
+        absent = self._db.column(
+            "select sections = '[]' and fetched = ? from fulltexts order by rowid desc limit ?",
+            today,
+            papers,
+        )
+        return sum(absent) == papers
+
     def save(self, paper_id: str, text: FullText, today: date) -> None:
         row = {"paper_id": paper_id, "sections": text, "fetched": today}
         self._db.insert("fulltexts", row, conflict="replace")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from weakref import WeakKeyDictionary
+from weakref import WeakSet
 
 from ckm_desktop.domain.errors import SourceError
 from ckm_desktop.domain.fulltext import FullText
@@ -16,8 +16,9 @@ from ckm_desktop.workspace import Workspace
 
 MAX_TOKENS = 400
 OPENING_CHARACTERS = 2000
-MISSES = 2  # papers in a row without full text, after which a run stops asking
+MISSES = 2  # papers in a row without full text, after which none is asked for that day
 REPEATS_AT = 0.6  # the share of a sentence's terms that were already said
+ABSTRACTS_ALONE = "arXiv is giving no full text, so this run reads abstracts alone."
 
 # What an abstract tends to leave out. Sentences are taken from each kind in turn.
 _KINDS = [
@@ -39,7 +40,7 @@ _UNFIT = re.compile(
     r"\b(Fig|Figure|Table|Tab|Eq|Equation|Sec|Section|Appendix|panel)\b|§|http|[a-z]{3}\. [a-z\[]"
 )
 
-_misses: WeakKeyDictionary[Job, int] = WeakKeyDictionary()
+_refused: WeakSet[Job] = WeakSet()  # jobs in which a download failed
 
 
 def chosen_passages(
@@ -49,7 +50,7 @@ def chosen_passages(
     fetch = topic.kind is TopicKind.TRACKED and topic.source is not Source.LIBRARY
     chosen = {}
     for done, paper in enumerate(papers):
-        if fetch and _misses.get(job, 0) < MISSES:
+        if fetch and _worth_asking(workspace, job):
             job.report("Fetching full text", done, len(papers))
         body = _full_text(workspace, paper, job, fetch=fetch)
         if passages := choose_passages(body, paper, topic.name):
@@ -102,17 +103,22 @@ def _full_text(workspace: Workspace, paper: Paper, job: Job, *, fetch: bool) -> 
     cache, today = workspace.notebook.fulltexts, workspace.today()
     if (known := cache.get(paper.id, today)) is not None:
         return known
-    if not fetch or paper.sample or not paper.arxiv_id or _misses.get(job, 0) >= MISSES:
+    if not fetch or paper.sample or not paper.arxiv_id:
+        return ()
+    if not _worth_asking(workspace, job):
+        job.notice(ABSTRACTS_ALONE)
         return ()
     try:
         body = workspace.sources.full_text.fetch(paper.arxiv_id, workspace.compute, job)
     except SourceError:
-        _misses[job] = MISSES
-    else:
-        cache.save(paper.id, body, today)
-        _misses[job] = 0 if body else _misses.get(job, 0) + 1
-        if body:
-            return body
-    if _misses[job] >= MISSES:
-        job.notice("arXiv is giving no full text, so this run reads abstracts alone.")
-    return ()
+        _refused.add(job)
+        job.notice(ABSTRACTS_ALONE)
+        return ()
+    cache.save(paper.id, body, today)
+    return body
+
+
+def _worth_asking(workspace: Workspace, job: Job) -> bool:
+    """Misses are counted in the notebook, so that a resumed run stops where a whole one would."""
+    fulltexts = workspace.notebook.fulltexts
+    return job not in _refused and not fulltexts.ran_dry(workspace.today(), MISSES)

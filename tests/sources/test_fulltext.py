@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 
 from ckm_desktop.domain.fulltext import Section
@@ -68,6 +70,17 @@ def test_a_run_stops_asking_an_origin_that_gives_nothing(
     assert chosen_passages(workspace, topic, papers[:3], job) == {}
     assert chosen_passages(workspace, topic, papers[3:], job) == {}
     assert (len(arxiv_server.requests), len(job.progress.notices)) == (requests, 1)
+
+
+@pytest.mark.parametrize("stopped_after", range(4))
+def test_a_resumed_run_stops_asking_where_a_whole_one_does(
+    workspace, topic, papers, arxiv_server, stopped_after
+):
+    arxiv_server.files = {"/html/2401.00001v1": HTML, "/html/2401.00004v1": HTML}
+    chosen_passages(workspace, topic, papers[:stopped_after], Job())
+    assert list(chosen_passages(workspace, topic, papers, Job())) == ["2401.00001"]
+    workspace.today = lambda: date(2025, 1, 16)
+    assert "2401.00004" in chosen_passages(workspace, topic, papers, Job())
 
 
 def test_a_sign_in_page_is_not_remembered_as_no_full_text(workspace, topic, papers, arxiv_server):
