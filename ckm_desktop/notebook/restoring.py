@@ -6,10 +6,11 @@ finished by the next opening.
 """
 
 import shutil
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 from ckm_desktop.domain.errors import CkmError, DamagedError, NotFoundError
 from ckm_desktop.domain.job import Job
@@ -59,6 +60,16 @@ def restore(folder: Path, source: Path | None, job: Job) -> Restored:
             put_in_place(staged, folder / _COMMITTED)
         finish_restore(folder)
     return Restored(source, preserved)
+
+
+def is_restorable(path: Path) -> bool:
+    """Whether it is an export, an export's manifest or a backup, sound or not."""
+    with suppress(BadZipFile, OSError):
+        if path.suffix != ".zip":
+            return export_folder(path) is not None
+        with ZipFile(path) as archive:
+            return DATABASE_NAME in archive.namelist()
+    return False
 
 
 def finish_restore(folder: Path) -> None:

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from ckm_desktop.domain.errors import CancelledError, CkmError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.text import counted
+from ckm_desktop.notebook.restoring import is_restorable
 from ckm_desktop.reading.adding import add_pdf, complete_abstracts
 from ckm_desktop.reading.formats.files import Reading, read_file
 from ckm_desktop.workspace import Workspace
@@ -45,6 +46,11 @@ def import_files(workspace: Workspace, paths: Iterable[Path], job: Job) -> Impor
     An import that was cut short is finished by running it again.
     """
     paths = list(paths)
+    if whole := next(filter(is_restorable, paths), None):
+        raise CkmError(
+            f"{whole.name} holds a whole notebook, not a list of papers; "
+            "`ckm restore`, or File > Backups and Restore, puts it in place of this one."
+        )
     pdfs = [path for path in paths if path.suffix.lower() == ".pdf"]
     report = ImportReport()
     with TemporaryDirectory(prefix="ckm-import-") as folder:

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from datetime import date
 
 import pytest
@@ -7,6 +8,7 @@ from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.reading.formats.dates import read_date, with_year
 from ckm_desktop.reading.importing import import_files
+from tests.support.builders import paper
 from tests.support.shared import SHARED, needs_shared
 
 EXPECTED = Paper(
@@ -63,6 +65,14 @@ FILES = {
   author = {One, Authör and family=Two, given=Writer, prefix=van, useprefix=true},
   abstract = {Gains 50\\% on two tasks.}, journaltitle = {Journal of Tests},
   doi = {10.1000/a_1}}""",
+    "typed.bib": """@article{one, % to read
+  title = {Naïve α-rewards \\& RLHF}, % long
+  % title = {An older one},
+  author = {One, Authör\N{NO-BREAK SPACE}and Writer van Two},
+  % checked
+  date = {2024-03-25}, abstract = {Gains 50\\% on two tasks.}, journal = {Journal of Tests},
+  doi = {10.1000/a_1} % last
+}""",
     "a.ris": RIS,
     "ris.txt": "Provider: a database\n\n" + RIS.replace("\nAU", "\n\nAU"),
     "loose.ris": RIS.replace("  - ", "\N{NO-BREAK SPACE}– ").replace("ER  -", ""),
@@ -159,6 +169,25 @@ def test_a_quote_that_never_closes_does_not_swallow_rows_silently(bring):
     report, papers = bring("a.csv", 'Title,Author,Date\nA,One,2020\n"B,Two,2021\nC,Three,2022\n')
     assert [paper.title for paper in papers] == ["A"]
     assert report.skipped == ["a.csv, row 3: a quote in it is never closed"]
+
+
+def test_a_row_of_marks_is_no_paper(bring):
+    report, _ = bring("a.csv", f"{HEADER}{ROW}---\n")
+    assert (report.added, report.skipped) == (1, ["a.csv, row 3: it has no title"])
+
+
+def test_a_listed_library_imports_again_without_the_sample(
+    ckm, notebook, write, looked_up, tmp_path, monkeypatch
+):
+    coarse = replace(EXPECTED, published=date(2024, 12, 31), precision="year")
+    notebook.papers.add([coarse, paper(1, categories=("cs.CL",), withdrawn=True)])
+    real = ckm.json("papers")
+    notebook.papers.add([replace(paper(2), id="sample:2401.00002", sample=True)])
+    listed = write("papers.json", json.dumps(ckm.json("papers")))
+    monkeypatch.setenv("CKM_NOTEBOOK", str(tmp_path / "another"))
+    [skipped] = ckm.json("import", listed)["skipped"]
+    assert "sample" in skipped
+    assert ckm.json("papers") == real
 
 
 def test_odd_csl_values_are_skipped_or_ignored(bring):

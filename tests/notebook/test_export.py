@@ -90,6 +90,11 @@ def test_an_export_overwrites_nothing(ckm, export):
     assert "choose another place" in ckm.error("export", "notebook", export / "README.md")
 
 
+def test_importing_a_whole_notebook_points_to_restoring(ckm, export):
+    for path in (export, export / "notebook.json", ckm.json("backup")["path"]):
+        assert "`ckm restore`" in ckm.error("import", path)
+
+
 def test_a_cancelled_export_leaves_nothing(workspace, topic, tmp_path):
     job = Job(lambda progress: "topics" in progress.stage and job.cancel())
     with pytest.raises(CancelledError):

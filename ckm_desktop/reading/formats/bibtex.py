@@ -21,7 +21,7 @@ from ckm_desktop.reading.formats.entry import (
 )
 
 _OVER_NESTED = re.compile(r"(?:\{[^{}]*+){50}")
-_VALUE_MARK = re.compile(r'\\.|[{}"#]')
+_VALUE_MARK = re.compile(r'\\.|[{}"#%]')
 _LINKS = ("eprint", "arxivid", "arxiv", "url", "ee", "volume", "number", "eid", "howpublished")
 _VENUES = ("journal", "journaltitle", "booktitle", "school", "institution")
 _INHERITED = ("year", "month", "date", "booktitle")
@@ -45,7 +45,7 @@ def read_bibtex(text: str) -> Iterator[Entry | Skipped]:
         if isinstance(block, model.String):
             strings[block.key.lower()] = _value(block.value, strings)
         elif isinstance(block, model.Entry) and block.entry_type.lower() not in _NOT_PAPERS:
-            fields = {f.key.lower(): _value(f.value, strings) for f in reversed(block.fields)}
+            fields = {_name(f.key): _value(f.value, strings) for f in reversed(block.fields)}
             entries.append((f"{place} ({shorten(block.key, 60)})", fields))
             by_key[block.key.lower()] = fields
         elif isinstance(block, model.ParsingFailedBlock):
@@ -56,13 +56,23 @@ def read_bibtex(text: str) -> Iterator[Entry | Skipped]:
         yield _entry(place, {name: parent[name] for name in _INHERITED if name in parent} | fields)
 
 
+def _name(key: str) -> str:
+    """The parser takes a comment on the lines before a field for part of its name."""
+    return key.rpartition("\n")[2].strip().lower()
+
+
 def _value(source: str, strings: dict[str, str]) -> str:
     """A field's text: its parts between each `#`, unwrapped or looked up among the strings."""
     parts, start, depth, quoted = [], 0, 0, False
-    for mark in _VALUE_MARK.finditer(source) if "#" in source else ():
+    for mark in _VALUE_MARK.finditer(source) if "#" in source or "%" in source else ():
         depth += (mark[0] == "{") - (mark[0] == "}")
         quoted ^= mark[0] == '"' and depth == 0
-        if mark[0] == "#" and depth == 0 and not quoted:
+        if depth or quoted:
+            continue
+        if mark[0] == "%":  # a comment after the last field
+            source = source[: mark.start()]
+            break
+        if mark[0] == "#":
             parts.append(source[start : mark.start()])
             start = mark.end()
     value = ""
@@ -80,12 +90,13 @@ def _entry(place: str, fields: dict[str, str]) -> Entry:
     def verbatim(text: str) -> str:
         return re.sub(r"\\url|[\\{}]", "", text)
 
+    names = split_multiple_persons_names(one_line(field("author", "editor")))
     day = field("date") or verbatim(f"{field('month')} {field('day')}")
     return Entry(
         place=place,
         title=": ".join(filter(None, (field("title"), field("subtitle")))),
         abstract=field("abstract"),
-        authors=[_author(name) for name in split_multiple_persons_names(field("author", "editor"))],
+        authors=list(map(_author, names)),
         date=with_year(day, field("year")),
         doi=verbatim(field("doi")),
         links=[

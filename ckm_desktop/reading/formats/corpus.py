@@ -1,18 +1,19 @@
-"""JSON Lines of arXiv records, plain or xz, read a line at a time."""
+"""Records of papers: JSON Lines, plain or xz, or the list that `ckm papers --json` prints."""
 
 import codecs
 import lzma
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from ckm_desktop.domain import identifiers
 from ckm_desktop.domain.paper import Paper, paper_key
-from ckm_desktop.reading.formats.dates import first_version_date, month_end, read_date
+from ckm_desktop.reading.formats.dates import Dated, first_version_date, month_end, read_date
 from ckm_desktop.reading.formats.entry import (
     NO_TITLE,
     TOO_DEEP,
@@ -27,7 +28,7 @@ MOST_EXPANSION = 100  # abstracts shrink to about a fifth
 _ALWAYS_ALLOWED = 16 * 2**20
 _MOST_BLANK_LINES = 100_000
 
-_AUTHOR_BREAK = re.compile(r"\s*(?:[,;] and |[,;]| and )\s*")
+_AUTHOR_BREAK = re.compile(r"\s*(?:[,;]?\sand\s|[,;])\s*")
 
 
 class _Line(BaseModel, coerce_numbers_to_str=True):
@@ -40,15 +41,36 @@ class _Line(BaseModel, coerce_numbers_to_str=True):
     date_precision: str | None = None
     text_version: int | None = None
     doi: str | None = None
+    venue: str | None = None
+    withdrawn: bool | None = None
+    sample: bool | None = None
 
 
 def read_corpus(path: Path, today: date) -> Iterator[Paper | Skipped]:
     for number, line in _lines(path):
-        place = f"line {number}"
-        try:
-            yield _paper(_Line.model_validate_json(line), place, today)
-        except ValidationError as error:
-            yield Skipped(place, _reason(error))
+        yield _read(_Line.model_validate_json, line, f"line {number}", today)
+
+
+def is_record_list(document: object) -> bool:
+    """Told from CSL-JSON by a key that it lacks."""
+    match document:
+        case [{"date_precision": _} | {"categories": _, "published": _}, *_]:
+            return True
+    return False
+
+
+def read_record_list(records: list[object], today: date) -> Iterator[Paper | Skipped]:
+    for number, record in enumerate(records, 1):
+        yield _read(_Line.model_validate, record, f"entry {number}", today)
+
+
+def _read(
+    parse: Callable[[Any], _Line], record: object, place: str, today: date
+) -> Paper | Skipped:
+    try:
+        return _paper(parse(record), place, today)
+    except ValidationError as error:
+        return Skipped(place, _reason(error))
 
 
 def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
@@ -86,13 +108,11 @@ def _paper(line: _Line, place: str, today: date) -> Paper | Skipped:
     title, abstract = (line.title or "").strip(), (line.abstract or "").strip()
     if problem := length_problem(title, abstract) if title else NO_TITLE:
         return Skipped(place, problem)
+    if line.sample:
+        return Skipped(place, "it is the bundled sample's summary, not the paper")
     arxiv_id = identifiers.arxiv_id(line.id or "")
     doi = None if arxiv_id and not line.doi else identifiers.doi(line.doi or line.id or "")
-    published, precision = read_date(line.published or "") or (today, "unknown")
-    if arxiv_id and precision in ("year", "unknown"):
-        published, precision = first_version_date(line.published or "", arxiv_id)
-    if precision == "day" and line.date_precision == "month":
-        published, precision = month_end(published.year, published.month), "month"
+    published, precision = _date(line, arxiv_id, today)
     authors, categories = line.authors or (), line.categories or ()
     return Paper(
         id=paper_key(title, published, arxiv_id, doi),
@@ -106,5 +126,21 @@ def _paper(line: _Line, place: str, today: date) -> Paper | Skipped:
         categories=tuple(categories.split() if isinstance(categories, str) else categories),
         arxiv_id=arxiv_id,
         doi=doi,
+        venue=line.venue or "",
         text_version=line.text_version,
+        withdrawn=bool(line.withdrawn),
     )
+
+
+def _date(line: _Line, arxiv_id: str | None, today: date) -> Dated:
+    text = line.published or ""
+    day, precision = read_date(text) or (today, "unknown")
+    if line.date_precision == "unknown":
+        day, precision = today, "unknown"
+    elif line.date_precision == "year" and precision != "unknown":
+        day, precision = month_end(day.year, 12), "year"
+    elif line.date_precision == "month" and precision == "day":
+        day, precision = month_end(day.year, day.month), "month"
+    if arxiv_id and precision in ("year", "unknown"):
+        return first_version_date(text, arxiv_id)
+    return day, precision

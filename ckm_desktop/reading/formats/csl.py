@@ -1,4 +1,4 @@
-"""CSL-JSON, and the list that `ckm papers --json` prints."""
+"""CSL-JSON, as Zotero and Crossref write it."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -62,7 +62,7 @@ def to_paper(entry: Entry, today: date, day_first: bool | None) -> Paper | Skipp
     if problem := length_problem(entry.title, entry.abstract):
         return Skipped(entry.place, problem)
     title, abstract = _clean(entry, entry.title), _clean(entry, entry.abstract)
-    if not title:
+    if not any(map(str.isalnum, title)):
         return Skipped(entry.place, NO_TITLE)
     mentions = (*entry.links, entry.doi, entry.venue)
     arxiv_id = next(filter(None, map(identifiers.arxiv_id, mentions)), None)

@@ -9,10 +9,16 @@ from datetime import date
 from itertools import starmap
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.paper import Paper
-from ckm_desktop.reading.formats.corpus import LARGEST_CORPUS, read_corpus
+from ckm_desktop.reading.formats.corpus import (
+    LARGEST_CORPUS,
+    is_record_list,
+    read_corpus,
+    read_record_list,
+)
 from ckm_desktop.reading.formats.csl import read_csl
 from ckm_desktop.reading.formats.dates import day_comes_first, is_ambiguous
 from ckm_desktop.reading.formats.entry import (
@@ -102,7 +108,7 @@ def _papers(path: Path, today: date, reading: Reading) -> Iterable[Paper | Skipp
     if is_corpus or _JSON_LINES.match(text := _text(path)):
         return read_corpus(path, today)
     reading.cited = True
-    entries = list(_entries(text))
+    entries = list(_entries(text, today))
     dates = [entry.date for entry in entries if isinstance(entry, Entry)]
     day_first = day_comes_first(dates)
     if day_first is None and (unclear := next(filter(is_ambiguous, dates), None)):
@@ -120,11 +126,12 @@ def _text(path: Path) -> str:
         raise WrongFileError(f"is not UTF-8 text; {_CHOOSE}, choosing UTF-8") from error
 
 
-def _entries(text: str) -> Iterable[Entry | Skipped]:
+def _entries(text: str, today: date) -> Iterable[Entry | Paper | Skipped]:
     """The content decides, since reference managers save several formats as .txt."""
     opening = text[:_OPENING]
     if _JSON.match(opening):
-        return read_csl(_json(text))
+        document = _json(text)
+        return read_record_list(document, today) if is_record_list(document) else read_csl(document)
     if delimiter := delimiter_of(opening):
         return read_table(text, delimiter)
     ris, bibtex = _RIS.search(opening), _BIBTEX.search(opening)
@@ -139,7 +146,7 @@ def _entries(text: str) -> Iterable[Entry | Skipped]:
     raise WrongFileError(f"is not a list of papers; {_CHOOSE}")
 
 
-def _json(text: str) -> object:
+def _json(text: str) -> Any:
     try:
         return json.loads(text, strict=False, parse_int=str)
     except RecursionError as error:
