@@ -102,7 +102,7 @@ class Explanation:
             return "No path of up to four hops joins them: the score rests on text and popularity."
         fall = 1 - math.exp(-self.joint_necessity)
         return (
-            f"Against two unrelated concepts, all paths multiply the odds by {self.by_paths:.1f}"
+            f"Against an average pair, all paths multiply the odds by {self.by_paths:.1f}"
             f" and like wording by {self.by_text:.1f}. Without what is shown here they fall by"
             f" {fall:.0%}, with each concept's own signals held fixed."
             " Paths explain the model, not a cause."

@@ -37,7 +37,7 @@ def explain(notebook: Notebook, model: Forecaster, forecast: Forecast) -> Explan
         evidence.about(model.graph, concept, notebook.papers.get)
         for concept in model.snapshot.concepts[ends]
     )
-    # These signals are near zero for two concepts that have nothing to do with each other.
+    # These signals are near zero for two concepts that are as close as chance makes them.
     terms = model.signals.of(np.array(ends[:1]), np.array(ends[1:]))[0] * model.weights
     by_paths, by_text = (float(np.exp(terms[c].sum())) for c in (PATH_COLUMNS, LIKENESS_COLUMNS))
     return Explanation(tuple(paths), together, by_paths, by_text, subject, target)
