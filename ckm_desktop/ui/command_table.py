@@ -8,14 +8,13 @@ from functools import partial
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication
 
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.routine.schedule import is_scheduled
 from ckm_desktop.ui.actions import commands_in
 from ckm_desktop.ui.context import Context
+from ckm_desktop.ui.folders import open_folder
 from ckm_desktop.ui.places import PageName, Tab
 
 if TYPE_CHECKING:
@@ -44,7 +43,7 @@ class Spec:
 def command_table(window: MainWindow) -> dict[str, list[list[Spec]]]:
     """Each menu's groups of commands."""
     context = window.context
-    stack = context.undo_stack
+    stack, folder = context.undo_stack, context.notebook.folder
 
     def of_topic(
         name: str,
@@ -95,7 +94,7 @@ def command_table(window: MainWindow) -> dict[str, list[list[Spec]]]:
             [
                 Spec("backups", "Backups and Restore…", partial(_backups, context)),
                 Spec("export", "Export Notebook…", partial(_export, context)),
-                Spec("folder", "Open Notebook Folder", partial(_open_folder, context)),
+                Spec("folder", "Open Notebook Folder", partial(open_folder, folder)),
             ],
             [
                 Spec("settings", "Settings…", partial(_settings, context), "Ctrl+,", icon="gear"),
@@ -133,7 +132,7 @@ def command_table(window: MainWindow) -> dict[str, list[list[Spec]]]:
             ],
             [
                 of_topic("trash", "Move Topic to Trash", _trash),
-                Spec("restore", "Restore from Trash…", partial(_show_trash, context)),
+                Spec("restore", "Show Trash…", partial(_show_trash, context)),
             ],
         ],
         "&Help": [
@@ -190,10 +189,6 @@ def _export(context: Context) -> None:
     from ckm_desktop.ui.dialogs.backups import choose_and_export
 
     choose_and_export(context)
-
-
-def _open_folder(context: Context) -> None:
-    QDesktopServices.openUrl(QUrl.fromLocalFile(context.notebook.folder))
 
 
 def _settings(context: Context) -> None:

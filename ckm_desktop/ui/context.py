@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeGuard, TypeVar
 
-from PySide6.QtCore import QObject, QStandardPaths, QTimer, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QUndoStack
 from PySide6.QtWidgets import QFileDialog, QWidget
 from shiboken6 import isValid
@@ -20,6 +20,7 @@ from ckm_desktop.domain.text import counted, file_stem
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.routine.activity import recorded
 from ckm_desktop.ui.background import GarbageCollector, Pool
+from ckm_desktop.ui.folders import documents_folder, open_folder
 from ckm_desktop.ui.jobs import RunningJob
 from ckm_desktop.ui.places import PageName, Place, Tab
 from ckm_desktop.ui.undo import EditCommand
@@ -64,6 +65,7 @@ class Context(QObject):
         self._cyclers = Pool("cycle", 2, self)
         self._pools = (self._writer, self._readers, self._lookers, self._workers, self._cyclers)
         self._collector = GarbageCollector(self)
+        self._saved_in: Path | None = None
         self._latest: dict[tuple[int, str], Job] = {}
         self._commit_timer = QTimer(self, singleShot=True, interval=_COMMIT_REFRESH_MS)
         self._commit_timer.timeout.connect(self.changed)
@@ -176,14 +178,17 @@ class Context(QObject):
 
         self.write(function, finish, failed=failed)
 
+    def after_writes(self, then: Callable[[], object]) -> None:
+        """Call it once the edits that are still on their way have reached the notebook."""
+        self.write(lambda: None, lambda _: _alive(then) and then(), announce=False)
+
     def undo(self) -> None:
-        def undo_latest(_: None) -> None:
+        def undo_latest() -> None:
             if self.undo_stack.canUndo():
                 self.toast(f"Undone: {self.undo_stack.undoText()}.")
                 self.undo_stack.undo()
 
-        # Queued behind the writer, so that it undoes the edit that is still on its way.
-        self.write(lambda: None, undo_latest, announce=False)
+        self.after_writes(undo_latest)
 
     # Jobs
 
@@ -321,12 +326,12 @@ class Context(QObject):
 
     def save_text(self, parent: QWidget, name: str, suffix: str, text: Callable[[], str]) -> None:
         """Ask where to save, then make the text and write it in the background."""
-        folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
-        suggested = str(Path(folder, file_stem(name) + suffix))
+        suggested = str((self._saved_in or documents_folder()) / (file_stem(name) + suffix))
         chosen, _ = QFileDialog.getSaveFileName(parent, "Save As", suggested, f"*{suffix}")
         if not chosen:
             return
         path = Path(chosen)
+        self._saved_in = path.parent
 
         def save() -> None:
             try:
@@ -336,9 +341,10 @@ class Context(QObject):
                     f"{path} cannot be written ({error.strerror}); choose another place."
                 ) from error
 
-        self._workers.submit(
-            save, lambda _: self.toast(f"Saved {path.name}."), partial(self._fail, None)
-        )
+        self._workers.submit(save, lambda _: self.say_saved(path), partial(self._fail, None))
+
+    def say_saved(self, path: Path) -> None:
+        self.toast(f"Saved {path.name}.", button=("Open Folder", partial(open_folder, path.parent)))
 
 
 def _alive(callback: T | None) -> TypeGuard[T]:

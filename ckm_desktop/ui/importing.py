@@ -69,7 +69,7 @@ class ImportReportDialog(Dialog):
         self.body.addWidget(self.skipped)
         seed = button("Seed a Topic…", self._seed)
         self.buttons.addButton(seed, QDialogButtonBox.ButtonRole.ActionRole)
-        self.resize(640, 360)
+        self.set_size(46, 26)
 
     def _seed(self) -> None:
         seed_topic(self.context, self._seeds)

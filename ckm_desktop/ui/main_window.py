@@ -153,7 +153,7 @@ class MainWindow(QMainWindow):
         side.setObjectName("sidebar")
         content = boxed(column(self._stack))
         self._splitter = split((side, 0), (content, 1))
-        self._splitter.setSizes([15 * self.fontMetrics().height(), 1])
+        self._splitter.setSizes([17 * self.fontMetrics().height(), 1])
         self.setCentralWidget(self._splitter)
         self.toast = ToastBar(content)
 

@@ -1,6 +1,7 @@
 """The bases of pages and topic tabs, which refresh only while they can be seen."""
 
-from PySide6.QtGui import QShowEvent
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from ckm_desktop.domain.topic import Topic
@@ -22,6 +23,13 @@ class Page(QWidget):
 
     def reveal(self, item: object) -> None:
         """Bring an item into view. The page's first read may still be under way."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Esc leads from any field or pane back to where the page's keys work."""
+        if event.key() == Qt.Key.Key_Escape:
+            (self.focusProxy() or self).setFocus()
+        else:
+            super().keyPressEvent(event)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

@@ -3,8 +3,6 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialog
 
 from ckm_desktop.domain.errors import CancelledError, CkmError, DamagedError
@@ -12,6 +10,7 @@ from ckm_desktop.notebook.backups import Backups
 from ckm_desktop.notebook.restoring import Restored, restore
 from ckm_desktop.ui import theme
 from ckm_desktop.ui.background import Pool
+from ckm_desktop.ui.folders import open_folder
 from ckm_desktop.ui.jobs import RunningJob
 from ckm_desktop.ui.widgets.backup_list import BackupList
 from ckm_desktop.ui.widgets.basics import MARGIN, STRETCH, boxed, button, column, label, row
@@ -51,7 +50,7 @@ class Recovery(QDialog):
         self.restore = button("Restore This Backup", self.list.choose_current, primary=True)
         self.restore.setDefault(True)
         self.list.opened.connect(self.restore.click)
-        show_folder = partial(QDesktopServices.openUrl, QUrl.fromLocalFile(folder))
+        show_folder = partial(open_folder, folder)
         self._buttons = boxed(
             row(
                 button("Restore a File or Export…", self.list.choose_file),

@@ -17,8 +17,8 @@ from ckm_desktop.domain.topic import Topic
 from ckm_desktop.ui import theme
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.places import PageName
-from ckm_desktop.ui.widgets.basics import tooltip
-from ckm_desktop.ui.widgets.card_painter import Index
+from ckm_desktop.ui.widgets.basics import GAP, tooltip
+from ckm_desktop.ui.widgets.card_painter import Index, TextStyle
 
 _ICONS = {
     PageName.TODAY: "sun",
@@ -28,6 +28,7 @@ _ICONS = {
     PageName.SEARCH: "magnifying-glass",
     PageName.ACTIVITY: "activity",
 }
+_SIDE, _PAD, _NAME_LINES = 10, 6, 2
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -53,6 +54,8 @@ class Sidebar(QListWidget):
         self.setAccessibleName("Places")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.setWordWrap(True)  # makes the view measure its rows again when its width changes
         self.setItemDelegate(_EntryPainter(self))
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.currentRowChanged.connect(self._choose)
@@ -78,7 +81,7 @@ class Sidebar(QListWidget):
             item.setFlags(Qt.ItemFlag.NoItemFlags if entry.page is None else usable)
         self.blockSignals(False)
         self.mark(self._page)
-        self.viewport().update()
+        self.scheduleDelayedItemsLayout()
 
     def mark(self, page: PageName | int) -> None:
         self._page = page
@@ -117,14 +120,22 @@ class _EntryPainter(QStyledItemDelegate):
     def __init__(self, sidebar: Sidebar) -> None:
         super().__init__(sidebar)
         self._sidebar = sidebar
+        self._name = TextStyle(theme.font(), _NAME_LINES)
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        heading = self._sidebar.entries[index.row()].page is None
-        return QSize(0, option.fontMetrics.height() + (26 if heading else 14))
+        entry = self._sidebar.entries[index.row()]
+        if entry.page is None:
+            return QSize(0, self._name.leading + 4 * _PAD)
+        return QSize(0, self._name.height(entry.text, self._name_width(entry)) + 2 * _PAD)
+
+    def _name_width(self, entry: Entry) -> int:
+        metrics = self._name.metrics
+        count = metrics.horizontalAdvance(f" {entry.count}") if entry.count else 0
+        return self._sidebar.viewport().width() - 2 * _SIDE - metrics.height() - GAP - count
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         entry, colours = self._sidebar.entries[index.row()], theme.colours()
-        area, metrics = option.rect.adjusted(10, 0, -10, 0), option.fontMetrics
+        area = option.rect.adjusted(_SIDE, _PAD, -_SIDE, -_PAD)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if entry.page is None:
@@ -133,17 +144,15 @@ class _EntryPainter(QStyledItemDelegate):
             painter.drawText(area.adjusted(0, 14, 0, 0), _LEFT, entry.text)
         else:
             self._paint_background(painter, option)
-            side = metrics.height()
-            corner = QRect(area.left(), area.center().y() - side // 2 + 1, side, side)
-            theme.icon(entry.icon).paint(painter, corner)
-            area.setLeft(corner.right() + 9)
+            side = self._name.metrics.height()
+            theme.icon(entry.icon).paint(painter, QRect(area.left(), area.top() + 1, side, side))
+            area.setHeight(self._name.leading)
             if entry.count:
                 painter.setPen(QColor(colours.muted))
                 painter.drawText(area, _RIGHT, str(entry.count))
-                area.setRight(area.right() - metrics.horizontalAdvance(f"  {entry.count}"))
-            painter.setPen(QColor(colours.text))
-            text = metrics.elidedText(entry.text, Qt.TextElideMode.ElideRight, area.width())
-            painter.drawText(area, _LEFT, text)
+            area.setLeft(area.left() + side + GAP)
+            area.setWidth(self._name_width(entry))
+            self._name.draw(painter, entry.text, area, colours.text)
         painter.restore()
 
     def _paint_background(self, painter: QPainter, option: QStyleOptionViewItem) -> None:

@@ -138,7 +138,13 @@ def _filled(name: str, chosen: Colours) -> str:
     sizes = {key: f"{size * scale:.1f}pt" for key, scale in scales.items()}
     template = Template(resource(name).read_text(encoding="utf-8"))
     marks = Path(str(resource("marks"))).as_posix()
-    return template.substitute(asdict(chosen), marks=marks, ticked=LIGHT.accent, **sizes)
+    return template.substitute(
+        asdict(chosen),
+        marks=marks,
+        ticked=LIGHT.accent,
+        family=QApplication.font().family(),
+        **sizes,
+    )
 
 
 def _palette(chosen: Colours) -> QPalette:

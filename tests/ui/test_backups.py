@@ -99,5 +99,6 @@ def test_the_window_exports_the_notebook(window, backup, settle, toasts, tmp_pat
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
     window.commands["export"].trigger()
     settle()
-    assert toasts == [f"Exported to {tmp_path / 'ckm-notebook-2025-01-15'}."]
+    assert toasts == ["Saved ckm-notebook-2025-01-15."]
+    assert (tmp_path / "ckm-notebook-2025-01-15" / "notebook.json").exists()
     assert "## later" in (tmp_path / "ckm-notebook-2025-01-15" / "README.md").read_text("utf-8")

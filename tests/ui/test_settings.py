@@ -1,4 +1,5 @@
 import re
+import sys
 
 import pytest
 from PySide6.QtCore import Qt
@@ -146,6 +147,7 @@ def test_the_budget_and_spending(dialog, workspace, notebook, tab, enter, settle
     assert workspace.settings.monthly_budget is None
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="would write the real login entry")
 def test_changes_apply_at_once_and_on_closing(dialog, workspace, qtbot, tab, enter, settle):
     dialog.engines.inputs["share_own_words"].click()
     enter(tab(dialog.reading).inputs["plan.window_papers"], "40")

@@ -83,3 +83,16 @@ def test_the_digest_is_exported(topic, context, show, qtbot, settle, saved_file)
     qtbot.keyClick(show(TodayPage(context)).list, "e")
     settle()
     assert saved_file.read_text(encoding="utf-8").startswith("# Today, 2025-01-15\n\n4 new papers.")
+
+
+def test_a_number_goes_to_its_section(topic, context, workspace, show, qtbot):
+    card = bring_card(workspace, topic)
+    page = show(TodayPage(context))
+    qtbot.keyClick(page.list, "4")
+    assert page.item == card
+    qtbot.keyClicks(page.list, "21")
+    assert page.item.paper.id == paper(1).id
+    assert [name for name, jump in page.jumps.items() if not jump.isEnabled()] == [
+        "Alerts",
+        "Changes",
+    ]

@@ -5,8 +5,8 @@ from dataclasses import replace
 from PySide6.QtWidgets import QApplication
 
 from ckm_desktop.domain.hypothesis import Status
+from ckm_desktop.domain.markdown import as_text
 from ckm_desktop.routine.demo import sample_papers
-from ckm_desktop.triage.plan import as_text
 from ckm_desktop.ui.dialogs.new_topic import NewTopicDialog
 from ckm_desktop.ui.places import Tab
 from tests.support.keyboard import press, write
@@ -20,7 +20,6 @@ def test_topic_to_plan(arxiv_server, window, notebook, show, settle, saved_file)
     press("Return")
     settle()
     show(window)
-    press("Ctrl+3")
     settle()
     tab = window.page.tabs[Tab.HYPOTHESES]
     assert QApplication.focusWidget() is tab.list

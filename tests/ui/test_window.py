@@ -9,6 +9,7 @@ from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
     QComboBox,
+    QFileDialog,
     QLineEdit,
     QTextEdit,
     QWidget,
@@ -131,6 +132,55 @@ def test_a_trashed_topic_comes_back_by_undo_or_from_the_trash(topic, window, con
         restore()
         settle()
         assert window.topics == {topic.id: topic}
+
+
+def test_emptying_the_trash_takes_a_second_press(topic, window, context, notebook, settle):
+    context.show_topic(topic.id)
+    for name in ("trash", "restore"):
+        window.commands[name].trigger()
+        settle()
+    dialog = window.findChild(TrashDialog)
+    dialog.empty.click()
+    settle()
+    assert (dialog.empty.text(), len(notebook.topics.trashed())) == ("Delete 1 Topic", 1)
+    dialog.empty.click()
+    settle()
+    assert notebook.topics.all() == dialog.list.rows == []
+    assert not window.commands["undo"].isEnabled()
+
+
+def test_a_long_topic_name_takes_a_second_line(topic, notebook, window, context, settle):
+    notebook.topics.update(topic.id, name="RLHF")
+    add_topic(notebook, "reinforcement learning from human feedback")
+    context.changed.emit()
+    settle()
+    sidebar = window.sidebar
+    short, long = (sidebar.visualItemRect(sidebar.item(sidebar.count() - n)) for n in (2, 1))
+    assert long.height() >= short.height() + sidebar.fontMetrics().height()
+
+
+@pytest.mark.parametrize("page", [PageName.TODAY, PageName.LIBRARY])
+def test_escape_leads_from_a_note_back_to_the_list(topic, window, press, settle, page):
+    window.go(Place(page))
+    settle()
+    window.page.pane.note.setFocus()
+    press("Esc")
+    assert window.page.list.hasFocus()
+
+
+def test_saving_starts_where_the_last_file_went(window, context, settle, tmp_path, monkeypatch):
+    suggested = []
+
+    def answer(_parent, _title, path, _kinds):
+        suggested.append(path)
+        return str(tmp_path / "chosen.md"), ""
+
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", answer)
+    for _ in range(2):
+        context.save_text(window, "plan", ".md", str)
+    settle()
+    assert suggested[1] == str(tmp_path / "plan.md")
+    assert window.toast.button.text() == "Open Folder"
 
 
 def test_a_run_shows_its_progress_and_can_be_cancelled(

@@ -4,17 +4,18 @@ from datetime import date
 from functools import partial
 
 from PySide6.QtCore import QDate, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDateEdit, QFormLayout
+from PySide6.QtWidgets import QCheckBox, QDateEdit
 
 from ckm_desktop.domain.backtest import Arm, Backtest, Design
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import Role
 from ckm_desktop.domain.text import shorten
-from ckm_desktop.domain.topic import Source, Topic, TopicKind
+from ckm_desktop.domain.topic import Source, Topic
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.dialogs.base import Dialog
 from ckm_desktop.ui.places import Tab
 from ckm_desktop.ui.widgets.basics import STRETCH, label, row
+from ckm_desktop.ui.widgets.inputs import Form, choice
 from ckm_desktop.validation.backtest import design as designs
 from ckm_desktop.validation.backtest.running import run_backtest
 
@@ -29,17 +30,13 @@ class BacktestDialog(Dialog):
         super().__init__(context, "Backtest")
         self._topic = topic
         self._design: Design | None = None
-        online = topic.kind is TopicKind.TRACKED and topic.source is not Source.LIBRARY
+        online = topic.online
         usual = Design({topic.name: topic.query}, source=Source.ARXIV if online else Source.LIBRARY)
         self._initial = initial = earlier.design if earlier else usual
-        self.scope = QComboBox()
-        self.scope.setAccessibleName("Topics")
-        self.scope.addItem(shorten(initial.title, 60))
+        self.scope = choice("Topics", [shorten(initial.title, 60)])
         if initial.topics != designs.benchmark_topics():
             self.scope.addItem("The CKM paper's fifty topics")
-        self.source = QComboBox()
-        self.source.setAccessibleName("Papers from")
-        self.source.addItems(list(_SOURCES))
+        self.source = choice("Papers from", list(_SOURCES))
         self.source.setCurrentIndex(int(initial.source is not Source.LIBRARY))
         self.arms = {arm: QCheckBox(arm.label) for arm in Arm}
         for arm in initial.arms:
@@ -50,13 +47,14 @@ class BacktestDialog(Dialog):
         self.estimate = label(role="strong", wrap=True)
         self.start = self.add_primary("Run Backtest", self._run)
         self._lay_out()
+        self.scope.setFocus()
         self._estimate()
 
     def _lay_out(self) -> None:
-        form = QFormLayout()
-        form.addRow("Topics", self.scope)
-        form.addRow("Papers from", self.source)
-        form.addRow("Windows", row(self.since, label("to"), self.until, STRETCH))
+        form = Form()
+        form.add("Topics", self.scope)
+        form.add("Papers from", self.source)
+        form.add("Windows", row(self.since, label("to"), self.until, STRETCH))
         form.addRow("Variants", row(*self.arms.values(), STRETCH, gap=12))
         form.addRow("", self.fresh)
         about = (

@@ -3,13 +3,14 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QApplication, QDialogButtonBox, QFileDialog
+from PySide6.QtWidgets import QDialogButtonBox
 
 from ckm_desktop.domain.job import Job
 from ckm_desktop.notebook.backups import Backup, Occasion
 from ckm_desktop.notebook.health import cloud_warning
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.dialogs.base import Dialog
+from ckm_desktop.ui.folders import choose_folder
 from ckm_desktop.ui.restore_request import request_restore
 from ckm_desktop.ui.widgets.backup_list import BackupList
 from ckm_desktop.ui.widgets.basics import STRETCH, button, label, row
@@ -38,8 +39,7 @@ class BackupsDialog(Dialog):
         self.body.addLayout(row(self.back_up, elsewhere, STRETCH))
         self.body.addWidget(self.list, 1)
         self.body.addWidget(self.progress)
-        line = self.fontMetrics().height()
-        self.resize(34 * line, 30 * line)
+        self.set_size(34, 30)
         self.list.setFocus()
         self._refresh()
 
@@ -67,12 +67,12 @@ class BackupsDialog(Dialog):
 
 
 def choose_and_export(context: Context) -> None:
-    chosen = QFileDialog.getExistingDirectory(QApplication.activeWindow(), "Export Into")
+    if not (folder := choose_folder("Export Into")):
+        return
 
     def work(job: Job) -> Path:
         from ckm_desktop.routine.export import export_notebook
 
-        return export_notebook(context.workspace, Path(chosen), job)
+        return export_notebook(context.workspace, folder, job)
 
-    if chosen:
-        context.start("Export the notebook", work, lambda to: context.toast(f"Exported to {to}."))
+    context.start("Export the notebook", work, context.say_saved)

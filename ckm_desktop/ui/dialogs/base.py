@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QMainWindow, QPushButton
 
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.widgets.basics import MARGIN, button, column, label
+
+_MOST_OF_SCREEN = 0.92
 
 
 class Dialog(QDialog):
@@ -36,6 +38,11 @@ class Dialog(QDialog):
         self.buttons.addButton(primary, QDialogButtonBox.ButtonRole.AcceptRole)
         primary.setDefault(True)
         return primary
+
+    def set_size(self, width: int, height: int) -> None:
+        """In lines of text, and never more than the screen has room for."""
+        wanted = QSize(width, height) * self.fontMetrics().height()
+        self.resize(wanted.boundedTo(self.screen().availableSize() * _MOST_OF_SCREEN))
 
     def show_error(self, error: Exception | str) -> None:
         """Suits `failed=`. An empty string clears the message."""

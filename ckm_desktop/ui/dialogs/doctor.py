@@ -16,8 +16,7 @@ class DoctorDialog(Dialog):
         self.report = MarkdownView(context, "What the checks found")
         self.report.set_markdown("## Checking…")
         self.body.addWidget(self.report)
-        line = self.fontMetrics().height()
-        self.resize(48 * line, 32 * line)
+        self.set_size(48, 32)
         check = partial(check_installation, self.notebook.folder, self.workspace.compute)
         context.look_up(self, check, self._show, failed=self.show_error)
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox
+from PySide6.QtWidgets import QLineEdit
 
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.hypothesis import CARD_FIELDS, Hypothesis, Trigger
@@ -14,6 +14,7 @@ from ckm_desktop.ui.actions import add_command
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.dialogs.base import Dialog
 from ckm_desktop.ui.widgets.basics import STRETCH, label, row
+from ckm_desktop.ui.widgets.inputs import Form, choice, number
 from ckm_desktop.ui.widgets.saved_text import GrowingText
 
 
@@ -23,26 +24,23 @@ class NewHypothesisDialog(Dialog):
     def __init__(self, context: Context, topic: Topic) -> None:
         super().__init__(context, "Add Hypothesis")
         self._topic = topic
-        form = QFormLayout()
+        form = Form()
         self.texts = {"statement": GrowingText("Statement", "What you predict", least=2, most=4)}
         self.texts |= {name: GrowingText(title, most=2) for name, title in CARD_FIELDS.items()}
         for text in self.texts.values():
-            form.addRow(text.accessibleName(), text)
+            form.add(text.accessibleName(), text)
         self.sources = QLineEdit(placeholderText="arXiv ids, links or DOIs, with spaces between")
-        self.sources.setAccessibleName("Sources")
-        form.addRow("Sources", self.sources)
-        self.trigger = QComboBox()
-        self.trigger.setAccessibleName("Trigger")
-        self.trigger.addItems([trigger.label for trigger in Trigger])
-        self.trigger.setCurrentText(Trigger.INCREMENTAL.label)
-        form.addRow("Trigger", row(self.trigger, STRETCH))
-        self.scores = {name: QSpinBox(minimum=1, maximum=5, value=3) for name in SCORES}
+        form.add("Sources", self.sources)
+        self.trigger = choice(
+            "Trigger", [each.label for each in Trigger], Trigger.INCREMENTAL.label
+        )
+        form.add("Trigger", row(self.trigger, STRETCH))
+        self.scores = {name: number(name.title(), 5, 3) for name in SCORES}
         scores = row()
         for name, score in self.scores.items():
-            score.setAccessibleName(name.title())
             scores.addLayout(row(label(name.title(), "muted"), score))
         scores.addStretch()
-        form.addRow("Scores out of 5", scores)
+        form.add("Scores out of 5", scores)
         about = (
             "Only the statement is needed. The card is frozen with today's date, "
             "and new papers are checked against it."
@@ -52,7 +50,7 @@ class NewHypothesisDialog(Dialog):
         self.body.addStretch()
         self._primary = self.add_primary("Add", self._add)
         add_command(self, "Add", self._primary.click, "Ctrl+Return")
-        self.resize(self.fontMetrics().averageCharWidth() * 95, 0)
+        self.set_size(52, 42)
 
     def _add(self) -> None:
         fields = {

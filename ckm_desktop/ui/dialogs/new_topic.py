@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.settings import Settings
-from ckm_desktop.domain.text import counted
+from ckm_desktop.domain.text import counted, dollars
 from ckm_desktop.domain.topic import CyclePlan, Topic
 from ckm_desktop.reading.adding import split_references
 from ckm_desktop.reading.preview import Preview
@@ -18,6 +18,7 @@ from ckm_desktop.reading.queries import build_query
 from ckm_desktop.reading.topics import add_topic, draft_topic
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.dialogs.topic_form import TopicDialog
+from ckm_desktop.ui.places import Tab
 from ckm_desktop.ui.widgets.basics import label
 from ckm_desktop.workspace import Workspace
 
@@ -33,7 +34,7 @@ class NewTopicDialog(TopicDialog):
         self.query.setPlaceholderText("Built from the name; edit it if you like")
         self.look_back = self.add_number("look_back_months", self._plan.look_back_months)
         self.seeds = QLineEdit(placeholderText="Optional: arXiv ids or DOIs of typical papers")
-        self.add_field("Seed papers", self.seeds)
+        self.form.add("Seed papers", self.seeds)
         if seeds:
             chosen = f"Ranking will also learn from the {counted(len(seeds), 'paper')} you chose."
             self.form.addRow("", label(chosen, "muted", wrap=True))
@@ -114,7 +115,7 @@ class NewTopicDialog(TopicDialog):
     def _start(self, topic: Topic) -> None:
         self.context.changed.emit()
         self.context.run_topic(topic)
-        self.context.show_topic(topic.id)
+        self.context.show_topic(topic.id, Tab.HYPOTHESES)
         self.accept()
 
     def _refused(self, error: CkmError) -> None:
@@ -124,7 +125,6 @@ class NewTopicDialog(TopicDialog):
 
 def _cost_sentence(workspace: Workspace, draft: Callable[[], Topic], monthly: float) -> str:
     from ckm_desktop.metabolism.estimate import estimate_cycle
-    from ckm_desktop.models.ledger import dollars
 
     estimate = estimate_cycle(workspace, draft(), workspace.today(), monthly=monthly)
     if not estimate.tokens:

@@ -10,6 +10,5 @@ class PaperDialog(Dialog):
         super().__init__(context, "Paper")
         self.pane = PaperPane(context)
         self.body.addWidget(self.pane)
-        line = self.fontMetrics().height()
-        self.resize(44 * line, 38 * line)
+        self.set_size(44, 38)
         self.pane.setFocus()

@@ -13,8 +13,9 @@ from ckm_desktop.insight.pairs import partners
 from ckm_desktop.insight.parents import possible_parents
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.dialogs.base import Dialog
+from ckm_desktop.ui.pages.library import paper_row
 from ckm_desktop.ui.widgets.basics import column, label, row
-from ckm_desktop.ui.widgets.card_list import CardList, Row
+from ckm_desktop.ui.widgets.card_list import CardList
 
 _LISTED = 50
 
@@ -33,8 +34,7 @@ class _Chooser(QWidget):
         return self.list.current.value if self.list.current else None
 
     def offer(self, papers: Sequence[Paper]) -> None:
-        rows = (Row(p.id, p.title, meta=f"{p.public_id} · {p.published}", value=p) for p in papers)
-        self.list.set_rows(rows, restart=True)
+        self.list.set_rows(map(paper_row, papers), restart=True)
 
 
 class ParentsDialog(Dialog):
@@ -53,8 +53,7 @@ class ParentsDialog(Dialog):
         self.second.list.current_changed.connect(self._enable)
         self.first.list.opened.connect(self._go_to_second)
         self.second.list.opened.connect(self._choose)
-        line = self.fontMetrics().height()
-        self.resize(52 * line, 30 * line)
+        self.set_size(52, 30)
         self._enable()
         if first:
             self.first.offer([first])

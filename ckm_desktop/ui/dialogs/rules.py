@@ -48,8 +48,7 @@ class RulesDialog(Dialog):
         self.body.addWidget(self.summary)
         self.body.addWidget(self.hidden, 1)
         self.apply = self.add_primary("Apply Rules", self._apply)
-        line = self.fontMetrics().height()
-        self.resize(42 * line, 34 * line)
+        self.set_size(42, 34)
         self._preview()
 
     def _add_column(

@@ -9,7 +9,11 @@ from ckm_desktop.ui.dialogs.base import Dialog
 from ckm_desktop.ui.widgets.basics import row
 from ckm_desktop.ui.widgets.markdown import MarkdownView
 
-_LIST_KEYS = [("Next or previous in a list", "J, K or the arrows"), ("Open", "Enter")]
+_LIST_KEYS = [
+    ("Next or previous in a list", "J, K or the arrows"),
+    ("Open", "Enter"),
+    ("Back from a field or pane", "Esc"),
+]
 
 
 class ShortcutsDialog(Dialog):
@@ -23,8 +27,7 @@ class ShortcutsDialog(Dialog):
         shared = [(c.label, c.keys) for c in keyed if c.parent() is window]
         self.everywhere.set_markdown(_table("Everywhere", shared))
         self.body.addLayout(row(self.here, self.everywhere))
-        line = self.fontMetrics().height()
-        self.resize(50 * line, 38 * line)
+        self.set_size(58, 50)
 
 
 def _table(title: str, keys: list[tuple[str, str]]) -> str:

@@ -10,6 +10,7 @@ from ckm_desktop.reading.topics import edit_topic
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.dialogs.topic_form import SOURCES, TopicDialog
 from ckm_desktop.ui.settings.general import VARIANTS
+from ckm_desktop.ui.widgets.inputs import choice
 
 _NUMBERS = ("window_months", "initial_papers", "window_papers", "window_hypotheses")
 
@@ -19,6 +20,7 @@ class TopicSettingsDialog(TopicDialog):
         super().__init__(context, "Topic Settings")
         self.topic = topic
         self.name.setText(topic.name)
+        self.name.setCursorPosition(0)
         self.query.setPlainText(topic.query)
         source = (topic.source, topic.all_fields and topic.source is Source.OPENALEX)
         self.source.setCurrentIndex(list(SOURCES.values()).index(source))
@@ -41,11 +43,8 @@ class TopicSettingsDialog(TopicDialog):
         self._show_preview()
 
     def _add_choice(self, title: str, options: dict[str, str], chosen: str) -> QComboBox:
-        box = QComboBox()
-        for value, text in options.items():
-            box.addItem(text, str(value))
-        box.setCurrentIndex(box.findData(str(chosen)))
-        self.add_field(title, box)
+        box = choice(title, options, chosen)
+        self.form.add(title, box)
         return box
 
     def _edited(self) -> Topic:

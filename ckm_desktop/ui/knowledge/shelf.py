@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from ckm_desktop.domain.identity import known_date
 from ckm_desktop.domain.knowledge import Claim, Window
 from ckm_desktop.domain.paper import SAMPLE_NOTICE
 from ckm_desktop.domain.text import counted, escape_markdown
@@ -86,7 +87,9 @@ class Shelf:
     def evidence(self, claim: Claim) -> str:
         edition = self.edition
         facts = [claim.label, claim.kind, *edition.marks(claim)] + ["retracted"] * claim.retracted
-        blocks = [f"###### {' · '.join(facts)}", escape_markdown(claim.text)]
+        blocks = [f"###### {' · '.join(facts)}"]
+        if claim.text not in [item.quote for item in claim.evidence[:1]]:
+            blocks.append(escape_markdown(claim.text))
         if claim.rewording:
             blocks += ["### Before your edit", escape_markdown(claim.original)]
         for item in claim.evidence:
@@ -95,7 +98,7 @@ class Shelf:
             blocks += [
                 f"> {escape_markdown(item.quote)}",
                 paper_link(paper.title, paper.id),
-                f"###### {paper.published}{' · withdrawn' * paper.withdrawn}{notice}",
+                f"###### {known_date(paper)}{' · withdrawn' * paper.withdrawn}{notice}",
             ]
         for other in edition.knowledge.standing:
             relations = {

@@ -20,7 +20,7 @@ class ComparePage(Page):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._compared: list[Prospects] = []
-        self.view = MarkdownView(context, "Topics compared")
+        self.view = MarkdownView(context, "Topics compared", wide=True)
         self.empty = EmptyState(
             "No topics to compare",
             "Track a few, and their growth, open gaps and surviving hypotheses appear here.",

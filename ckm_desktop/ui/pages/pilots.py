@@ -80,7 +80,6 @@ class PilotsPage(Page):
         add_command(self, "Edit Result", self.result.setFocus, "N")
         add_command(self, "Previous Column", partial(self._cross, -1), "Left")
         add_command(self, "Next Column", partial(self._cross, 1), "Right")
-        add_command(self, "Back to the Board", self.setFocus, "Esc")
         for cards in self.columns:
             cards.addActions([*self._moves.values(), *self._uses])
             cards.installEventFilter(self)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from PySide6.QtWidgets import QComboBox, QStackedWidget
+from PySide6.QtWidgets import QStackedWidget
 
 from ckm_desktop.domain.hypothesis import CARD_FIELDS
 from ckm_desktop.domain.job import Job
@@ -30,6 +30,7 @@ from ckm_desktop.ui.widgets.basics import (
     split,
 )
 from ckm_desktop.ui.widgets.card_list import CardList, Row, Tag
+from ckm_desktop.ui.widgets.inputs import choice
 from ckm_desktop.ui.widgets.markdown import MarkdownView
 from ckm_desktop.ui.widgets.paper_pane import PaperPane
 from ckm_desktop.ui.widgets.search_box import SearchBox
@@ -69,8 +70,8 @@ class SearchPage(Page):
         self._answered = _Question()
         self.list = CardList("Results", title_lines=3)
         self.box = SearchBox("Search", "Search papers, claims and hypotheses", self.list)
-        self.method = _choice("Search by", ["By words", "By meaning"])
-        self.scope = _choice("Search in", list(_SCOPES))
+        self.method = choice("Search by", ["By words", "By meaning"])
+        self.scope = choice("Search in", list(_SCOPES))
         self.note = label(role="muted", wrap=True)
         self.embed_button = button("Embed All", self._embed_all)
         footer = row(self.note, self.embed_button, margin=GAP + 2)
@@ -190,13 +191,6 @@ class SearchPage(Page):
 
     def _allow_embedding(self) -> None:
         self.embed_button.setEnabled(True)
-
-
-def _choice(name: str, options: list[str]) -> QComboBox:
-    box = QComboBox()
-    box.setAccessibleName(name)
-    box.addItems(options)
-    return box
 
 
 def _answer(workspace: Workspace, asked: _Question, limit: int, final: bool, job: Job) -> _Answer:

@@ -10,7 +10,7 @@ from ckm_desktop.domain.identity import known_date
 from ckm_desktop.domain.knowledge import ChangeKind
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.reading import Listed
-from ckm_desktop.domain.text import counted, escape_markdown
+from ckm_desktop.domain.text import counted, escape_markdown, shorten
 from ckm_desktop.routine import digest
 from ckm_desktop.routine.today import (
     Briefing,
@@ -50,6 +50,8 @@ _CHANGE_TONES = {
     ChangeKind.CONFIRMED: Tone.GOOD,
     ChangeKind.NEW: Tone.ACCENT,
 }
+_ALERTS, _PAPERS, _CHANGES, _CARDS = _SECTIONS = "Alerts", "Papers", "Changes", "Hypotheses"
+_LONGEST_TOPIC = 26  # in a paper's row, where its reason follows
 _UPDATING = "New papers, changes and hypotheses appear here as the update finds them."
 _STATE_TONES = {State.FAILED: Tone.BAD, State.INCOMPLETE: Tone.WARNING, State.CAUGHT_UP: Tone.GOOD}
 
@@ -73,6 +75,14 @@ class TodayPage(Page):
         ]
         for command in self.alert_commands:
             command.setIconText(command.label.split()[0])
+        self.jumps = {
+            name: add_command(
+                self, f"Go to {name}", partial(self.list.open_section, name), str(key)
+            )
+            for key, name in enumerate(_SECTIONS, 1)
+        }
+        for name, command in self.jumps.items():
+            command.setIconText(name)
         self.addActions(self.pane.commands)
         self.list.addActions([*self.pane.commands, *self.alert_commands, self.open])
         self._alert_buttons = boxed(row(*map(tool_button, self.alert_commands)))
@@ -83,7 +93,9 @@ class TodayPage(Page):
             self._detail.addWidget(widget)
         buttons = map(tool_button, (self.export, self.catch_up))
         header = page_header("Today", *buttons, summary=self.summary)
-        self.setLayout(column(header, split((self.list, 1), (self._detail, 1)), gap=0))
+        jumps = row(*map(tool_button, self.jumps.values()), STRETCH, margin=GAP, gap=2)
+        items = boxed(column(jumps, rule(), self.list, gap=0))
+        self.setLayout(column(header, split((items, 1), (self._detail, 1)), gap=0))
         self.setFocusProxy(self.list)
         self.list.current_changed.connect(self._show_item)
         self.list.opened.connect(self._open)
@@ -106,6 +118,8 @@ class TodayPage(Page):
         self.summary.setText(" · ".join(filter(None, (failed, found.summary))))
         self.catch_up.setEnabled(found.has_news)
         self.list.set_rows(_rows(found, self.context.cycles), restart=at_top)
+        for name, command in self.jumps.items():
+            command.setEnabled(any(each.id == name for each in self.list.rows))
 
     def _show_item(self) -> None:
         item, found = self.item, self.briefing
@@ -188,23 +202,27 @@ def _blocks(found: Briefing, item: Alert | TopicChange | Hypothesis) -> Iterator
     yield from rest
 
 
-def _section(title: str, rows: Iterable[Row], total: int = 0) -> list[Row]:
+def _section(name: str, title: str, rows: Iterable[Row], total: int = 0) -> list[Row]:
     rows = list(rows)
-    return rows and [Row(title, title, meta=digest.share(len(rows), total), heading=True), *rows]
+    return rows and [Row(name, title, meta=digest.share(len(rows), total), heading=True), *rows]
 
 
 def _rows(found: Briefing, running: Iterable[int]) -> list[Row]:
     statuses = [_status_row(found, status, status.topic_id in running) for status in found.statuses]
     totals = found.totals
+    alerts = (_alert_row(found, alert) for alert in found.alerts)
+    papers = (_paper_row(found, paper) for paper in found.papers)
+    changes = (_change_row(found, change) for change in found.changes)
+    cards = (_card_row(found, card) for card in found.cards)
     news = [
-        *_section("Scoop alerts", (_alert_row(found, a) for a in found.alerts), totals.alerts),
-        *_section("Best new papers", (_paper_row(found, p) for p in found.papers), totals.papers),
-        *_section("What changed", (_change_row(found, c) for c in found.changes), totals.changes),
-        *_section("Hypotheses to triage", (_card_row(found, h) for h in found.cards), totals.cards),
+        *_section(_ALERTS, "Scoop alerts", alerts, totals.alerts),
+        *_section(_PAPERS, "Best new papers", papers, totals.papers),
+        *_section(_CHANGES, "What changed", changes, totals.changes),
+        *_section(_CARDS, "Hypotheses to triage", cards, totals.cards),
     ]
     if not news:
-        return _section("Nothing new", statuses)
-    return [*news, *_section("Topics" if found.papers else "No new papers", statuses)]
+        return _section("Topics", "Nothing new", statuses)
+    return [*news, *_section("Topics", "Topics" if found.papers else "No new papers", statuses)]
 
 
 def _alert_row(found: Briefing, alert: Alert) -> Row:
@@ -219,8 +237,8 @@ def _alert_row(found: Briefing, alert: Alert) -> Row:
 
 
 def _paper_row(found: Briefing, item: Listed) -> Row:
-    facts = (digest.facts(found, item.topic_id, known_date(item.paper)), item.reason)
-    meta = " · ".join(filter(None, facts))
+    topic = shorten(found.topics[item.topic_id].name, _LONGEST_TOPIC)
+    meta = " · ".join(filter(None, (known_date(item.paper), topic, item.reason)))
     return Row(("paper", item.paper.id), item.paper.title, meta=meta, value=item)
 
 

@@ -113,6 +113,7 @@ class RoleRow(QObject):
         self.model = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         self.model.activated.connect(self._choose_model)
         if field := self.model.lineEdit():
+            field.setPlaceholderText(_PURPOSES[role])
             field.editingFinished.connect(self._choose_model)
         for box in (self.engine, self.model):
             box.setSizeAdjustPolicy(box.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -203,11 +204,10 @@ class RoleRow(QObject):
         self.model.showPopup()
 
     def _test(self) -> None:
-        # Behind the writer, so that a model's name typed just now is the one tested.
         self._tab.say("Testing…")
-        self._tab.context.write(lambda: None, self._run_test, announce=False)
+        self._tab.context.after_writes(self._run_test)  # the model's name may be just typed
 
-    def _run_test(self, _: None) -> None:
+    def _run_test(self) -> None:
         tab = self._tab
         check = partial(engines.check_engine, tab.workspace, self._role)
         tab.context.look_up(self, check, tab.say, failed=tab.fail)

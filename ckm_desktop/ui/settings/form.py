@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from ckm_desktop.routine.settings import LONGEST_TEXT, change_setting, setting_values
 from ckm_desktop.ui.dialogs.base import Dialog
 from ckm_desktop.ui.widgets.basics import GAP, MARGIN, STRETCH, column, label, row
+from ckm_desktop.ui.widgets.inputs import Form, choice, number
 
 
 class SettingsForm(QWidget):
@@ -21,7 +22,7 @@ class SettingsForm(QWidget):
         self.inputs: dict[str, Any] = {}
         self._setters: dict[str, Callable[[Any], object]] = {}
         self._saved: dict[str, Any] = {}
-        self.form = QFormLayout(horizontalSpacing=MARGIN, verticalSpacing=GAP)
+        self.form = Form()
         self.page = column(self.form, STRETCH, margin=MARGIN)
         self.setLayout(self.page)
 
@@ -49,26 +50,22 @@ class SettingsForm(QWidget):
         self.bind(name, title, box, box.setChecked)
 
     def add_choice(self, name: str, title: str, options: Mapping[str, str]) -> None:
-        box = QComboBox()
-        for value, text in options.items():
-            box.addItem(text, str(value))
+        box = choice(title, options)
         box.activated.connect(lambda _: self.change(name, box.currentData()))
-        self.form.addRow(title, row(box, STRETCH))
+        self.form.add(title, row(box, STRETCH))
         self.bind(name, title, box, lambda value: box.setCurrentIndex(box.findData(str(value))))
 
     def add_number(self, name: str, title: str, most: int, unit: str) -> None:
-        box = QSpinBox(minimum=1, maximum=most)
+        box = number(title, most)
         box.setKeyboardTracking(False)
-        box.setAlignment(Qt.AlignmentFlag.AlignRight)
-        box.setFixedWidth(box.fontMetrics().horizontalAdvance("0" * 10))
-        box.valueChanged.connect(lambda number: self.change(name, number))
-        self.form.addRow(title, row(box, label(unit, "muted"), STRETCH))
+        box.valueChanged.connect(lambda value: self.change(name, value))
+        self.form.add(title, row(box, label(unit, "muted"), STRETCH))
         self.bind(name, title, box, box.setValue)
 
     def add_text(self, name: str, title: str, example: str) -> None:
         field = QLineEdit(placeholderText=example, maxLength=LONGEST_TEXT)
         field.editingFinished.connect(partial(self._finish_text, name, field))
-        self.form.addRow(title, field)
+        self.form.add(title, field)
         self.bind(name, title, field, field.setText)
 
     def bind(self, name: str, title: str, widget: QWidget, setter: Callable[[Any], object]) -> None:

@@ -99,7 +99,6 @@ class HypothesesTab(TopicTab):
         add_command(self, "Judge Novelty", self._judge)
         add_command(self, "Edit Notes", self.notes.setFocus, "N")
         add_command(self, "Filter Hypotheses", self.filters.words.setFocus, "/")
-        add_command(self, "Back to the Cards", self.list.setFocus, "Esc")
 
     def _add_buttons(self) -> None:
         self._hint = label(role="muted")
@@ -154,7 +153,10 @@ class HypothesesTab(TopicTab):
                 ("Show All Cards", self.filters.show_all),
             )
         elif self.topic.id in self.context.cycles:
-            self.empty.say("Reading the papers", "The first hypotheses appear here in a moment.")
+            self.empty.say(
+                "Reading the papers",
+                "The first hypotheses appear here soon. You can use the rest of the app meanwhile.",
+            )
         else:
             self.empty.say(
                 "No hypotheses yet",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from ckm_desktop.domain.identity import known_date
 from ckm_desktop.domain.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.domain.text import escape_markdown
 from ckm_desktop.insight.pairs import Pair
@@ -56,6 +57,5 @@ def _heading(paper: Paper) -> tuple[str, str]:
 
 
 def _meta(paper: Paper) -> str:
-    return (
-        f"{escape_markdown(paper.public_id)} · {paper.published}{' · Withdrawn' * paper.withdrawn}"
-    )
+    facts = (escape_markdown(paper.public_id), known_date(paper), "Withdrawn" * paper.withdrawn)
+    return " · ".join(filter(None, facts))

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QColor, QDesktopServices, QShowEvent, QTextCursor, QTextDocument
+from PySide6.QtGui import QColor, QShowEvent, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QTextEdit
 
 from ckm_desktop.domain.edit import Edit
@@ -14,6 +13,7 @@ from ckm_desktop.metabolism.claims import pin_claim, retract_claim, reword_claim
 from ckm_desktop.metabolism.files import set_notes, sync_files
 from ckm_desktop.ui.actions import add_command
 from ckm_desktop.ui.context import Context
+from ckm_desktop.ui.folders import open_folder
 from ckm_desktop.ui.knowledge.shelf import SHOW_ALL, Shelf, claims_on
 from ckm_desktop.ui.knowledge.text_dialog import TextDialog
 from ckm_desktop.ui.page import TopicTab
@@ -66,7 +66,7 @@ class KnowledgeTab(TopicTab):
             *map(tool_button, (self._edit, self._pin, self._retract, self._notes, folder)),
             margin=GAP,
         )
-        panes = split((self.files, 3), (self.page, 7), (self.evidence, 4))
+        panes = split((self.files, 21), (self.page, 46), (self.evidence, 33))
         self._stack = QStackedWidget()
         self._stack.addWidget(boxed(column(bar, rule(), panes, gap=0)))
         self._empty = EmptyState()
@@ -217,4 +217,4 @@ class KnowledgeTab(TopicTab):
 
     def _open_folder(self) -> None:
         if self._shelf:
-            QDesktopServices.openUrl(QUrl.fromLocalFile(self._shelf.folder))
+            open_folder(self._shelf.folder)

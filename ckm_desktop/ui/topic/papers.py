@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox
 
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.reading import Listed, Shelf, Vote
@@ -21,6 +20,7 @@ from ckm_desktop.ui.reranking import rerank
 from ckm_desktop.ui.theme import Tone
 from ckm_desktop.ui.widgets.basics import GAP, boxed, column, label, row, rule, split, tool_button
 from ckm_desktop.ui.widgets.card_list import CardList, Row, Tag
+from ckm_desktop.ui.widgets.inputs import choice
 from ckm_desktop.ui.widgets.paper_pane import PaperPane
 from ckm_desktop.ui.widgets.search_box import SearchBox
 from ckm_desktop.workspace import Workspace
@@ -53,9 +53,7 @@ class PapersTab(TopicTab):
         self.list = CardList("Papers", body_lines=1)
         self.pane = PaperPane(context)
         self.filter = SearchBox("Filter the papers", "Filter", self.list)
-        self.shelves = QComboBox()
-        self.shelves.setAccessibleName("Papers to show")
-        self.shelves.addItems([which.capitalize() for which in Shelf])
+        self.shelves = choice("Papers to show", [which.capitalize() for which in Shelf])
         self.rules = add_command(self, "Rules…", self._edit_rules, icon="funnel")
         self.read_all = add_command(self, "Mark All Read", self._read_all, "Shift+R", icon="checks")
         self.download = add_command(self, "Download Model", self._download, icon="download-simple")

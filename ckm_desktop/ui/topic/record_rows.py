@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ckm_desktop.domain.identity import known_date
 from ckm_desktop.domain.paper import SAMPLE_NOTICE
 from ckm_desktop.domain.text import counted, escape_markdown
 from ckm_desktop.domain.topic import Topic
@@ -96,7 +97,7 @@ def _match_row(item: Listed) -> Row:
     return Row(
         (match.hypothesis_id, match.paper_id),
         item.paper.title,
-        meta=f"{item.hypothesis.label} · {item.paper.published} · Matcher {match.score:.2f}",
+        meta=f"{item.hypothesis.label} · {known_date(item.paper)} · Matcher {match.score:.2f}",
         tags=tags,
         dimmed=match.outcome is Outcome.REJECTED,
         value=item,

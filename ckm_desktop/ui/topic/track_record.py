@@ -3,14 +3,13 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog
-
 from ckm_desktop.domain.backtest import Backtest
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.domain.verdict import Outcome
 from ckm_desktop.ui.actions import add_command
 from ckm_desktop.ui.context import Context
+from ckm_desktop.ui.folders import choose_folder
 from ckm_desktop.ui.page import TopicTab
 from ckm_desktop.ui.topic.record_rows import match_report, record_rows
 from ckm_desktop.ui.widgets.basics import GAP, STRETCH, column, row, rule, split, tool_button
@@ -93,7 +92,7 @@ class TrackRecordTab(TopicTab):
 
             validate_topic(workspace, topic, workspace.today(), job)
 
-        running = self.context.start(f"Checking {topic.name}", work, topic_id=topic.id)
+        running = self.context.start(f"Check “{topic.name}”", work, topic_id=topic.id)
         self.check.setEnabled(False)
         running.finished.connect(self._checked)
         self.progress.follow(running)
@@ -116,14 +115,9 @@ class TrackRecordTab(TopicTab):
         if isinstance(report := current.value, Report):
             name = f"{self.topic.name} {current.title}"
             self.context.save_text(self, name, ".md", lambda: report.markdown)
-        elif folder := QFileDialog.getExistingDirectory(
-            self, "Folder for the Report and Its Plots"
-        ):
-            work = partial(self._write, current.value, Path(folder))
-            toast = self.context.toast
-            self.context.start(
-                "Exporting a backtest", work, lambda page: toast(f"Saved {page.name}.")
-            )
+        elif folder := choose_folder("Folder for the Report and Its Plots"):
+            work = partial(self._write, current.value, folder)
+            self.context.start("Export a backtest", work, self.context.say_saved)
 
     def _write(self, backtest: Backtest, folder: Path, job: Job) -> Path:
         from ckm_desktop.validation.backtest.files import write_backtest

@@ -14,10 +14,5 @@ def export_plan(context: Context, parent: QWidget, hypothesis: Hypothesis) -> No
         context.toast(f"{hypothesis.label} has no plan yet; promote it first, with P.")
         return
     plan = partial(pilot_plan, context.workspace, hypothesis.id)
-
-    def save(_: None) -> None:
-        context.save_text(parent, plan_name(hypothesis), ".md", plan)
-
-    # Queued behind the writer, so that the plan has what was typed a moment ago.
-    parent.setFocus()
-    context.write(lambda: None, save, announce=False)
+    parent.setFocus()  # which saves any field being typed in
+    context.after_writes(partial(context.save_text, parent, plan_name(hypothesis), ".md", plan))

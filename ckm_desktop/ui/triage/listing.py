@@ -12,6 +12,7 @@ from ckm_desktop.triage.cards import Standing, standing
 from ckm_desktop.triage.flags import Flag, flags
 from ckm_desktop.triage.pilots import stage_of
 from ckm_desktop.ui.theme import Tone
+from ckm_desktop.ui.widgets import inputs
 from ckm_desktop.ui.widgets.basics import row
 from ckm_desktop.ui.widgets.card_list import Row, Tag
 from ckm_desktop.validation.ordering import ordered
@@ -85,9 +86,7 @@ class Filters(QWidget):
         self.status.setCurrentIndex(self.status.count() - 1)
 
     def _menu(self, name: str, entries: list[str]) -> QComboBox:
-        menu = QComboBox()
-        menu.setAccessibleName(name)
-        menu.addItems(entries)
+        menu = inputs.choice(name, entries)
         menu.currentIndexChanged.connect(self.changed)
         return menu
 

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.hypothesis import Hypothesis
+from ckm_desktop.domain.identity import known_date
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.latex import readable
 from ckm_desktop.domain.paper import SAMPLE_NOTICE, Paper
@@ -151,7 +152,7 @@ def _abstract(paper: Paper, quotations: list[str], remark: str = "") -> str:
         else:
             apart.append(f"> {quote}")
     remark = f"{remark} {SAMPLE_NOTICE * paper.sample}".strip()
-    about = f"{paper.published.year}{', withdrawn' * paper.withdrawn}"
+    about = f"{known_date(paper)[:4] or 'undated'}{', withdrawn' * paper.withdrawn}"
     return "\n\n".join(
         [
             f"{paper_link(paper.title, paper.id)} ({about})",

@@ -36,15 +36,17 @@ def label(text: str = "", role: LabelRole = "body", *, wrap: bool = False) -> QL
 
 
 class ElidedLabel(QLabel):
-    """One line of plain text that takes the room it is given and ends in "…" if that is short."""
+    """One line of plain text that takes the room it is given and has a tooltip if that is short."""
 
     def __init__(self, text: str = "", role: LabelRole = "body") -> None:
         super().__init__(text, textFormat=Qt.TextFormat.PlainText)
         self.setProperty("role", role)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.elide = Qt.TextElideMode.ElideRight
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        text = self.fontMetrics().elidedText(self.text(), self.elide, self.width())
+        self.setToolTip("" if text == self.text() else tooltip(self.text()))
         with QPainter(self) as painter:
             painter.drawText(self.rect(), self.alignment(), text)
 
@@ -110,7 +112,9 @@ def split(*parts: tuple[QWidget, int]) -> QSplitter:
 
 def page_header(title: str, *items: Item, summary: QLabel | None = None) -> QFrame:
     """A page's title, with its controls on the right."""
-    line = row(label(title, "title"), summary or STRETCH, *items)
+    heading = label(title, "title")
+    line = row(heading, summary or STRETCH, *items)
+    line.addStrut(heading.fontMetrics().height() + 2 * GAP)  # as high with no buttons as with
     line.setStretch(1, 1)
     line.insertSpacing(1, GAP)
     line.setContentsMargins(MARGIN, 14, MARGIN, 12)

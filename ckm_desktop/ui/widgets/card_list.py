@@ -140,6 +140,13 @@ class CardList(QListView):
         if position is not None:
             self._go_to(position)
 
+    def open_section(self, heading_id: Hashable) -> None:
+        """Scroll a heading to the top, and give the keyboard to its first row."""
+        if (position := self._position(heading_id)) is not None:
+            self._go_to(position + 1)
+            self.scrollTo(self._rows.index(position), QListView.ScrollHint.PositionAtTop)
+            self.setFocus()
+
     def step(self, by: int = 1) -> None:
         """Move to the next row, or with -1 to the previous one."""
         end = len(self.rows) if by > 0 else -1
@@ -188,7 +195,7 @@ class CardList(QListView):
         self._replacing = False
 
     def _shows_current(self) -> bool:
-        return self.visualRect(self.currentIndex()).intersects(self.viewport().rect())
+        return self.viewport().rect().contains(self.visualRect(self.currentIndex()))
 
     def _first_card(self, positions: Iterable[int]) -> int | None:
         return next((at for at in positions if not self.rows[at].heading), None)

@@ -44,7 +44,7 @@ class Row:
     value: Any = None  # the owner's own
 
 
-class _Type:
+class TextStyle:
     """One style of text, which remembers its measurements."""
 
     def __init__(self, font: QFont, most_lines: int = 1) -> None:
@@ -101,10 +101,10 @@ class CardPainter(QStyledItemDelegate):
         super().__init__(view)
         self._view = view
         self._rows = rows
-        self._title = _Type(theme.font(1.04, QFont.Weight.Medium), title_lines)
-        self._body = _Type(theme.font(), body_lines)
-        self._small = _Type(theme.font(0.92))
-        self._heading = _Type(theme.font(1.0, QFont.Weight.DemiBold))
+        self._title = TextStyle(theme.font(1.04, QFont.Weight.Medium), title_lines)
+        self._body = TextStyle(theme.font(), body_lines)
+        self._small = TextStyle(theme.font(0.92))
+        self._heading = TextStyle(theme.font(1.0, QFont.Weight.DemiBold))
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         row = self._rows[index.row()]

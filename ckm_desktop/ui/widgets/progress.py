@@ -1,5 +1,6 @@
 """One job's stage and progress, with its Cancel button. Hidden while there is no job."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
 from ckm_desktop.ui.jobs import RunningJob
@@ -11,6 +12,7 @@ class JobProgress(QWidget):
         super().__init__()
         self._running: RunningJob | None = None
         self.status = ElidedLabel(role="muted")
+        self.status.elide = Qt.TextElideMode.ElideMiddle  # the count and the cost come last
         self.bar = QProgressBar(textVisible=False)
         self.bar.setAccessibleName("Progress")
         self.cancel = button("Cancel", self._cancel)

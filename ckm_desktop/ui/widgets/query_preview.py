@@ -6,6 +6,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QStackedWidget
 
 from ckm_desktop.domain.errors import CkmError, SourceError
+from ckm_desktop.domain.identity import known_date
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.reading.preview import Preview, preview
@@ -77,7 +78,7 @@ class QueryPreview(QStackedWidget):
         self.bars.set_months(found.months)
         self.papers.set_rows(
             (
-                Row(p.id, p.title, meta=f"{p.published} · {p.public_id}", value=p.url)
+                Row(p.id, p.title, meta=f"{known_date(p)} · {p.public_id}", value=p.url)
                 for p in found.papers
             ),
             restart=True,
