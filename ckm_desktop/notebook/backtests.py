@@ -42,9 +42,10 @@ class BacktestStore(Store):
         self._db.insert("backtest_results", row, conflict="replace")
 
     def tokens(self, topic_id: int, *roles: Role) -> int:
+        """Of the answers that the topic used, whoever paid for them."""
         sql = (
-            "select total(input_tokens + output_tokens) from calls"
-            " where topic_id = ? and role in (select value from json_each(?))"
+            "select total(input_tokens + output_tokens) from calls where digest in (select digest"
+            " from calls where topic_id = ? and role in (select value from json_each(?)))"
         )
         return int(self._db.value(sql, topic_id, roles))
 

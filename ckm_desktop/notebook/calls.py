@@ -61,6 +61,10 @@ class CallStore(Store):
     def settle(self, call_id: int, receipt: Receipt) -> None:
         self._db.update("calls", {"id": call_id}, encode(receipt, reserved_until=None))
 
+    def note_reuse(self, call: Call) -> None:
+        """That a topic used a saved response. As a lapsed hold, it is no part of the spending."""
+        self._db.insert("calls", encode(call, cost=0.0, reserved_until=0.0))
+
     def release(self, call_id: int) -> None:
         self._db.execute("delete from calls where id = ?", call_id)
 

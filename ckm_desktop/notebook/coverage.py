@@ -30,10 +30,7 @@ class CoverageStore(Store):
         )
 
     def last_fetch(self, topic_id: int) -> Fetch | None:
-        sql = (
-            "select *, (select count(*) from topic_papers where topic_id = ?1 and gathered = day)"
-            " as new_papers from fetches where topic_id = ?1"
-        )
+        sql = "select * from fetches where topic_id = ?"
         return next(iter(self._db.select(Fetch, sql, topic_id)), None)
 
     def record_fetch(

@@ -6,7 +6,15 @@ from datetime import date
 from ckm_desktop.domain.errors import NotFoundError
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.span import Span
-from ckm_desktop.domain.verdict import SHORTLIST_SCORE, Check, Match, Novelty, Trajectory, Trial
+from ckm_desktop.domain.verdict import (
+    ANNOUNCED_WITHIN,
+    SHORTLIST_SCORE,
+    Check,
+    Match,
+    Novelty,
+    Trajectory,
+    Trial,
+)
 from ckm_desktop.notebook.database import Store, decode, encode
 
 _OF_HYPOTHESES = "hypothesis_id in (select value from json_each(?))"
@@ -41,16 +49,17 @@ class VerdictStore(Store):
         raise NotFoundError(f"Paper {paper_id} is not on H{hypothesis_id}'s shortlist.")
 
     def alerting(self, least_score: float) -> list[Match]:
-        """Later papers that the user has not answered, for their promoted and own hypotheses:
-        those that a judge confirmed, and those without a verdict that score high enough."""
+        """Later and just-announced papers that the user has not answered, for their promoted and
+        own hypotheses: those that a judge confirmed, and unjudged ones that score high enough."""
         return self._db.select(
             Match,
             "select matches.* from hypotheses join topics on topics.id = topic_id"
             " cross join matches on hypothesis_id = hypotheses.id"
             " where (status = 'promoted' or author = 'user' and status = 'new')"
             " and not trashed and kind != 'backtest'"
-            " and lead_days > 0 and confirmed is null and not dismissed"
+            " and lead_days > ? and confirmed is null and not dismissed"
             " and (outcome = 'hit' or outcome = 'waiting' and score >= ?) order by score desc",
+            -ANNOUNCED_WITHIN,
             least_score,
         )
 

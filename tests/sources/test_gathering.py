@@ -73,7 +73,7 @@ def test_an_ordinary_day_lists_one_week_and_counts_the_rest(workspace, topic, ar
     run(workspace, topic, 199)
     assert (len(arxiv_server.requests), arxiv_server.served) == (2, 9 + 1)
     assert workspace.notebook.coverage.last_fetch(topic.id) == Fetch(
-        day(199), FetchOutcome.COMPLETE, new_papers=1
+        day(199), FetchOutcome.COMPLETE
     )
 
 
