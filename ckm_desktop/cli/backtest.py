@@ -1,13 +1,12 @@
 """The backtest command."""
 
-import sys
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
 import click
 
-from ckm_desktop.cli.support import DATE, emit, json_option, terminal_job
+from ckm_desktop.cli.support import DATE, emit, json_option, require_consent, terminal_job
 from ckm_desktop.domain.backtest import DEFAULT_ARMS, PAPER_SINCE, PAPER_UNTIL, Arm, Backtest
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.topic import Source
@@ -78,12 +77,8 @@ def backtest(
     if estimate:
         return emit(expected, str(expected))
     click.echo(expected, err=True)
-    if (
-        expected.tokens
-        and not yes
-        and not (sys.stdin.isatty() and click.confirm("Run it?", err=True))
-    ):
-        raise CkmError("The backtest was not started; add --yes to accept the estimate.")
+    if expected.tokens:
+        require_consent(yes)
     return _report(workspace, run_backtest(workspace, design, terminal_job(), fresh=fresh), out)
 
 

@@ -5,15 +5,14 @@ from datetime import date
 
 import click
 
-from ckm_desktop.cli.support import DATE, emit, json_option, terminal_job
+from ckm_desktop.cli.support import DATE, emit, json_option, require_consent, terminal_job
 from ckm_desktop.cli.triage import card_text
 from ckm_desktop.domain.errors import CancelledError, CkmError
 from ckm_desktop.domain.knowledge import Window
-from ckm_desktop.domain.text import counted
+from ckm_desktop.domain.text import counted, dollars
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.metabolism.estimate import Estimate, estimate_cycle, estimate_reread
 from ckm_desktop.metabolism.reread import reread as reread_topic
-from ckm_desktop.models.ledger import dollars
 from ckm_desktop.routine.activity import recorded
 from ckm_desktop.routine.backing_up import backing_up
 from ckm_desktop.routine.demo import sample_topic
@@ -47,7 +46,7 @@ def run(name: str | None, until: date | None, due: bool, estimate: bool) -> None
     """Read what is new for one topic, or for every topic that is not paused."""
     workspace = Workspace()
     store = workspace.notebook.topics
-    topics = [store.named(name)] if name else [t for t in store.visible() if not t.paused]
+    topics = [t for t in store.visible() if not t.paused] if name is None else [store.named(name)]
     if due:
         topics = [topic for topic in due_topics(workspace) if topic in topics]
     expected = [estimate_cycle(workspace, topic, until or workspace.today()) for topic in topics]
@@ -81,8 +80,8 @@ def reread(name: str, estimate: bool, yes: bool) -> None:
     expected = estimate_reread(workspace, topic)
     if _announce(expected, only=estimate):
         return
-    if expected.cost != 0 and not yes:
-        click.confirm("Go on?", abort=True, err=True)
+    if expected.cost != 0:
+        require_consent(yes)
     with recorded(workspace, f"Read “{topic.name}” again", topic.id, job):
         windows = reread_topic(workspace, topic, job)
     _emit_windows(workspace, [(topic, window) for window in windows])

@@ -39,6 +39,7 @@ _roles = click.option(
 
 
 @click.group()
+@json_option
 def engine() -> None:
     """Choose the engine of each role, add keys and test connections."""
 

@@ -12,6 +12,7 @@ from ckm_desktop.workspace import Workspace
 
 
 @click.group()
+@json_option
 def export() -> None:
     """Export a pilot plan, citations or the whole notebook."""
 

@@ -77,6 +77,7 @@ def forecast(
 
 
 @click.group()
+@json_option
 def concept() -> None:
     """Ask about the links between concepts; merge or ban concepts."""
 

@@ -11,6 +11,7 @@ import click
 from ckm_desktop.cli.support import DATE, emit, json_option, terminal_job
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.hypothesis import Hypothesis
+from ckm_desktop.domain.identity import known_date
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.latex import readable
 from ckm_desktop.domain.paper import SAMPLE_NOTICE, Paper
@@ -150,7 +151,7 @@ def _lines(found: Insight, verdict: Judgement | None, card: Hypothesis | None) -
 
 
 def _paper_line(paper: Paper) -> str:
-    return f"{paper.public_id} {paper.title} ({paper.published.year})"
+    return f"{paper.public_id} {paper.title} ({known_date(paper)[:4] or 'undated'})"
 
 
 def _text(lines: Iterable[str]) -> str:

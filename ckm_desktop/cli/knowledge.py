@@ -38,6 +38,7 @@ def knowledge(name: str, window: int | None, changes: bool) -> None:
 
 
 @click.group()
+@json_option
 def claim() -> None:
     """Edit, pin or retract a claim. No later cycle undoes it."""
 

@@ -1,6 +1,8 @@
 """The root command. Each subcommand's module loads only when it is called."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -8,6 +10,7 @@ import click
 
 from ckm_desktop.cli.support import inert, json_option
 from ckm_desktop.domain.errors import INTERRUPTED_STATUS, CkmError
+from ckm_desktop.domain.text import one_line
 
 # The command's name, then its module in this package and its function there.
 COMMANDS = {
@@ -63,19 +66,33 @@ class _Commands(click.Group):
         command: click.Command = getattr(import_module(f"{__package__}.{module}"), function)
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _failing_in_one_line(ctx):
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _failing_in_one_line(ctx):
             return super().invoke(ctx)
-        except CkmError as error:
-            raise click.ClickException(inert(str(error))) from error
-        except click.UsageError as error:
-            print(f"Error: {error.format_message()}", file=sys.stderr)
-            ctx.exit(error.exit_code)
-        except EOFError as error:  # click would take this bug for the user's Ctrl+D
-            raise RuntimeError from error
-        except KeyboardInterrupt:
-            print("\nStopped; what was saved before is safe.", file=sys.stderr)
-            ctx.exit(INTERRUPTED_STATUS)
+
+
+@contextmanager
+def _failing_in_one_line(context: click.Context) -> Iterator[None]:
+    try:
+        yield
+    except CkmError as error:
+        raise click.ClickException(inert(str(error))) from error
+    except click.exceptions.NoArgsIsHelpError:
+        raise
+    except click.UsageError as error:
+        problem = inert(one_line(error.format_message())).removesuffix(".")
+        command = (error.ctx or context).command_path
+        print(f"Error: {problem} (see `{command} --help`).", file=sys.stderr)
+        context.exit(error.exit_code)
+    except EOFError as error:  # click would take this bug for the user's Ctrl+D
+        raise RuntimeError from error
+    except KeyboardInterrupt:
+        print("\nStopped; what was saved before is safe.", file=sys.stderr)
+        context.exit(INTERRUPTED_STATUS)
 
 
 @click.group(cls=_Commands, invoke_without_command=True)

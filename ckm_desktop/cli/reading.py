@@ -10,7 +10,7 @@ from ckm_desktop.cli.library import paper_json, paper_line
 from ckm_desktop.cli.support import DATE, emit, json_option, terminal_job
 from ckm_desktop.domain.edit import Edit
 from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.domain.paper import Paper
+from ckm_desktop.domain.paper import Paper, sample_id
 from ckm_desktop.domain.reading import Shelf
 from ckm_desktop.domain.span import Span
 from ckm_desktop.domain.text import counted
@@ -53,6 +53,7 @@ def rank(topic_name: str, start: date | None, end: date | None, limit: int) -> N
 
 
 @click.group()
+@json_option
 def paper() -> None:
     """Read, save, dismiss and annotate papers, and set a topic's rules."""
 
@@ -225,7 +226,7 @@ def _papers_in(workspace: Workspace, topic: Topic, references: tuple[str, ...]) 
     store = workspace.notebook.papers
     papers = [store.resolve(reference) for reference in references]
     if topic.kind is TopicKind.SAMPLE:
-        return [store.find(f"sample:{found.public_id}") or found for found in papers]
+        return [store.find(sample_id(found.public_id)) or found for found in papers]
     return papers
 
 

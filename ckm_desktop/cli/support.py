@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import click
 from pydantic_core import to_json
 
+from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.job import Job, Progress
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -51,6 +52,12 @@ def emit(value: object, text: str | Callable[[], str]) -> None:
         click.echo(to_json(value, inf_nan_mode="null"))
     elif shown := text if isinstance(text, str) else text():
         click.echo(inert(shown))
+
+
+def require_consent(yes: bool) -> None:
+    """Ask before spending. A script has nobody to ask, and must pass --yes."""
+    if not yes and not (sys.stdin.isatty() and click.confirm("Go on?", err=True)):
+        raise CkmError("Nothing was started; add --yes to accept the estimate.")
 
 
 def terminal_job() -> Job:

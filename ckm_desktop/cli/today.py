@@ -62,7 +62,7 @@ def _briefing_json(found: Briefing) -> dict[str, object]:
     return {
         "day": found.day,
         "alerts": [
-            {"hypothesis": a.hypothesis.id, "paper": paper(a.paper), "quote": a.match.quote}
+            {"hypothesis": a.hypothesis.label, "paper": paper(a.paper), "quote": a.match.quote}
             | topic(a.hypothesis.topic_id)
             for a in found.alerts
         ],
@@ -73,7 +73,7 @@ def _briefing_json(found: Briefing) -> dict[str, object]:
             for c in found.changes
         ],
         "hypotheses": [
-            {"id": h.id, "statement": h.card.statement, "trigger": h.card.trigger}
+            {"id": h.label, "statement": h.card.statement, "trigger": h.card.trigger}
             | topic(h.topic_id)
             for h in found.cards
         ],

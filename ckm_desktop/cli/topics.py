@@ -7,6 +7,7 @@ import click
 
 from ckm_desktop.cli.library import paper_json, paper_line
 from ckm_desktop.cli.support import DATE, emit, json_option, terminal_job
+from ckm_desktop.domain.text import counted
 from ckm_desktop.domain.topic import Schedule, Source, Topic, Variant
 from ckm_desktop.reading import topics
 from ckm_desktop.reading.adding import add_papers
@@ -121,6 +122,17 @@ def restore_topic(name: str) -> None:
     found = topics.trashed_topic(workspace, name)
     topics.restore_topic(workspace, found)
     emit(workspace.notebook.topics.get(found.id), f"Restored “{found.name}”.")
+
+
+@topic.command("empty-trash")
+@json_option
+def delete_trashed() -> None:
+    """Make a backup, then delete the topics in the trash. Their papers stay in the library."""
+    from ckm_desktop.routine.trash import empty_trash
+
+    deleted = empty_trash(Workspace(), terminal_job())
+    told = f"Made a backup and deleted {counted(deleted, 'topic')}."
+    emit({"deleted": deleted}, told if deleted else "The trash is empty.")
 
 
 @click.command()

@@ -76,6 +76,7 @@ def hypotheses(topic: str, status: str | None, trigger: str | None, high_risk: b
 
 
 @click.group()
+@json_option
 def hypothesis() -> None:
     """Add, read and triage one hypothesis."""
 
@@ -196,6 +197,7 @@ def discard(label: str, reason: str) -> None:
 
 
 @click.group()
+@json_option
 def pilot() -> None:
     """Follow promoted hypotheses to their outcome."""
 

@@ -15,6 +15,7 @@ from ckm_desktop.domain.span import DAY, Span
 from ckm_desktop.domain.text import one_line
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.domain.verdict import NOVELTY_DIMENSIONS
+from ckm_desktop.reading.adding import fetch_papers
 from ckm_desktop.validation import alerts as scoops
 from ckm_desktop.validation import record as records
 from ckm_desktop.validation import shortlist
@@ -33,7 +34,13 @@ _FILE = click.Path(path_type=Path)
 
 @click.command()
 @_hypothesis
-@click.option("--paper", "references", metavar="ID", multiple=True, help="Score just these.")
+@click.option(
+    "--paper",
+    "references",
+    metavar="ID",
+    multiple=True,
+    help="Score just these, fetching any that is new.",
+)
 @click.option("--later", is_flag=True, help="Only papers from after the hypothesis.")
 @click.option("--earlier", is_flag=True, help="Prior art, also looked for on arXiv.")
 @click.option("--limit", type=click.IntRange(1, 200), default=10, show_default=True)
@@ -47,7 +54,9 @@ def match(label: str, references: Sequence[str], later: bool, earlier: bool, lim
         raise CkmError("Give only one of --paper, --later and --earlier.")
     workspace, job = Workspace(), terminal_job()
     hypothesis = workspace.notebook.hypotheses.named(label)
-    papers = list(dict.fromkeys(map(workspace.notebook.papers.resolve, references)))
+    known = {reference: workspace.notebook.papers.find(reference) for reference in references}
+    fetched = fetch_papers(workspace, [key for key, paper in known.items() if not paper], job)
+    papers = list(dict.fromkeys([*filter(None, known.values()), *fetched]))
     workspace.vectors.ensure(job)
     if earlier:
         found = [item.match for item in prior_art(workspace, hypothesis, job, limit)]
@@ -137,6 +146,7 @@ def dismiss(label: str, reference: str) -> None:
 
 
 @click.group()
+@json_option
 def judge() -> None:
     """Give verdicts, score novelty, revise a hypothesis, or test the judges."""
 

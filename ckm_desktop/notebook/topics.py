@@ -40,7 +40,9 @@ class TopicStore(Store):
         return next((topic for topic in self.visible() if topic.name.casefold() == wanted), None)
 
     def named(self, name: str) -> Topic:
-        if topic := self.find(name):
+        """The topic of that name or, failing that, with that id."""
+        numbered = (topic for topic in self.visible() if str(topic.id) == name.strip())
+        if topic := self.find(name) or next(numbered, None):
             return topic
         raise NotFoundError(f"There is no topic named “{name}”; `ckm topic list` shows them all.")
 

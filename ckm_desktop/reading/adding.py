@@ -64,13 +64,7 @@ def fetch_papers(workspace: Workspace, references: Sequence[str], job: Job) -> l
                 f"“{shorten(one_line(reference), 80)}” is not an arXiv id, an arXiv link or a DOI; "
                 "write it as 2305.18290 or 10.1038/nature14539."
             )
-    fetched: list[Paper] = []
-    if arxiv_ids:
-        job.report("Looking up papers on arXiv")
-        fetched += workspace.sources.arxiv.by_ids(arxiv_ids, job)
-    if dois:
-        job.report("Looking up papers on OpenAlex")
-        fetched += workspace.sources.openalex().by_dois(dois, job)
+    fetched = _from_sources(workspace, arxiv_ids, dois, job)
     # A record may merge with a paper that the library knows under another DOI.
     stored = workspace.notebook.papers.many(store_papers(workspace, fetched, job))
     for record, merged in zip(fetched, stored, strict=True):
@@ -134,6 +128,24 @@ def search_source(
     job.report("Searching arXiv")
     page = workspace.sources.arxiv.top(parse_query(query), span, "relevant", limit, job)
     return workspace.notebook.papers.many(store_papers(workspace, page.papers, job))
+
+
+def _from_sources(
+    workspace: Workspace, arxiv_ids: list[str], dois: list[str], job: Job
+) -> list[Paper]:
+    fetched: list[Paper] = []
+    try:
+        if wanted := arxiv_ids:
+            job.report("Looking up papers on arXiv")
+            fetched += workspace.sources.arxiv.by_ids(wanted, job)
+        if wanted := dois:
+            job.report("Looking up papers on OpenAlex")
+            fetched += workspace.sources.openalex().by_dois(wanted, job)
+    except SourceError as error:
+        raise SourceError(
+            f"The library has no paper {wanted[0]}, and looking it up failed: {error}"
+        ) from error
+    return fetched
 
 
 def _look_up_all(

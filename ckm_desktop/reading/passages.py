@@ -9,7 +9,7 @@ from ckm_desktop.domain.fulltext import FullText
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.text import sentences
-from ckm_desktop.domain.topic import Source, Topic, TopicKind
+from ckm_desktop.domain.topic import Topic
 from ckm_desktop.models.request import estimate_tokens
 from ckm_desktop.retrieval.words import terms
 from ckm_desktop.workspace import Workspace
@@ -47,12 +47,11 @@ def chosen_passages(
     workspace: Workspace, topic: Topic, papers: Sequence[Paper], job: Job
 ) -> dict[str, list[str]]:
     """By paper id, for those with full text. Each download waits its turn at arXiv."""
-    fetch = topic.kind is TopicKind.TRACKED and topic.source is not Source.LIBRARY
     chosen = {}
     for done, paper in enumerate(papers):
-        if fetch and _worth_asking(workspace, job):
+        if topic.online and _worth_asking(workspace, job):
             job.report("Fetching full text", done, len(papers))
-        body = _full_text(workspace, paper, job, fetch=fetch)
+        body = _full_text(workspace, paper, job, fetch=topic.online)
         if passages := choose_passages(body, paper, topic.name):
             chosen[paper.id] = passages
     return chosen
