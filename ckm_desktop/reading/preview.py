@@ -7,6 +7,7 @@ from datetime import date
 from dateutil.relativedelta import relativedelta
 
 from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.months import month_of
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.query import parse_query
 from ckm_desktop.domain.span import DAY, EARLIEST, Span
@@ -79,7 +80,7 @@ def _months(starts: list[date], days: Counter[date], total: int) -> list[Month]:
     earlier = Span(starts[0], max(starts[0], min(days, default=starts[0]) - DAY))
     months = []
     for start in starts:
-        month = Span(start, start + relativedelta(months=1) - DAY)
+        month = month_of(start)
         shared_days = max(Span(start, min(month.end, earlier.end)).days, 0)
         guess = unlisted * shared_days / earlier.days
         listed = sum(number for day, number in days.items() if day in month)

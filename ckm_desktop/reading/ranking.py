@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from ckm_desktop.retrieval.embedders import Matrix
     from ckm_desktop.retrieval.interest import Interest
 
-__all__ = ["Ranked", "rank_library", "rank_papers"]
-
 
 def rank_library(workspace: Workspace, topic: Topic, span: Span, job: Job) -> list[Ranked]:
     """The library's papers of a span, gathered by the topic or not."""

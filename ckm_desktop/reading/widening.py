@@ -5,11 +5,11 @@ for its most relevant answers to a long list of their phrases.
 """
 
 import hashlib
-from calendar import monthrange
 from collections.abc import Iterator
 from datetime import date, timedelta
 
 from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.months import month_of
 from ckm_desktop.domain.reading import Vote, Widening
 from ckm_desktop.domain.span import DAY, Span
 from ckm_desktop.domain.topic import Source, Topic
@@ -54,18 +54,14 @@ def gather_similar(
 def _months(span: Span) -> Iterator[Span]:
     start = span.start
     while start <= span.end:
-        end = min(_month_of(start).end, span.end)
+        end = min(month_of(start).end, span.end)
         yield Span(start, end)
         start = end + DAY
 
 
-def _month_of(day: date) -> Span:
-    return Span(day.replace(day=1), day.replace(day=monthrange(day.year, day.month)[1]))
-
-
 def _room(workspace: Workspace, topic: Topic, span: Span, monthly: int) -> int:
     """What is left of the month's papers, which are released day by day."""
-    month, gathered = _month_of(span.end), workspace.notebook.reading.gathered_ids
+    month, gathered = month_of(span.end), workspace.notebook.reading.gathered_ids
     elapsed = Span(max(month.start, topic.since), span.end)
     share = monthly * elapsed.days // month.days
     return min(share - len(gathered(topic.id, elapsed)), monthly - len(gathered(topic.id, month)))

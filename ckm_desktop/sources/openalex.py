@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from urllib.parse import urlencode
 
-from dateutil.relativedelta import relativedelta
 from pydantic import BaseModel, ValidationError
 
 from ckm_desktop.domain import identifiers
 from ckm_desktop.domain.errors import SourceError
 from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.months import arxiv_month
 from ckm_desktop.domain.paper import DatePrecision, Paper, paper_key
 from ckm_desktop.domain.query import Query, for_openalex
 from ckm_desktop.domain.span import Span
@@ -176,11 +176,7 @@ def _first_version_date(
     """
     if not arxiv_id:
         return listed, "day"
-    digits = arxiv_id.rpartition("/")[2]
-    year, month = int(digits[:2]), int(digits[2:4])
-    last = date(year + (1900 if year > 90 else 2000), 1, 1) + relativedelta(
-        months=month - 1, day=31
-    )
-    if preprint and listed + relativedelta(day=31) == last and listed != date(last.year, 1, 1):
+    month = arxiv_month(arxiv_id)
+    if preprint and listed in month and listed != date(listed.year, 1, 1):
         return listed, "day"
-    return last, "month"
+    return month.end, "month"

@@ -12,8 +12,9 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from ckm_desktop.domain import identifiers
+from ckm_desktop.domain.months import month_of
 from ckm_desktop.domain.paper import Paper, paper_key
-from ckm_desktop.reading.formats.dates import Dated, first_version_date, month_end, read_date
+from ckm_desktop.reading.formats.dates import Dated, first_version_date, read_date
 from ckm_desktop.reading.formats.entry import (
     NO_TITLE,
     TOO_DEEP,
@@ -138,9 +139,9 @@ def _date(line: _Line, arxiv_id: str | None, today: date) -> Dated:
     if line.date_precision == "unknown":
         day, precision = today, "unknown"
     elif line.date_precision == "year" and precision != "unknown":
-        day, precision = month_end(day.year, 12), "year"
+        day, precision = date(day.year, 12, 31), "year"
     elif line.date_precision == "month" and precision == "day":
-        day, precision = month_end(day.year, day.month), "month"
+        day, precision = month_of(day).end, "month"
     if arxiv_id and precision in ("year", "unknown"):
         return first_version_date(text, arxiv_id)
     return day, precision

@@ -1,11 +1,11 @@
 """Dates as bibliographies and spreadsheets spell them."""
 
-import calendar
 import re
 from collections.abc import Iterable
 from datetime import date, timedelta
 from functools import lru_cache
 
+from ckm_desktop.domain.months import arxiv_month, month_of
 from ckm_desktop.domain.paper import DatePrecision
 
 Dated = tuple[date, DatePrecision]
@@ -19,10 +19,6 @@ _YEAR_LAST = re.compile(r"\s*(\d\d?)([-/.])(\d\d?)\2\d\d")
 _SPREADSHEET_DAYS = re.compile(r"([1-5]\d{4})(?:[.,]\d+)?")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _HELD_BY_ARXIV = timedelta(days=7)  # a paper sent late in one month is numbered in the next
-
-
-def month_end(year: int, month: int) -> date:
-    return date(year, month, calendar.monthrange(year, month)[1])
 
 
 def with_year(text: str, year: str) -> str:
@@ -57,14 +53,11 @@ def read_date(text: str, day_first: bool | None = None) -> Dated | None:
 
 def first_version_date(text: str, arxiv_id: str) -> Dated:
     """Bibliographies often date a revision or a journal copy; an arXiv id tells the first month."""
-    digits = arxiv_id.rpartition("/")[2]
-    year, month = int(digits[:2]), min(max(int(digits[2:4]), 1), 12)
-    first = date(year + (1900 if year > 90 and "/" in arxiv_id else 2000), month, 1)
-    last = month_end(first.year, month)
+    month = arxiv_month(arxiv_id)
     for day, precision in _readings(text):
-        if precision == "day" and first - _HELD_BY_ARXIV <= day <= last:
+        if precision == "day" and month.start - _HELD_BY_ARXIV <= day <= month.end:
             return day, precision
-    return last, "month"
+    return month.end, "month"
 
 
 @lru_cache(maxsize=4096)
@@ -94,5 +87,5 @@ def _readings(text: str) -> tuple[Dated, ...]:
 def _dated(year: int, month: int = 0, day: int = 0) -> Dated:
     if not 1 <= month <= 12:
         return date(year, 12, 31), "year"
-    last = month_end(year, month)
+    last = month_of(date(year, month, 1)).end
     return (last.replace(day=day), "day") if 1 <= day <= last.day else (last, "month")
