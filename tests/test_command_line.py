@@ -74,6 +74,12 @@ def test_an_empty_name_does_not_run_every_topic(ckm, topic):
     assert "no topic named" in ckm.error("run", "")
 
 
+def test_topics_that_fail_for_one_cause_share_one_sentence(ckm):
+    for name in ("first", "second"):
+        ckm.json("topic", "add", name)
+    assert ckm.error("run").startswith("Error: “first”, “second”: arXiv cannot be reached;")
+
+
 def test_a_hypothesis_has_one_id_everywhere(ckm, notebook, topic):
     add_hypothesis(notebook, topic, generated=date.today())
     [listed], [today] = ckm.json("hypotheses", topic.name), ckm.json("today")["hypotheses"]

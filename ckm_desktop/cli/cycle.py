@@ -1,5 +1,6 @@
 """`ckm demo`, `ckm run` and `ckm reread`."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
 
@@ -52,7 +53,7 @@ def run(name: str | None, until: date | None, due: bool, estimate: bool) -> None
     expected = [estimate_cycle(workspace, topic, until or workspace.today()) for topic in topics]
     if _announce(sum(expected, Estimate()), only=estimate):
         return
-    ran, failures = [], []
+    ran, failed = [], defaultdict[str, list[str]](list)  # topics, by the cause
     with backing_up(workspace, terminal_job()):
         for topic in topics:
             try:
@@ -62,9 +63,12 @@ def run(name: str | None, until: date | None, due: bool, estimate: bool) -> None
                 raise
             except CkmError as error:
                 # One topic's failure must not keep cron from the others.
-                failures.append(str(error) if name else f"{topic.name}: {error}")
-    if failures:
-        raise CkmError("\n".join(failures))
+                failed[str(error)].append(f"“{topic.name}”")
+    if failed:
+        lines = (why if name else f"{', '.join(names)}: {why}" for why, names in failed.items())
+        raise CkmError("\n".join(lines))
+    if not store.visible():
+        click.echo("There are no topics yet; add one with `ckm topic add NAME`.", err=True)
     _emit_windows(workspace, ran)
 
 
