@@ -62,10 +62,11 @@ class ConceptEdits:
 
     @classmethod
     def of(cls, edits: list[ConceptEdit]) -> "ConceptEdits":
-        merged = {edit.key: edit.into_key for edit in edits if edit.into_key}
-        for key in merged:
-            while merged[key] in merged and merged[key] != key:
-                merged[key] = merged[merged[key]]
+        merged: dict[str, str] = {}
+        for edit in edits:
+            if edit.into_key and (stays := merged.get(edit.into_key, edit.into_key)) != edit.key:
+                merged = {key: stays if into == edit.key else into for key, into in merged.items()}
+                merged[edit.key] = stays
         names = [name for edit in edits if edit.into_name for name in (edit.name, edit.into_name)]
         return cls(frozenset(e.key for e in edits if not e.into_key), merged, tuple(names))
 

@@ -17,7 +17,7 @@ def merge(workspace: Workspace, name: str, into: str) -> Edit:
     """Papers that name the first count as naming the second."""
     (key, name), (into_key, into) = _known(workspace, name), _known(workspace, into)
     edits = workspace.notebook.concepts.edits()
-    if key in (into_key, edits.merged.get(into_key)):
+    if edits.merged.get(key, key) == edits.merged.get(into_key, into_key):
         raise CkmError(f"“{name}” and “{into}” are already one concept; choose two different ones.")
     if into_key in edits.banned:
         raise CkmError(f"“{into}” is banned; restore it before merging anything into it.")

@@ -8,7 +8,7 @@ from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.query import parse_query
 from ckm_desktop.domain.span import DAY, Span
-from ckm_desktop.domain.topic import Source, Topic, TopicKind
+from ckm_desktop.domain.topic import Topic, TopicKind
 from ckm_desktop.reading.adding import search_source
 from ckm_desktop.workspace import Workspace
 
@@ -26,7 +26,7 @@ def paper_ids(workspace: Workspace, topic: Topic | None, span: Span) -> list[str
 
 
 def can_fetch_history(topic: Topic | None) -> bool:
-    return bool(topic and topic.kind is TopicKind.TRACKED and topic.source is not Source.LIBRARY)
+    return bool(topic and topic.online)
 
 
 def fetch_history(workspace: Workspace, topic: Topic | None, job: Job) -> int:

@@ -73,13 +73,14 @@ def _settled(waiting: list[Issued], papers: list[Paper]) -> list[Issued]:
         # One at a time, as fits of different dates may give a form to different concepts.
         return set(scan.document_at(Vocabulary((concept,)).mentions(scan).start).tolist())
 
-    settled = []
+    settled, reached = [], max(paper.earliest for paper in papers)
     for issued in waiting:
         pair = issued.forecast.subject, issued.forecast.object
         both = (papers[row] for row in sorted(naming(pair[0]) & naming(pair[1])))
-        if first := next((p for p in both if issued.as_of < p.published <= issued.due), None):
+        in_time = (p for p in both if issued.as_of < p.earliest and p.published <= issued.due)
+        if first := next(in_time, None):
             evidence = tuple(quotes(first, pair))
             settled.append(replace(issued, outcome=Outcome.LINKED, evidence=evidence))
-        elif papers[-1].published > issued.due:  # until then, the library may just be behind
+        elif reached > issued.due:  # until then, the library may just be behind
             settled.append(replace(issued, outcome=Outcome.MISSED))
     return settled

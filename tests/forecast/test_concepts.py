@@ -127,6 +127,12 @@ def test_bans_and_merges_may_name_a_concept_by_its_acronym():
     assert learnt(*texts, edits=edits) == {"low-rank adaptation (LoRA)": 6}
 
 
+def test_a_circle_of_merges_ends_at_one_concept():
+    """Undoing in the window what a command has changed since can leave one."""
+    edits = ConceptEdits.of([ConceptEdit(a, a, b, b) for a, b in ("xa", "ab", "ba")])
+    assert len({edits.merged.get(key, key) for key in "xab"}) == 1
+
+
 def test_find_gives_the_longest_names_in_reading_order():
     vocabulary = Vocabulary(tuple(map(concept, ["reward model", "process reward model", "PPO"])))
     found = vocabulary.find(["PPO needs Process Reward Models, and PPO is slow.", "", "\0 $x$"])

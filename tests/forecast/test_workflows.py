@@ -85,6 +85,13 @@ def test_later_papers_settle_forecasts(workspace, notebook):
         settle(workspace, topic, workspace.today(), Job())
         return notebook.forecasts.of(topic.id)
 
+    text = f"We combine {first.subject.name} with {first.object.name}."
+    for day, precision in (("2023-12-31", "year"), ("2024-09-01", "unknown")):
+        fields = {"id": f"local:{precision}", "arxiv_id": None, "precision": precision}
+        notebook.papers.add([paper(0, f"An old clinic, {precision}", text, day, **fields)])
+    settle(workspace, topic, workspace.today(), Job())
+    assert {issued.outcome for issued in notebook.forecasts.of(topic.id)} == {Outcome.OPEN}
+
     record = publish(901, first, "2024-06-30")
     assert [issued.outcome for issued in record[:2]] == [Outcome.LINKED, Outcome.OPEN]
     assert record[0].evidence[0].paper_id == "2401.00901"
@@ -143,6 +150,12 @@ def test_merging_banning_and_restoring(ckm, topic):
     for edit in ckm.json("concept", "edits"):
         ckm.json("concept", "restore", edit["name"])
     assert counts() == before
+
+
+def test_merges_cannot_go_round_in_a_circle(ckm, topic):
+    ckm.json("concept", "merge", "lithium", "ketamine")
+    ckm.json("concept", "merge", "ketamine", "metformin")
+    assert "already one concept" in ckm.error("concept", "merge", "ketamine", "lithium")
 
 
 @pytest.mark.parametrize(
