@@ -33,4 +33,3 @@ class Fetch:
     day: date
     outcome: FetchOutcome
     problem: str = ""  # one sentence, unless complete
-    new_papers: int = 0  # gathered that day

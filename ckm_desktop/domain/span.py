@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from ckm_desktop.domain.errors import CkmError
+
 DAY = timedelta(days=1)
 EARLIEST = date(1900, 1, 1)  # for “ever” in a query, since sources reject `date.min`
 
@@ -23,3 +25,8 @@ class Span:
 
     def __str__(self) -> str:
         return str(self.end) if self.start == self.end else f"{self.start} to {self.end}"
+
+
+def refuse_future(day: date, today: date) -> None:
+    if day > today:
+        raise CkmError(f"{day} is in the future; choose today or an earlier day.")

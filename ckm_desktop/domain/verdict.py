@@ -27,7 +27,7 @@ class Judgement:
     score: float | None  # None when the judge gave no usable answer
     reasoning: str
     model: str
-    same_family: bool = False  # as the model that generates
+    same_family: bool = False  # as the hypothesis's author
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -49,7 +49,14 @@ class Match:
         return self.lead_days <= 0
 
     @property
+    def could_scoop(self) -> bool:
+        """Whether it may have been announced after the hypothesis was made."""
+        return self.lead_days > -ANNOUNCED_WITHIN
+
+    @property
     def timing(self) -> str:
+        if self.lead_days == 0:
+            return "Not known to be later than the hypothesis"
         if self.earlier:
             return "Published before the hypothesis"
         return f"Published {counted(self.lead_days, 'day')} after the hypothesis"
@@ -59,6 +66,10 @@ class Match:
         return self.score >= SHORTLIST_SCORE
 
     @property
+    def notable(self) -> bool:
+        return self.worth_a_look or self.confirmed is not None
+
+    @property
     def waiting(self) -> bool:
         return self.worth_a_look and self.outcome is Outcome.WAITING
 
@@ -66,7 +77,7 @@ class Match:
     def failed(self) -> bool:
         """Whether it lacks a verdict because a judge gave no usable answer."""
         said = self.final or self.prefilter
-        return said is not None and said.score is None
+        return said is not None and said.score is None and self.confirmed is None
 
     @property
     def judgement(self) -> Judgement | None:

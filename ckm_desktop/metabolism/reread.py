@@ -10,6 +10,7 @@ from ckm_desktop.metabolism.cycle import topic_lock
 from ckm_desktop.metabolism.engines import generator_for, reader_for
 from ckm_desktop.metabolism.files import sync_files
 from ckm_desktop.metabolism.step import History, Metabolism, Outcome, publish
+from ckm_desktop.notebook import Notebook
 from ckm_desktop.workspace import Workspace
 
 
@@ -21,7 +22,7 @@ def reread(workspace: Workspace, topic: Topic, job: Job) -> list[Window]:
         with notebook.transaction():
             notebook.knowledge.supersede_untouched(topic.id)
             for hypothesis in notebook.hypotheses.of_topic(topic.id):
-                if _is_replaceable(hypothesis):
+                if _is_replaceable(notebook, hypothesis):
                     notebook.hypotheses.set_triage(hypothesis.id, Status.SUPERSEDED, Triage())
             for outcome in outcomes:
                 publish(notebook, topic, outcome)
@@ -39,7 +40,9 @@ def _outcomes(workspace: Workspace, topic: Topic, job: Job) -> list[Outcome]:
     history = History(
         Knowledge(),
         (),
-        tuple(h for h in notebook.hypotheses.of_topic(topic.id) if not _is_replaceable(h)),
+        tuple(
+            h for h in notebook.hypotheses.of_topic(topic.id) if not _is_replaceable(notebook, h)
+        ),
         notebook.knowledge.next_number(topic.id),
     )
     outcomes = []
@@ -62,7 +65,8 @@ def _as_of(claim: Claim, window: Window) -> Claim:
     return replace(claim, evidence=tuple(e for e in claim.evidence if e.window <= window.number))
 
 
-def _is_replaceable(hypothesis: Hypothesis) -> bool:
-    """A cycle's card that the user has not begun to triage."""
+def _is_replaceable(notebook: Notebook, hypothesis: Hypothesis) -> bool:
+    """A cycle's card that the user has neither begun to triage nor given a verdict on."""
     untouched = hypothesis.status is Status.NEW and hypothesis.triage == Triage()
-    return untouched and hypothesis.window is not None
+    judged = any(m.confirmed is not None for m in notebook.verdicts.matches([hypothesis.id]))
+    return untouched and not judged and hypothesis.window is not None

@@ -66,7 +66,10 @@ class Ledger:
         try:
             if abandoned := _unanswered.get(key):
                 finishes(abandoned, job, ABANDONED_SECONDS)
-            yield self.notebook.calls.saved_response(digest)
+            saved = self.notebook.calls.saved_response(digest)
+            if saved is not None:
+                self.notebook.calls.note_reuse(self._call(digest))
+            yield saved
         finally:
             _asking.discard(key)
 
@@ -75,7 +78,7 @@ class Ledger:
     ) -> Future[Outcome[T]]:
         """Make a call that costs at most so much. It is saved even if nobody waits for it."""
         calls, budget = self.notebook.calls, self.notebook.preferences.settings().monthly_budget
-        entry = Call(digest, self.topic_id, self.role, self.choice.model, self.today())
+        entry = self._call(digest)
         call_id = calls.reserve(entry, most, budget, seconds)
         if call_id is None:
             raise BudgetError(
@@ -98,3 +101,6 @@ class Ledger:
         future = _unanswered[key] = in_background(call_and_save)
         future.add_done_callback(lambda _: _unanswered.pop(key, None))
         return future
+
+    def _call(self, digest: str) -> Call:
+        return Call(digest, self.topic_id, self.role, self.choice.model, self.today())

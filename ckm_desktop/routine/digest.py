@@ -32,7 +32,8 @@ def facts(briefing: Briefing, topic_id: int, *others: object) -> str:
 
 
 def alert_blocks(alert: Alert, link: Link) -> Iterator[str]:
-    yield f"A later paper overlaps {alert.hypothesis.label}. {as_text(alert.match.verdict)}."
+    which = "new" if alert.match.earlier else "later"
+    yield f"A {which} paper overlaps {alert.hypothesis.label}. {as_text(alert.match.verdict)}."
     yield _quotation(alert.match.quote, alert.paper, link)
 
 

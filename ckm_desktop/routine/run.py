@@ -2,9 +2,10 @@
 
 from datetime import date
 
-from ckm_desktop.domain.errors import CkmError, ModelError, SourceError
+from ckm_desktop.domain.errors import ModelError, SourceError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.knowledge import Window
+from ckm_desktop.domain.span import refuse_future
 from ckm_desktop.domain.topic import Topic, TopicKind
 from ckm_desktop.forecast.settling import settle
 from ckm_desktop.metabolism.cycle import run_cycle, topic_lock
@@ -20,8 +21,7 @@ def run_topic(
     workspace: Workspace, topic: Topic, job: Job, until: date | None = None
 ) -> list[Window]:
     today = workspace.today()
-    if until and until > today:
-        raise CkmError(f"{until} is in the future; choose today or an earlier day.")
+    refuse_future(until or today, today)
     until = min(until or today, demo.UNTIL if topic.kind is TopicKind.SAMPLE else today)
     notebook = workspace.notebook
     with (

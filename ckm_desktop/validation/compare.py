@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from ckm_desktop.domain.hypothesis import Status
+from ckm_desktop.domain.hypothesis import PilotStage, Status
 from ckm_desktop.domain.knowledge import ClaimKind
 from ckm_desktop.domain.span import DAY, Span
 from ckm_desktop.domain.topic import Topic, TopicKind
@@ -13,7 +13,7 @@ from ckm_desktop.domain.verdict import Trajectory
 from ckm_desktop.validation import drift
 from ckm_desktop.validation.report import MISSING, document, figure, table
 from ckm_desktop.validation.statistics import Rate
-from ckm_desktop.validation.tally import results, tally
+from ckm_desktop.validation.tally import on_record, results, tally
 from ckm_desktop.workspace import Workspace
 
 GROWTH_DAYS = 90
@@ -56,13 +56,14 @@ def prospects(workspace: Workspace, topic: Topic) -> Prospects:
     notebook = workspace.notebook
     knowledge = notebook.knowledge.state(topic.id)
     answered = {claim.answers for claim in knowledge.standing}
-    hypotheses = notebook.hypotheses.of_topic(topic.id)
+    hypotheses = on_record(notebook, topic.id)
     fared = list(zip(hypotheses, results(notebook, hypotheses), strict=True))
+    current = [(h, result) for h, result in fared if h.status is not Status.SUPERSEDED]
     surviving = sum(
         hypothesis.status is not Status.DISCARDED
-        and hypothesis.triage.pilot_stage not in ("refuted", "abandoned")
+        and hypothesis.triage.pilot_stage not in (PilotStage.REFUTED, PilotStage.ABANDONED)
         and not (result.earlier and result.earlier.hit)
-        for hypothesis, result in fared
+        for hypothesis, result in current
     )
     promoted = [h for h in hypotheses if h.status is Status.PROMOTED]
     papers_per_month, growth = _growth(workspace, topic)
@@ -76,7 +77,7 @@ def prospects(workspace: Workspace, topic: Topic) -> Prospects:
         contradictions=len(knowledge.conflicts()),
         drift=notebook.verdicts.trajectories().get(topic.id),
         promoted=len(promoted),
-        surviving=Rate(surviving, len(hypotheses)),
+        surviving=Rate(surviving, len(current)),
         already_published=tally(result.earlier for _, result in fared).hit_rate,
         live_hits=tally(r.later for h, r in fared if not h.retrospective).hit_rate,
         retrospective_hits=tally(r.later for h, r in fared if h.retrospective).hit_rate,
@@ -93,7 +94,8 @@ def comparison_table(compared: Sequence[Prospects]) -> str:
         f"Growth compares a topic's last {GROWTH_DAYS} days of papers with the {GROWTH_DAYS} "
         "before, or the two halves of a shorter history. A hypothesis survives unless it is "
         "discarded, already published, refuted or abandoned. “Already published” counts verdicts "
-        "among the hypotheses whose prior art was looked for. High drift is harder to predict.",
+        "among the hypotheses whose prior art was looked for, and like the hits it is blank "
+        "until there is a verdict. High drift is harder to predict.",
     )
 
 

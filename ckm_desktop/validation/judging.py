@@ -9,6 +9,7 @@ from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import Role
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.domain.verdict import Judgement, Match, Outcome
+from ckm_desktop.models.catalogue import family
 from ckm_desktop.models.language_model import LanguageModel, may_share_own_words
 from ckm_desktop.validation.judges import confirm, paper_material, screen
 from ckm_desktop.validation.shortlist import SHORTLIST_LENGTH, Listed, listed
@@ -21,6 +22,20 @@ PRIVATE_NOTICE = (
 
 def may_read(workspace: Workspace, model: LanguageModel, hypothesis: Hypothesis) -> bool:
     return hypothesis.author != USER_AUTHOR or may_share_own_words(model, workspace.settings)
+
+
+def judgeable(workspace: Workspace, matches: Iterable[Match]) -> list[Match]:
+    """Those that a judge is set for, may read and has yet to see."""
+    prefilter, judge = workspace.model(Role.PREFILTER), workspace.model(Role.JUDGE)
+    return [
+        item.match
+        for item in listed(workspace, matches if prefilter or judge else ())
+        if _unjudged(item)
+        and any(
+            model and may_read(workspace, model, item.hypothesis)
+            for model in (None if item.match.prefilter else prefilter, judge)
+        )
+    ]
 
 
 def judge_matches(
@@ -115,9 +130,7 @@ def _save(
     items: Sequence[Listed],
     judgements: Sequence[Judgement],
 ) -> None:
-    generator = workspace.model(Role.GENERATE)
-    related = generator is not None and generator.family == model.family
     with workspace.notebook.transaction():
         for item, judgement in zip(items, judgements, strict=True):
-            said = replace(judgement, same_family=related)
+            said = replace(judgement, same_family=family(item.hypothesis.author) == model.family)
             workspace.notebook.verdicts.update(item.match, **{stage: said})

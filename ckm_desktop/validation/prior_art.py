@@ -42,11 +42,12 @@ def prior_art(
 def _ask_arxiv(
     workspace: Workspace, hypothesis: Hypothesis, span: Span, job: Job
 ) -> list[Paper] | None:
-    """None if arXiv did not answer, so that it is asked again next time."""
+    """None if arXiv did not answer or may not be asked yet, so that it is asked next time."""
     topic = workspace.notebook.topics.get(hypothesis.topic_id)
-    private = hypothesis.author == USER_AUTHOR and not workspace.settings.share_own_words
-    if not topic.online or private:
+    if not topic.online:
         return []
+    if hypothesis.author == USER_AUTHOR and not workspace.settings.share_own_words:
+        return None
     from ckm_desktop.reading.adding import search_source
     from ckm_desktop.retrieval.matching import key_words
 

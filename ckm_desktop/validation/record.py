@@ -9,9 +9,9 @@ from ckm_desktop.domain.topic import Topic
 from ckm_desktop.domain.verdict import Trajectory
 from ckm_desktop.validation import charts, drift
 from ckm_desktop.validation.report import Report, document, figure, table
-from ckm_desktop.validation.shortlist import Listed, listed
+from ckm_desktop.validation.shortlist import Listed, listed, notable_matches
 from ckm_desktop.validation.statistics import Rate
-from ckm_desktop.validation.tally import Result, Tally, results, tally
+from ckm_desktop.validation.tally import Result, Tally, on_record, results, tally
 from ckm_desktop.validation.triggers import PRIOR_NOTICE, TRIAL_DAYS, trigger_rates
 from ckm_desktop.workspace import Workspace
 
@@ -42,6 +42,7 @@ _ROWS: dict[str, Callable[[Column], object]] = {
     "Hits confirmed by you": lambda c: c.later.user_hits,
     "Judge's verdicts that you overruled": lambda c: c.later.overruled,
     "Later papers waiting for a verdict": lambda c: c.later.waiting,
+    "Earlier papers waiting for a verdict": lambda c: c.earlier.waiting,
     "Coverage (topics with a hit)": lambda c: c.coverage.fraction,
     "Lead time in days, mean": lambda c: figure(c.later.mean_lead_days, ".0f"),
     "Lead time in days, median": lambda c: figure(c.later.median_lead_days, ".0f"),
@@ -53,7 +54,7 @@ _ROWS: dict[str, Callable[[Column], object]] = {
 
 def track_record(workspace: Workspace, topics: Sequence[Topic]) -> TrackRecord:
     notebook = workspace.notebook
-    by_topic = [notebook.hypotheses.of_topic(topic.id) for topic in topics]
+    by_topic = [on_record(notebook, topic.id) for topic in topics]
 
     def column(retrospective: bool) -> Column:
         groups = [
@@ -62,10 +63,11 @@ def track_record(workspace: Workspace, topics: Sequence[Topic]) -> TrackRecord:
         ]
         every = [result for group in groups for result in group]
         covered = [any(result.later.hit for result in group) for group in groups if group]
+        later = tally(result.later for result in every)
         return Column(
-            later=tally(result.later for result in every),
+            later=later,
             earlier=tally(result.earlier for result in every),
-            coverage=Rate(sum(covered), len(covered)),
+            coverage=Rate(sum(covered), len(covered)) if later.hit_rate.trials else Rate(),
             results=every,
         )
 
@@ -74,10 +76,8 @@ def track_record(workspace: Workspace, topics: Sequence[Topic]) -> TrackRecord:
 
 def shortlisted(workspace: Workspace, topics: Sequence[Topic]) -> list[Listed]:
     """The pairs that are worth a look or have a verdict, closest first."""
-    notebook = workspace.notebook
-    ids = (h.id for topic in topics for h in notebook.hypotheses.of_topic(topic.id))
-    matches = notebook.verdicts.matches(ids)
-    return listed(workspace, (m for m in matches if m.worth_a_look or m.confirmed is not None))
+    hypotheses = (h for topic in topics for h in on_record(workspace.notebook, topic.id))
+    return listed(workspace, notable_matches(workspace, hypotheses))
 
 
 def record_report(record: TrackRecord) -> Report:
@@ -94,6 +94,7 @@ def record_report(record: TrackRecord) -> Report:
             ("", *columns), ((name, *map(cell, columns.values())) for name, cell in _ROWS.items())
         ),
         "Only a judge or you can declare a hit, and a hypothesis without one is pending. "
+        "Rates appear with the first verdict. "
         "A retrospective one was made for a past date, so its author may have known what followed.",
         SAME_FAMILY_NOTICE * related,
     )

@@ -1,5 +1,6 @@
 """What a report is made of. The window draws it, and the command line prints or saves it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -41,10 +42,15 @@ def document(*blocks: str) -> str:
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Cells are plain text."""
-    lines = [[escape_markdown(str(cell)) for cell in row] for row in (headings, *rows)]
+    lines = [[_cell(cell) for cell in row] for row in (headings, *rows)]
     widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+
+
+def _cell(value: object) -> str:
+    """A leading plus begins no list in a cell, and a terminal would show its escape."""
+    return re.sub(r"^\\\+", "+", escape_markdown(str(value)))
 
 
 def figure(value: float | None, pattern: str = ".2f") -> str:

@@ -48,7 +48,7 @@ def score_papers(
     """Each hypothesis's closest papers by the matcher. Nothing is stored."""
     from ckm_desktop.retrieval.matching import matcher_embedder, overlaps
 
-    published = {paper.id: paper.published for paper in papers}
+    by_id = {paper.id: paper for paper in papers}
     cards = [hypothesis.card for hypothesis in hypotheses]
     embedder = matcher_embedder(workspace.settings.embedder)
     found = workspace.compute.run(job, overlaps, cards, papers, embedder, limit)
@@ -57,7 +57,7 @@ def score_papers(
             Match(
                 hypothesis_id=hypothesis.id,
                 paper_id=overlap.paper_id,
-                lead_days=(published[overlap.paper_id] - hypothesis.generated).days,
+                lead_days=by_id[overlap.paper_id].days_after(hypothesis.generated),
                 score=overlap.score,
                 quote=overlap.quote,
             )
@@ -124,6 +124,20 @@ def with_verdicts(workspace: Workspace, matches: Sequence[Match]) -> list[Match]
         replace(said.get((m.hypothesis_id, m.paper_id), m), score=m.score, quote=m.quote)
         for m in matches
     ]
+
+
+def redate(workspace: Workspace, hypotheses: Iterable[Hypothesis]) -> None:
+    """A matched paper's date changes when its preprint, or a finer date, turns up."""
+    verdicts = workspace.notebook.verdicts
+    for item in listed(workspace, notable_matches(workspace, hypotheses)):
+        if (lead := item.paper.days_after(item.hypothesis.generated)) != item.match.lead_days:
+            verdicts.update(item.match, lead_days=lead)
+
+
+def notable_matches(workspace: Workspace, hypotheses: Iterable[Hypothesis]) -> list[Match]:
+    """Closest first."""
+    found = workspace.notebook.verdicts.matches(h.id for h in hypotheses)
+    return [match for match in found if match.notable]
 
 
 def overrule(workspace: Workspace, match: Match, confirmed: bool | None) -> Edit:

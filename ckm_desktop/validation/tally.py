@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
 
-from ckm_desktop.domain.hypothesis import Hypothesis, Trigger
+from ckm_desktop.domain.hypothesis import Hypothesis, Status, Trigger
 from ckm_desktop.domain.verdict import Match, Novelty, Outcome
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.validation.statistics import Rate
@@ -17,6 +17,7 @@ class Showing:
 
     judge_hit: bool = False  # and not overruled
     user_hit: bool = False
+    verdicts: int = 0
     overruled: int = 0
     waiting: int = 0
     failed: int = 0  # judgements with no usable answer
@@ -28,6 +29,11 @@ class Showing:
     @property
     def hit(self) -> bool:
         return self.judge_hit or self.user_hit
+
+    @property
+    def missing(self) -> bool:
+        """Whether a failed judgement leaves it open that there was a hit."""
+        return self.failed > 0 and not self.hit
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +49,7 @@ class Result:
 @dataclass(frozen=True, slots=True)
 class Tally:
     hypotheses: int
-    hit_rate: Rate
+    hit_rate: Rate  # with no trials until there is a verdict
     judge_hits: int
     user_hits: int
     overruled: int
@@ -53,6 +59,12 @@ class Tally:
     median_lead_days: float | None
     best_score: float | None  # the mean, as is the next
     best_match: float | None
+
+
+def on_record(notebook: Notebook, topic_id: int) -> list[Hypothesis]:
+    """Reading a topic again replaces its cards, but cannot take back a live prediction."""
+    every = notebook.hypotheses.of_topic(topic_id, superseded=True)
+    return [h for h in every if h.status is not Status.SUPERSEDED or not h.retrospective]
 
 
 def results(notebook: Notebook, hypotheses: Sequence[Hypothesis]) -> list[Result]:
@@ -77,9 +89,10 @@ def results(notebook: Notebook, hypotheses: Sequence[Hypothesis]) -> list[Result
 def tally(showings: Iterable[Showing | None]) -> Tally:
     known = [showing for showing in showings if showing]
     leads = [showing.lead_days for showing in known if showing.lead_days is not None]
+    graded = [s for s in known if not s.missing] if any(s.verdicts for s in known) else []
     return Tally(
         hypotheses=len(known),
-        hit_rate=Rate(sum(showing.hit for showing in known), len(known)),
+        hit_rate=Rate(sum(showing.hit for showing in graded), len(graded)),
         judge_hits=sum(showing.judge_hit for showing in known),
         user_hits=sum(showing.user_hit for showing in known),
         overruled=sum(showing.overruled for showing in known),
@@ -103,6 +116,7 @@ def _showing(matches: Sequence[Match]) -> Showing:
     return Showing(
         judge_hit=any(match.judged is Outcome.HIT for match in hits),
         user_hit=any(match.confirmed for match in hits),
+        verdicts=sum(match.outcome is not Outcome.WAITING for match in matches),
         overruled=sum(m.judged not in (Outcome.WAITING, m.outcome) for m in matches),
         waiting=sum(match.waiting for match in matches),
         failed=sum(match.failed for match in matches),

@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from datetime import date, timedelta
-from heapq import nlargest
 
 from ckm_desktop.domain.hypothesis import USER_AUTHOR, Hypothesis, Status
 from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.span import DAY, Span
+from ckm_desktop.domain.span import DAY, Span, refuse_future
 from ckm_desktop.domain.topic import Topic
-from ckm_desktop.domain.verdict import Check, Match
+from ckm_desktop.domain.verdict import ANNOUNCED_WITHIN, Check, Match
+from ckm_desktop.metabolism.cycle import topic_lock
 from ckm_desktop.validation.drift import trajectory
-from ckm_desktop.validation.judging import judge_matches
+from ckm_desktop.validation.judging import judge_matches, judgeable
 from ckm_desktop.validation.prior_art import prior_art
-from ckm_desktop.validation.shortlist import closest
+from ckm_desktop.validation.shortlist import closest, notable_matches, redate
+from ckm_desktop.validation.tally import on_record
 from ckm_desktop.workspace import Workspace
 
 QUIET_FOR = timedelta(days=757)  # the longest lead in the paper; older ones are checked on request
@@ -21,32 +22,41 @@ QUIET_PAIRS = 8  # judged in a monthly check, so that its cost is flat; the rest
 
 def check_topic(workspace: Workspace, topic: Topic, until: date, job: Job) -> None:
     """After a cycle: promoted hypotheses and the user's own now, the others once a month."""
-    hypotheses = workspace.notebook.hypotheses.of_topic(topic.id)
+    hypotheses = _brought_up_to_date(workspace, topic, job)
     checks = workspace.notebook.verdicts.checks(h.id for h in hypotheses)
     read = workspace.notebook.windows.done(topic.id)
     latest = min(until, read[-1].span.end) if read else until
     due = [h for h in hypotheses if _is_watched(h) or _is_due(h, checks.get(h.id), latest)]
-    _measure_drift(workspace, topic, hypotheses, job)
     if renewed := _shortlist_later_papers(workspace, topic, due, until, job):
         watched = {h.id for h in renewed if _is_watched(h)}
-        waiting = [m for m in _matches(workspace, renewed) if m.waiting and not m.earlier]
+        waiting = [m for m in notable_matches(workspace, renewed) if m.waiting and m.could_scoop]
         urgent = [m for m in waiting if m.hypothesis_id in watched]
-        quiet = nlargest(QUIET_PAIRS, (m for m in waiting if m not in urgent), lambda m: m.score)
-        _judge(workspace, topic, urgent + quiet, job)
+        quiet = judgeable(workspace, (m for m in waiting if m.hypothesis_id not in watched))
+        _judge(workspace, topic, urgent + quiet[:QUIET_PAIRS], job)
 
 
 def validate_topic(workspace: Workspace, topic: Topic, until: date, job: Job) -> None:
     """On request: every hypothesis now, with its prior art, and every pair still unjudged."""
-    workspace.vectors.ensure(job)
-    notebook = workspace.notebook
-    hypotheses = notebook.hypotheses.of_topic(topic.id)
-    _measure_drift(workspace, topic, hypotheses, job)
-    _shortlist_later_papers(workspace, topic, hypotheses, until, job)
-    searched = notebook.verdicts.searched(h.id for h in hypotheses)
-    for hypothesis in hypotheses:
-        if hypothesis.id not in searched:
-            prior_art(workspace, hypothesis, job)
-    _judge(workspace, topic, _matches(workspace, hypotheses), job)
+    refuse_future(until, workspace.today())
+    with topic_lock(workspace.notebook, topic):
+        workspace.vectors.ensure(job)
+        hypotheses = _brought_up_to_date(workspace, topic, job)
+        _shortlist_later_papers(workspace, topic, hypotheses, until, job)
+        searched = workspace.notebook.verdicts.searched(h.id for h in hypotheses)
+        for hypothesis in hypotheses:
+            if hypothesis.id not in searched:
+                prior_art(workspace, hypothesis, job)
+        _judge(workspace, topic, notable_matches(workspace, hypotheses), job)
+
+
+def _brought_up_to_date(workspace: Workspace, topic: Topic, job: Job) -> list[Hypothesis]:
+    """The hypotheses on the record, once their drift and their matches' dates are current."""
+    hypotheses = on_record(workspace.notebook, topic.id)
+    redate(workspace, hypotheses)
+    standing = [h for h in hypotheses if h.status is not Status.SUPERSEDED]
+    if path := trajectory(workspace, topic, standing, job):
+        workspace.notebook.verdicts.save_trajectory(topic.id, path)
+    return hypotheses
 
 
 def _is_watched(hypothesis: Hypothesis) -> bool:
@@ -67,16 +77,17 @@ def _shortlist_later_papers(
     verdicts = workspace.notebook.verdicts
     checks = verdicts.checks(h.id for h in hypotheses)
     # Hypotheses with the same papers to see are compared with them in one pass.
-    groups: dict[tuple[date, Check | None], list[Hypothesis]] = defaultdict(list)
+    groups: dict[tuple[Span, Check], list[Hypothesis]] = defaultdict(list)
     for hypothesis in hypotheses:
-        last = checks.get(hypothesis.id)
-        if until >= (last.through if last else hypothesis.generated + DAY):
-            groups[hypothesis.generated, last].append(hypothesis)
+        made = hypothesis.generated
+        last = checks.get(hypothesis.id, Check(through=made, gathered=made, papers=0))
+        unannounced = timedelta(days=0 if hypothesis.retrospective else ANNOUNCED_WITHIN)
+        if until >= max(last.through, made + DAY):
+            groups[Span(made + DAY - unannounced, until), last].append(hypothesis)
     renewed = []
-    for done, ((generated, last), group) in enumerate(groups.items()):
-        later = Span(generated + DAY, until)
+    for done, ((later, last), group) in enumerate(groups.items()):
         now = verdicts.extent(topic.id, later)
-        if now.papers != (last.papers if last else 0):
+        if now.papers != last.papers:
             job.report("Checking hypotheses against later papers", done, len(groups))
             found = closest(workspace, group, verdicts.papers_since(topic.id, later, last), job)
             verdicts.shortlist(_worth_keeping(found, verdicts.matches(h.id for h in group)))
@@ -89,21 +100,11 @@ def _worth_keeping(found: list[Match], stored: list[Match]) -> list[Match]:
     """Each hypothesis's best so far is kept however low, so that its best-match score is true."""
     later = [match for match in (*stored, *found) if not match.earlier]
     best = {match.hypothesis_id: match for match in sorted(later, key=lambda match: match.score)}
-    return [match for match in found if match.worth_a_look or match is best[match.hypothesis_id]]
-
-
-def _matches(workspace: Workspace, hypotheses: list[Hypothesis]) -> list[Match]:
-    found = workspace.notebook.verdicts.matches(h.id for h in hypotheses)
-    return [match for match in found if match.worth_a_look]
+    return [
+        match for match in found if match.worth_a_look or match is best.get(match.hypothesis_id)
+    ]
 
 
 def _judge(workspace: Workspace, topic: Topic, matches: list[Match], job: Job) -> None:
     job.committed()
     judge_matches(workspace, topic, matches, job)
-
-
-def _measure_drift(
-    workspace: Workspace, topic: Topic, hypotheses: list[Hypothesis], job: Job
-) -> None:
-    if path := trajectory(workspace, topic, hypotheses, job):
-        workspace.notebook.verdicts.save_trajectory(topic.id, path)

@@ -7,6 +7,7 @@ from ckm_desktop.metabolism.claims import pin_claim, retract_claim, reword_claim
 from ckm_desktop.metabolism.edits import Move, apply_edits
 from ckm_desktop.metabolism.files import conflict_copies, set_notes, sync_files, topic_folder
 from ckm_desktop.metabolism.reread import reread
+from ckm_desktop.validation.shortlist import overrule, pair
 from tests.metabolism.conftest import DECEMBER, snapshot
 from tests.support.model_server import Fault
 
@@ -116,6 +117,18 @@ def test_rereading_keeps_what_the_user_did(request, workspace, notebook, topic, 
         promoted.card.claims
     )
     assert len(notebook.hypotheses.of_topic(topic.id)) == 2 + 6
+
+
+def test_rereading_keeps_a_card_that_has_the_users_verdict(workspace, notebook, topic, run):
+    run()
+    judged, other, *_ = notebook.hypotheses.of_topic(topic.id)
+    later = notebook.papers.of_topic(topic.id)[-1]
+    overrule(workspace, pair(workspace, judged, later, Job()), True)
+
+    reread(workspace, topic, Job())
+
+    statuses = [notebook.hypotheses.get(h.id).status for h in (judged, other)]
+    assert statuses == [Status.NEW, Status.SUPERSEDED]
 
 
 def test_a_failed_rereading_changes_nothing(request, workspace, notebook, topic, run):

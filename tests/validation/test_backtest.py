@@ -19,7 +19,7 @@ from ckm_desktop.validation.backtest.summary import summarise
 from ckm_desktop.validation.backtest.write_up import backtest_report
 from ckm_desktop.validation.statistics import Rate
 from tests.support.judging import scoop, scripted_judges, stock_library
-from tests.support.model_server import ModelServer
+from tests.support.model_server import Fault, ModelServer
 from tests.support.scripted_engine import scripted_engine
 
 APRIL = date(2024, 4, 30)
@@ -145,3 +145,34 @@ def test_no_money_is_spent_before_the_estimate_is_accepted(ckm, models):
     assert ckm.json("backtest", "RLHF", "--estimate")["cost"] > 0
     assert "--yes" in ckm.error("backtest", "RLHF")
     assert models.calls == []
+
+
+def test_a_judge_that_never_answers_gives_no_rate_and_no_advice(workspace, models):
+    answer = models.answer
+    models.answer = lambda call: (
+        Fault.refusal() if call.schema_name in JUDGES_SCHEMAS else answer(call)
+    )
+    summary = summarise(workspace, run_backtest(workspace, design(workspace), Job()))
+    later = summary.arms[Arm.LITE].later
+    assert later.hit_rate == later.coverage == Rate(0, 0)
+    assert "| 0.0%" not in backtest_report(summary).markdown
+
+
+def test_a_topic_without_later_papers_is_not_graded(workspace, models):
+    planned = design_backtest(
+        workspace, {"RLHF": None, "none": "all:zebra"}, arms=[Arm.LITE], until=APRIL
+    )
+    summary = summarise(workspace, run_backtest(workspace, planned, Job()))
+    assert summary.arms[Arm.LITE].later.coverage == Rate(1, 1)
+    assert "1 topic had no later paper" in backtest_report(summary).markdown
+
+
+def test_a_variant_is_charged_for_the_answers_that_it_shares(workspace, models):
+    planned = design(workspace, Arm.LITE, Arm.FULL)
+    first, again = (
+        summarise(workspace, run_backtest(workspace, planned, Job(), fresh=True)) for _ in range(2)
+    )
+    lite, full = (arm.tokens_per_topic for arm in first.arms.values())
+    assert full > lite == again.arms[Arm.LITE].tokens_per_topic
+    billed = sum(row.calls for row in workspace.notebook.calls.spending())
+    assert billed == len(models.calls)

@@ -100,6 +100,14 @@ def test_the_source_is_asked_once_and_never_with_private_words(
     assert len(arxiv_server.requests) == asks
 
 
+def test_the_source_is_asked_once_the_user_allows_it(workspace, notebook, arxiv_server):
+    arxiv_server.papers = [scoop(40, "2023-05-01")]
+    own = add_hypothesis(notebook, add_topic(notebook, source=Source.ARXIV), CARD, author="user")
+    assert prior_art(workspace, own, Job()) == []
+    notebook.preferences.save_settings(replace(workspace.settings, share_own_words=True))
+    assert len(prior_art(workspace, own, Job())) == 1
+
+
 def test_later_papers_have_no_say_in_which_earlier_ones_are_found(notebook):
     words, earlier = {"ensemble": 3.0, "penalty": 2.0}, Span(date.min, date(2024, 1, 31))
     notebook.papers.add([paper(1, "One", "An ensemble."), paper(2, "Two", "A penalty.")])

@@ -123,4 +123,4 @@ def test_topics_are_compared_as_markdown(workspace, notebook):
     assert (found.growth, found.papers_per_month, found.contradictions) == (0.5, 1, 1)
     markdown = comparison_markdown([found, prospects(workspace, add_topic(notebook, "empty"))])
     assert r"a \| \<b\>" in markdown
-    assert "+50%" in markdown
+    assert "| +50%" in markdown

@@ -13,7 +13,7 @@ from ckm_desktop.validation.alerts import dismiss_alert, open_alerts
 from ckm_desktop.validation.judging import PRIVATE_NOTICE
 from ckm_desktop.validation.record import SAME_FAMILY_NOTICE, record_report, track_record
 from ckm_desktop.validation.shortlist import overrule
-from ckm_desktop.validation.watch import check_topic, validate_topic
+from ckm_desktop.validation.watch import QUIET_PAIRS, check_topic, validate_topic
 from tests.support.builders import add_hypothesis
 from tests.support.cards import CARD
 from tests.support.judging import OVERLAP, bystander, gather, scoop, scripted_judges
@@ -152,11 +152,15 @@ def test_judges_see_the_opening_of_the_body(check, judges, monkeypatch):
     assert ["The introduction." in call.material for call in judges.calls] == [True, True]
 
 
-@pytest.mark.parametrize(("provider", "warned"), [("openai", True), ("gemini", False)])
-def test_the_record_says_when_the_judge_is_kin(
-    workspace, topic, check, judges, monkeypatch, provider, warned
+@pytest.mark.parametrize(
+    ("author", "generator_now", "warned"),
+    [("gpt-4o", "gemini", True), ("gemini-2.5-flash", "openai", False)],
+)
+def test_the_record_says_when_the_judge_is_kin_to_the_author(
+    workspace, topic, check, judges, monkeypatch, author, generator_now, warned
 ):
-    judges.use(workspace, monkeypatch, provider, roles=[Role.GENERATE])
+    add_hypothesis(workspace.notebook, topic, CARD, author=author)
+    judges.use(workspace, monkeypatch, generator_now, roles=[Role.GENERATE])
     check(scoop())
     report = record_report(track_record(workspace, [topic]))
     assert (SAME_FAMILY_NOTICE in report.markdown) is warned
@@ -168,3 +172,25 @@ def test_the_monthly_check_waits_for_a_day_with_papers(workspace, notebook, topi
     assert check(scoop(), day=JULY) == []
     publish(notebook, topic, 2, [], day=JULY + timedelta(days=1))
     assert len(check(day=JULY + timedelta(days=1))) == 1
+
+
+@pytest.mark.usefixtures("promoted")
+def test_a_paper_submitted_just_before_and_announced_after_is_an_alert(
+    workspace, hypothesis, check
+):
+    submitted = hypothesis.generated - timedelta(days=1)
+    check(scoop(published=submitted), day=submitted + timedelta(days=2))
+    [alert] = open_alerts(workspace)
+    assert alert.match.earlier
+
+
+def test_pairs_that_no_judge_will_see_again_do_not_fill_the_monthly_check(
+    workspace, notebook, topic, check, judges
+):
+    add_hypothesis(notebook, topic, replace(CARD, baseline="PPO."))
+    judges.answer = lambda call: Fault.refusal()
+    check(*map(scoop, range(50, 50 + QUIET_PAIRS // 2)))
+    judges.answer = scripted_judges()
+    fainter = replace(scoop(70, "2024-07-20"), title="Ensembles", abstract=OVERLAP)
+    found = check(fainter, day=JULY + timedelta(days=31))
+    assert (found[-1].paper_id, found[-1].outcome) == (fainter.id, Outcome.HIT)

@@ -66,11 +66,12 @@ def match_report(item: Listed) -> Report:
 
 def _figures(workspace: Workspace, topic: Topic) -> Iterator[Row]:
     found = record.track_record(workspace, [topic])
-    live, past = found.live.later.hit_rate, found.retrospective.later.hit_rate
+    tallies = {"live": found.live.later, "retrospective": found.retrospective.later}
     counts = [
-        f"{name}: {counted(rate.hits, 'hit')} in {rate.trials}"
-        for name, rate in (("Live", live), ("Retrospective", past))
-        if rate.trials
+        f"{tally.hypotheses} {name}"
+        + f" ({counted(tally.hit_rate.hits, 'hit')})" * bool(tally.hit_rate.trials)
+        for name, tally in tallies.items()
+        if tally.hypotheses
     ]
     meta = " · ".join(counts) or "No hypotheses yet"
     yield Row("record", "Summary", meta=meta, value=record.record_report(found))

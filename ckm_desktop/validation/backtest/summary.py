@@ -11,7 +11,7 @@ from ckm_desktop.domain.verdict import NOVELTY_DIMENSIONS
 from ckm_desktop.validation.alerts import ALERT_SCORE
 from ckm_desktop.validation.backtest.running import ArmResult, TopicResult
 from ckm_desktop.validation.statistics import Rate, SignedRankTest, wilcoxon
-from ckm_desktop.validation.tally import Showing, mean, tally
+from ckm_desktop.validation.tally import Result, Showing, Tally, mean, tally
 from ckm_desktop.workspace import Workspace
 
 
@@ -67,58 +67,62 @@ class Summary:
 
 def summarise(workspace: Workspace, backtest: Backtest) -> Summary:
     """Of the topics that are finished."""
-    topics = workspace.notebook.backtests.results(backtest.id, TopicResult)
-    design = backtest.design
+    by_name = workspace.notebook.backtests.results(backtest.id, TopicResult)
+    topics, design = list(by_name.values()), backtest.design
     judged = Role.JUDGE in design.engines
-    runs = {arm: [topic.arms[arm] for topic in topics.values()] for arm in design.arms}
+    runs = (run for topic in topics for run in topic.arms.values())
     return Summary(
         backtest=backtest,
         judged=judged,
-        same_family=any(
-            result.later.same_family
-            for arm in runs.values()
-            for run in arm
-            for result in run.results
-        ),
-        arms={
-            arm: _arm(runs[arm], runs[design.arms[0]], runs.get(Arm.LITE), judged) for arm in runs
-        },
-        restated=_grades([[r.later for r in topic.restated] for topic in topics.values()], judged),
-        topics=topics,
+        same_family=any(result.later.same_family for run in runs for result in run.results),
+        arms={arm: _arm(topics, arm, design.arms, judged) for arm in design.arms},
+        restated=_grades([_later(t.restated) for t in topics if t.later_papers], judged),
+        topics=by_name,
     )
 
 
-def _arm(
-    runs: Sequence[ArmResult],
-    first: Sequence[ArmResult],
-    lite: Sequence[ArmResult] | None,
-    judged: bool,
-) -> ArmSummary:
+def _arm(topics: Sequence[TopicResult], arm: Arm, arms: Sequence[Arm], judged: bool) -> ArmSummary:
+    runs = [topic.arms[arm] for topic in topics]
+    graded = [topic.arms[arm] for topic in topics if topic.later_papers]
     novelty = [result.novelty for run in runs for result in run.results if result.novelty]
     drift = _drift([run.trajectory.drift for run in runs if run.trajectory])
-    measure = _hit_rate if judged else _best_match
+    lite, own = _paired(topics, Arm.LITE, arm, judged) if judged and Arm.LITE in arms else ([], [])
     return ArmSummary(
         mean_yield=mean(len(run.results) for run in runs) or 0,
         tokens_per_topic=mean(run.tokens for run in runs) or 0,
         novelty={name: mean(getattr(n, name) for n in novelty) for name in NOVELTY_DIMENSIONS},
-        later=_grades([[result.later for result in run.results] for run in runs], judged),
-        earlier=_grades([[result.earlier for result in run.results] for run in runs], judged),
+        later=_grades([_later(run.results) for run in graded], judged),
+        earlier=_grades([[r.earlier or Showing() for r in run.results] for run in runs], judged),
         drift=drift,
-        by_trigger=_by_trigger(runs, drift.median) if drift and judged else {},
-        test=wilcoxon([measure(run) for run in first], [measure(run) for run in runs]),
-        revert=lite is not None and _covered(lite) >= max(2 * _covered(runs), 1),
+        by_trigger=_by_trigger(graded, drift.median) if drift and judged else {},
+        test=wilcoxon(*_paired(topics, arms[0], arm, judged)),
+        revert=sum(map(bool, lite)) >= max(2 * sum(map(bool, own)), 1),
     )
 
 
-def _grades(by_topic: Sequence[Sequence[Showing | None]], judged: bool) -> Grades:
+def _paired(
+    topics: Sequence[TopicResult], one: Arm, other: Arm, judged: bool
+) -> tuple[list[float], list[float]]:
+    """Two arms' hit rates, or else matcher scores, in the topics that grade both."""
+    sides = (
+        [_later(t.arms[arm].results) for arm in (one, other)] for t in topics if t.later_papers
+    )
+    pairs = [[tally(side) for side in pair] for pair in sides]
+    if judged:
+        pairs = [pair for pair in pairs if all(map(_is_graded, pair))]
+    figures = [[t.hit_rate.share if judged else t.best_match or 0 for t in pair] for pair in pairs]
+    return [pair[0] for pair in figures], [pair[1] for pair in figures]
+
+
+def _grades(by_topic: Sequence[Sequence[Showing]], judged: bool) -> Grades:
     every = [showing for showings in by_topic for showing in showings]
     total = tally(every)
-    covered = sum(tally(showings).hit_rate.hits > 0 for showings in by_topic)
-    close = sum((showing.best_match or 0) >= ALERT_SCORE for showing in every if showing)
+    covered = [t.hit_rate.hits > 0 for t in map(tally, by_topic) if _is_graded(t)]
+    close = sum((showing.best_match or 0) >= ALERT_SCORE for showing in every)
     return Grades(
         cards=len(every),
-        hit_rate=Rate(total.hit_rate.hits, len(every)) if judged else None,
-        coverage=Rate(covered, len(by_topic)) if judged else None,
+        hit_rate=total.hit_rate if judged else None,
+        coverage=Rate(sum(covered), len(covered)) if judged else None,
         mean_lead_days=total.mean_lead_days,
         median_lead_days=total.median_lead_days,
         best_score=total.best_score,
@@ -126,6 +130,15 @@ def _grades(by_topic: Sequence[Sequence[Showing | None]], judged: bool) -> Grade
         close_matches=Rate(close, len(every)),
         failed_judgements=total.failed,
     )
+
+
+def _is_graded(topic: Tally) -> bool:
+    """Having proposed nothing is a miss. Having only failed judgements is not."""
+    return topic.hit_rate.trials > 0 or not topic.failed
+
+
+def _later(results: Iterable[Result]) -> list[Showing]:
+    return [result.later for result in results]
 
 
 def _drift(values: Sequence[float]) -> Drift | None:
@@ -142,17 +155,5 @@ def _by_trigger(runs: Iterable[ArmResult], median: float) -> dict[str, dict[Trig
         if run.trajectory:
             side = rates["high" if run.trajectory.drift > median else "low"]
             for result in run.results:
-                side[result.trigger] += Rate(int(result.later.hit), 1)
+                side[result.trigger] += Rate(int(result.later.hit), int(not result.later.missing))
     return rates
-
-
-def _hit_rate(run: ArmResult) -> float:
-    return tally(result.later for result in run.results).hit_rate.share
-
-
-def _best_match(run: ArmResult) -> float:
-    return tally(result.later for result in run.results).best_match or 0
-
-
-def _covered(runs: Iterable[ArmResult]) -> int:
-    return sum(_hit_rate(run) > 0 for run in runs)

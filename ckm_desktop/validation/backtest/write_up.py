@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ckm_desktop.domain.hypothesis import Trigger
+from ckm_desktop.domain.hypothesis import BUILT_IN_AUTHOR, Trigger
 from ckm_desktop.domain.settings import Role
 from ckm_desktop.domain.text import counted, escape_markdown
 from ckm_desktop.validation import charts
@@ -10,7 +10,7 @@ from ckm_desktop.validation.alerts import ALERT_SCORE
 from ckm_desktop.validation.backtest.summary import Grades, Summary
 from ckm_desktop.validation.record import SAME_FAMILY_NOTICE
 from ckm_desktop.validation.report import MISSING, Chart, Report, Series, document, figure, table
-from ckm_desktop.validation.statistics import Rate
+from ckm_desktop.validation.statistics import Rate, SignedRankTest
 from ckm_desktop.validation.tally import Showing, tally
 
 _RELIABLE_PAIRS = 10  # for the normal approximation of the signed-rank test
@@ -19,7 +19,8 @@ _RELIABLE_PAIRS = 10  # for the normal approximation of the signed-rank test
 def backtest_report(summary: Summary) -> Report:
     backtest = summary.backtest
     design = backtest.design
-    engines = ", ".join(f"{role}: {design.engines.get(role, 'built-in')}" for role in Role)
+    chosen = {Role.EXTRACT: BUILT_IN_AUTHOR, Role.GENERATE: BUILT_IN_AUTHOR, **design.engines}
+    engines = ", ".join(f"{role}: {chosen.get(role, 'none')}" for role in Role)
     heading = (
         f"# Backtest of {escape_markdown(design.title)}",
         f"###### Windows from {design.since} to {design.until} · {escape_markdown(engines)}",
@@ -45,7 +46,15 @@ def _warnings(summary: Summary) -> Iterator[str]:
     if summary.same_family:
         yield SAME_FAMILY_NOTICE
     if failed := sum(arm.later.failed_judgements for arm in summary.arms.values()):
-        yield f"{counted(failed, 'judgement')} failed, and count as missing."
+        yield (
+            f"{counted(failed, 'judgement')} failed. A hypothesis with one, and with no hit, "
+            "is left out of the rates."
+        )
+    if ungraded := sum(not topic.later_papers for topic in summary.topics.values()):
+        yield (
+            f"**{counted(ungraded, 'topic')} had no later paper** to be graded against, and so "
+            "no rate; import newer papers and run it with `--fresh`, or end the windows earlier."
+        )
 
 
 def _table_1(summary: Summary) -> Iterator[str]:
@@ -56,7 +65,7 @@ def _table_1(summary: Summary) -> Iterator[str]:
             (
                 arm.label,
                 f"{each.mean_yield:.1f}",
-                figure(each.later.hit_rate.share if each.later.hit_rate else None, ".1%"),
+                _share(each.later.hit_rate),
                 _fraction(each.later.coverage),
                 f"{each.tokens_per_topic:,.0f}",
                 *map(figure, each.novelty.values()),
@@ -65,7 +74,7 @@ def _table_1(summary: Summary) -> Iterator[str]:
         ),
     )
     yield (
-        "Yield and tokens are per topic; an answer that variants share is paid for by the first. "
+        "Yield and tokens are per topic; a shared answer counts for each but is paid once. "
         "D1 to D4 are originality, cross-field synthesis, gap precision and falsifiability."
     )
 
@@ -76,15 +85,24 @@ def _tests(summary: Summary) -> Iterator[str]:
         return
     measure = "hit rate" if summary.judged else "mean best matcher score, which is no hit rate"
     yield "## Variants (F1)"
-    yield f"Wilcoxon's signed-rank test, paired by topic, on the {measure}."
-    for arm in others:
-        test = summary.arms[arm].test
-        few = test and test.wins + test.losses < _RELIABLE_PAIRS
-        caution = " Too few topics differ for p to be trusted." if few else ""
-        yield f"- {first.label} against {arm.label}: {test or 'every topic is tied'}.{caution}"
+    if len(summary.topics) == 1:
+        yield "Variants are tested against each other topic by topic, which takes more than one."
+    else:
+        yield f"Wilcoxon's signed-rank test, paired by topic, on the {measure}."
+        yield "\n".join(
+            f"- {first.label} against {arm.label}: {_finding(summary.arms[arm].test)}"
+            for arm in others
+        )
     for arm, each in summary.arms.items():
         if each.revert:
             yield f"**Revert to CKM-Lite:** {arm.label} covers at most half as many topics."
+
+
+def _finding(test: SignedRankTest | None) -> str:
+    if test is None:
+        return "no topic differs."
+    few = test.wins + test.losses < _RELIABLE_PAIRS
+    return f"{test}.{' Too few topics differ for p to be trusted.' * few}"
 
 
 def _controls(summary: Summary) -> Iterator[str]:
@@ -125,6 +143,9 @@ def _drift(summary: Summary) -> Iterator[str]:
     known = {arm: each.drift for arm, each in summary.arms.items() if each.drift}
     if known:
         yield "## Drift (F2)"
+    if known and len(summary.topics) == 1:
+        yield table(("System", "Drift"), ((a.label, figure(d.median)) for a, d in known.items()))
+    elif known:
         yield table(
             ("System", "Topics", "Least", "Lower quartile", "Median", "Upper quartile", "Most"),
             (
@@ -149,7 +170,7 @@ def _topics(summary: Summary) -> Iterator[str]:
     for name, topic in summary.topics.items():
         run = topic.arms[first]
         total = tally(result.later for result in run.results)
-        hits = total.hit_rate.hits if summary.judged else MISSING
+        hits = total.hit_rate.hits if total.hit_rate.trials else MISSING
         drift = figure(run.trajectory.drift if run.trajectory else None)
         rows.append((name, len(run.results), hits, figure(total.best_match), drift))
     yield f"## Topics, with {first.label}"
@@ -183,6 +204,10 @@ def _charts(summary: Summary) -> list[Chart]:
 
 def _days(lead: float | None) -> str:
     return MISSING if lead is None else f"{figure(lead, '.0f')} days"
+
+
+def _share(rate: Rate | None) -> str:
+    return figure(rate.share if rate and rate.trials else None, ".1%")
 
 
 def _fraction(rate: Rate | None) -> str:
