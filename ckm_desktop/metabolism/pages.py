@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ckm_desktop.domain.knowledge import Change, ChangeKind, Claim, ClaimKind, Knowledge, Window
+from ckm_desktop.domain.markdown import cited
 from ckm_desktop.domain.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.domain.text import counted, escape_markdown
 from ckm_desktop.metabolism.upkeep import stale_claims
@@ -35,8 +36,8 @@ class Edition:
     def load(cls, notebook: Notebook, topic_id: int, window: int | None = None) -> "Edition":
         done = [w for w in notebook.windows.done(topic_id) if window is None or w.number <= window]
         knowledge = notebook.knowledge.state(topic_id, done[-1].number if done else -1)
-        cited = notebook.papers.many({p for claim in knowledge.claims for p in claim.paper_ids})
-        return cls(knowledge, done, {paper.id: paper for paper in cited})
+        papers = notebook.papers.many({p for claim in knowledge.claims for p in claim.paper_ids})
+        return cls(knowledge, done, {paper.id: paper for paper in papers})
 
     @cached_property
     def _conflicts(self) -> list[tuple[Claim, Claim]]:
@@ -126,12 +127,6 @@ def claim_with_evidence(edition: Edition, claim: Claim) -> str:
     lines = [f"{escape_markdown(claim.text)} *({'; '.join([claim.label, *edition.marks(claim)])})*"]
     for item in claim.evidence:
         paper = edition.papers[item.paper_id]
-        source = linked_title(paper)
         notice = f" {SAMPLE_NOTICE}" if paper.sample else ""
-        lines.append(f"  - “{escape_markdown(item.quote)}” {source}, {paper.published}.{notice}")
+        lines.append(f"  - “{escape_markdown(item.quote)}” {cited(paper)}.{notice}")
     return "\n".join(lines)
-
-
-def linked_title(paper: Paper) -> str:
-    title = escape_markdown(paper.title)
-    return f"[{title}](<{paper.url}>)" if paper.url else title

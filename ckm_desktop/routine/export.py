@@ -20,7 +20,7 @@ from ckm_desktop.notebook.backups import scratch_folder
 from ckm_desktop.notebook.files import put_in_place, unused_path, write_files
 from ckm_desktop.notebook.tables import dump_notebook
 from ckm_desktop.triage.cards import provenance
-from ckm_desktop.triage.plan import pilot_plan, plan_name
+from ckm_desktop.triage.plan import matching_papers, pilot_plan, plan_name
 from ckm_desktop.workspace import Workspace
 
 _ABOUT = (
@@ -103,17 +103,13 @@ def _card(notebook: Notebook, hypothesis: Hypothesis) -> Iterator[str]:
         f"{hypothesis.status.title()}. {provenance(hypothesis)} Trigger: {card.trigger.label}. "
         f"Novelty {card.novelty}, feasibility {card.feasibility}, impact {card.impact}, each of 5."
     )
-    matches = [m for m in notebook.verdicts.matches([hypothesis.id]) if m.worth_a_look]
     sections = {
         **{title: as_text(getattr(card, name)) for name, title in CARD_FIELDS.items()},
         "Notes": typed_lines(triage.notes),
         "Why it was discarded": typed_lines(triage.discard_reason),
         "Result": typed_lines(triage.pilot_result),
         "Sources": _listed(notebook.papers.many(card.sources)),
-        "Matching papers": "\n".join(
-            f"- {cited(notebook.papers.get(match.paper_id))}. {as_text(match.verdict)}."
-            for match in matches
-        ),
+        "Matching papers": matching_papers(notebook, hypothesis.id),
     }
     yield from (f"## {title}\n\n{text}" for title, text in sections.items() if text)
 

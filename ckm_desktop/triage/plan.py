@@ -6,9 +6,11 @@ from pathlib import Path
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.hypothesis import CARD_FIELDS, Card, Hypothesis, Status
 from ckm_desktop.domain.identity import known_date
-from ckm_desktop.domain.markdown import as_text, linked_title, typed_lines
+from ckm_desktop.domain.markdown import as_text, cited, linked_title, typed_lines
 from ckm_desktop.domain.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.domain.text import escape_markdown, file_stem
+from ckm_desktop.domain.verdict import Outcome
+from ckm_desktop.notebook import Notebook
 from ckm_desktop.triage.cards import provenance
 from ckm_desktop.triage.dossier import Dossier, dossier
 from ckm_desktop.triage.pilots import open_fields, pilot_card, stage_of
@@ -28,7 +30,7 @@ def pilot_plan(workspace: Workspace, hypothesis_id: int) -> str:
     if found.hypothesis.status is not Status.PROMOTED:
         label = found.hypothesis.label
         raise CkmError(f"{label} is not promoted, so it has no plan; run `ckm promote {label}`.")
-    return "\n\n".join(_blocks(found)) + "\n"
+    return "\n\n".join(_blocks(found, matching_papers(workspace.notebook, hypothesis_id))) + "\n"
 
 
 def plan_name(hypothesis: Hypothesis) -> str:
@@ -44,7 +46,16 @@ def save_plan(workspace: Workspace, hypothesis_id: int, path: Path) -> None:
         raise CkmError(f"{path} cannot be written ({error.strerror}); choose another.") from error
 
 
-def _blocks(found: Dossier) -> Iterator[str]:
+def matching_papers(notebook: Notebook, hypothesis_id: int) -> str:
+    """A list of the shortlisted papers that nobody has rejected, closest first."""
+    return "\n".join(
+        f"- {cited(notebook.papers.get(m.paper_id))}. {m.timing}. {as_text(m.verdict)}."
+        for m in notebook.verdicts.matches([hypothesis_id])
+        if m.notable and m.outcome is not Outcome.REJECTED
+    )
+
+
+def _blocks(found: Dossier, matching: str) -> Iterator[str]:
     hypothesis, triage = found.hypothesis, found.hypothesis.triage
     card = pilot_card(hypothesis)
     yield f"# Pilot plan {hypothesis.label}: {as_text(found.topic.name)}"
@@ -68,6 +79,8 @@ def _blocks(found: Dossier) -> Iterator[str]:
     yield "\n".join(_source(found, paper) for paper in found.sources).rstrip() or "None cited."
     if any(paper.sample and found.quotations(paper) for paper in found.sources):
         yield f"Where the quotations come from: {SAMPLE_NOTICE}"
+    if matching:
+        yield from ("## Matching papers", matching)
     yield from ("## About this card", _about(hypothesis))
 
 

@@ -4,10 +4,14 @@ import pytest
 from markdown_it import MarkdownIt
 
 from ckm_desktop.domain.hypothesis import CARD_FIELDS, Card
+from ckm_desktop.domain.job import Job
 from ckm_desktop.triage import edits
 from ckm_desktop.triage.plan import pilot_plan, plan_name
+from ckm_desktop.validation.prior_art import prior_art
+from ckm_desktop.validation.shortlist import overrule
 from tests.support.builders import add_hypothesis, add_topic, paper
 from tests.support.cards import CARD, QUOTE
+from tests.support.judging import scoop
 
 MARKUP = "x\n# Heading <img src=a.png> ![a](b.png) [c](file:///d) `e`\n\n---"
 
@@ -38,6 +42,17 @@ def test_the_plan_holds_the_card_the_users_words_and_the_evidence(workspace, hyp
     assert "<li>length bias</li>" in MarkdownIt().render(section(plan, "Notes"))
     assert "[Reward ensembles](https://arxiv.org/abs/2401.00001)" in section(plan, "Sources")
     assert f"> {QUOTE}" in section(plan, "Sources")
+
+
+def test_the_plan_names_the_papers_that_may_have_done_it(workspace, notebook, hypothesis):
+    assert "Matching papers" not in plan_of(workspace, hypothesis)
+    yearly = scoop(40, "2023-12-31", precision="year")
+    notebook.papers.add([yearly, scoop(41, "2023-05-01")])
+    found = {item.paper.id: item.match for item in prior_art(workspace, hypothesis, Job())}
+    overrule(workspace, found["2401.00041"], False)
+    assert section(plan_of(workspace, hypothesis), "Matching papers") == (
+        f"- [{yearly.title}]({yearly.url}), 2023. Published before the hypothesis. No verdict yet."
+    )
 
 
 def test_a_pilot_that_fits_one_day_is_not_split(workspace, hypothesis):
