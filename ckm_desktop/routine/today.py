@@ -100,10 +100,11 @@ def briefing(workspace: Workspace) -> Briefing:
     marks = notebook.activity.latest_marks()
     topics = {topic.id: topic for topic in notebook.topics.all()}
     alerts = open_alerts(workspace)
-    papers = _new_papers(workspace)
+    sample = {topic.id for topic in topics.values() if topic.kind is TopicKind.SAMPLE}
+    papers = sorted(_new_papers(workspace), key=lambda item: item.topic_id in sample)
     changed = notebook.activity.changed_claims(MOST_CHANGES)
     changes = [change for claim in changed for change in _described(notebook, claim)]
-    cards = _new_cards(workspace)
+    cards = sorted(_new_cards(workspace), key=lambda card: card.topic_id in sample)
     cited = {paper_id for card in cards[:MOST_CARDS] for paper_id in card.card.sources}
     for item in changes:
         for claim in filter(None, (item.change.claim, item.change.earlier)):

@@ -6,6 +6,7 @@ from markdown_it import MarkdownIt
 from ckm_desktop.domain.coverage import FetchOutcome
 from ckm_desktop.domain.errors import CancelledError, SourceError
 from ckm_desktop.domain.knowledge import ChangeKind
+from ckm_desktop.domain.topic import TopicKind
 from ckm_desktop.reading.feedback import dismiss, mark_read
 from ckm_desktop.routine.digest import digest
 from ckm_desktop.routine.today import State, Totals, briefing, mark_caught_up
@@ -53,6 +54,17 @@ def test_a_paper_of_two_topics_appears_once_and_leaves_when_handled(workspace, n
     mark_read(workspace, [paper(2).id])
     assert paper_ids(workspace) == []
     assert notebook.reading.votes(other.id) == {}
+
+
+def test_the_sample_comes_after_the_users_own_topics(workspace, notebook):
+    sample, own = add_topic(notebook, "sample", kind=TopicKind.SAMPLE), add_topic(notebook)
+    bring_papers(workspace, sample, [paper(1), paper(2)])
+    bring_papers(workspace, own, [paper(3), paper(4)])
+    for topic in (own, sample):
+        bring_card(workspace, topic)
+    found = briefing(workspace)
+    assert [item.topic_id for item in found.papers] == [own.id] * 2 + [sample.id] * 2
+    assert [card.topic_id for card in found.cards] == [own.id, sample.id]
 
 
 def test_changes_lead_with_contradictions_and_leave_out_the_initial_reading(
