@@ -9,15 +9,14 @@ with ModelServer(lambda call: {"score": 7}) as server:
 import json
 import os
 import threading
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from pydantic import BaseModel
 
 from ckm_desktop.domain.settings import EngineChoice, Provider, Role
 from ckm_desktop.models.catalogue import default_model
 from ckm_desktop.models.language_model import estimate_tokens
+from tests.support.loopback import LoopbackServer
 
 KEYS = {
     Provider.OPENAI: "sk-planted-0f3a9c7e51b2d846",
@@ -83,7 +82,7 @@ class Fault:
         return cls.http(503, hangs=True)
 
 
-class ModelServer:
+class ModelServer(LoopbackServer):
     """`answer(call)` returns a dict, a Pydantic model, raw text or a Fault, on any thread."""
 
     def __init__(self, answer, count_tokens=estimate_tokens):
@@ -94,24 +93,15 @@ class ModelServer:
         self.requests = []  # the path and headers of everything received
         self.pages = {}  # what other paths return, such as "/v1/models"
         self._released = threading.Event()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._http.owner = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}"
-        threading.Thread(target=self._http.serve_forever, args=[0.01], daemon=True).start()
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.close()
+        super().__init__()
+        self.url = self.origin
 
     def release(self):
         self._released.set()
 
     def close(self):
         self.release()
-        self._http.shutdown()
-        self._http.server_close()
+        super().close()
 
     def environment(self, provider):
         """The variables that point a hosted provider's SDK here."""
@@ -147,7 +137,15 @@ class ModelServer:
         workspace.notebook.preferences.save_settings(replace(workspace.settings, engines=engines))
         return self
 
-    def respond(self, path, headers, body):
+    def serve(self, target, headers, sent):
+        lowered = {name.lower(): value for name, value in headers.items()}
+        response = self._response(target, lowered, json.loads(sent or "null"))
+        page = isinstance(response.body, str)
+        payload = (response.body if page else json.dumps(response.body)).encode()
+        kind = "text/html" if page else "application/json"
+        return response.status, payload, {"Content-Type": kind, **response.headers}
+
+    def _response(self, path, headers, body):
         self.requests.append((path, headers))
         gemini = path.endswith(":generateContent")
         if not gemini and not path.endswith("/chat/completions"):
@@ -206,26 +204,3 @@ def _gemini_completion(answer, read, written):
         "candidates": [{"content": {"parts": [{"text": answer.text}]}, "finishReason": reason}],
         "usageMetadata": {"promptTokenCount": read, "candidatesTokenCount": written},
     }
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        headers = {name.lower(): value for name, value in self.headers.items()}
-        response = self.server.owner.respond(self.path, headers, json.loads(sent or "null"))
-        page = isinstance(response.body, str)
-        payload = (response.body if page else json.dumps(response.body)).encode()
-        with suppress(ConnectionError):  # the client was cancelled or killed
-            self.send_response(response.status)
-            self.send_header("Content-Type", "text/html" if page else "application/json")
-            self.send_header("Content-Length", str(len(payload)))
-            for name, value in response.headers.items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(payload)
-
-    def do_POST(self):
-        self.do_GET()
-
-    def log_message(self, *_):
-        pass
