@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from functools import partial
 
 from ckm_desktop.domain.job import Job
@@ -19,6 +19,8 @@ from ckm_desktop.reading.ranking import rank_papers
 from ckm_desktop.workspace import Workspace
 
 FEWEST_PAPERS = 5  # a thinner window merges into the next
+SMALLEST_POOL = 60
+RECENT_HISTORY = timedelta(days=365)
 # Each full text costs a paced request, so only the best papers get one.
 FULL_TEXTS_AT_FIRST = 8
 PAPERS_PER_FULL_TEXT = 48
@@ -66,10 +68,10 @@ def _selections(workspace: Workspace, topic: Topic, until: date, job: Job) -> It
         start = start or span.start
         gather(workspace, topic, span.end, job, today=until)
         candidates = store.unconsidered(topic.id, Span(topic.since, span.end))
-        best = _best(workspace, topic, candidates, span.end, job)
+        merged = Span(start, span.end)
+        best = _best(workspace, topic, candidates, merged, job)
         if len(best) < (1 if span is ahead[-1] else FEWEST_PAPERS):
             continue
-        merged = Span(start, span.end)
         chosen = best[: timetable.reading_cap(topic.plan, merged)]
         number += 1
         window = Window(number, merged, len(candidates), len(chosen))
@@ -87,7 +89,8 @@ def _initial(workspace: Workspace, topic: Topic, job: Job) -> _Selection | None:
     gather_history(workspace, topic, job)
     end = topic.since - DAY
     candidates = workspace.notebook.windows.unconsidered(topic.id, Span(date.min, end))
-    if not (chosen := _best(workspace, topic, candidates, end, job)[: topic.plan.initial_papers]):
+    best = _best(workspace, topic, candidates, Span(end, end), job)
+    if not (chosen := best[: topic.plan.initial_papers]):
         return None
     span = Span(min(paper.published for paper in chosen), end)
     window = Window(0, span, len(candidates), len(chosen))
@@ -95,11 +98,18 @@ def _initial(workspace: Workspace, topic: Topic, job: Job) -> _Selection | None:
 
 
 def _best(
-    workspace: Workspace, topic: Topic, candidates: list[Paper], as_of: date, job: Job
+    workspace: Workspace, topic: Topic, candidates: list[Paper], span: Span, job: Job
 ) -> list[Paper]:
-    readable = [paper for paper in candidates if paper.abstract]
-    ranked = rank_papers(workspace, topic, readable, as_of, job) if readable else []
-    return [entry.paper for entry in ranked if entry.on_topic]
+    """A day's few papers are ranked among earlier ones, which show what the topic is about."""
+    readable = {paper.id: paper for paper in candidates if paper.abstract}
+    if not readable:
+        return []
+    pool = list(readable.values())
+    if (lacking := SMALLEST_POOL - len(pool)) > 0:
+        before = Span(span.start - RECENT_HISTORY, span.start - DAY)
+        pool += workspace.notebook.papers.of_topic(topic.id, before)[-lacking:]
+    ranked = rank_papers(workspace, topic, pool, span.end, job)
+    return [entry.paper for entry in ranked if entry.on_topic and entry.paper.id in readable]
 
 
 def _with_passages(

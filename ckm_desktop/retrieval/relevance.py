@@ -30,6 +30,8 @@ _CHANCE_COSINE = 0.15
 _OFF_TOPIC_PENALTY = 1.0
 _LEAST_WORD_LIKENESS = 0.05
 _SURE_WORD_LIKENESS = 0.2
+_FEWEST_ANCHORS = 3
+_STRAYING = {"words": 0.65, "meaning": 0.85}  # as a share of the anchors' nearness to each other
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +85,13 @@ def assess(
     scores = short.scores - short.scores.max() + blend.min() - 1
     scores[short.best] = blend
     scores[~on_topic] -= _OFF_TOPIC_PENALTY
+    order = best_first(blend)
+    core = np.r_[liked, order[wording.outright[short.best][order]][:_ASSUMED_RELEVANT]]
+    if len(core) >= _FEWEST_ANCHORS:
+        # "Tool" in a title fits "tool learning" only if the paper is like those that say so.
+        doubtful = wording.matches & ~wording.outright
+        doubtful[short.best] &= _strays(kernels, core)[:size]
+        on_topic &= ~doubtful
     return Assessment(scores, on_topic, _resemblances(kernels, liked, short.best))
 
 
@@ -144,11 +153,18 @@ def _among(kernels: dict[str, Scores], anchors: Places) -> NDArray[np.bool_]:
         return np.zeros(len(kernels["words"]), dtype=bool)
     by_words = kernels["words"][:, anchors].max(axis=1)
     among: NDArray[np.bool_] = by_words >= _SURE_WORD_LIKENESS
-    if len(anchors) >= 3:
+    if len(anchors) >= _FEWEST_ANCHORS:
         nearness = _nearness(list(kernels.values())[-1], anchors, 2)
         usual = nearness >= np.quantile(nearness[anchors], 0.25)
         among |= usual & (by_words >= _LEAST_WORD_LIKENESS)
     return among
+
+
+def _strays(kernels: dict[str, Scores], anchors: Places) -> NDArray[np.bool_]:
+    name, kernel = list(kernels.items())[-1]
+    nearness = _nearness(kernel, anchors, _FEWEST_ANCHORS)
+    strays: NDArray[np.bool_] = nearness < _STRAYING[name] * np.median(nearness[anchors])
+    return strays
 
 
 def _category_fit(papers: Sequence[Paper], examples: Examples) -> Scores:

@@ -128,3 +128,14 @@ def test_more_like_this_keeps_the_sample_apart(either):
     either.notebook.papers.add(ENSEMBLES + ANNOTATORS + CORALS + copies)
     assert set(similar_papers(either, ENSEMBLES[0], Job())) < set(ENSEMBLES[1:])
     assert set(similar_papers(either, copies[0], Job())) == set(copies[1:])
+
+
+def test_a_lone_word_in_the_title_needs_the_topics_subject_too(either):
+    topic = add_topic(either.notebook, query='all:"reward models" OR ti:reward')
+    kindred = [
+        paper(n, *(t.replace("reward models", "models of reward") for t in (p.title, p.abstract)))
+        for n, p in enumerate(ENSEMBLES[:3])
+    ]
+    strays = [replace(p, title=f"{p.title}, a diver's reward") for p in CORALS]
+    ranked = rank(either, topic, ENSEMBLES + kindred + strays)
+    assert {item.paper for item in ranked if item.on_topic} == {*ENSEMBLES, *kindred}
