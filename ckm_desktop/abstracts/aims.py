@@ -56,7 +56,12 @@ _QUANTITY = re.compile(
 )
 _SPENT = re.compile(r"memory|comput|energy|resource|time|train|infer|communic|stor|param|sampl|run")
 # "Vulnerability detection" is a task, and does not set out to reduce vulnerability.
-_STUDIED = r"(?! (?:detect|analys|evaluat|estimat|bench|identif|predict|classif|metric|score|data))"
+_STUDIED = (
+    r"(?! (?:detect|analys|evaluat|estimat|bench|identif|predict|classif|metric|score|data|rate))"
+)
+# A method is given these, and can only suffer less from them.
+_CIRCUMSTANCE = re.compile(r"(?:scarcity|imbalance|heterogeneity|sparsity|noise|shift|mismatch)$")
+_COUNTED = re.compile(r"(?<!ation) error$")
 _ANY_SAVING = re.compile(r"^(?:computation|time|training|resource)\w* (?:cost|efficiency)")
 _TACKLES = re.compile(
     r"\b(?:mitigat|reduc|alleviat|address|prevent|avoid|overcom|combat|tackl|eliminat|curb|counter|"
@@ -72,13 +77,22 @@ class Aim:
     is_fault: bool = field(compare=False)
 
     @property
+    def measure(self) -> str:
+        """The quantity that an experiment would report."""
+        if _CIRCUMSTANCE.search(self.phrase):
+            return f"harm from {self.phrase}"
+        return f"{self.phrase}s" if _COUNTED.search(self.phrase) else self.phrase
+
+    @property
     def action(self) -> str:
-        return f"{'reduce' if self.is_fault else 'improve'} {self.phrase}"
+        return f"{'reduce' if self.is_fault else 'improve'} {self.measure}"
 
     @property
     def outcome(self) -> str:
+        if _COUNTED.search(self.phrase):
+            return f"Fewer {self.measure}"
         direction = "Lower" if _QUANTITY.search(self.phrase) else "Less"
-        return f"{direction if self.is_fault else 'Better'} {self.phrase}"
+        return f"{direction if self.is_fault else 'Better'} {self.measure}"
 
     @property
     def is_expense(self) -> bool:

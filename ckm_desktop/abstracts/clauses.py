@@ -37,7 +37,7 @@ _WEAK_JOINT = re.compile(
 )
 _CUT_SHORT = re.compile(
     r"(?:[^e]ed|\b(?:that|which) (?:\w+ly |can )?\w+|\bby (?:\w+ly )?\w+ing|\bthe need"
-    rf"|\bto (?:\w+ly )?(?:{_INFINITIVE})),?$"
+    rf"|\bto (?:\w+ly )?(?:{_INFINITIVE})|\bto {ADVERB}\w+),?$"
     r"|\b(?:converts|transforms|decomposes)\b(?!.* (?:in)?to )"
     r"|\b(?:replaces|combines)\b(?!.* (?:with|and|by) )"
 )
@@ -46,19 +46,27 @@ _NOT_STANDALONE = re.compile(
     r"|\bthe (?:two|same|first|second)\b|^(?:\w+ ){1,2}(?:it|them|their|of)\b|[$\\{%(“”`\"]|\d\)"
     r"|\b(?:two|three|four|several|dual)\b.{0,30}\b(?:component|stage|step|module|phase|strateg"
     r"|technique|innovation|part|type|mechanism|aspect|design|parameter|perspective|level|task)"
-    r"|\b(?:strengths?|advantages?|power|benefits?|potential|performance|concept|ideas?|wealth"
-    r"|\w*abilit\w+) of\b|^(?:(?! an? | and ).)* (?:it|them)\b|\bpromising|\bthat,|^uses .* using "
-    r"|\b(?:an?|the|of|to|and|or|with|for|in|on|both|is|are|that|only|vs|instead|old|new)$"
+    r"|\b(?:strengths?|advantages?|power|benefits?|potential|performance|concept|wealth"
+    r"|ideas?(?: and \w+)?"
+    r"|\w*abilit\w+) (?:of|in)\b"
+    r"|^(?:(?! an? | and ).)* (?:it|them)\b|\bpromising|\bthat,|^uses .* using "
+    r"|\b(?:an?|the|of|to|and|or|with|for|in|on|both|is|are|that|only|vs|instead|old|new|novel)$"
     r"|\b(?:between|both)\b(?!.* and )|^builds (?:up)?on|^models (?!.* (?:as|that|via|using) )"
     r"|^identifies (?:an?|that|.* as) |\bthe issue\b|\w- \w|^measures the"
-    r"|\bdecides$|^uses advances|^uses .{0,20}dataset"
+    r"|\bdecides$|^uses advances|^uses .{0,20}dataset|\?|\w+ly$|^\w+ (?:is|are|can|has|have) "
+    r"|\bin which (?:[\w-]+ ){1,5}(?:is|are) |\bthe (?:scope|stages) of|\byears of|as follows"
+    r"|\b(?:step|stage) \d|\bmethod of a"
+)
+_RESULT = re.compile(
+    r"\d\+? ?(?:points|times|[x×]\b|[GM]B)|\b(?:improvements?|gains|speed-?ups?)\b"
 )
 _PRAISE = re.compile(
     r"\b(?:(?:novel|simpler?|efficient|scalable|effective) (?:and|yet|but) (?:more )?"
     r"(?:novel|simple|effective|efficient|powerful)"
     r"|(?:novel|innovative|pioneering|revolutionary|powerful|comprehensive)(?: and)?|effectively"
     r"|seamlessly|efficiently|innovatively|simply|systematically|strategically|intelligently"
-    r"|meticulously|adeptly|successfully|significantly|specifically|carefully|accurately),? "
+    r"|meticulously|adeptly|successfully|significantly|specifically|additionally|potentially|initially"
+    r"|demonstrably|judiciously|carefully|accurately),? "
 )
 _VOWEL_SOUND = re.compile(r"[AEIOaeio]|[Uu]n[^i]|[FHLMNRSX][B-DF-HJ-NP-TV-Z]|MoE")
 
@@ -105,6 +113,6 @@ def trimmed(clause: str) -> str:
         clause = clause[: joints[-1].start()]
     clause = clause.rstrip(",")
     is_cut_list = ", " in clause and " and " not in clause.rsplit(", ", 1)[1]
-    if is_cut_list or _NOT_STANDALONE.search(clause):
+    if is_cut_list or _NOT_STANDALONE.search(clause) or _RESULT.search(clause):
         return ""
     return clause if len(re.split("[ -]", clause)) >= FEWEST_WORDS else ""

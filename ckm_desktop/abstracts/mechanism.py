@@ -32,7 +32,7 @@ _REPORTS = re.compile(
     r"|exceed|gain|set|establishe|introduce|propose|present|feature|take|focuse|consider|excel"
     r"|operate|produce|benefit|guarantee|explore|reveal|accelerate|speed|lie|relie|bridge"
     r"|enjoy|transcend|streamline|develop|design|quantifie|define|advance|promote"
-    r"|necessitate|realize|post|expose|defeat|highlight|emphasize|differ|prevent)s$"
+    r"|necessitate|realize|post|expose|defeat|highlight|emphasize|differ|prevent|bring|give|consume|face)s$"
 )
 _VAGUE = re.compile(
     r"\b(?:performance|capabilit|abilit|advanced|various|extensive|expansive|diverse|practical"
@@ -126,7 +126,9 @@ def _clauses(sentence: str, name: str, *, is_proposal: bool) -> Iterator[str]:
                 verb = found["verb"]
             if verb:
                 yield agreeing(f"{found['adverb']}{verb} {sentence[found.end() :]}", forms)
-    if part := _ADDS_PART.search(sentence) or (is_proposal and _BUILT_ON.search(sentence)):
+    part = _ADDS_PART.search(sentence) or (is_proposal and _BUILT_ON.search(sentence))
+    # "Based on learning an alignment" names an action, which "uses" cannot take.
+    if part and part[1].partition(" ")[0] not in FROM_GERUND:
         yield agreeing(f"uses {part[1]}", FROM_BASE)
     if is_proposal and (owned := _WHOSE.search(sentence)):
         yield f"uses {with_article(owned[1])}that {owned[2]} {owned[3]}"

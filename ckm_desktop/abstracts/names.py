@@ -162,7 +162,7 @@ def _names(text: str, own: str) -> list[str]:
     return [
         name
         for name in _NAME.findall(text)
-        if not (own and own in name)
+        if not (own and (own in name or name in own.split()))
         and not (_is_commonplace(name) or _BASE_MODEL.match(name) or _METRIC.match(name))
     ]
 

@@ -27,14 +27,18 @@ _BOASTS = re.compile(r"\b(?:open(?:s|ing)|pav|inspir|facilitat|foundation|insigh
 _TURNS_TO_CURE = re.compile(r"To (?:address|tackle|overcome|mitigate|solve|alleviate|remedy) th")
 # An attack exposes the fault that its abstract names, rather than curing it.
 _ATTACK = re.compile(
-    r"^(?!.*(?:Defen|[Aa]gainst|Robust|Mitigat)).*(?:[Aa]ttack|Jailbreak|Poison|Backdoor|Trojan)"
+    r"^(?!.*(?:Defen|(?<!ttack )(?<!ttacks )[Aa]gainst|Robust|Mitigat))"
+    r".*(?:[Aa]ttack|Jailbreak|Poison|Backdoor|Trojan)"
 )
 _CURES = re.compile(r"\b(?:Mitigat|Reduc|Improv|Enhanc|Overcom|Alleviat|Regulariz|Prevent)|\bvia\b")
 _RESOURCE = re.compile(
     r"\b(?:benchmark|dataset|corpus|testbed|suite|metric|new task|setting|simulator|library"
     r"|toolkit)\b|Bench\b"
 )
-_RESOURCE_TITLE = re.compile(r"Benchmark|Bench\b|Eval\b|Evaluat(?:e|ing)\b|Dataset(?! [DC])|Corpus")
+_RESOURCE_TITLE = re.compile(
+    r"Benchmark|Bench\b|Eval\b|Evaluat(?:e|ing)\b|Data ?[Ss]et(?! [DC])|Corpus"
+    r"|: [Aa]n? (?:[\w-]+ ){0,4}(?:dataset|benchmark|corpus)"
+)
 
 
 class Genre(Enum):

@@ -59,6 +59,10 @@ def test_a_mechanism_can_follow_which(proposal, clause):
         "We propose Kite, which combines two key components for parsing.",
         "We propose Kite, which leverages the power of large language models.",
         "We propose Kite, which replaces the trainable gating function.",
+        "We propose Kite, which brings over 10 points of improvement in parsing.",
+        "We propose Kite, a method based on learning alignment from parallel data.",
+        "We propose Kite, where the root node is the question.",
+        "We propose Kite, which models are also online parsers of web pages.",
     ],
 )
 def test_a_boast_or_a_fragment_is_no_mechanism(proposal):

@@ -58,7 +58,23 @@ def test_a_paper_is_named_only_for_what_it_introduces(abstract, name):
     assert sketch(paper(title="On tuning", abstract=abstract)).name == name
 
 
-@pytest.mark.parametrize("text", ["these gaps", "tool usage", "hallucination detection"])
+def test_a_method_is_not_its_own_dataset():
+    abstract = "We introduce KiteLM 2, which merges adapters. We test on the KiteLM benchmark."
+
+    assert sketch(paper(title="KiteLM 2: Merged Adapters", abstract=abstract)).datasets == ()
+
+
+@pytest.mark.parametrize(
+    ("fault", "outcome"),
+    [("data scarcity", "Less harm from data scarcity"), ("factual error", "Fewer factual errors")],
+)
+def test_an_outcome_can_be_measured(fault, outcome):
+    assert [aim.outcome for aim in aims_named(fault)] == [outcome]
+
+
+@pytest.mark.parametrize(
+    "text", ["these gaps", "tool usage", "hallucination detection", "word error rate"]
+)
 def test_what_only_looks_like_an_aim(text):
     assert aims_named(text) == []
 

@@ -46,6 +46,12 @@ BENCHMARK = paper(
     "We introduce LedgerBench, a benchmark for summaries of long reports with tables. We find that "
     "current summarisers struggle with sums across tables.",
 )
+TABLES = paper(
+    6,
+    "TabSumBench: Summaries of Reports with Tables",
+    "We introduce TabSumBench, a benchmark for summarisers of filings with tables. Auditors "
+    "checked each total, footnote and currency in its ledgers.",
+)
 
 
 def read(*windows):
@@ -116,6 +122,47 @@ def test_a_shared_technique_is_isolated_and_an_unstated_problem_stays_open():
 
     assert "owe most of their gains to the contrastive learning" in card.statement
     assert (card.trigger, card.problem) == (Trigger.CONVERGENCE, "")
+
+
+def test_a_general_finding_is_carried_to_a_benchmark_and_a_score_is_not():
+    def study(finding):
+        title = "Faithful Summaries of Long Reports"
+        return paper(5, title, f"We study summaries of long reports. We find that {finding}.")
+
+    general = "longer reports with tables hurt summarisers more than rare names do"
+
+    [card] = draft(study(general), TABLES)
+
+    assert "will also hold on TabSumBench, a benchmark for" in card.statement
+    assert card.statement.endswith(f"“{general.capitalize()}”.")
+    assert draft(study("longer reports with tables hurt summarisers by 12 points"), TABLES) == ()
+
+
+def test_two_cures_that_change_one_part_are_not_expected_to_add_up():
+    rival = paper(
+        5,
+        "DateLoss: Faithful Summaries from Noisy References",
+        "Hallucination of dates and sums makes summarisers of long reports unusable. We propose "
+        "DateLoss, which weights the loss of each numeral by its rarity. Clerks read the ledgers, "
+        "memos and invoices that it condensed.",
+    )
+
+    [card] = draft(EDITS, rival)
+
+    assert card.statement.endswith("will not add up, since both change the training objective.")
+    assert "four arms" in card.evaluation_plan
+
+
+def test_a_released_model_is_no_method():
+    product = paper(1, "SpanCheck: A Large Language Model for Faithful Summaries", SPANS.abstract)
+
+    assert draft(product, EDITS) == ()
+
+
+def test_a_method_for_one_language_is_not_tested_on_another():
+    abstract = f"{SPANS.abstract} It is made for Basque reports."
+
+    assert draft(paper(1, f"{SPANS.title} in Basque", abstract), BENCHMARK) == ()
 
 
 def test_a_step_on_the_reward_is_not_lent_to_a_method_without_one():

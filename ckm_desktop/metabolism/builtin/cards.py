@@ -10,9 +10,10 @@ from ckm_desktop.domain.knowledge import Claim, ClaimKind
 from ckm_desktop.domain.text import counted
 from ckm_desktop.insight.subjects import shared_subjects
 from ckm_desktop.metabolism.builtin import materials
-from ckm_desktop.metabolism.builtin.ideas import Idea, Shape
+from ckm_desktop.metabolism.builtin.ideas import Idea, Shape, is_benchmark
 from ckm_desktop.metabolism.builtin.templates import prose
 from ckm_desktop.metabolism.builtin.themes import CATCH_ALLS
+from ckm_desktop.metabolism.builtin.trials import TRIALS
 from ckm_desktop.metabolism.builtin.wording import telling_terms
 from ckm_desktop.metabolism.engine import Brief
 from ckm_desktop.metabolism.triggers import fitting_triggers
@@ -62,11 +63,13 @@ def _triggers(idea: Idea, claims: list[Claim], brief: Brief) -> Iterator[tuple[T
     if idea.shape in (Shape.CURE, Shape.STRESS):
         for gap in (*aimed, *(gap for gap in gaps if idea.second.paper.id in gap.paper_ids)):
             yield Trigger.GAP, f"It puts a method to the test of the open question {gap.label}."
+    if idea.shape in TRIALS:
+        yield Trigger.CROSS_PAPER, "It tests the result of one paper in the setting of another."
     if idea.aim and idea.shares_aim:
         for gap in (gap for gap in aimed if gap.last_window > gap.window):
             yield Trigger.TREND_CONFIRMED, f"Later papers confirmed the problem in {gap.label}."
         yield Trigger.CONVERGENCE, f"{papers} take up {idea.aim.phrase}, these two among them."
-    if idea.shape is Shape.RIVALS:
+    if idea.shape in (Shape.RIVALS, Shape.OVERLAP):
         yield Trigger.CONVERGENCE, "Two papers do the same job by different means."
     one, other = (_theme(item.paper.id, claims) for item in idea.pair)
     if one and other and one != other:
@@ -76,7 +79,7 @@ def _triggers(idea: Idea, claims: list[Claim], brief: Brief) -> Iterator[tuple[T
         yield Trigger.GAP, f"It takes up the open question {gap.label}."
     if subject := _shared_subject(idea, brief):
         yield Trigger.CONVERGENCE, subject
-    yield Trigger.INCREMENTAL, "It refines one method with the help of a neighbouring paper."
+    yield Trigger.INCREMENTAL, "It extends one result with the help of a neighbouring paper."
 
 
 def _shared_subject(idea: Idea, brief: Brief) -> str:
@@ -97,7 +100,7 @@ def _theme(paper_id: str, claims: list[Claim]) -> str:
 def _scored(card: Card, idea: Idea) -> Card:
     for_feasibility = {
         "a source releases code": any(item.sketch.releases_code for item in idea.pair),
-        "the sources name a dataset": bool(materials.datasets(idea)) or idea.shape is Shape.STRESS,
+        "the sources name a dataset": bool(materials.datasets(idea)) or is_benchmark(idea.second),
     }
     against_feasibility = {
         "a source mentions pretraining, annotators or a large model": any(

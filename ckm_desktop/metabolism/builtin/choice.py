@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from math import comb
 
 from ckm_desktop.abstracts.aims import aims_named
+from ckm_desktop.abstracts.mechanism import Site
 from ckm_desktop.metabolism.builtin.ideas import Idea, Shape, ideas
 from ckm_desktop.metabolism.builtin.materials import stated_problem
 from ckm_desktop.metabolism.builtin.sources import Source
@@ -12,18 +13,23 @@ from ckm_desktop.retrieval.words import terms
 
 _SHAPE_MERIT = {
     Shape.SETTLE: 9.0,
-    Shape.CURE: 1.5,
-    Shape.COMMON: 2.2,
-    Shape.STRESS: 1.2,
-    Shape.RIVALS: -0.2,
+    Shape.CURE: 1.8,
+    Shape.COMMON: 2.6,
+    Shape.STRESS: 2.2,
+    Shape.CARRY: 3.0,
+    Shape.OVERLAP: 1.0,
+    Shape.RIVALS: 0.0,
     Shape.GRAFT: 0.0,
 }
+_PORTABLE = (Site.DATA, Site.OBJECTIVE, Site.DECODING)  # steps that fit most methods
+_SAFEGUARDS = ("privacy", "leakage", "safety", "fairness", "toxicity", "interpretability")
 # Beyond two a window, and one a month, an idea must be good and not merely the best that is left.
 FEWEST_CARDS = 2
 GOOD = 8.0
 RECENT_CARDS = 9
 REUSE = 1.2  # the cost of a paper's second card; each further one costs more
 NOT_NEWS = 2.0  # the cost of having no recent paper
+FRINGE = 0.15  # the share of the papers, the least typical, that are often off the topic
 SHORTLIST = 400
 
 
@@ -37,7 +43,7 @@ def best_ideas(brief: Brief, count: int) -> list[Idea]:
     standing = _standing(brief)
     recent = {paper.id for paper in brief.recent}
     months = (brief.window.span.end - brief.topic.since).days // 30
-    fewest = max(FEWEST_CARDS, months - len(brief.earlier))
+    fewest = max(FEWEST_CARDS, months + 1 - len(brief.earlier))
 
     def value(entry: tuple[float, Idea]) -> float:
         merit, idea = entry
@@ -82,6 +88,7 @@ def _merit(idea: Idea) -> float:
         + 8 * min(idea.closeness, 0.22)
         + 10 * min(idea.kinship, 0.25)
         + 2.5 * min(idea.centrality, 0.5)
+        - 1.5 * (idea.centrality < FRINGE)
         + _clarity(idea.first)
         + _clarity(idea.second)
         + 1.0 * bool(second.name or idea.shape is Shape.CURE)
@@ -92,18 +99,29 @@ def _merit(idea: Idea) -> float:
     )
     if idea.aim:
         merit += 0.8 + 0.9 * idea.aim.is_specific + 1.4 * idea.shares_aim
+    if idea.shape in (Shape.RIVALS, Shape.OVERLAP):
+        merit -= 1.5 * idea.changes_task + 1.0 * (not idea.aim)
+    if idea.shape is Shape.CARRY:
+        return merit + 8 * min(idea.grip, 0.25)
     if idea.shape is not Shape.GRAFT:
         return merit + 1.0 * bool(first.name)
     return (
         merit
         + 10 * min(idea.grip, 0.1)
         + 0.8 * idea.is_complementary
+        + 0.6 * (idea.first.site in _PORTABLE)
         - 0.4 * idea.shares_site
         - 1.5 * idea.changes_task
         - 1.0 * (not idea.aim)
         - 0.7 * (idea.aim is not None and not idea.shares_aim)
+        - 2.0 * (not idea.aim and _serves_another_end(idea.first))
         - 1.5 * (idea.kinship < 0.05)
     )
+
+
+def _serves_another_end(donor: Source) -> bool:
+    """A step that was made to save memory or to guard privacy is unlikely to raise a score."""
+    return any(aim.is_expense or aim.key.endswith(_SAFEGUARDS) for aim in donor.aims)
 
 
 def _clarity(item: Source) -> float:
@@ -112,7 +130,7 @@ def _clarity(item: Source) -> float:
         return named + 0.4
     wordy = max(0, len(item.sketch.mechanism.split()) - 14)
     if not item.sketch.mechanism:
-        return named - 1.5
+        return named - 1.0
     return named + 0.4 * (min(item.substance, 4) - 2) - 0.1 * wordy - 0.5 * (not item.can_lend)
 
 
@@ -123,7 +141,7 @@ def _standing(brief: Brief) -> defaultdict[str, float]:
     for paper in brief.papers.values():
         # A query also matches papers that use the topic's words only in passing.
         titled = len(topic & set(terms(paper.title))) / max(1, len(topic))
-        standing[paper.id] += 2 * min(titled, 0.7) - 0.2
+        standing[paper.id] += 3 * min(titled, 0.7) - 0.7
     for rank, paper in enumerate(brief.recent):
         standing[paper.id] += 0.8 * (1 - rank / len(brief.recent))
     signalled = {number for signal in brief.signals for number in signal.claims}

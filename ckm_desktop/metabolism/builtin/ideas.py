@@ -4,14 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from enum import Enum, auto
 from itertools import permutations, product
 
-from ckm_desktop.abstracts.aims import Aim, aims_named
+from ckm_desktop.abstracts.aims import Aim, aims_named, tasks
 from ckm_desktop.abstracts.mechanism import Site, mentions
 from ckm_desktop.abstracts.sketch import Genre
 from ckm_desktop.domain.knowledge import Claim
 from ckm_desktop.metabolism.builtin.sources import Source, names_technique, read_sources
+from ckm_desktop.metabolism.builtin.wording import telling_terms
 from ckm_desktop.metabolism.engine import Brief, Lead
 from ckm_desktop.retrieval.words import term_counts, terms, weighted, word_similarity
 
@@ -22,7 +24,9 @@ RELATED, SAME_WORK = 0.06, 0.5
 CLOSE = 0.15
 SAME_STEP = 0.3  # a grip so firm that the second paper already does it
 LEAST_SUBSTANCE = 2
-SAME_CONCERN = 0.16
+BEARING = 0.3  # the share of a finding's terms that a paper on its subject has
+NEAR_CONCERN, SAME_CONCERN = 0.1, 0.16
+UNSEEN = timedelta(days=90)  # a benchmark that is older than a method by more may have shaped it
 SAME_IDEA = 0.22  # with no stated aim to join them for, such papers are mostly twins
 SAME_MECHANISM = 0.25  # Jaccard index of the clauses' terms
 _DOES_WITHOUT = re.compile(
@@ -32,17 +36,26 @@ _DOES_WITHOUT = re.compile(
 # A step that adds a term "to the DPO loss" needs a method that has one.
 _BUILDS_ON = re.compile(r"\b(?:to|of|into|in|during) (?:\w+ )?(?!LL?M)([A-Z]\w*[A-Z])s?\b")
 _OPTIONAL = (Site.REWARD, Site.MEMORY)  # parts that many methods do not have
-_DETECTS = re.compile(r"[Dd]etect(?:ing|ion|or)|[Ii]dentif|Inspect|Evaluat")  # and so cures nothing
-_TESTS = re.compile(r"(?:benchmark|suite|testbed) (?!LLM|model).*\b(?:for|to|that|of) ")
-_PRODUCT = re.compile(r"language model|translation (?:model|of)|system\b")
+_DETECTS = re.compile(
+    r"[Dd]etect(?:ing|ion|or)|[Ii]dentif|Inspect|Evaluat|Assess"
+)  # and so cures nothing
+_ABBREVIATION = re.compile(r"\b(?![A-Z]*LM|GPT)[A-Z]{2,}\b")
+_CURES = re.compile(r"Mitigat|Reduc|Improv|Fine-tuning .* for")
+_TESTS = re.compile(r"benchmark|suite|testbed|data ?set|corpus|^evaluating", re.IGNORECASE)
+_NO_TEST = re.compile(
+    r"framework|metric|platform|training|tuning|instruction|^(?!evaluat|benchmark)\w+ing ",
+    re.IGNORECASE,
+)
 
 
 class Shape(Enum):
     GRAFT = auto()  # the first's mechanism, added to the second method
     COMMON = auto()  # two methods that rest on one technique
     RIVALS = auto()  # two methods that do one job in different ways
+    OVERLAP = auto()  # two methods that do one job by changing the same part
     CURE = auto()  # a method, and a paper that exposes the fault it targets
     STRESS = auto()  # a method, and a benchmark that it was not tested on
+    CARRY = auto()  # a study's finding, and a benchmark or task that it did not cover
     SETTLE = auto()  # two findings in conflict
 
 
@@ -57,7 +70,7 @@ class Idea:
     lead: Lead | None = None  # the forecast or parent pair that suggested it
     closeness: float = 0.0  # of the abstracts
     kinship: float = 0.0  # of what the two papers are for
-    grip: float = 0.0  # how far the second speaks of what the first's mechanism acts on
+    grip: float = 0.0  # how far the second speaks of the first's mechanism or finding
     centrality: float = 0.0  # of the less typical paper, from 0 to 1 within the topic
     support: int = 0  # how many of the topic's papers share the aim or the technique
 
@@ -84,9 +97,8 @@ class Idea:
 
     @property
     def changes_task(self) -> bool:
-        """Whether the second paper has a task of which the first says nothing."""
-        purpose = set(terms(self.second.purpose))
-        return 2 * len(purpose - set(terms(self.first.paper.text))) >= len(purpose) > 0
+        """Whether either paper has a task of which the other says nothing."""
+        return not _fits_task(*self.pair)
 
     @property
     def forecast(self) -> tuple[str, str] | None:
@@ -112,7 +124,7 @@ def ideas(brief: Brief) -> Iterator[Idea]:
     concerns = weighted(term_counts([item.concern for item in sources]), rarity_power=1.5)
     kinship = (concerns @ concerns.T).toarray()
     grip = word_similarity(
-        [item.sketch.mechanism for item in sources],
+        [item.lesson or item.sketch.mechanism for item in sources],
         [f"{item.paper.title} {item.sketch.own_work}" for item in sources],
     )
     centrality = closeness.sum(axis=1).argsort(kind="stable").argsort() / len(sources)
@@ -174,57 +186,119 @@ def _brings(item: Source, concept: str, *, without: str) -> bool:
 
 def _shaped(pair: Idea) -> Iterator[Idea]:
     first, second = pair.pair
-    if not (first.is_method and first.sketch.mechanism) or _already_joined(first, second):
+    if not first.ties <= second.vocabulary or _already_joined(first, second):
         return
     shared = next((aim for aim in first.aims if aim in second.aims), None)
     if first.medium != second.medium:
         # Only a cure for a fault that both have is worth carrying into another medium.
         is_cure = shared and shared.is_fault and shared.is_specific and shared == first.headline
-        if is_cure and not first.medium and second.is_method and _can_join(pair):
+        if is_cure and not first.medium and _can_join(pair):
             yield replace(pair, aim=shared)
-        return
-    if not second.is_method:
+    elif not first.is_method:
+        if first.lesson and _is_new_ground(pair):
+            yield replace(pair, shape=Shape.CARRY)
+    elif second.is_method:
+        yield from _combinations(replace(pair, aim=shared))
+    elif _is_described(first):
         yield from _tests(pair)
+
+
+def _combinations(pair: Idea) -> Iterator[Idea]:
+    first, second = pair.pair
+    if technique := next((t for t in first.techniques if t in second.techniques), ""):
+        if pair.closeness + pair.kinship >= 1.5 * CLOSE:
+            yield replace(pair, shape=Shape.COMMON, technique=technique)
         return
-    if not second.sketch.mechanism and (
-        not second.sketch.gloss or _PRODUCT.search(second.sketch.gloss)
-    ):
-        return
-    technique = next((t for t in first.techniques if t in second.techniques), "")
-    is_one_job = pair.kinship >= SAME_CONCERN and (
-        shared.is_specific and not shared.is_expense if shared else _same_purpose(first, second)
-    )
-    aim = shared or _lent_aim(first, second)
-    if technique:
-        if second.sketch.mechanism and pair.closeness + pair.kinship >= 2 * CLOSE:
-            yield replace(pair, shape=Shape.COMMON, aim=shared, technique=technique)
-    elif _can_join(pair) and (aim or pair.kinship < SAME_IDEA):
+    aim = _lent_aim(first, second)
+    is_measured = aim or second.sketch.datasets or second.sketch.metrics or second.task
+    if is_measured and _can_join(pair) and (aim or pair.kinship < SAME_IDEA):
         yield replace(pair, aim=aim)
-    elif is_one_job and second.sketch.mechanism and not _alike(first, second):
-        yield replace(pair, shape=Shape.RIVALS, aim=shared)
+        if pair.is_complementary:
+            return
+    if _is_one_job(pair) and all(map(_is_described, pair.pair)) and not _alike(first, second):
+        can_stack = pair.shares_site and first.can_lend and first.site is not Site.ARCHITECTURE
+        yield replace(pair, shape=Shape.OVERLAP if can_stack else Shape.RIVALS)
 
 
 def _tests(pair: Idea) -> Iterator[Idea]:
     method, test = pair.pair
     found = test.sketch
-    is_benchmark = found.genre is Genre.RESOURCE and bool(found.name and _TESTS.search(found.gloss))
     exposed = aims_named(" ".join([test.paper.title, found.gloss, *found.findings]))
     fault = method.headline
+    if _detects(method):
+        return
     if fault and fault.is_fault and not fault.is_expense and fault in exposed:
-        is_cure = not _DETECTS.search(f"{method.paper.title} {method.sketch.mechanism}")
-        if is_cure and (is_benchmark or found.genre is Genre.STUDY):
+        if is_benchmark(test) or (
+            found.genre is Genre.STUDY and not _CURES.search(test.paper.title)
+        ):
             yield replace(pair, shape=Shape.CURE, aim=fault)
-    elif is_benchmark and pair.kinship >= SAME_CONCERN and method.purpose in ("", test.purpose):
-        yield replace(pair, shape=Shape.STRESS, aim=None)
+    elif is_benchmark(test) and pair.kinship >= NEAR_CONCERN and not pair.changes_task:
+        is_unseen = test.paper.published >= method.paper.published - UNSEEN
+        if is_unseen:
+            yield replace(pair, shape=Shape.STRESS)
+
+
+def is_benchmark(item: Source) -> bool:
+    described = item.sketch.gloss or item.subtitle
+    is_test = _TESTS.search(described) and not _NO_TEST.search(described)
+    return item.sketch.genre is Genre.RESOURCE and bool(is_test)
+
+
+def _is_new_ground(pair: Idea) -> bool:
+    """Whether the second paper brings a benchmark or a task on which the finding bears."""
+    study, target = pair.pair
+    is_new_task = (
+        target.has_known_purpose
+        and target.purpose.split()[-1] not in study.paper.text.casefold()
+        and not study.task
+    )
+    is_near = pair.kinship >= NEAR_CONCERN and _bears_on(study.lesson, target)
+    return (is_benchmark(target) or is_new_task) and is_near
+
+
+def _bears_on(finding: str, item: Source) -> bool:
+    """Whether the paper has much of the finding's wording, and all of its tasks and names."""
+    wording = set(telling_terms(finding))
+    named = terms(" ".join([*tasks(finding), *_ABBREVIATION.findall(finding)]))
+    return len(wording & item.vocabulary) >= BEARING * len(wording) and item.vocabulary >= set(
+        named
+    )
+
+
+def _is_described(item: Source) -> bool:
+    return item.substance >= LEAST_SUBSTANCE or bool(item.sketch.gloss or item.subtitle)
+
+
+def _fits_task(first: Source, second: Source) -> bool:
+    return all(
+        set(terms(one.purpose)) <= other.vocabulary
+        for one, other in ((first, second), (second, first))
+    )
+
+
+def _is_one_job(pair: Idea) -> bool:
+    first, second = pair.pair
+    if any(item.headline and item.headline.is_expense for item in pair.pair):
+        return False
+    is_aimed = pair.aim and pair.aim.is_specific and pair.aim == first.headline == second.headline
+    if _detects(first) != _detects(second) or not second.ties <= first.vocabulary:
+        return False
+    if is_aimed or _same_purpose(first, second):
+        return pair.kinship >= NEAR_CONCERN
+    return pair.kinship >= SAME_CONCERN and not (first.purpose or second.purpose or pair.aim)
+
+
+def _detects(item: Source) -> bool:
+    return _DETECTS.search(f"{item.paper.title} {item.sketch.mechanism}") is not None
 
 
 def _lent_aim(donor: Source, host: Source) -> Aim | None:
-    """The donor's aim, if there is a sign that the host has the same trouble."""
+    """What the donor was made for, if the host names it too."""
     aim = donor.headline
-    in_reach = aim and (
-        aim in aims_named(donor.paper.title) or aim.phrase.split()[-1] in host.paper.abstract
-    )
-    return aim if in_reach else None
+    # Most papers mention a saving; the step brings one only if the title says so.
+    if aim and aim.is_expense and aim.phrase.split()[0] not in donor.paper.title.lower():
+        return None
+    return aim if aim in host.aims or aim in aims_named(host.paper.abstract) else None
 
 
 def _can_join(pair: Idea) -> bool:
@@ -233,7 +307,10 @@ def _can_join(pair: Idea) -> bool:
     own = f"{host.paper.title} {host.own_work}"
     lacking = " ".join(map("".join, _DOES_WITHOUT.findall(own)))
     return (
-        pair.first.can_lend
+        all(item.is_method for item in pair.pair)
+        and pair.first.can_lend
+        and _detects(pair.first) == _detects(pair.second)
+        and _is_described(pair.second)
         and pair.grip < SAME_STEP
         and not (pair.shares_site and pair.closeness >= 1.5 * CLOSE)
         and pair.first.substance >= LEAST_SUBSTANCE

@@ -7,7 +7,7 @@ from functools import lru_cache
 from ckm_desktop.abstracts.aims import Aim, aims_named
 from ckm_desktop.abstracts.moves import states_problem
 from ckm_desktop.domain.latex import readable
-from ckm_desktop.metabolism.builtin.ideas import CLOSE, Idea, Shape
+from ckm_desktop.metabolism.builtin.ideas import Idea, Shape
 from ckm_desktop.metabolism.builtin.sources import Source
 from ckm_desktop.metabolism.builtin.wording import (
     authors,
@@ -44,7 +44,9 @@ def introduced(item: Source) -> str:
     found = item.sketch
     if item.is_method and item.substance >= (3 if found.gloss else 1):
         return f"{label(item)}, which {found.mechanism},".replace("which uses a scheme in ", "in ")
-    return f"{label(item)}, {found.gloss}," if found.gloss else label(item)
+    if found.gloss:
+        return f"{label(item)}, {found.gloss},"
+    return f"{label(item)} (“{item.subtitle}”)" if item.subtitle else label(item)
 
 
 def paper_of(item: Source) -> str:
@@ -89,9 +91,9 @@ def reported(item: Source) -> str:
 
 
 def datasets(idea: Idea) -> list[str]:
-    """The second paper's; the first's count only if the two do much the same job."""
+    """The second paper's; the first's count only if the two are compared on one task."""
     first, second = idea.pair
-    is_alike = idea.closeness >= CLOSE and first.purpose == second.purpose
+    is_alike = idea.shape in (Shape.RIVALS, Shape.OVERLAP) and first.purpose == second.purpose
     lent = first.sketch.datasets if is_alike else ()
     return _pooled([second.sketch.datasets, lent])[:3]
 
@@ -107,7 +109,7 @@ def metric(idea: Idea) -> str:
 
 
 def report(idea: Idea) -> str:
-    measures = [name for name in (idea.aim.phrase if idea.aim else "", metric(idea)) if name]
+    measures = [name for name in (idea.aim.measure if idea.aim else "", metric(idea)) if name]
     return f" Report {listed(measures)}." if measures else ""
 
 

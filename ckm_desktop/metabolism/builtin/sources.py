@@ -13,20 +13,33 @@ from ckm_desktop.abstracts.sketch import Genre, Sketch, sketch
 from ckm_desktop.domain.latex import readable
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.forecast import lexicon
+from ckm_desktop.metabolism.builtin.lessons import lesson
 from ckm_desktop.metabolism.builtin.wording import telling_terms
 from ckm_desktop.metabolism.engine import Brief
 from ckm_desktop.retrieval.words import stemmed, terms
 
 MOST_PAPERS = 600
 LONGEST_PURPOSE = 6  # words
+LONGEST_SUBTITLE = 14
 SITE_WORDS = 8  # later words say what a mechanism is for, not what it changes
 ESTABLISHED = 6  # papers that name a method, beyond which it is a baseline and no longer an idea
 # A way of seeing the problem, or of measuring it, cannot be added to another method.
 _NO_STEP = re.compile(
     r"(?:\w+ly )?(?:frames|(?:re)?formulates|treats|(?:re)?casts|unifies|derives"
     r"|identifies an?|collects an?|scales|expands|extends|turns|aligns language"
-    r"|uses (?:LLM|large language|an? LLM))"
+    r"|uses (?:LLM|large language|an? LLM|a scheme in))"
 )
+# A released model, a tool or a corpus has no step to lend and no gain to explain.
+_PRODUCT = re.compile(
+    r"(?:^(?:an?|the) |: )(?:(?!(?:for|of|to|with|in|on|that|via|\w+ing) )[\w.-]+ ){0,6}"
+    r"(?:(?:language|translation|foundation|large|representation) models?|LLMs?"
+    r"|toolkit|package|family|series)"
+    r"(?:$| (?:for|of|to|with|in|that|[\w-]+ed)\b)|\bplatform\b|shared task|submission|\d[BM]\b"
+    r"|^(?:constructs|creates|builds|collects|combines|expands|integrates)"
+    r" (?:\S+ ){0,4}(?:corp|dataset)",
+    re.IGNORECASE,
+)
+_PROPER_NOUN = re.compile(r"\b[a-z]+ (?!English|Transformer)([A-Z][a-z]{2,})(?=[,.]| [a-z])")
 _MEDIA = re.compile(
     r"image|visual|\bvision|diffusion model|video|speech|audio|music|molecul|protein|robot"
     r"|federated|recommend|multi-?modal|clinical|medical|\bgraph(?=s?\b)"
@@ -44,7 +57,11 @@ _TECHNIQUE = re.compile(
     r"sampling|prompting|attention|replay|merging|averaging|pruning|quantization|clustering|"
     r"masking|search|bottleneck|eviction|estimation)|singular value decomposition"
     r"|(?:contrastive|curriculum|active|adversarial|multi-task|meta)[ -](?:learning|training)"
-    r"|self-play|self-training|self-distillation|back-translation|causal inference)s?(?![\w-])"
+    r"|self-play|self-training|self-distillation|back-translation|causal inference|synthetic data"
+    r"|pseudo-label(?:ing)?|(?:prompt|prefix)[ -]tuning|continu(?:ed|al) pre-?training"
+    r"|mixture[ -]of[ -]experts|reinforcement learning|knowledge graph|(?:data|example) selection"
+    r"|majority voting|self-(?:consistency|reflection|refinement|verification)|optimal transport"
+    r"|(?:question|task|low-rank) decomposition|retrieval augmentation|mixup)s?(?![\w-])"
 )
 _FAMILIES = ("data", "dynamic")  # "data augmentation" names many techniques, not one
 _TASK = re.compile(r".*(?:ion|ing|sis|ment|ery|air|val|ogue)$")
@@ -59,12 +76,15 @@ class Source:
     aims: tuple[Aim, ...]  # those that another paper confirms to be an aim, and not a slip
     headline: Aim | None  # the one that it was made for
     purpose: str  # the task in its title, unless that is the topic itself
+    has_known_purpose: bool  # whether other papers name that task too
     task: str  # that, or else one that it is tested on and other papers name too
     techniques: tuple[str, ...]  # known ones that its method rests on
     medium: str  # what it works on, if that is not plain text
     site: Site | None
     substance: int  # how many words of its mechanism are particular to it
     can_lend: bool  # whether that mechanism could be a step of another method
+    ties: frozenset[str]  # the terms for the languages or places that it is made for
+    lesson: str  # what it found, if it is a study and that could hold elsewhere
 
     @property
     def paper(self) -> Paper:
@@ -73,6 +93,17 @@ class Source:
     @property
     def is_method(self) -> bool:
         return self.sketch.genre is Genre.METHOD
+
+    @property
+    def vocabulary(self) -> frozenset[str]:
+        return _vocabulary(self.paper)
+
+    @property
+    def subtitle(self) -> str:
+        """What the title says that the paper's name stands for."""
+        heading, _, rest = readable(self.paper.title).partition(": ")
+        is_named = heading.strip().casefold() == self.sketch.name.casefold()
+        return rest if is_named and len(rest.split()) <= LONGEST_SUBTITLE else ""
 
     @property
     def concern(self) -> str:
@@ -89,7 +120,7 @@ def read_sources(brief: Brief) -> list[Source]:
     sketches = [
         replace(item, name="") if _has_borrowed_name(item, papers) else item
         for item in map(sketch, papers)
-        if item.genre is not Genre.SURVEY
+        if item.genre is not Genre.SURVEY and not _is_product(item)
     ]
     holders = Counter(aim for item in sketches for aim in item.aims)
     tasks = Counter(task for item in sketches for task in item.tasks)
@@ -110,12 +141,15 @@ def read_sources(brief: Brief) -> list[Source]:
             aims=aims,
             headline=next((aim for aim in aims if aim in stated), None),
             purpose=purpose,
+            has_known_purpose=tasks[purpose] > 2,
             task=purpose or next(known, ""),
-            techniques=_techniques(f"{title}. {item.gloss}. {item.mechanism}", topic),
+            techniques=_techniques(f"{title}. {item.gloss}. {item.mechanism}", everywhere),
             medium=_medium(item.paper),
             site=site(" ".join(item.mechanism.split()[:SITE_WORDS])),
             substance=len(set(telling_terms(item.mechanism)) - everywhere),
             can_lend=_can_lend(item, usage),
+            ties=_ties(item),
+            lesson=lesson(item, usage),
         )
 
     return [source(item) for item in sketches]
@@ -124,6 +158,17 @@ def read_sources(brief: Brief) -> list[Source]:
 @lru_cache(maxsize=2048)
 def _vocabulary(paper: Paper) -> frozenset[str]:
     return frozenset(terms(paper.text))
+
+
+def _ties(item: Sketch) -> frozenset[str]:
+    proper = (word for word in _PROPER_NOUN.findall(item.paper.abstract) if not base_models(word))
+    titled = (word for word in proper if word in item.paper.title and word not in item.name.split())
+    return frozenset(terms(" ".join(w for w in titled if w.lower() not in item.paper.abstract)))
+
+
+def _is_product(item: Sketch) -> bool:
+    described = (item.paper.title, item.gloss, item.mechanism)
+    return item.genre is Genre.METHOD and any(map(_PRODUCT.search, described))
 
 
 def _can_lend(item: Sketch, usage: Counter[str]) -> bool:
@@ -160,9 +205,9 @@ def _purposes(item: Sketch) -> Iterator[str]:
             yield " ".join(w if lexicon.is_name(w.split("-")[0]) else w.lower() for w in parts)
 
 
-def _techniques(text: str, topic: set[str]) -> tuple[str, ...]:
+def _techniques(text: str, common: set[str]) -> tuple[str, ...]:
     found = (m for m in _TECHNIQUE.finditer(text.lower()) if not m[1] or _is_telling(m[1]))
-    return tuple({stemmed(m[0]): m[0] for m in found if not set(terms(m[0])) <= topic}.values())
+    return tuple({stemmed(m[0]): m[0] for m in found if not set(terms(m[0])) <= common}.values())
 
 
 def names_technique(concept: str) -> bool:

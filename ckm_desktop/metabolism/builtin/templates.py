@@ -1,12 +1,9 @@
-"""The prose of a card, for each shape of idea. Every name in it comes from the sources."""
+"""The prose of the cards that join or compare two methods. Every name comes from the sources."""
 
 from dataclasses import replace
 from typing import Any
 
-from ckm_desktop.abstracts.names import comparisons
-from ckm_desktop.abstracts.sketch import Genre
 from ckm_desktop.domain.hypothesis import CARD_FIELDS, Card
-from ckm_desktop.domain.latex import readable
 from ckm_desktop.metabolism.builtin import materials
 from ckm_desktop.metabolism.builtin.ideas import Idea, Shape
 from ckm_desktop.metabolism.builtin.materials import (
@@ -15,15 +12,13 @@ from ckm_desktop.metabolism.builtin.materials import (
     introduced,
     label,
     on_data,
-    paper_of,
     report,
-    titled,
     with_baselines,
 )
+from ckm_desktop.metabolism.builtin.trials import RERUN, TRIALS
 from ckm_desktop.metabolism.builtin.wording import capitalised
 
-RERUN = "Repeat the closest comparison with three seeds, to see how much of the gap is noise."
-LONGEST_STATEMENT = 48  # words; beyond, the method to be improved on goes by its name alone
+LONGEST_STATEMENT = 54  # words; beyond, the method to be improved on goes by its name alone
 
 
 def prose(idea: Idea) -> Card:
@@ -31,13 +26,12 @@ def prose(idea: Idea) -> Card:
         Shape.GRAFT: _graft,
         Shape.COMMON: _common,
         Shape.RIVALS: _rivals,
-        Shape.CURE: _cure,
-        Shape.STRESS: _stress,
-        Shape.SETTLE: _settlement,
+        Shape.OVERLAP: _overlap,
+        **TRIALS,
     }
     card = writers[idea.shape](idea)
     fields: dict[str, Any] = {n: _tidied(getattr(card, n)) for n in ("statement", *CARD_FIELDS)}
-    return replace(card, **fields)
+    return replace(card, **fields, pilot_steps=tuple(map(_tidied, card.pilot_steps)))
 
 
 def _tidied(text: str) -> str:
@@ -62,7 +56,7 @@ def _graft(idea: Idea) -> Card:
             f"{idea.aim.outcome} than with {base} alone, at no cost in {measure or 'task quality'}."
         )
     else:
-        seen = f"A better {measure} than" if measure else "A gain over"
+        seen = f"Better {measure} than" if measure else "A gain over"
         seen += f" {base}{on_data(idea, 1)}, by more than the spread between seeds."
     return Card(
         statement=statement,
@@ -91,41 +85,38 @@ def _graft(idea: Idea) -> Card:
 
 
 def _graft_statement(idea: Idea, host: str) -> str:
-    donor, aim, purpose = idea.first, idea.aim, idea.second.purpose
+    donor, aim = idea.first, idea.aim
     mechanism = donor.sketch.mechanism
     credit = f"as {donor.sketch.name} does" if donor.sketch.name else f"as in {cite(donor)}"
     change = f"also {mechanism}, {credit}."
     if idea.forecast:
         tool, subject = idea.forecast
-        return f"{capitalised(tool)} will help with {subject}: {host} will do better if it {change}"
+        forecast = f"{capitalised(tool)} will help with {subject}"
+        return f"{forecast}: {host} will {_gain(idea)} if it {change}"
     if aim and donor.medium != idea.second.medium:
         return (
-            f"A cure for {aim.phrase} will carry over to {idea.second.medium} models: {host} "
-            f"will show less of it if it {change}"
+            f"A cure for {aim.measure} will carry over to {idea.second.medium} models: {host} "
+            f"will {_gain(idea)} if it {change}"
         )
-    if idea.is_complementary and (not aim or idea.shares_aim):
-        effect = f"{aim.action} more" if aim else "do better"
+    if aim and idea.shares_aim and idea.is_complementary:
         return (
-            f"{capitalised(introduced(donor))} and {host} will {effect} together than apart, "
-            f"since one changes {donor.site} and the other {idea.second.site}."
+            f"{capitalised(introduced(donor))} and {host} will {aim.action} more together than "
+            f"apart, since one changes {donor.site} and the other {idea.second.site}."
         )
     if aim and idea.shares_aim:
         trend = "fall" if aim.is_fault else "improve"
-        return f"{capitalised(aim.phrase)} will {trend} further if {host} {change}"
-    if aim:
-        effect = aim.outcome[0].lower() + aim.outcome[1:]
-        return f"{capitalised(host)} will show {effect} if it {change}"
-    if idea.changes_task:
-        return (
-            f"A step that {mechanism}, {credit}, will carry over to {purpose} and improve "
-            f"{host.removesuffix(',')}."
-        )
-    if named := materials.datasets(idea):
-        return f"{capitalised(host)} will score higher on {named[0]} if it {change}"
-    if purpose:
-        return f"At {purpose}, {host} will do better if it {change}"
-    gain = f"reach a better {measure}" if (measure := materials.metric(idea)) else "do better"
-    return f"{capitalised(host)} will {gain} if it {change}"
+        return f"{capitalised(aim.measure)} will {trend} further if {host} {change}"
+    return f"{capitalised(host)} will {_gain(idea)} if it {change}"
+
+
+def _gain(idea: Idea) -> str:
+    """What is measured, in the terms of the method to be improved on."""
+    if idea.aim:
+        return f"show {idea.aim.outcome.lower()}"
+    place = f" on {named[0]}" if (named := materials.datasets(idea)) else ""
+    if measure := materials.metric(idea):
+        return f"improve its {measure}{place}"
+    return f"score higher{place or f' at {idea.second.task}'}"
 
 
 def _graft_failure(idea: Idea) -> str:
@@ -143,17 +134,36 @@ def _graft_failure(idea: Idea) -> str:
     return "The two may correct the same errors, so that the gains do not add up."
 
 
+def _overlap(idea: Idea) -> Card:
+    """The graft's experiment, with the opposite prediction."""
+    first, second = idea.pair
+    gains = f"effects on {idea.aim.measure}" if idea.aim else "gains"
+    return replace(
+        _graft(idea),
+        statement=(
+            f"The {gains} of {introduced(first)} and {introduced(second)} will not add up, since "
+            f"both change {first.site}."
+        ),
+        expected_observable=(
+            f"The combination is within seed noise of the better method{on_data(idea, 1)}, and "
+            "the two correct mostly the same examples."
+        ),
+        failure_mode=f"They may change {first.site} in unrelated ways, so that the gains add up.",
+        stop_criteria="Stop if either method fails to beat the plain baseline on its own.",
+    )
+
+
 def _common(idea: Idea) -> Card:
     first, second = idea.pair
     a, b, technique = label(first), label(second), idea.technique
-    gains = f"effect on {idea.aim.phrase}" if idea.aim else "gains"
+    gains = f"effect on {idea.aim.phrase}" if idea.aim and not idea.aim.is_expense else "gains"
     return Card(
         statement=(
             f"{capitalised(a)} and {b} owe most of their {gains} to the {technique} that they "
             "share: a plain baseline with only that added will come close to both."
         ),
         method_delta=(
-            f"{_both(idea)} Keep the {technique} in its simplest form, and remove all else that "
+            f"{_both(idea)}Keep the {technique} in its simplest form, and remove all else that "
             "either adds."
         ),
         baseline=with_baselines(f"{a} and {b} in full, and the plain baseline", second, first),
@@ -179,11 +189,14 @@ def _common(idea: Idea) -> Card:
 def _rivals(idea: Idea) -> Card:
     first, second = idea.pair
     a, b = label(first), label(second)
+    shared = [name for name in second.sketch.datasets if name in first.sketch.datasets]
     job = idea.aim.action if idea.aim else "succeed"
+    kind = next(iter(shared), second.purpose if first.purpose == second.purpose else "")
+    examples = f"{kind} examples".strip()
     return Card(
         statement=(
             f"{capitalised(introduced(first))} and {introduced(second)} will {job} on different "
-            "examples, so that choosing between them per example beats either."
+            f"{examples}, so that choosing between them per example beats either."
         ),
         method_delta=(
             f"Run {a} and {b} on the same examples, then fit a small classifier that picks one "
@@ -209,96 +222,9 @@ def _rivals(idea: Idea) -> Card:
     )
 
 
-def _cure(idea: Idea) -> Card:
-    assert idea.aim is not None
-    cure, test = idea.pair
-    method, fault = cure.sketch.name or "the method", idea.aim.phrase
-    is_benchmark = test.sketch.genre is Genre.RESOURCE
-    source = cite(test) if is_benchmark else paper_of(test)
-    where = f"measured by {introduced(test)}" if is_benchmark else f"reported in {titled(test)}"
-    return Card(
-        statement=(
-            f"{capitalised(introduced(cure))} will also reduce the {fault} "
-            f"{where.removesuffix(',')}."
-        ),
-        method_delta=(
-            f"Repeat the experiments of “{readable(test.paper.title)}” with one change: apply "
-            f"{introduced(cure).removesuffix(',')}."
-        ),
-        baseline=with_baselines(f"the same models without {method}", cure),
-        expected_observable=f"{idea.aim.outcome} with {method} than without, in {source}.",
-        evaluation_plan=f"Follow {source}, with and without {method}.{report(idea)}",
-        failure_mode=f"The {fault} there may have another cause than the one {method} removes.",
-        pilot_steps=(
-            f"Reproduce the {fault} in a small part of {source}{from_code(test)}.",
-            f"Apply {method} with its published settings{from_code(cure)}.",
-            f"Measure {fault} again on the same examples, and read twenty that changed.",
-            RERUN,
-        ),
-        stop_criteria=f"Stop if the {fault} does not reproduce, or moves no more than seed noise.",
-    )
-
-
-def _stress(idea: Idea) -> Card:
-    tested, test = idea.pair
-    method, benchmark = tested.sketch.name or "the method", test.sketch.name
-    home = next(iter(tested.sketch.datasets), "its own tests")
-    return Card(
-        statement=(
-            f"The gains of {introduced(tested)} will shrink on "
-            f"{introduced(test).removesuffix(',')}."
-        ),
-        method_delta=f"Test {label(tested)} on {benchmark}, with its settings as published.",
-        baseline=with_baselines(f"the same base model without {method}", tested),
-        expected_observable=(
-            f"The margin of {method} over the baseline is smaller on {benchmark} than on {home}."
-            f"{materials.reported(tested)}"
-        ),
-        evaluation_plan=(
-            f"Run one base model with and without {method}, on {home} and on {benchmark}. Compare "
-            f"the relative margins, for each part of {benchmark}."
-        ),
-        failure_mode=f"{benchmark} may reward the same skills as {home}, so that the margin holds.",
-        pilot_steps=(
-            f"Reproduce {method} on a small part of {home}{from_code(tested)}.",
-            f"Score the base model and {method} on a sample of {benchmark}{from_code(test)}.",
-            f"Read twenty examples on which {method} loses, and group them by cause.",
-            RERUN,
-        ),
-        stop_criteria=f"Stop if the base model is at floor or ceiling on {benchmark}.",
-    )
-
-
-def _settlement(idea: Idea) -> Card:
-    assert idea.conflict is not None
-    old, new = (claim.original.rstrip(".") for claim in idea.conflict)
-    later, earlier = map(paper_of, idea.pair)
-    outcome = f"this finding will hold: {new}"
-    for winner, loser in sorted(comparisons(new)):
-        if (loser, winner) in comparisons(old):
-            outcome = (
-                f"{winner} will outperform {loser} even on the tasks of {earlier}, which reports "
-                "the opposite"
-            )
-    return Card(
-        statement=f"With data, base model and tuning budget matched, {outcome}.",
-        problem=f"Two papers disagree. From {earlier}: {old}. From {later}: {new}.",
-        method_delta="Run both papers' comparisons in one code base, varying one factor at a time.",
-        baseline=f"The set-up of {earlier}.",
-        expected_observable=f"Once matched, both set-ups give the result of {later}.",
-        evaluation_plan=f"Cross the papers' data, model sizes and tuning{on_data(idea)}.",
-        failure_mode="Each finding may hold in its own regime, so that neither is general.",
-        pilot_steps=(
-            f"Reproduce the comparison of {earlier} at a small scale{from_code(idea.second)}.",
-            f"List how the set-up of {later} differs, and change the likeliest factor.",
-            RERUN,
-        ),
-        stop_criteria="Stop if neither finding reproduces at the small scale.",
-    )
-
-
 def _both(idea: Idea) -> str:
-    return " ".join(f"{capitalised(label(item))} {item.sketch.mechanism}." for item in idea.pair)
+    described = (item for item in idea.pair if item.sketch.mechanism)
+    return "".join(f"{capitalised(label(item))} {item.sketch.mechanism}. " for item in described)
 
 
 def _reproduce(idea: Idea) -> str:
