@@ -229,10 +229,14 @@ class Context(QObject):
             news = f"read {counted(read, 'paper')}" if read else "no new papers"
             self.toast(f"“{topic.name}” is up to date: {news}.")
 
+        def complain(error: CkmError) -> None:
+            cancelled = isinstance(error, CancelledError)
+            self.toast(f"“{topic.name}”: {error}", error=not cancelled)
+
         if topic.id not in self.cycles:
             title = f"Update “{topic.name}”"
             self.cycles[topic.id] = self._start(
-                self._cyclers, title, topic.id, work, then or report, failed
+                self._cyclers, title, topic.id, work, then or report, failed or complain
             )
             self.jobs_changed.emit()
         return self.cycles[topic.id]

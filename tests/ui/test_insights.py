@@ -69,7 +69,7 @@ def test_one_paper_opens_the_choice_of_its_partner(open_tab, settle):
     [dialog] = (w for w in QApplication.topLevelWidgets() if isinstance(w, ParentsDialog))
     assert (dialog.first.paper, dialog.second.paper) == (FERN, MOSS)
     for text, possible in (("FernCache", False), ("bees", True)):
-        dialog.second.filter.setText(text)
+        dialog.second.filter.enter(text)
         settle()
         assert dialog.choose.isEnabled() is possible
     dialog.choose.click()

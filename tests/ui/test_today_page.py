@@ -96,3 +96,24 @@ def test_a_number_goes_to_its_section(topic, context, workspace, show, qtbot):
         "Alerts",
         "Changes",
     ]
+
+
+def test_news_that_arrives_in_stages_is_shown_from_its_top(
+    context, workspace, notebook, show, settle
+):
+    topic = add_topic(notebook)
+    page = show(TodayPage(context))
+    publish(notebook, topic, 1, [claim(7, 1)])
+    context.changed.emit()
+    settle()
+    assert page.item.change.claim.number == 7
+    pilot = bring_alert(workspace, topic)
+    context.changed.emit()
+    settle()
+    assert page.item.hypothesis.id == pilot.id
+    assert page.item.paper.abstract in page.view.toPlainText()
+
+
+def test_a_failed_update_is_not_called_a_quiet_day(context, workspace, notebook, show):
+    record_cycle(workspace, add_topic(notebook), SourceError("No network."))
+    assert show(TodayPage(context)).list.rows[0].title == "Topics"

@@ -25,6 +25,7 @@ def titles(tab):
 
 def test_a_match_is_found_confirmed_and_undone_by_keyboard(tab, context, qtbot, settle):
     assert not tab.confirm.isEnabled()
+    assert tab.list.rows[0].meta.startswith("1 ")
     qtbot.keyClick(tab.list, "c")
     settle()
     assert "Later papers to confirm or reject (1)" in titles(tab)

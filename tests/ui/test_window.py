@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 from ckm_desktop.domain.errors import SourceError
 from ckm_desktop.routine import run
 from ckm_desktop.ui.actions import commands_in
+from ckm_desktop.ui.dialogs.base import Dialog
 from ckm_desktop.ui.dialogs.palette import Palette
 from ckm_desktop.ui.dialogs.shortcuts import ShortcutsDialog
 from ckm_desktop.ui.dialogs.trash import TrashDialog
@@ -147,6 +148,26 @@ def test_emptying_the_trash_takes_a_second_press(topic, window, context, noteboo
     settle()
     assert notebook.topics.all() == dialog.list.rows == []
     assert not window.commands["undo"].isEnabled()
+
+
+@pytest.mark.parametrize(
+    "command", ["new", "add", "backups", "settings", "configure", "rules", "restore", "keys"]
+)
+def test_a_dialog_is_styled_fits_the_screen_and_starts_in_its_body(topic, window, show, command):
+    window.go(Place(topic.id))
+    window.commands[command].trigger()
+    dialog = show(window.findChild(Dialog))
+    assert all(each.icon().isNull() for each in dialog.buttons.buttons())
+    assert dialog.width() <= dialog.screen().availableSize().width()
+    assert not dialog.buttons.isAncestorOf(dialog.focusWidget())
+
+
+def test_a_dialog_grows_to_hold_an_error(window, show):
+    window.commands["add"].trigger()
+    dialog = show(window.findChild(Dialog))
+    dialog.show_error("A long complaint. " * 20)
+    show(dialog)
+    assert dialog.error.height() >= dialog.error.heightForWidth(dialog.error.width())
 
 
 def test_a_long_topic_name_takes_a_second_line(topic, notebook, window, context, settle):

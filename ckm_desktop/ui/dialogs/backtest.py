@@ -47,7 +47,6 @@ class BacktestDialog(Dialog):
         self.estimate = label(role="strong", wrap=True)
         self.start = self.add_primary("Run Backtest", self._run)
         self._lay_out()
-        self.scope.setFocus()
         self._estimate()
 
     def _lay_out(self) -> None:
@@ -124,7 +123,6 @@ class BacktestDialog(Dialog):
 
 def _date_edit(name: str, day: date) -> QDateEdit:
     edit = QDateEdit(QDate(day.year, day.month, day.day))
-    edit.setCalendarPopup(True)
     edit.setAccessibleName(name)
     edit.setDisplayFormat("yyyy-MM-dd")
     return edit

@@ -52,6 +52,7 @@ class BackupsDialog(Dialog):
 
     def _back_up(self) -> None:
         self.show_error("")
+        self.list.setFocus()  # or the keyboard would fall on the next button
         self.back_up.setEnabled(False)
         work = partial(self.notebook.backups.make, Occasion.MANUAL)
         running = self.context.start("Back up", work, self._made, failed=self.show_error)

@@ -3,7 +3,15 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QMainWindow, QPushButton
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QDialogButtonBox,
+    QMainWindow,
+    QPushButton,
+    QWidget,
+)
 
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.widgets.basics import MARGIN, button, column, label
@@ -25,7 +33,8 @@ class Dialog(QDialog):
         self.body = column(gap=12)
         self.error = label(role="error", wrap=True)
         self.error.hide()
-        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        # Made without a parent, its button would get an icon before the style sheet forbade it.
+        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close, self)
         self.buttons.rejected.connect(self.reject)
         layout = column(self.body, self.error, self.buttons, margin=MARGIN + 4, gap=12)
         layout.setStretch(0, 1)
@@ -39,6 +48,18 @@ class Dialog(QDialog):
         primary.setDefault(True)
         return primary
 
+    def showEvent(self, event: QShowEvent) -> None:
+        """The keyboard starts on the first input; on Cancel, Enter would press that instead."""
+        super().showEvent(event)
+        inputs = filter(self._is_input, self.findChildren(QWidget))
+        if self.focusWidget() is None and (first := next(inputs, None)):
+            first.setFocus()
+
+    def _is_input(self, widget: QWidget) -> bool:
+        usable = widget.isEnabled() and widget.isVisibleTo(self)
+        takes_keys = bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus)
+        return usable and takes_keys and not self.buttons.isAncestorOf(widget)
+
     def set_size(self, width: int, height: int) -> None:
         """In lines of text, and never more than the screen has room for."""
         wanted = QSize(width, height) * self.fontMetrics().height()
@@ -48,6 +69,9 @@ class Dialog(QDialog):
         """Suits `failed=`. An empty string clears the message."""
         self.error.setText(str(error))
         self.error.setVisible(bool(str(error)))
+        if layout := self.layout():  # Qt would squeeze the fields to make room for wrapped text
+            needed = layout.totalMinimumHeightForWidth(self.width())
+            self.resize(self.width(), max(self.height(), needed))
 
 
 def show_message(context: Context, title: str, text: str) -> Dialog:

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtWidgets import QLineEdit
-
 from ckm_desktop.domain.concept import Concept, ConceptEdit
 from ckm_desktop.domain.edit import Edit
 from ckm_desktop.domain.text import counted
@@ -14,15 +12,15 @@ from ckm_desktop.ui.theme import Tone
 from ckm_desktop.ui.widgets.basics import button, label, row
 from ckm_desktop.ui.widgets.card_list import CardList, Row, Tag
 from ckm_desktop.ui.widgets.concept_box import ConceptBox
+from ckm_desktop.ui.widgets.search_box import SearchBox
 
 
 class ConceptsDialog(Dialog):
     def __init__(self, context: Context, concepts: Sequence[Concept]) -> None:
         super().__init__(context, "Concepts")
         self._concepts = concepts
-        self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
-        self.filter.setAccessibleName("Filter concepts")
         self.list = CardList("Concepts", title_lines=1)
+        self.filter = SearchBox("Filter concepts", "Filter", self.list)
         self.list.empty.say("No such concept", "A concept is a phrase that several papers use.")
         self.into = ConceptBox("Merge into", "Another concept")
         self.into.offer(concepts)
@@ -34,8 +32,8 @@ class ConceptsDialog(Dialog):
         self.body.addWidget(self.filter)
         self.body.addWidget(self.list, 1)
         self.body.addLayout(row(self.ban, self.restore, self.merge, self.into))
-        self.resize(38 * self.fontMetrics().height(), 34 * self.fontMetrics().height())
-        self.filter.textChanged.connect(self._refresh)
+        self.set_size(38, 34)
+        self.filter.settled.connect(self._refresh)
         self.into.textChanged.connect(self._enable)
         self.into.returnPressed.connect(self.merge.click)
         self.list.current_changed.connect(self._enable)
@@ -44,11 +42,8 @@ class ConceptsDialog(Dialog):
         self._refresh()
 
     def _refresh(self) -> None:
-        wanted, concepts, store = (
-            self.filter.text().casefold(),
-            self._concepts,
-            self.notebook.concepts,
-        )
+        concepts, store = self._concepts, self.notebook.concepts
+        wanted = self.filter.text().casefold()
         self.context.read(self, lambda: _rows(concepts, store.edited(), wanted), self.list.set_rows)
 
     def _enable(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper
@@ -16,6 +16,7 @@ from ckm_desktop.ui.dialogs.base import Dialog
 from ckm_desktop.ui.pages.library import paper_row
 from ckm_desktop.ui.widgets.basics import column, label, row
 from ckm_desktop.ui.widgets.card_list import CardList
+from ckm_desktop.ui.widgets.search_box import SearchBox
 
 _LISTED = 50
 
@@ -23,9 +24,8 @@ _LISTED = 50
 class _Chooser(QWidget):
     def __init__(self, name: str, hint: str) -> None:
         super().__init__()
-        self.filter = QLineEdit(placeholderText=hint, clearButtonEnabled=True)
-        self.filter.setAccessibleName(f"Search for the {name.lower()}")
         self.list = CardList(name)
+        self.filter = SearchBox(f"Search for the {name.lower()}", hint, self.list)
         self.list.empty.say("No papers", "Search by other words, or by an id.")
         self.setLayout(column(label(name, "strong"), self.filter, self.list))
 
@@ -47,13 +47,13 @@ class ParentsDialog(Dialog):
         self.second = _Chooser("Second paper", "Suggested partners; type to search the library")
         self.body.addLayout(row(self.first, self.second, gap=16))
         self.choose = self.add_primary("Choose", self._choose)
-        self.first.filter.textChanged.connect(self._list_first)
+        self.first.filter.settled.connect(self._list_first)
         self.first.list.current_changed.connect(self._change_first)
-        self.second.filter.textChanged.connect(self._list_second)
+        self.second.filter.settled.connect(self._list_second)
         self.second.list.current_changed.connect(self._enable)
         self.first.list.opened.connect(self._go_to_second)
         self.second.list.opened.connect(self._choose)
-        self.set_size(52, 30)
+        self.set_size(62, 42)
         self._enable()
         if first:
             self.first.offer([first])

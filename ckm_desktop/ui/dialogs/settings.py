@@ -27,7 +27,6 @@ class SettingsDialog(Dialog):
         self.tabs.addTab(self.general, "General")
         self.body.addWidget(self.tabs)
         self.set_size(62, 44)
-        self.tabs.setFocus()
         self.tabs.currentChanged.connect(self._refresh)
         context.changed.connect(self._refresh)
         self._refresh()

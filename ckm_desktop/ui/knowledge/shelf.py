@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ckm_desktop.domain.identity import known_date
 from ckm_desktop.domain.knowledge import Claim, Window
+from ckm_desktop.domain.latex import readable
 from ckm_desktop.domain.paper import SAMPLE_NOTICE
 from ckm_desktop.domain.text import counted, escape_markdown
 from ckm_desktop.domain.topic import Topic
@@ -88,7 +89,7 @@ class Shelf:
         edition = self.edition
         facts = [claim.label, claim.kind, *edition.marks(claim)] + ["retracted"] * claim.retracted
         blocks = [f"###### {' · '.join(facts)}"]
-        if claim.text not in [item.quote for item in claim.evidence[:1]]:
+        if readable(claim.text) not in [readable(item.quote) for item in claim.evidence[:1]]:
             blocks.append(escape_markdown(claim.text))
         if claim.rewording:
             blocks += ["### Before your edit", escape_markdown(claim.original)]
@@ -118,5 +119,6 @@ def claims_on(page: str) -> list[int]:
 
 
 def _linked_claim(edition: Edition, claim: Claim) -> str:
-    marks = "".join(f" `{mark}`" for mark in edition.marks(claim))
+    unbroken = (mark.replace(" ", "\N{NO-BREAK SPACE}") for mark in edition.marks(claim))
+    marks = "".join(f" `{mark}`" for mark in unbroken)
     return f"{local_link(claim.label, str(claim.number))} {escape_markdown(claim.text)}{marks}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import chain
 
 from PySide6.QtWidgets import QStackedWidget
 
@@ -20,7 +21,7 @@ from ckm_desktop.routine.today import (
     briefing,
     mark_caught_up,
 )
-from ckm_desktop.ui.actions import add_command
+from ckm_desktop.ui.actions import Command, add_command
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.page import Page
 from ckm_desktop.ui.places import Tab, paper_link
@@ -50,7 +51,8 @@ _CHANGE_TONES = {
     ChangeKind.CONFIRMED: Tone.GOOD,
     ChangeKind.NEW: Tone.ACCENT,
 }
-_ALERTS, _PAPERS, _CHANGES, _CARDS = _SECTIONS = "Alerts", "Papers", "Changes", "Hypotheses"
+_ALERTS, _PAPERS, _CHANGES, _CARDS = "Alerts", "Papers", "Changes", "Hypotheses"
+_ICONS = {_ALERTS: "bell", _PAPERS: "files", _CHANGES: "git-diff", _CARDS: "lightbulb"}
 _LONGEST_TOPIC = 26  # in a paper's row, where its reason follows
 _UPDATING = "New papers, changes and hypotheses appear here as the update finds them."
 _STATE_TONES = {State.FAILED: Tone.BAD, State.INCOMPLETE: Tone.WARNING, State.CAUGHT_UP: Tone.GOOD}
@@ -75,14 +77,7 @@ class TodayPage(Page):
         ]
         for command in self.alert_commands:
             command.setIconText(command.label.split()[0])
-        self.jumps = {
-            name: add_command(
-                self, f"Go to {name}", partial(self.list.open_section, name), str(key)
-            )
-            for key, name in enumerate(_SECTIONS, 1)
-        }
-        for name, command in self.jumps.items():
-            command.setIconText(name)
+        self.jumps = {name: self._add_jump(name, key) for key, name in enumerate(_ICONS, 1)}
         self.addActions(self.pane.commands)
         self.list.addActions([*self.pane.commands, *self.alert_commands, self.open])
         self._alert_buttons = boxed(row(*map(tool_button, self.alert_commands)))
@@ -109,15 +104,23 @@ class TodayPage(Page):
     def refresh(self) -> None:
         self.context.read(self, partial(briefing, self.workspace), self._show)
 
+    def _add_jump(self, name: str, key: int) -> Command:
+        jump = partial(self.list.open_section, name)
+        command = add_command(self, f"Go to {name}", jump, str(key), icon=_ICONS[name])
+        command.setIconText(name)
+        return command
+
     def _show(self, found: Briefing) -> None:
-        # Until the user moves, the selection stays on the first item as others arrive above it.
-        at_top = self.list.currentIndex().row() <= 1 and isinstance(self.item, TopicStatus)
+        # News arrives in stages, and what came first must not hold the best out of view. A paper
+        # keeps its place, since it may be half read.
+        unmoved = self.list.currentIndex().row() <= 1 and not isinstance(self.item, Listed)
+        first_news = found.has_news and not (self.briefing and self.briefing.has_news)
         self.briefing = found
         failures = sum(status.state is State.FAILED for status in found.statuses)
         failed = counted(failures, "failed update") if failures else ""
         self.summary.setText(" · ".join(filter(None, (failed, found.summary))))
         self.catch_up.setEnabled(found.has_news)
-        self.list.set_rows(_rows(found, self.context.cycles), restart=at_top)
+        self.list.set_rows(_rows(found, self.context.cycles), restart=unmoved or first_news)
         for name, command in self.jumps.items():
             command.setEnabled(any(each.id == name for each in self.list.rows))
 
@@ -196,7 +199,8 @@ def _blocks(found: Briefing, item: Alert | TopicChange | Hypothesis) -> Iterator
     else:
         title = item.hypothesis.card.statement
         facts = digest.facts(found, item.hypothesis.topic_id, item.hypothesis.label)
-        rest = digest.alert_blocks(item, _link)
+        abstract = ("### Abstract", escape_markdown(item.paper.abstract))
+        rest = chain(digest.alert_blocks(item, _link), abstract)
     yield f"## {escape_markdown(title)}"
     yield f"###### {escape_markdown(facts)}"
     yield from rest
@@ -221,7 +225,8 @@ def _rows(found: Briefing, running: Iterable[int]) -> list[Row]:
         *_section(_CARDS, "Hypotheses to triage", cards, totals.cards),
     ]
     if not news:
-        return _section("Topics", "Nothing new", statuses)
+        failed = any(status.state is State.FAILED for status in found.statuses)
+        return _section("Topics", "Topics" if failed else "Nothing new", statuses)
     return [*news, *_section("Topics", "Topics" if found.papers else "No new papers", statuses)]
 
 

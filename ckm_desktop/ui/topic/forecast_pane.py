@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from ckm_desktop.domain.concept import Quote
 from ckm_desktop.domain.forecast import Edge, Explanation, Forecast, Issued, Outcome, Path, chance
+from ckm_desktop.domain.identity import known_date
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import SAMPLE_NOTICE
 from ckm_desktop.domain.text import counted, escape_markdown
@@ -130,7 +131,7 @@ def _quoted(notebook: Notebook, quotes: Sequence[Quote]) -> Iterator[str]:
     for paper_id, group in groupby(quotes, lambda quote: quote.paper_id):
         paper = notebook.papers.get(paper_id)
         notice = f" · {SAMPLE_NOTICE}" if paper.sample else ""
-        yield f"###### {paper.published} · {paper_link(paper.title, paper.id)}{notice}"
+        yield f"###### {known_date(paper)} · {paper_link(paper.title, paper.id)}{notice}"
         if sentences := [quote.sentence for quote in group if quote.sentence != paper.title]:
             yield "> " + " … ".join(map(escape_markdown, sentences))
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QComboBox
 
 from ckm_desktop.domain.concept import Relation
 from ckm_desktop.domain.errors import CkmError
@@ -35,6 +35,7 @@ from ckm_desktop.ui.widgets.basics import (
 )
 from ckm_desktop.ui.widgets.card_list import CardList, Row
 from ckm_desktop.ui.widgets.concept_box import ConceptBox
+from ckm_desktop.ui.widgets.inputs import choice
 from ckm_desktop.ui.widgets.progress import JobProgress
 
 if TYPE_CHECKING:
@@ -51,9 +52,7 @@ class ForecastsTab(TopicTab):
         self._running: RunningJob | None = None
         self._paused = False  # after a failure or a cancel, until the user asks again
 
-        self.views = QComboBox()
-        self.views.setAccessibleName("List")
-        self.views.addItems(list(View))
+        self.views = choice("List", list(View))
         self.views.currentIndexChanged.connect(self._change_view)
         self.basis = label(role="muted", wrap=True)
         self.fetch = button("Fetch More History", self._fetch_history)
@@ -70,9 +69,9 @@ class ForecastsTab(TopicTab):
 
         self.subject = ConceptBox("Subject", "Subject, or leave blank")
         self.object = ConceptBox("Object", "Object, or leave blank")
-        self.relation = QComboBox()
-        self.relation.setAccessibleName("Relation")
-        self.relation.addItems([*(relation.label for relation in Relation), "(which relation?)"])
+        self.relation = choice(
+            "Relation", [*(each.label for each in Relation), "(which relation?)"]
+        )
         self.relation.activated.connect(self._ask)
         for box in (self.subject, self.object):
             box.returnPressed.connect(self._ask)
@@ -256,9 +255,8 @@ class ForecastsTab(TopicTab):
             self.context.write(lambda: make_card(workspace, outlook, current.value), self._made)
 
     def _made(self, card: Hypothesis) -> None:
-        context = self.context
-        opening = "Open", lambda: context.show_hypothesis(card.id)
-        context.toast(f"The forecast is now hypothesis {card.label}.", button=opening)
+        opening = "Open", partial(self.context.show_hypothesis, card.id)
+        self.context.toast(f"The forecast is now hypothesis {card.label}.", button=opening)
 
     def _edit_concepts(self) -> None:
         model = self._outlook.model if self._outlook else None

@@ -160,7 +160,8 @@ class HypothesesTab(TopicTab):
         else:
             self.empty.say(
                 "No hypotheses yet",
-                "They are proposed as the topic reads new papers. You can also add your own.",
+                "They are proposed as the topic reads new papers; if it finds too few, widen its "
+                "query in Topic Settings. You can also add your own.",
                 ("Run Now", lambda: self.context.run_topic(self.topic)),
             )
         had_keyboard = self._body.isAncestorOf(self.focusWidget() or self)

@@ -63,8 +63,9 @@ def _claim(found: Dossier) -> Iterator[str]:
         yield f"Revised as {', '.join(hypothesis_link(f'H{n}', n) for n in found.revisions)}."
     for name, heading in CARD_FIELDS.items():
         yield f"### {heading}"
-        yield escape_markdown(getattr(card, name)) or "*Open; fill it in at step 4.*"
-        if edited := hypothesis.triage.pilot_edits.get(name):
+        edited = hypothesis.triage.pilot_edits.get(name)
+        yield escape_markdown(getattr(card, name)) or "*Open; fill it in at step 4.*" * (not edited)
+        if edited:
             yield f"> In your pilot: {escape_markdown(edited)}"
 
 

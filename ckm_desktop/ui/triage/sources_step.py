@@ -18,7 +18,7 @@ from ckm_desktop.ui.actions import add_command
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.places import paper_link
 from ckm_desktop.ui.triage.card_text import Details, details
-from ckm_desktop.ui.widgets.basics import STRETCH, column, label, row, rule, tool_button
+from ckm_desktop.ui.widgets.basics import STRETCH, boxed, column, label, row, rule, tool_button
 from ckm_desktop.ui.widgets.markdown import MarkdownView
 from ckm_desktop.validation.prior_art import prior_art
 from ckm_desktop.validation.shortlist import Listed, overrule
@@ -50,8 +50,8 @@ class SourcesStep(QWidget):
         self.paper.document().setDocumentMargin(0)
         self.closest = label(role="muted", wrap=True)
         back, onward = (tool_button(command, text=False) for command in self.commands[:2])
-        bar = row(self.tick, STRETCH, back, self.position, onward, gap=2)
-        self.setLayout(column(bar, self.paper, rule(), self.closest, gap=4))
+        self._bar = boxed(row(self.tick, STRETCH, back, self.position, onward, gap=2))
+        self.setLayout(column(self._bar, self.paper, rule(), self.closest, gap=4))
 
     def show_card(self, hypothesis: Hypothesis) -> None:
         if self._hypothesis is None or hypothesis.id != self._hypothesis.id:
@@ -113,10 +113,9 @@ class SourcesStep(QWidget):
 
     def _render(self) -> None:
         pages = self._pages()
-        self.tick.setVisible(bool(pages))
+        self._bar.setVisible(bool(pages))
         self.closest.setText(self._about_prior_art())
         if self._details is None or not pages:
-            self.position.clear()
             self.paper.set_markdown("")
             return
         self._page = min(self._page, len(pages) - 1)

@@ -60,7 +60,7 @@ class TextStyle:
 
     def _measure(self, text: str) -> tuple[str, int]:
         shown = one_line(readable(text))[:_LONGEST_SHOWN]
-        return shown, self.metrics.horizontalAdvance(shown)
+        return shown, self.metrics.horizontalAdvance(shown) + 1  # Qt may have rounded it down
 
     def _count(self, text: str, width: int) -> int:
         """Estimated from the text's length, since a long list cannot afford to wrap every row."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from PySide6.QtCore import QStringListModel, Qt
-from PySide6.QtWidgets import QCompleter, QLineEdit
+from PySide6.QtWidgets import QCompleter, QLineEdit, QStyledItemDelegate
 
 from ckm_desktop.domain.concept import Concept
 
@@ -17,6 +17,10 @@ class ConceptBox(QLineEdit):
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         completer.setFilterMode(Qt.MatchFlag.MatchContains)
         self.setCompleter(completer)
+        if popup := completer.popup():  # it has no parent, and so none of the window's style
+            popup.setParent(self, popup.windowFlags())
+            popup.setObjectName("completions")
+            popup.setItemDelegate(QStyledItemDelegate(popup))
 
     def offer(self, concepts: Iterable[Concept]) -> None:
         self._names.setStringList([concept.name for concept in concepts])

@@ -25,6 +25,7 @@ class Plot(QWidget):
         plot.ctrlMenu.setParent(self, plot.ctrlMenu.windowFlags())
         plot.setMouseEnabled(x=False, y=False)
         plot.hideButtons()
+        plot.layout.setContentsMargins(1, GAP, GAP, 1)  # room for the outermost ticks' labels
         plot.setLimits(minXRange=0.1, minYRange=0.1)
         for side in ("bottom", "left"):
             plot.getAxis(side).enableAutoSIPrefix(False)
