@@ -29,17 +29,19 @@ def target_of(child: Paper) -> str:
 def judge_similarity(
     model: LanguageModel, pairs: Sequence[tuple[str, str]], job: Job
 ) -> list[Judgement]:
-    """For each candidate and its target. A failure has no score: it is missing, not low."""
+    """For each candidate and its target."""
     requests = [
         Request(prompt("insight_judge"), _material(*pair), Similarity, _ANSWER_TOKENS, 0)
         for pair in pairs
     ]
-    return [
-        Judgement(answer.score, one_line(answer.reasoning), model.name)
-        if isinstance(answer, Similarity)
-        else Judgement(None, str(answer), model.name)
-        for answer in model.ask_all(requests, job, "Judging similarity")
-    ]
+    return [as_judgement(model, a) for a in model.ask_all(requests, job, "Judging similarity")]
+
+
+def as_judgement(model: LanguageModel, answer: object) -> Judgement:
+    """A failure has no score: it is missing, not low."""
+    if isinstance(answer, Similarity):
+        return Judgement(answer.score, one_line(answer.reasoning), model.name)
+    return Judgement(None, str(answer), model.name)
 
 
 def judge_against(model: LanguageModel, candidate: str, child: Paper, job: Job) -> Judgement:

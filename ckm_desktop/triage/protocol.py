@@ -17,7 +17,7 @@ DISCARD_REASONS = (
     "Too vague to test",
     "Outside my interests",
 )
-_LEAST_FEASIBILITY = 3
+LEAST_FEASIBILITY = 3
 
 
 class Tone(Enum):
@@ -76,10 +76,10 @@ def advise(hypothesis: Hypothesis, concerns: Iterable[str] = ()) -> list[Advice]
 
 def _feasibility(hypothesis: Hypothesis) -> Advice:
     score = hypothesis.card.feasibility
-    if score < _LEAST_FEASIBILITY:
-        text = f"The protocol drops a card whose feasibility is below {_LEAST_FEASIBILITY}."
+    if score < LEAST_FEASIBILITY:
+        text = f"The protocol drops a card whose feasibility is below {LEAST_FEASIBILITY}."
         return Advice(Tone.CAUTION, f"{score} of 5", text)
-    text = f"The protocol keeps a card whose feasibility is {_LEAST_FEASIBILITY} or more."
+    text = f"The protocol keeps a card whose feasibility is {LEAST_FEASIBILITY} or more."
     return Advice(Tone.GO, f"{score} of 5", text)
 
 

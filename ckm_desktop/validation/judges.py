@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from pydantic import BaseModel, Field, create_model
+from pydantic import BaseModel, create_model
 
 from ckm_desktop.bundled import prompt
 from ckm_desktop.domain.hypothesis import CARD_FIELDS, Card
@@ -12,6 +12,7 @@ from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.text import one_line, shorten
 from ckm_desktop.domain.verdict import Judgement
+from ckm_desktop.insight.judge import Similarity, as_judgement
 from ckm_desktop.models.language_model import LanguageModel, Request, estimate_tokens
 
 _TOKENS_PER_ANSWER = 150
@@ -20,9 +21,8 @@ _LONGEST_TEXT = 6000  # characters of a card or a paper; a long abstract and its
 _CHARACTERS_PER_TOKEN = 3  # fewer than English has, so that a shortened paper fits
 
 
-class Alignment(BaseModel):
-    reasoning: str
-    score: float = Field(ge=1, le=10)
+class Alignment(Similarity):
+    pass  # the model sees the schema's name
 
 
 def card_material(card: Card) -> str:
@@ -49,7 +49,7 @@ def screen(
     requests = [_screening_request(model, card, papers) for card, papers in shortlists]
     answers = model.ask_all(requests, job, "Screening shortlisted papers")
     return [
-        [_judgement(model, getattr(answer, name, answer)) for name in request.schema.model_fields]
+        [as_judgement(model, getattr(answer, name, answer)) for name in request.schema.model_fields]
         for request, answer in zip(requests, answers, strict=True)
     ]
 
@@ -61,7 +61,9 @@ def confirm(model: LanguageModel, pairs: Sequence[tuple[Card, str]], job: Job) -
         Request(instructions, f"{card_material(card)}\n\n{paper}", Alignment, _FINAL_TOKENS, 0)
         for card, paper in pairs
     ]
-    return [_judgement(model, answer) for answer in model.ask_all(requests, job, "Judging matches")]
+    return [
+        as_judgement(model, answer) for answer in model.ask_all(requests, job, "Judging matches")
+    ]
 
 
 def _screening_request(model: LanguageModel, card: Card, papers: Sequence[str]) -> Request[Any]:
@@ -79,9 +81,3 @@ def _screening(papers: int) -> type[BaseModel]:
     """A field for each paper, because a model can leave an item out of a list."""
     fields: dict[str, Any] = {f"paper_{n}": Alignment for n in range(1, papers + 1)}
     return create_model("Screening", **fields)
-
-
-def _judgement(model: LanguageModel, answer: object) -> Judgement:
-    if isinstance(answer, Alignment):
-        return Judgement(answer.score, one_line(answer.reasoning), model.name)
-    return Judgement(None, str(answer), model.name)

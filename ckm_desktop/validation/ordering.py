@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 
 from ckm_desktop.domain.hypothesis import Hypothesis, Trigger
+from ckm_desktop.triage.protocol import LEAST_FEASIBILITY
 from ckm_desktop.validation.triggers import trigger_rates
 from ckm_desktop.workspace import Workspace
-
-_FEASIBLE = 3  # the first step of triage drops anything lower
 
 
 def ordered(
@@ -25,7 +24,7 @@ def ordered(
     def promise(hypothesis: Hypothesis) -> tuple[bool, float, int]:
         card = hypothesis.card
         expected = rates[card.trigger, high.get(hypothesis.topic_id)].expected
-        return card.feasibility >= _FEASIBLE, expected, card.impact + card.novelty
+        return card.feasibility >= LEAST_FEASIBILITY, expected, card.impact + card.novelty
 
     return sorted(cards, key=promise, reverse=True)
 
