@@ -19,6 +19,13 @@ from ckm_desktop.workspace import Workspace
 GROWTH_DAYS = 90
 _MOST_COLUMNS = 5  # more topics take a row each
 _FEWEST_DAYS = 14  # in each of the two periods that growth compares
+LEGEND = (
+    f"Growth compares a topic's last {GROWTH_DAYS} days of papers with the {GROWTH_DAYS} "
+    "before, or the two halves of a shorter history. A hypothesis survives unless it is "
+    "discarded, already published, refuted or abandoned. “Already published” counts verdicts "
+    "among the hypotheses whose prior art was looked for, and like the hits it is blank "
+    "until there is a verdict. High drift is harder to predict."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +44,7 @@ class Prospects:
     pilots: dict[str, int]
 
 
-_CELLS: dict[str, Callable[[Prospects], object]] = {
+CELLS: dict[str, Callable[[Prospects], object]] = {
     "Papers a month": lambda p: figure(p.papers_per_month, ".0f"),
     "Growth": lambda p: figure(p.growth, "+.0%"),
     "Open gaps": lambda p: p.open_gaps,
@@ -86,17 +93,10 @@ def prospects(workspace: Workspace, topic: Topic) -> Prospects:
 
 
 def comparison_table(compared: Sequence[Prospects]) -> str:
-    lines = [("Topic", *_CELLS)]
-    lines += [(each.topic, *(str(cell(each)) for cell in _CELLS.values())) for each in compared]
+    lines = [("Topic", *CELLS)]
+    lines += [(each.topic, *(str(cell(each)) for cell in CELLS.values())) for each in compared]
     headings, *rows = zip(*lines, strict=True) if len(compared) <= _MOST_COLUMNS else lines
-    return document(
-        table(headings, rows),
-        f"Growth compares a topic's last {GROWTH_DAYS} days of papers with the {GROWTH_DAYS} "
-        "before, or the two halves of a shorter history. A hypothesis survives unless it is "
-        "discarded, already published, refuted or abandoned. “Already published” counts verdicts "
-        "among the hypotheses whose prior art was looked for, and like the hits it is blank "
-        "until there is a verdict. High drift is harder to predict.",
-    )
+    return document(table(headings, rows), LEGEND)
 
 
 def comparison_markdown(compared: Sequence[Prospects]) -> str:

@@ -9,6 +9,7 @@ from ckm_desktop.domain.backtest import Arm
 from ckm_desktop.domain.errors import CancelledError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import Role
+from ckm_desktop.routine.demo import sample_topic
 from ckm_desktop.validation.backtest.design import (
     benchmark_topics,
     design_backtest,
@@ -176,3 +177,7 @@ def test_a_variant_is_charged_for_the_answers_that_it_shares(workspace, models):
     assert full > lite == again.arms[Arm.LITE].tokens_per_topic
     billed = sum(row.calls for row in workspace.notebook.calls.spending())
     assert billed == len(models.calls)
+
+
+def test_the_sample_is_not_backtested_on_other_papers(ckm, workspace):
+    assert "topic of your own" in ckm.error("backtest", sample_topic(workspace).name)

@@ -71,6 +71,11 @@ def design_backtest(
     plan = workspace.settings.plan
     design = Design(dict(topics), tuple(dict.fromkeys(arms)), since, until, source, plan, models)
     for name in topics:
+        if (known := workspace.notebook.topics.find(name)) and known.kind is TopicKind.SAMPLE:
+            raise CkmError(
+                "The sample holds summaries, not first versions of papers, so it cannot be "
+                "backtested; choose a topic of your own."
+            )
         draft(workspace, design, name, design.arms[0])
     return design
 
