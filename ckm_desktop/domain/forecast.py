@@ -102,9 +102,9 @@ class Explanation:
             return "No path of up to four hops joins them: the score rests on text and popularity."
         fall = 1 - math.exp(-self.joint_necessity)
         return (
-            f"Against an average pair, all paths multiply the odds by {self.by_paths:.1f}"
-            f" and like wording by {self.by_text:.1f}. Without what is shown here they fall by"
-            f" {fall:.0%}, with each concept's own signals held fixed."
+            f"Without the paths shown, the odds would be {fall:.0%} lower, each concept's own"
+            f" signals held fixed. Beside an average pair, this one gets {self.by_paths:.1f} times"
+            f" the odds from all its paths and {self.by_text:.1f} times from like wording."
             " Paths explain the model, not a cause."
         )
 
