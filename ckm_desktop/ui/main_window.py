@@ -28,6 +28,7 @@ from ckm_desktop.workspace import Workspace
 
 _PRELOAD_MS = 400
 _TOPIC_PAGES_KEPT = 6
+_SIDEBAR_AT_MOST = 256  # at first, so that large type leaves a small screen's pages their room
 _TOPIC_COMMANDS = ("run", "configure", "rules", "pause", "resume", "trash")
 
 
@@ -153,7 +154,7 @@ class MainWindow(QMainWindow):
         side.setObjectName("sidebar")
         content = boxed(column(self._stack))
         self._splitter = split((side, 0), (content, 1))
-        self._splitter.setSizes([17 * self.fontMetrics().height(), 1])
+        self._splitter.setSizes([min(17 * self.fontMetrics().height(), _SIDEBAR_AT_MOST), 1])
         self.setCentralWidget(self._splitter)
         self.toast = ToastBar(content)
 

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QListView,
     QTextEdit,
+    QTreeView,
 )
 
 from ckm_desktop.routine.today import briefing
@@ -30,7 +31,7 @@ def as_html(text):
 def documents(widget):
     """All that Qt may take for rich text in this widget."""
     tips = [widget.toolTip(), *(action.toolTip() for action in widget.actions())]
-    if isinstance(widget, QListView) and (model := widget.model()):
+    if isinstance(widget, QListView | QTreeView) and (model := widget.model()):
         rows = (model.index(row, 0) for row in range(model.rowCount()))
         tips += [index.data(Qt.ItemDataRole.ToolTipRole) for index in rows]
     if isinstance(widget, QLabel) and widget.textFormat() != Qt.TextFormat.PlainText:

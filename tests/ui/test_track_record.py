@@ -1,15 +1,18 @@
 from datetime import date
 
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 from ckm_desktop.ui import theme
 from ckm_desktop.ui.dialogs.backtest import BacktestDialog
 from ckm_desktop.ui.pages.compare import ComparePage
 from ckm_desktop.ui.topic.track_record import TrackRecordTab
+from ckm_desktop.validation.compare import CELLS
 from tests.support.builders import add_topic
 from tests.support.cards import stock_topic
 from tests.support.judging import OVERLAP, gather, scoop, stock_library
+from tests.support.mornings import bring_card
 
 
 @pytest.fixture
@@ -85,7 +88,21 @@ def test_topics_are_compared_once_there_are_some(context, notebook, show, settle
     stock_topic(notebook)
     page.invalidate()
     settle()
-    assert "reward models" in page.view.toPlainText()
+    assert page.model.item(0).text() == "reward models"
     page.export.trigger()
     settle()
     assert saved_file.read_text(encoding="utf-8").startswith("# Topics compared")
+
+
+def test_the_comparison_sorts_by_number_and_opens_a_topic(context, notebook, show, qtbot):
+    for name, cards in (("few", 9), ("many", 10), ("none", 0)):
+        topic = add_topic(notebook, name)
+        for _ in range(cards):
+            bring_card(context.workspace, topic)
+    page = show(ComparePage(context))
+    qtbot.keyClicks(page.table, "s" * (1 + list(CELLS).index("Surviving hypotheses")))
+    assert [page.model.item(row).text() for row in range(3)] == ["many", "few", "none"]
+    page.table.setCurrentIndex(page.model.index(0, 3))
+    with qtbot.waitSignal(context.navigated) as went:
+        qtbot.keyClick(page.table, Qt.Key.Key_Return)
+    assert went.args[0].page == notebook.topics.named("many").id

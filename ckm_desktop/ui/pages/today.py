@@ -90,6 +90,7 @@ class TodayPage(Page):
         header = page_header("Today", *buttons, summary=self.summary)
         jumps = row(*map(tool_button, self.jumps.values()), STRETCH, margin=GAP, gap=2)
         items = boxed(column(jumps, rule(), self.list, gap=0))
+        items.setMinimumWidth(jumps.sizeHint().width() // 2)  # the buttons may be squeezed
         self.setLayout(column(header, split((items, 1), (self._detail, 1)), gap=0))
         self.setFocusProxy(self.list)
         self.list.current_changed.connect(self._show_item)

@@ -51,10 +51,8 @@ def markdown_parser() -> "MarkdownIt":
 class MarkdownView(QTextBrowser):
     followed = Signal(str)  # the name in a `local_link`
 
-    def __init__(self, context: Context, name: str, *, wide: bool = False) -> None:
-        """Lines stay short enough to read, unless it is `wide`, as a table may need."""
+    def __init__(self, context: Context, name: str) -> None:
         super().__init__(openLinks=False)
-        self._wide = wide
         self.markdown = ""
         self._context = context
         self.setAccessibleName(name)
@@ -80,7 +78,7 @@ class MarkdownView(QTextBrowser):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         spare = self.width() - self.fontMetrics().averageCharWidth() * _LINE_IN_CHARACTERS
-        self.setViewportMargins(0, 0, 0 if self._wide else max(0, spare), 0)
+        self.setViewportMargins(0, 0, max(0, spare), 0)
         super().resizeEvent(event)
 
     def _render(self, keep_scroll: bool) -> None:
