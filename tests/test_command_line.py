@@ -59,6 +59,11 @@ def test_a_wrong_form_gets_one_line_that_names_its_help(ckm, arguments, command)
     assert line.endswith(f"(see `{command} --help`).")
 
 
+def test_undecodable_text_is_refused_and_not_stored_in_part(ckm):
+    assert "not UTF-8" in ckm.error("topic", "add", "caf\udce9")
+    assert ckm.json("topic", "list") == []
+
+
 def test_a_group_alone_shows_its_help(ckm):
     assert ckm.run("topic").stderr.startswith("Usage: ckm topic")
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ckm_desktop.cli.library import paper_json
 from ckm_desktop.cli.support import DATE, emit, json_option, terminal_job
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.hypothesis import Hypothesis
@@ -92,7 +93,7 @@ def _suggest(
     from ckm_desktop.insight.pairs import suggest_pairs
 
     pairs = suggest_pairs(workspace, topic, as_of, job, limit, around)
-    value = [{"papers": list(map(_paper_json, p.papers)), "reason": p.reason} for p in pairs]
+    value = [{"papers": list(map(paper_json, p.papers)), "reason": p.reason} for p in pairs]
     blocks = (_text([*map(_paper_line, pair.papers), pair.reason]) for pair in pairs)
     emit(value, "\n\n".join(blocks))
     if not pairs:
@@ -116,22 +117,17 @@ def _insight_json(
         }
 
     return {
-        "parents": list(map(_paper_json, found.parents)),
+        "parents": list(map(paper_json, found.parents)),
         **candidate(found.ranked[0]),
         "author": found.author,
         "template": found.is_template,
         "as_of": found.as_of,
         "samples": found.samples,
         "alternatives": list(map(candidate, found.ranked[1:])),
-        "prior_work": [{**_paper_json(one.paper), "quote": one.quote} for one in found.prior_work],
+        "prior_work": [{**paper_json(one.paper), "quote": one.quote} for one in found.prior_work],
         "similarity": verdict,
         "hypothesis": card and card.label,
     }
-
-
-def _paper_json(paper: Paper) -> dict[str, object]:
-    shown = {"id": paper.public_id, "title": paper.title, "published": paper.published}
-    return {**shown, "sample": paper.sample}
 
 
 def _lines(found: Insight, verdict: Judgement | None, card: Hypothesis | None) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The root command. Each subcommand's module loads only when it is called."""
 
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -68,6 +69,12 @@ class _Commands(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _failing_in_one_line(ctx):
+            # Python passes on undecodable bytes as surrogates, which no notebook can store.
+            if re.search("[\ud800-\udfff]", "".join(args)):
+                raise CkmError(
+                    "The command holds text that is not UTF-8; set the terminal to UTF-8, "
+                    "or rename the file."
+                )
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:

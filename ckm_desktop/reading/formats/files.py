@@ -66,7 +66,7 @@ def read_file(path: Path, spool: Path, today: date) -> Reading:
     try:
         _fill(reading, path.name, _papers(path, today, reading))
     except WrongFileError as error:
-        raise CkmError(f"{path.name} {error}.") from error
+        raise CkmError(f"{path.name or path} {error}.") from error
     except FileNotFoundError as error:
         raise CkmError(f"There is no file {path}; check its name.") from error
     except OSError as error:
