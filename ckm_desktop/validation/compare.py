@@ -92,15 +92,11 @@ def prospects(workspace: Workspace, topic: Topic) -> Prospects:
     )
 
 
-def comparison_table(compared: Sequence[Prospects]) -> str:
+def comparison_markdown(compared: Sequence[Prospects]) -> str:
     lines = [("Topic", *CELLS)]
     lines += [(each.topic, *(str(cell(each)) for cell in CELLS.values())) for each in compared]
     headings, *rows = zip(*lines, strict=True) if len(compared) <= _MOST_COLUMNS else lines
-    return document(table(headings, rows), LEGEND)
-
-
-def comparison_markdown(compared: Sequence[Prospects]) -> str:
-    return f"# Topics compared\n\n{comparison_table(compared)}"
+    return document("# Topics compared", table(headings, rows), LEGEND)
 
 
 def _growth(workspace: Workspace, topic: Topic) -> tuple[float | None, float | None]:
