@@ -13,7 +13,7 @@ _FAULTS = (
 )
 _QUALIFIED_FAULTS = (
     "bias cost overhead gap shift error collapse hacking scarcity imbalance noise consumption "
-    "usage complexity footprint leakage drift heterogeneity sparsity correlation tax variance "
+    "usage complexity footprint leakage drift heterogeneity correlation tax variance "
     "fluctuation dilution propagation contamination conflict mismatch burden exploitation"
 )
 _VIRTUES = (
@@ -60,7 +60,7 @@ _STUDIED = (
     r"(?! (?:detect|analys|evaluat|estimat|bench|identif|predict|classif|metric|score|data|rate))"
 )
 # A method is given these, and can only suffer less from them.
-_CIRCUMSTANCE = re.compile(r"(?:scarcity|imbalance|heterogeneity|sparsity|noise|shift|mismatch)$")
+_CIRCUMSTANCE = re.compile(r"(?:scarcity|imbalance|heterogeneity|noise|shift|mismatch)$")
 _COUNTED = re.compile(r"(?<!ation) error$")
 _ANY_SAVING = re.compile(r"^(?:computation|time|training|resource)\w* (?:cost|efficiency)")
 _TACKLES = re.compile(

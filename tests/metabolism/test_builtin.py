@@ -149,7 +149,9 @@ def test_two_cures_that_change_one_part_are_not_expected_to_add_up():
 
     [card] = draft(EDITS, rival)
 
-    assert card.statement.endswith("will not add up, since both change the training objective.")
+    assert card.statement.endswith(
+        "will not add up, since both reduce hallucination by changing the training objective."
+    )
     assert "four arms" in card.evaluation_plan
 
 

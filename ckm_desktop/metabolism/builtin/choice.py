@@ -5,7 +5,7 @@ from math import comb
 
 from ckm_desktop.abstracts.aims import aims_named
 from ckm_desktop.abstracts.mechanism import Site
-from ckm_desktop.metabolism.builtin.ideas import Idea, Shape, ideas
+from ckm_desktop.metabolism.builtin.ideas import LEAST_SUBSTANCE, Idea, Shape, ideas
 from ckm_desktop.metabolism.builtin.materials import stated_problem
 from ckm_desktop.metabolism.builtin.sources import Source
 from ckm_desktop.metabolism.engine import Brief
@@ -17,8 +17,8 @@ _SHAPE_MERIT = {
     Shape.COMMON: 2.6,
     Shape.STRESS: 2.2,
     Shape.CARRY: 3.0,
-    Shape.OVERLAP: 1.0,
-    Shape.RIVALS: 0.0,
+    Shape.OVERLAP: 0.2,
+    Shape.RIVALS: -1.0,
     Shape.GRAFT: 0.0,
 }
 _PORTABLE = (Site.DATA, Site.OBJECTIVE, Site.DECODING)  # steps that fit most methods
@@ -100,7 +100,7 @@ def _merit(idea: Idea) -> float:
     if idea.aim:
         merit += 0.8 + 0.9 * idea.aim.is_specific + 1.4 * idea.shares_aim
     if idea.shape in (Shape.RIVALS, Shape.OVERLAP):
-        merit -= 1.5 * idea.changes_task + 1.0 * (not idea.aim)
+        merit += 10 * min(idea.grip, 0.2) - 1.5 * idea.changes_task - 1.0 * (not idea.aim)
     if idea.shape is Shape.CARRY:
         return merit + 8 * min(idea.grip, 0.25)
     if idea.shape is not Shape.GRAFT:
@@ -111,7 +111,9 @@ def _merit(idea: Idea) -> float:
         + 0.8 * idea.is_complementary
         + 0.6 * (idea.first.site in _PORTABLE)
         - 0.4 * idea.shares_site
-        - 1.5 * idea.changes_task
+        - 2.5 * idea.changes_task
+        - 1.5 * (idea.second.substance < LEAST_SUBSTANCE)
+        - 1.2 * (idea.aim is not None and idea.aim.is_expense)
         - 1.0 * (not idea.aim)
         - 0.7 * (idea.aim is not None and not idea.shares_aim)
         - 2.0 * (not idea.aim and _serves_another_end(idea.first))

@@ -98,7 +98,10 @@ class Idea:
     @property
     def changes_task(self) -> bool:
         """Whether either paper has a task of which the other says nothing."""
-        return not _fits_task(*self.pair)
+        return any(
+            not set(terms(one.purpose)) <= other.vocabulary
+            for one, other in permutations(self.pair)
+        )
 
     @property
     def forecast(self) -> tuple[str, str] | None:
@@ -191,8 +194,8 @@ def _shaped(pair: Idea) -> Iterator[Idea]:
     shared = next((aim for aim in first.aims if aim in second.aims), None)
     if first.medium != second.medium:
         # Only a cure for a fault that both have is worth carrying into another medium.
-        is_cure = shared and shared.is_fault and shared.is_specific and shared == first.headline
-        if is_cure and not first.medium and _can_join(pair):
+        is_fault = shared and shared.is_fault and shared.is_specific and not shared.is_expense
+        if is_fault and shared == first.headline and not first.medium and _can_join(pair):
             yield replace(pair, aim=shared)
     elif not first.is_method:
         if first.lesson and _is_new_ground(pair):
@@ -224,18 +227,15 @@ def _tests(pair: Idea) -> Iterator[Idea]:
     method, test = pair.pair
     found = test.sketch
     exposed = aims_named(" ".join([test.paper.title, found.gloss, *found.findings]))
-    fault = method.headline
-    if _detects(method):
-        return
+    fault = None if _detects(method) else method.headline
+    is_study = found.genre is Genre.STUDY and not _CURES.search(test.paper.title)
+    is_near = pair.kinship >= NEAR_CONCERN and not pair.changes_task
+    is_unseen = test.paper.published >= method.paper.published - UNSEEN
     if fault and fault.is_fault and not fault.is_expense and fault in exposed:
-        if is_benchmark(test) or (
-            found.genre is Genre.STUDY and not _CURES.search(test.paper.title)
-        ):
+        if is_benchmark(test) or is_study:
             yield replace(pair, shape=Shape.CURE, aim=fault)
-    elif is_benchmark(test) and pair.kinship >= NEAR_CONCERN and not pair.changes_task:
-        is_unseen = test.paper.published >= method.paper.published - UNSEEN
-        if is_unseen:
-            yield replace(pair, shape=Shape.STRESS)
+    elif is_benchmark(test) and is_near and is_unseen:
+        yield replace(pair, shape=Shape.STRESS)
 
 
 def is_benchmark(item: Source) -> bool:
@@ -267,13 +267,6 @@ def _bears_on(finding: str, item: Source) -> bool:
 
 def _is_described(item: Source) -> bool:
     return item.substance >= LEAST_SUBSTANCE or bool(item.sketch.gloss or item.subtitle)
-
-
-def _fits_task(first: Source, second: Source) -> bool:
-    return all(
-        set(terms(one.purpose)) <= other.vocabulary
-        for one, other in ((first, second), (second, first))
-    )
 
 
 def _is_one_job(pair: Idea) -> bool:

@@ -53,10 +53,11 @@ def paper_of(item: Source) -> str:
     return f"the {item.sketch.name} paper" if item.sketch.name else cite(item)
 
 
-def titled(item: Source) -> str:
+def reported_where(item: Source) -> str:
     """A study is better known by its title than by its authors, if that is short enough."""
     title = re.split(r":|(?<=\?) ", readable(item.paper.title))[0].strip()
-    return f"“{title}”" if 2 < len(title.split()) <= 2 * LONGEST_TITLE + 2 else paper_of(item)
+    is_short = 2 < len(title.split()) <= 2 * LONGEST_TITLE + 2
+    return f"in “{title}”" if is_short else f"by {paper_of(item)}"
 
 
 def from_code(item: Source) -> str:

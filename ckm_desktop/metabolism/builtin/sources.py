@@ -142,7 +142,7 @@ def read_sources(brief: Brief) -> list[Source]:
             headline=next((aim for aim in aims if aim in stated), None),
             purpose=purpose,
             has_known_purpose=tasks[purpose] > 2,
-            task=purpose or next(known, ""),
+            task=_spelled(purpose or next(known, ""), item.paper),
             techniques=_techniques(f"{title}. {item.gloss}. {item.mechanism}", everywhere),
             medium=_medium(item.paper),
             site=site(" ".join(item.mechanism.split()[:SITE_WORDS])),
@@ -203,6 +203,12 @@ def _purposes(item: Sketch) -> Iterator[str]:
         is_task = 1 < len(parts) <= LONGEST_PURPOSE and _TASK.match(phrase.strip())
         if spelled and is_task and _is_content(parts[0]) and not parts[0].endswith("ing"):
             yield " ".join(w if lexicon.is_name(w.split("-")[0]) else w.lower() for w in parts)
+
+
+def _spelled(task: str, paper: Paper) -> str:
+    """With the abbreviations in capitals again."""
+    written = set(lexicon.words(paper.abstract))
+    return " ".join(word.upper() if word.upper() in written else word for word in task.split())
 
 
 def _techniques(text: str, common: set[str]) -> tuple[str, ...]:

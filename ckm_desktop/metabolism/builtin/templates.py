@@ -137,12 +137,12 @@ def _graft_failure(idea: Idea) -> str:
 def _overlap(idea: Idea) -> Card:
     """The graft's experiment, with the opposite prediction."""
     first, second = idea.pair
-    gains = f"effects on {idea.aim.measure}" if idea.aim else "gains"
+    how = f"{idea.aim.action} by changing" if idea.aim else "change"
     return replace(
         _graft(idea),
         statement=(
-            f"The {gains} of {introduced(first)} and {introduced(second)} will not add up, since "
-            f"both change {first.site}."
+            f"The gains of {introduced(first)} and {introduced(second)} will not add up, since "
+            f"both {how} {first.site}."
         ),
         expected_observable=(
             f"The combination is within seed noise of the better method{on_data(idea, 1)}, and "

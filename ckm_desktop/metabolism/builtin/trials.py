@@ -12,7 +12,7 @@ from ckm_desktop.metabolism.builtin.materials import (
     on_data,
     paper_of,
     report,
-    titled,
+    reported_where,
     with_baselines,
 )
 from ckm_desktop.metabolism.builtin.wording import capitalised
@@ -27,7 +27,7 @@ def _cure(idea: Idea) -> Card:
     if is_benchmark(test):
         source, where = test.sketch.name, f"measured by {introduced(test).removesuffix(',')}"
     else:
-        source, where = f"the set-up of {paper_of(test)}", f"reported in {titled(test)}"
+        source, where = f"the set-up of {paper_of(test)}", f"reported {reported_where(test)}"
     return Card(
         statement=f"{capitalised(introduced(cure))} will also reduce the {fault} {where}.",
         method_delta=(
@@ -88,22 +88,22 @@ def _carry(idea: Idea) -> Card:
     return Card(
         statement=f"A finding of {origin} will also hold {where}: “{study.lesson}”.",
         method_delta=(
-            f"Repeat the comparison behind that finding of “{readable(study.paper.title)}” on "
+            f"Repeat the experiment behind that finding of “{readable(study.paper.title)}” on "
             f"{data}, with the same models and settings."
         ),
-        baseline=f"The same comparison on the data of {origin}.",
+        baseline=f"The same experiment on the data of {origin}.",
         expected_observable=(
             f"On {data}, the effect has the same direction and at least half the original size."
         ),
         evaluation_plan=(
-            f"Run both sides of the comparison on the original data and on {data}. Give each "
+            f"Run the experiment on the original data and on {data}. Give each "
             "effect with a bootstrap interval."
         ),
         failure_mode=f"The effect may come from the particular data or models of {origin}.",
         pilot_steps=(
             f"Reproduce the finding with one model of {origin}{from_code(study)}.",
             f"Convert a sample of {data} to the same format, and check twenty examples.",
-            "Run the same comparison on that sample.",
+            "Run the same experiment on that sample.",
             RERUN,
         ),
         stop_criteria="Stop if the finding does not reproduce on its own data.",
