@@ -124,6 +124,18 @@ def in_titles(query: Query) -> Query:
     return replace(query, parts=(*map(in_titles, query.parts[:wanted]), *query.parts[wanted:]))
 
 
+def outright(query: Query) -> Query:
+    """Without its title-only alternatives: `"tool learning" OR ti:tool` loses `ti:tool`."""
+    if isinstance(query, Term):
+        return query
+    if query.operator == "NOT":
+        return Group("NOT", (outright(query.parts[0]), *query.parts[1:]))
+    parts = list(query.parts)
+    if query.operator == "OR":
+        parts = [p for p in parts if any(term.field != "ti" for term in terms(p))] or parts
+    return Group(query.operator, tuple(map(outright, parts)))
+
+
 def for_arxiv(query: Query) -> str:
     """Every group is bracketed and every word quoted, as arXiv joins bare words by OR."""
     if isinstance(query, Term):

@@ -6,7 +6,7 @@ from dateutil.relativedelta import relativedelta
 
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.query import parse_query
+from ckm_desktop.domain.query import outright, parse_query
 from ckm_desktop.domain.span import DAY, Span
 from ckm_desktop.domain.topic import Topic, TopicKind
 from ckm_desktop.reading.adding import search_source
@@ -17,12 +17,15 @@ _PAPERS_A_QUARTER = 500
 
 
 def paper_ids(workspace: Workspace, topic: Topic | None, span: Span) -> list[str]:
-    """The library's papers; or those that a topic gathered and those that match its query."""
+    """The library's papers; or those that match a topic outright and those that it has read.
+
+    A topic also gathers strays, whose concepts would lead its forecasts.
+    """
     notebook = workspace.notebook
-    ids = notebook.forecasts.paper_ids(topic.id if topic else None, span)
-    if topic and topic.kind is TopicKind.TRACKED:
-        ids += notebook.queries.ids(parse_query(topic.query), span)
-    return sorted(set(ids))
+    if topic is None or topic.kind is not TopicKind.TRACKED:
+        return sorted(notebook.forecasts.paper_ids(topic.id if topic else None, span))
+    matching = notebook.queries.ids(outright(parse_query(topic.query)), span)
+    return sorted({*matching, *notebook.windows.read_ids(topic.id, span)})
 
 
 def can_fetch_history(topic: Topic | None) -> bool:

@@ -64,6 +64,17 @@ class WindowStore(Store):
         )
         return {row["paper_id"]: row["passages"] for row in rows}
 
+    def read_ids(self, topic_id: int, span: Span) -> list[str]:
+        """The span's papers that were read in windows that had ended by its end."""
+        return self._db.column(
+            "select paper_id from selections join papers on papers.id = paper_id"
+            " where topic_id = ?1 and published between ?2 and ?3 and window in (select number"
+            " from windows where topic_id = ?1 and json_extract(span, '$.end') <= ?3)",
+            topic_id,
+            span.start,
+            span.end,
+        )
+
     def publish(self, topic_id: int, window: Window) -> None:
         key = {"topic_id": topic_id, "number": window.number}
         self._db.update("windows", key, encode(window, done=True))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ckm_desktop.domain.paper import Paper
-from ckm_desktop.domain.query import Group, Query, Term
+from ckm_desktop.domain.query import Query, Term, outright
 from ckm_desktop.domain.query import terms as query_terms
 from ckm_desktop.retrieval.words import (
     STOP_WORDS,
@@ -80,24 +80,12 @@ def read_wording(interest: Interest, pool: Sequence[Paper]) -> Wording:
         fit=standard(standard(bm25) + 1.5 * standard(closeness)),
         closeness=closeness,
         matches=matches,
-        outright=index.answer(_without_title_alternatives(interest.query))[1],
+        outright=index.answer(outright(interest.query))[1],
         mentions={
             text: (index.in_title[text] > 0, index.strength(Term("all", text)) > 0)
             for text in quotable
         },
     )
-
-
-def _without_title_alternatives(query: Query) -> Query:
-    """`"tool learning" OR ti:tool` becomes `"tool learning"`."""
-    if isinstance(query, Term):
-        return query
-    if query.operator == "NOT":
-        return Group("NOT", (_without_title_alternatives(query.parts[0]), *query.parts[1:]))
-    parts = list(query.parts)
-    if query.operator == "OR":
-        parts = [p for p in parts if any(term.field != "ti" for term in query_terms(p))] or parts
-    return Group(query.operator, tuple(map(_without_title_alternatives, parts)))
 
 
 def _runs(description: str) -> Iterator[str]:

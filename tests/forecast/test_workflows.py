@@ -5,6 +5,8 @@ import pytest
 
 from ckm_desktop.domain.forecast import Outcome
 from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.knowledge import Window
+from ckm_desktop.domain.span import Span
 from ckm_desktop.domain.topic import Source, TopicKind
 from ckm_desktop.forecast import curation, scope
 from ckm_desktop.forecast.leads import strongest_links
@@ -180,3 +182,20 @@ def test_bad_input_gets_a_sentence(ckm, notebook, arguments, told):
 def test_an_empty_library_gives_an_empty_list_and_says_why(ckm):
     assert ckm.json("forecast") == []
     assert "no paper" in ckm.run("forecast").stderr
+
+
+def test_a_match_by_a_title_word_counts_only_once_it_is_read(workspace, notebook):
+    papers = [
+        paper(1, "Tool learning"),
+        paper(2, "Agents that call a tool"),
+        paper(3, "A lab tool"),
+    ]
+    topic = add_topic(notebook, "tools", papers, query='all:"tool learning" OR ti:tool')
+    window = Window(1, Span(date(2024, 1, 1), date(2024, 2, 29)))
+    notebook.windows.open(topic.id, window, [p.id for p in papers], {papers[1].id: []})
+
+    def read_through(day):
+        return scope.paper_ids(workspace, topic, Span(date.min, day))
+
+    assert read_through(window.span.end) == [papers[0].id, papers[1].id]
+    assert read_through(date(2024, 2, 1)) == [papers[0].id]  # that choice saw later papers

@@ -43,6 +43,7 @@ def clinic(papers=400, start=date(2021, 1, 1), days=4 * 365):
                 f"We followed adults with {condition}. We find that {drug} treats {condition}."
                 f" In most of them, {drug} {verb} {marker}. We then measured {marker} again.",
                 start + timedelta(days=number * days // papers),
+                authors=("The Clinic",),  # so that the topic "clinic" matches
             )
         )
     return made
