@@ -55,7 +55,7 @@ _NOT_STANDALONE = re.compile(
     r"|^identifies (?:an?|that|.* as) |\bthe issue\b|\w- \w|^measures the"
     r"|\bdecides$|^uses advances|^uses .{0,20}dataset|\?|\w+ly$|^\w+ (?:is|are|can|has|have) "
     r"|\bin which (?:[\w-]+ ){1,5}(?:is|are) |\bthe (?:scope|stages) of|\byears of|as follows"
-    r"|\b(?:step|stage) \d|\bmethod of a"
+    r"|\b(?:step|stage) \d|\bmethod of a|\bcompared (?:to|with)"
 )
 _RESULT = re.compile(
     r"\d\+? ?(?:points|times|[x×]\b|[GM]B)|\b(?:improvements?|gains|speed-?ups?)\b"

@@ -31,6 +31,7 @@ _ATTACK = re.compile(
     r".*(?:[Aa]ttack|Jailbreak|Poison|Backdoor|Trojan)"
 )
 _CURES = re.compile(r"\b(?:Mitigat|Reduc|Improv|Enhanc|Overcom|Alleviat|Regulariz|Prevent)|\bvia\b")
+_ERASES = re.compile(r"[Uu]nlearn|to be forgotten")  # so that forgetting is the goal
 _RESOURCE = re.compile(
     r"\b(?:benchmark|dataset|corpus|testbed|suite|metric|new task|setting|simulator|library"
     r"|toolkit)\b|Bench\b"
@@ -98,6 +99,8 @@ def sketch(paper: Paper) -> Sketch:
         *(aim for sentence in own_work for aim in aims.aims_tackled(sentence)),
         *(aim for sentence in problems[-1:] for aim in aims.aims_named(sentence) if aim.is_fault),
     ]
+    if _ERASES.search(paper.text):
+        found_aims = [aim for aim in found_aims if aim.phrase != "forgetting"]
     return Sketch(
         paper=paper,
         genre=_genre(title, name, readable(proposal)),

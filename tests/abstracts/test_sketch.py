@@ -58,6 +58,12 @@ def test_a_paper_is_named_only_for_what_it_introduces(abstract, name):
     assert sketch(paper(title="On tuning", abstract=abstract)).name == name
 
 
+def test_forgetting_is_no_fault_where_it_is_the_goal():
+    found = sketch(paper(title="Selective Forgetting", abstract="We propose a way to unlearn."))
+
+    assert found.aims == ()
+
+
 def test_a_method_is_not_its_own_dataset():
     abstract = "We introduce KiteLM 2, which merges adapters. We test on the KiteLM benchmark."
 

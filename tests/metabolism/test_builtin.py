@@ -155,6 +155,12 @@ def test_two_cures_that_change_one_part_are_not_expected_to_add_up():
     assert "four arms" in card.evaluation_plan
 
 
+def test_two_papers_that_go_by_one_name_are_not_paired():
+    namesake = paper(2, *(t.replace("NegEdit", "SPANCHECK") for t in (EDITS.title, EDITS.abstract)))
+
+    assert draft(SPANS, namesake) == ()
+
+
 def test_a_released_model_is_no_method():
     product = paper(1, "SpanCheck: A Large Language Model for Faithful Summaries", SPANS.abstract)
 

@@ -13,7 +13,7 @@ from ckm_desktop.abstracts.mechanism import Site, mentions
 from ckm_desktop.abstracts.sketch import Genre
 from ckm_desktop.domain.knowledge import Claim
 from ckm_desktop.metabolism.builtin.sources import Source, names_technique, read_sources
-from ckm_desktop.metabolism.builtin.wording import telling_terms
+from ckm_desktop.metabolism.builtin.wording import authors, telling_terms
 from ckm_desktop.metabolism.engine import Brief, Lead
 from ckm_desktop.retrieval.words import term_counts, terms, weighted, word_similarity
 
@@ -189,7 +189,7 @@ def _brings(item: Source, concept: str, *, without: str) -> bool:
 
 def _shaped(pair: Idea) -> Iterator[Idea]:
     first, second = pair.pair
-    if not first.ties <= second.vocabulary or _already_joined(first, second):
+    if not first.ties <= second.vocabulary or _already_joined(first, second) or _namesakes(pair):
         return
     shared = next((aim for aim in first.aims if aim in second.aims), None)
     if first.medium != second.medium:
@@ -322,6 +322,12 @@ def _alike(first: Source, second: Source) -> bool:
 def _same_purpose(first: Source, second: Source) -> bool:
     shares_data = set(first.sketch.datasets) & set(second.sketch.datasets)
     return bool(shares_data or (first.purpose and first.purpose == second.purpose))
+
+
+def _namesakes(pair: Idea) -> bool:
+    """Whether a card would have to cite both papers in the same words."""
+    one, other = (item.sketch.name or authors(item.paper) for item in pair.pair)
+    return bool(one) and one.casefold() == other.casefold()
 
 
 def _already_joined(first: Source, second: Source) -> bool:

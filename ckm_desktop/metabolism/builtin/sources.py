@@ -136,6 +136,7 @@ def read_sources(brief: Brief) -> list[Source]:
         stated = aims_named(" ".join([title, item.proposal, *item.problems[-1:]]))
         purpose = next((p for p in _purposes(item) if not set(terms(p)) <= everywhere), "")
         known = (t for t in item.tasks if tasks[t] > 2 and not set(terms(t)) <= topic)
+        techniques = _techniques(f"{title}. {item.gloss}. {item.mechanism}", everywhere)
         return Source(
             sketch=item,
             aims=aims,
@@ -143,7 +144,7 @@ def read_sources(brief: Brief) -> list[Source]:
             purpose=purpose,
             has_known_purpose=tasks[purpose] > 2,
             task=_spelled(purpose or next(known, ""), item.paper),
-            techniques=_techniques(f"{title}. {item.gloss}. {item.mechanism}", everywhere),
+            techniques=tuple(t for t in techniques if t != item.name.lower()),
             medium=_medium(item.paper),
             site=site(" ".join(item.mechanism.split()[:SITE_WORDS])),
             substance=len(set(telling_terms(item.mechanism)) - everywhere),
