@@ -72,6 +72,12 @@ _VOWEL_SOUND = re.compile(r"[AEIOaeio]|[Uu]n[^i]|[FHLMNRSX][B-DF-HJ-NP-TV-Z]|MoE
 
 
 def without_praise(text: str) -> str:
+    # "Flexibly and efficiently" goes as a whole, or its "and" would dangle.
+    text = re.sub(
+        r"\b\w+ly (?:and|yet|but) \w+ly ",
+        lambda pair: "" if _PRAISE.search(pair[0]) else pair[0],
+        text,
+    )
     marked = re.sub(
         rf"\ban? (?:{_PRAISE.pattern})+(\S+)", lambda found: with_article(found[1]), text
     )

@@ -80,6 +80,11 @@ def test_a_gloss_says_what_a_name_stands_for():
     assert gloss(proposal, "DeskBench") == "a benchmark for agents that file reports"
 
 
+@pytest.mark.parametrize("pair", ["flexibly and efficiently", "effectively yet cheaply"])
+def test_praise_takes_its_conjunction_with_it(pair):
+    assert without_praise(f"a tool that {pair} updates LLMs") == "a tool that updates LLMs"
+
+
 def test_the_article_agrees_once_the_praise_is_gone():
     assert without_praise("a novel RL method, an innovative filter") == "an RL method, a filter"
 
