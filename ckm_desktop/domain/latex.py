@@ -63,6 +63,8 @@ _SPECIAL = re.compile(r"[^ -~]|[\\{}$&%#_^~<>|`]|-(?=-)|'(?=')")
 
 def readable(text: str) -> str:
     """The text with its LaTeX commands and formulas as Unicode. Other text is left as it is."""
+    if "``" in text:
+        text = re.sub(r"``([^`\n]{1,200}?)(?:''|\")", r"“\1”", text)
     if "\\" not in text and "$" not in text:
         return text
     return _Reader(text).read()

@@ -14,6 +14,7 @@ from ckm_desktop.forecast.lexicon import Kind
 from ckm_desktop.forecast.scan import Array
 from ckm_desktop.forecast.signals import Signals
 from ckm_desktop.forecast.snapshot import Snapshot
+from ckm_desktop.retrieval.words import stemmed
 
 SCORED = np.dtype([("first", np.int32), ("second", np.int32), ("score", np.float32)])
 _POOL = 100_000
@@ -60,6 +61,15 @@ def varied(
             partners[other].append(one)
             chosen.append(position)
     return np.asarray(scored[chosen])
+
+
+def without_twins(scored: Array, concepts: Sequence[Concept], known: Sequence[Concept]) -> Array:
+    """ "Knowledge edit" seems unlinked only because most papers write "knowledge editing"."""
+    by_use = sorted(known, key=lambda concept: (concept.papers, concept.key))
+    commonest = {stemmed(concept.name): concept.key for concept in by_use}
+    # Single words that share a stem often differ, as "transformer" and "transform" do.
+    twins = np.array([" " in c.name and commonest[stemmed(c.name)] != c.key for c in concepts])
+    return np.asarray(scored[~(twins[scored["first"]] | twins[scored["second"]])])
 
 
 def distinct(one: Concept, other: Concept) -> bool:

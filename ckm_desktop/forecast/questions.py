@@ -89,6 +89,7 @@ def _pair(model: Forecaster, subject: str, target: str) -> tuple[Array, Array]:
 
 
 def _listed(model: Forecaster, scored: Array, limit: int, per_concept: int) -> list[Forecast]:
+    scored = listing.without_twins(scored, model.concepts, model.graph.vocabulary.concepts)
     chosen = listing.varied(scored, model.concepts, model.snapshot, limit, per_concept)
     answers = _Answers(model, chosen["first"], chosen["second"], scores=chosen["score"])
     return [answers.as_link(position) for position in range(len(chosen))]

@@ -19,6 +19,7 @@ from ckm_desktop.domain.latex import from_latex, readable, to_latex
         (r"$\frac{1}{\sqrt{T}}$ and $x_{i+1}$", "1/(√T) and xᵢ₊₁"),
         (r"a $2.5\times$ speed-up", "a 2.5× speed-up"),
         (r"\textbf{R}eward \emph{models}~{a, b}", "Reward models~{a, b}"),
+        ("the ``message-wise'' loss, `code`", "the “message-wise” loss, `code`"),
         ("costs $5 to $10, or $20-$30", "costs $5 to $10, or $20-$30"),
         ("$10$ runs cost $3", "10 runs cost $3"),
         (r"see \url{https://example.org/a_b~c}", "see https://example.org/a_b~c"),
