@@ -16,6 +16,8 @@ from ckm_desktop.domain.job import Job
 P = ParamSpec("P")
 T = TypeVar("T")
 
+# Each grows to about 300 MB. Three leave one for the user beside two long tasks.
+MOST_PROCESSES = 3
 _POLL_SECONDS = 0.05
 # A restart costs a second of imports, so a cancelled call may finish if it is nearly done.
 _GRACE_SECONDS = 0.3
@@ -23,20 +25,34 @@ _BELOW_NORMAL_PRIORITY_CLASS = 0x4000
 
 
 class WorkerProcess:
-    """Each call takes an idle process or starts one, so none waits behind another."""
+    """Each call takes an idle process or starts one, and waits only when all allowed are busy."""
 
     def __init__(self, idle_seconds: float = 120) -> None:
         self._idle_seconds = idle_seconds
         self._lock = threading.Lock()
+        self._room = threading.Semaphore(MOST_PROCESSES)
         self._busy: set[_Worker] = set()
         self._idle: dict[_Worker, threading.Timer] = {}
         self._closed = False
 
     def run(self, job: Job, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         job.check()
+        while not self._room.acquire(timeout=_POLL_SECONDS):
+            job.check()
+        try:
+            succeeded, outcome = self._call(job, (function, args, kwargs))
+        finally:
+            self._room.release()
+        job.check()
+        if not succeeded:
+            raise outcome
+        result: T = outcome
+        return result
+
+    def _call(self, job: Job, request: object) -> tuple[bool, Any]:
         worker = self._take()
         try:
-            succeeded, outcome = worker.call(job, (function, args, kwargs))
+            answer = worker.call(job, request)
         except BaseException as error:
             self._retire(worker)
             if not isinstance(error, EOFError | OSError):
@@ -47,11 +63,7 @@ class WorkerProcess:
                 "A background process stopped, perhaps for lack of memory; try again."
             ) from error
         self._rest(worker)
-        job.check()
-        if not succeeded:
-            raise outcome
-        result: T = outcome
-        return result
+        return answer
 
     def close(self) -> None:
         """Stop every process. Calls in progress, and later ones, are cancelled."""

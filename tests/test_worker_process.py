@@ -9,7 +9,7 @@ import pytest
 from ckm_desktop.domain.errors import CancelledError, CkmError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.query import parse_query
-from ckm_desktop.worker_process import WorkerProcess
+from ckm_desktop.worker_process import MOST_PROCESSES, WorkerProcess
 
 
 @pytest.fixture
@@ -66,3 +66,12 @@ def test_closing_stops_processes_and_refuses_more_work(compute):
     assert not is_running(pid)
     with pytest.raises(CancelledError):
         compute.run(Job(), os.getpid)
+
+
+def test_many_calls_at_once_share_a_few_processes(compute):
+    def call(_):
+        compute.run(Job(), time.sleep, 0.05)
+        return compute.run(Job(), os.getpid)
+
+    with ThreadPoolExecutor(3 * MOST_PROCESSES) as threads:
+        assert len(set(threads.map(call, range(3 * MOST_PROCESSES)))) <= MOST_PROCESSES

@@ -12,7 +12,7 @@ from tests.benchmarks.driving import drive, settled, until
 from tests.benchmarks.large_notebook import PAPERS, corpus_file, large_notebook, library_topic
 
 CYCLES = 200
-BUSY_TOPICS = ("retrieval-augmented generation", "hallucination in large language models")
+BUSY_TOPICS = ("retrieval-augmented generation", "knowledge editing")
 YEAR = Span(date(2024, 1, 1), date(2024, 12, 31))
 
 
@@ -21,11 +21,11 @@ def processes():
 
 
 def megabytes(measured=None):
-    """Resident sizes added up, which counts shared libraries more than once."""
+    """Proportional set sizes (Linux), which count a page that processes share once."""
     total = 0
     for process in measured or processes():
         try:
-            total += process.memory_info().rss
+            total += process.memory_full_info().pss
         except psutil.NoSuchProcess:
             continue
     return total / 1e6
@@ -38,7 +38,7 @@ class Peak(threading.Thread):
 
     def run(self):
         pause = threading.Event()
-        while not pause.wait(0.1):
+        while not pause.wait(0.5):
             self.most = max(self.most, megabytes())
 
 
@@ -50,9 +50,9 @@ def tour(window, topic_id):
 
 
 def rest(window):
-    """Until the worker processes have exited. The one child left is multiprocessing's tracker."""
+    """Until the worker processes have exited."""
     yield from settled(window)
-    while len(processes()) > 2:
+    while len(processes()) > 1:
         yield 1000
 
 
