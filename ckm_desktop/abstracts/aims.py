@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from ckm_desktop.abstracts.verbs import FROM_GERUND
 
@@ -104,8 +105,9 @@ class Aim:
         return self.key not in _VIRTUES.split() and not _ANY_SAVING.search(self.key)
 
 
-def aims_named(text: str) -> list[Aim]:
-    return list(dict.fromkeys(aim for _, aim in _aims(text)))
+@lru_cache(maxsize=8192)  # drafting asks about one abstract for each pair that it is in
+def aims_named(text: str) -> tuple[Aim, ...]:
+    return tuple(dict.fromkeys(aim for _, aim in _aims(text)))
 
 
 def aims_tackled(sentence: str) -> list[Aim]:

@@ -85,6 +85,7 @@ def without_broad_phrases(form: str) -> str:
     return form
 
 
+@lru_cache(maxsize=50_000)
 def kind(stem: str) -> Kind:
     if not stem[:1].isalnum() or ":" in stem or (stem[0].isdigit() and stem[1:].casefold() != "d"):
         return Kind.MARK

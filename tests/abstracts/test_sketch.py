@@ -82,7 +82,7 @@ def test_an_outcome_can_be_measured(fault, outcome):
     "text", ["these gaps", "tool usage", "hallucination detection", "word error rate"]
 )
 def test_what_only_looks_like_an_aim(text):
-    assert aims_named(text) == []
+    assert aims_named(text) == ()
 
 
 @pytest.mark.parametrize(
