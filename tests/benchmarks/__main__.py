@@ -18,6 +18,7 @@ GROUPS = {
         "importing",
         "memory",
         "features",
+        "backups",
     ),
     "quality": ("ranking", "fetching", "gathering", "matching", "forecasts", "insights"),
 }

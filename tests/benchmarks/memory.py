@@ -5,15 +5,15 @@ from datetime import date, timedelta
 
 import psutil
 
-from ckm_desktop.domain.span import Span
+from ckm_desktop.reading.topics import pause_topic
 from ckm_desktop.ui.importing import import_dropped
 from ckm_desktop.ui.places import PageName, Place, Tab
 from tests.benchmarks.driving import drive, settled, until
 from tests.benchmarks.large_notebook import PAPERS, corpus_file, large_notebook, library_topic
 
 CYCLES = 200
-BUSY_TOPICS = ("retrieval-augmented generation", "knowledge editing")
-YEAR = Span(date(2024, 1, 1), date(2024, 12, 31))
+BUSY_TOPICS = ("mixture of experts", "knowledge editing")
+YEAR_END = date(2024, 12, 31)
 
 
 def processes():
@@ -62,8 +62,10 @@ def user(window):
     yield 5000
     print(f"Idle on Today: {megabytes():.0f} MB")
     peak.start()
-    workspace.today = lambda: YEAR.end
     topics = [library_topic(workspace, name) for name in BUSY_TOPICS]
+    for topic in workspace.notebook.topics.all():
+        pause_topic(workspace, topic)  # or the schedule would run them all as the date moves
+    workspace.today = lambda: YEAR_END
     for topic in topics:
         context.run_topic(topic)
     import_dropped(context, [corpus_file(PAPERS)])
@@ -73,7 +75,7 @@ def user(window):
     yield from rest(window)
     print(f"Idle after that: {megabytes():.0f} MB")
     for number in range(1, CYCLES + 1):
-        workspace.today = lambda number=number: YEAR.end + timedelta(days=number)
+        workspace.today = lambda number=number: YEAR_END + timedelta(days=number)
         context.run_topic(topics[0])
         yield from settled(window)
         if number % 50 == 0:
