@@ -48,7 +48,12 @@ def failing(monkeypatch, log):
 
 def start(*arguments, **variables):
     command, pipe = [sys.executable, "-m", "ckm_desktop", *arguments], subprocess.PIPE
-    return subprocess.Popen(command, stdout=pipe, stderr=pipe, env=os.environ | variables)
+    # A shell's background job ignores Ctrl+C, and its children would inherit that.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return subprocess.Popen(command, stdout=pipe, stderr=pipe, env=os.environ | variables)
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 @pytest.mark.parametrize(
