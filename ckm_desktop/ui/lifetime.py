@@ -27,7 +27,7 @@ from ckm_desktop.worker_process import WorkerProcess
 from ckm_desktop.workspace import Workspace, notebook_folder
 
 # After each call into Qt the UI thread may wait this long for a busy thread; the default is 5 ms.
-_THREAD_SWITCH_SECONDS = 0.0005
+_THREAD_SWITCH_SECONDS = 0.0001
 _EXPLANATION_MS = 30_000
 _QUIT_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 

@@ -27,6 +27,7 @@ from ckm_desktop.ui.widgets.toast import ToastBar
 from ckm_desktop.workspace import Workspace
 
 _PRELOAD_MS = 400
+_DROP_MS = 150
 _TOPIC_PAGES_KEPT = 6
 _SIDEBAR_AT_MOST = 256  # at first, so that large type leaves a small screen's pages their room
 _TOPIC_COMMANDS = ("run", "configure", "rules", "pause", "resume", "trash")
@@ -254,7 +255,8 @@ class MainWindow(QMainWindow):
     def _drop(self, page: TopicPage) -> None:
         del self._pages[page.topic.id]
         self._stack.removeWidget(page)
-        page.deleteLater()
+        # Not in the turn that builds the next page, which has enough to do.
+        QTimer.singleShot(_DROP_MS, page, page.deleteLater)
 
     def _enable_commands(self) -> None:
         for spec in self._specs:
