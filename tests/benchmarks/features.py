@@ -13,7 +13,7 @@ from ckm_desktop.ui.places import PageName, Place, Tab
 from tests.benchmarks.driving import drive, settled
 from tests.benchmarks.large_notebook import PAPERS, large_notebook
 
-TOPIC = "retrieval-augmented generation"
+TOPIC = "knowledge editing"
 ADD = ("--source", "library", "--since", "2024-01-01")
 HALF_YEAR = ("--from", "2025-01-01", "--to", "2025-06-30", "--limit", "100")
 # A repeated command finds the first one's vectors and forecasts cached.
