@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, timedelta
 from itertools import chain
+from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -60,8 +61,9 @@ def large_notebook(papers=PAPERS) -> Iterator[Path]:
     """A copy to change freely. The original is made once, and kept for later runs."""
     original = KEPT / f"notebook-{papers}"
     if not original.exists():
-        with TemporaryDirectory() as draft:
-            _fill(Workspace(Path(draft)), papers)
+        # In a process of its own, because a child's peak memory starts from its parent's.
+        with TemporaryDirectory() as draft, get_context("spawn").Pool(1) as pool:
+            pool.apply(_fill, (Path(draft), papers))
             shutil.copytree(draft, original)
     with TemporaryDirectory() as scratch:
         folder = shutil.copytree(original, Path(scratch, "notebook"))
@@ -72,8 +74,9 @@ def large_notebook(papers=PAPERS) -> Iterator[Path]:
         yield folder
 
 
-def _fill(workspace, papers):
+def _fill(folder, papers):
     """Nothing has been triaged or caught up with, which is the most work for Today."""
+    workspace = Workspace(folder)
     notebook, today, chance = workspace.notebook, workspace.today(), random.Random(0)
     import_files(workspace, [corpus_file(papers)], Job())
     anything = [paper for paper in notebook.papers.all() if len(sentences(paper.abstract)) > 3]
