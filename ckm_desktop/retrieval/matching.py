@@ -8,6 +8,7 @@ import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from heapq import nlargest
@@ -20,7 +21,7 @@ from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.settings import EmbedderChoice
 from ckm_desktop.domain.text import sentences
 from ckm_desktop.retrieval.alignment import Reading, read
-from ckm_desktop.retrieval.embedders import OnnxEmbedder, embedder_for
+from ckm_desktop.retrieval.embedders import OnnxEmbedder, UnusableModelError, embedder_for
 from ckm_desktop.retrieval.rarity import rarity
 from ckm_desktop.retrieval.words import STOP_WORDS, stem, terms, words
 
@@ -116,7 +117,8 @@ def overlaps(
             scores.append(probability("words", question.by_words(wording)))
     best = [dict(nlargest(limit, enumerate(scores), key=_score)) for scores in by_words]
     if embedder:
-        _rescore(questions, papers, best, embedder)
+        with suppress(UnusableModelError):  # the ranker reports it; the words' scores stand
+            _rescore(questions, papers, best, embedder)
     return [
         [
             Overlap(papers[number].id, score, question.quote(papers[number]))

@@ -9,6 +9,7 @@ from ckm_desktop.domain.settings import EmbedderChoice
 from ckm_desktop.domain.span import Span
 from ckm_desktop.domain.topic import Source, TopicKind
 from ckm_desktop.domain.verdict import SHORTLIST_SCORE
+from ckm_desktop.retrieval.embedders import OnnxEmbedder
 from ckm_desktop.retrieval.matching import key_words, matcher_embedder, overlaps
 from ckm_desktop.validation.alerts import ALERT_SCORE
 from ckm_desktop.validation.prior_art import prior_art
@@ -114,3 +115,8 @@ def test_later_papers_have_no_say_in_which_earlier_ones_are_found(notebook):
     notebook.papers.add([paper(n, f"Later {n}", "Ensembles.", "2024-06-01") for n in range(3, 30)])
     [found] = notebook.verdicts.papers_using(words, earlier, 1, sample=False)
     assert found.title == "One"
+
+
+def test_a_model_that_does_not_load_leaves_the_words_scores(tmp_path):
+    broken = OnnxEmbedder(str(tmp_path))
+    assert overlaps([CARD], [scoop()], broken, 1) == overlaps([CARD], [scoop()], None, 1)
