@@ -14,6 +14,7 @@ from ckm_desktop.domain.job import Job, Progress
 F = TypeVar("F", bound=Callable[..., Any])
 
 _JSON = "ckm.json"
+_SLICE = 1_000_000
 # Terminal escapes in a title or a model's answer would otherwise act on the user's terminal.
 _CONTROL_CHARACTERS = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)])
 
@@ -51,7 +52,10 @@ def emit(value: object, text: str | Callable[[], str]) -> None:
     if click.get_current_context().meta.get(_JSON):
         click.echo(to_json(value, inf_nan_mode="null"))
     elif shown := text if isinstance(text, str) else text():
-        click.echo(inert(shown))
+        # In slices, because each step of printing copies the text, which may be a whole library.
+        for start in range(0, len(shown), _SLICE):
+            click.echo(inert(shown[start : start + _SLICE]), nl=False)
+        click.echo()
 
 
 def require_consent(yes: bool) -> None:
