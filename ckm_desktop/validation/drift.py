@@ -12,7 +12,7 @@ from ckm_desktop.domain.verdict import Trajectory
 from ckm_desktop.workspace import Workspace
 
 # The median over the paper's fifty topics, with the default embedder and the built-in engine.
-HIGH_DRIFT = 0.27
+HIGH_DRIFT = 0.45
 
 
 def trajectory(
