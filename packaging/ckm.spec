@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from PyInstaller.depend.bindepend import get_imports
-from PyInstaller.utils.hooks import collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
@@ -97,6 +97,7 @@ analysis = Analysis(
     hiddenimports=[*app_modules(), *lazy_modules()],
     datas=[
         *app_data(),
+        *collect_data_files("qtawesome", includes=["fonts/phosphor-*"]),
         *copy_metadata(NAME, recursive=True),  # versions, entry points and licences
     ],
     excludes=UNUSED_MODULES,

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
-from ckm_desktop.ui import theme
+from ckm_desktop.ui import icons
 
 
 class Command(QAction):
@@ -34,7 +34,7 @@ def add_command(
     if not scope.inherits("QMainWindow"):
         command.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
     if icon:
-        command.setIcon(theme.icon(icon))
+        command.setIcon(icons.icon(icon))
     if command.keys:
         command.setToolTip(f"{label} ({command.keys})")
     command.triggered.connect(lambda: handler())

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from ckm_desktop.domain.topic import Topic
-from ckm_desktop.ui import theme
+from ckm_desktop.ui import icons, theme
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.places import PageName
 from ckm_desktop.ui.widgets.basics import GAP, tooltip
@@ -145,7 +145,7 @@ class _EntryPainter(QStyledItemDelegate):
         else:
             self._paint_background(painter, option)
             side = self._name.metrics.height()
-            theme.icon(entry.icon).paint(painter, QRect(area.left(), area.top() + 1, side, side))
+            icons.icon(entry.icon).paint(painter, QRect(area.left(), area.top() + 1, side, side))
             area.setHeight(self._name.leading)
             if entry.count:
                 painter.setPen(QColor(colours.muted))

@@ -1,4 +1,4 @@
-"""Semantic colours, and the palette, style sheet, document CSS and icons made from them."""
+"""Semantic colours, and the palette, style sheet and document CSS made from them."""
 
 from dataclasses import asdict, dataclass
 from enum import StrEnum
@@ -71,10 +71,6 @@ DARK = Colours(
     bad="#ff918a",
 )
 
-# Icons keep a reference to their ink, so changing it recolours them all.
-_INK = QColor(LIGHT.muted)
-_FAINT_INK = QColor(LIGHT.border)
-
 
 def colours() -> Colours:
     return DARK if QApplication.palette().base().color() == QColor(DARK.base) else LIGHT
@@ -94,8 +90,6 @@ def apply(choice: str) -> None:
     windows = [each for each in application.topLevelWidgets() if isinstance(each, QMainWindow)]
     for window in windows:
         window.setStyleSheet("")  # replacing a sheet in place is several times slower
-    _INK.setRgba(QColor(wanted.muted).rgba())
-    _FAINT_INK.setRgba(QColor(wanted.border).rgba())
     application.setPalette(_palette(wanted))
     for window in windows:
         window.setStyleSheet(window_css())
@@ -116,15 +110,6 @@ def font(scale: float = 1.0, weight: QFont.Weight = QFont.Weight.Normal) -> QFon
     scaled.setPointSizeF(scaled.pointSizeF() * scale)
     scaled.setWeight(weight)
     return scaled
-
-
-@cache
-def icon(name: str) -> QIcon:
-    """A Phosphor icon, such as "play" or "gear"."""
-    import qtawesome
-
-    drawn: QIcon = qtawesome.icon(f"ph.{name}", color=_INK, color_disabled=_FAINT_INK)
-    return drawn
 
 
 def application_icon() -> QIcon:

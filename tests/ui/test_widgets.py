@@ -1,11 +1,12 @@
 from dataclasses import asdict
 
 import pytest
-from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QColor, QDesktopServices, QTextDocumentFragment
+from PySide6.QtCore import QSize, Qt, QUrl
+from PySide6.QtGui import QColor, QDesktopServices, QIcon, QTextDocumentFragment
 
 from ckm_desktop.domain.text import escape_markdown
 from ckm_desktop.ui import theme
+from ckm_desktop.ui.icons import icon
 from ckm_desktop.ui.places import Place, Tab, claim_link, paper_link
 from ckm_desktop.ui.widgets.basics import tooltip
 from ckm_desktop.ui.widgets.card_list import PAGE, CardList, Row
@@ -114,6 +115,21 @@ def test_every_ink_has_the_contrast_of_wcag_aa_on_every_surface(colours):
         for surface in ("base", "panel", "hover", "selected"):
             ratio = named[ink] / named[surface]
             assert max(ratio, 1 / ratio) >= 4.5, (ink, surface)
+
+
+def strongest_ink(pixmap):
+    image = pixmap.toImage()
+    pixels = (image.pixelColor(x, y) for x in range(image.width()) for y in range(image.height()))
+    return max(pixels, key=QColor.alpha).name()
+
+
+def test_an_icon_follows_the_theme_and_the_screens_density(context):
+    gear, size = icon("gear"), QSize(32, 32)
+    assert gear.pixmap(size, 2.0).size() == size * 2
+    assert strongest_ink(gear.pixmap(size)) == theme.LIGHT.muted
+    theme.apply("dark")
+    assert strongest_ink(gear.pixmap(size)) == theme.DARK.muted
+    assert strongest_ink(gear.pixmap(size, QIcon.Mode.Disabled)) == theme.DARK.border
 
 
 def test_a_document_follows_the_theme(context, show, settle):

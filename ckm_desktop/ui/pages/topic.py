@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar, QToolButton
 
 from ckm_desktop.domain.activity import Activity, Outcome
 from ckm_desktop.domain.topic import Topic, TopicKind
-from ckm_desktop.ui import theme
+from ckm_desktop.ui import icons
 from ckm_desktop.ui.actions import Command
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.page import Page, TopicTab
@@ -107,7 +107,7 @@ class TopicPage(Page):
 
 def _menu_button(commands: list[Command]) -> QToolButton:
     made = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
-    made.setIcon(theme.icon("dots-three-bold"))
+    made.setIcon(icons.icon("dots-three-bold"))
     made.setAccessibleName("More for this topic")
     made.setToolTip("Topic settings, rules and more")
     menu = QMenu(made)

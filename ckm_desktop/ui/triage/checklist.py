@@ -9,7 +9,7 @@ from ckm_desktop.domain.hypothesis import Hypothesis
 from ckm_desktop.domain.text import escape_markdown
 from ckm_desktop.triage import edits
 from ckm_desktop.triage.protocol import STEPS, Advice, Tone, advise, is_decided
-from ckm_desktop.ui import theme
+from ckm_desktop.ui import icons
 from ckm_desktop.ui.actions import add_command
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.triage.card_text import Details
@@ -40,7 +40,7 @@ class _StepLine(QWidget):
         self.setLayout(row(self.button, STRETCH, *self._summaries.values(), gap=0))
 
     def describe(self, advice: Advice, *, done: bool, is_open: bool) -> None:
-        self.button.setIcon(theme.icon("check-circle-fill" if done else "circle"))
+        self.button.setIcon(icons.icon("check-circle-fill" if done else "circle"))
         self.button.setChecked(is_open)
         self.button.setAccessibleName(f"Step {self._name}: {advice.summary}{', done' * done}")
         for tone, summary in self._summaries.items():

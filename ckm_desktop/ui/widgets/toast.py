@@ -5,7 +5,7 @@ from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame, QToolButton, QWidget
 
 from ckm_desktop.domain.text import shorten
-from ckm_desktop.ui import theme
+from ckm_desktop.ui import icons
 from ckm_desktop.ui.context import Toast
 from ckm_desktop.ui.widgets.basics import MARGIN, button, label, row
 
@@ -22,7 +22,7 @@ class ToastBar(QFrame):
         self.text = label(wrap=True)
         self.button = button("", self._press)
         close = QToolButton()
-        close.setIcon(theme.icon("x"))
+        close.setIcon(icons.icon("x"))
         close.setAccessibleName("Close message")
         close.clicked.connect(self.hide)
         for control in (self.button, close):
