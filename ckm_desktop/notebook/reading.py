@@ -129,13 +129,17 @@ class ReadingStore(Store):
         return next(iter(self._listed("select ?, ? as paper_id", topic_id or 0, paper_id)), None)
 
     def best_unread(self, limit: int) -> list[Listed]:
-        """Each topic's best, then each one's second best, and so on; no paper twice."""
-        return self._listed(
+        best = list(self.unread_in_turns().items())[:limit]
+        return list(filter(None, (self.listed(topic_id, key) for key, topic_id in best)))
+
+    def unread_in_turns(self) -> dict[str, int]:
+        """The topic of each paper: every topic's best, then every second best, and so on."""
+        rows = self._db.rows(
             "select topic_id, paper_id from (select topic_id, paper_id, score, min(place) as place"
             " from (select *, row_number() over (partition by topic_id order by score desc) place"
-            f" from ({_UNREAD})) group by paper_id) order by place, score desc, paper_id limit ?",
-            limit,
+            f" from ({_UNREAD})) group by paper_id) order by place, score desc, paper_id"
         )
+        return {row["paper_id"]: row["topic_id"] for row in rows}
 
     def unread_counts(self) -> dict[int, int]:
         sql = f"select topic_id, count(*) as unread from ({_UNREAD}) group by topic_id"

@@ -15,7 +15,6 @@ from ckm_desktop.domain.text import counted
 from ckm_desktop.domain.topic import Source, Topic, TopicKind
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.notebook.activity import ChangedClaim
-from ckm_desktop.reading.reading_list import best_unread, unread_counts
 from ckm_desktop.triage.cards import waiting
 from ckm_desktop.validation.alerts import Alert, open_alerts
 from ckm_desktop.validation.ordering import ordered
@@ -101,7 +100,8 @@ def briefing(workspace: Workspace) -> Briefing:
     topics = {topic.id: topic for topic in notebook.topics.all()}
     alerts = open_alerts(workspace)
     sample = {topic.id for topic in topics.values() if topic.kind is TopicKind.SAMPLE}
-    papers = sorted(_new_papers(workspace), key=lambda item: item.topic_id in sample)
+    papers = _new_papers(notebook)
+    best = sorted(papers, key=lambda paper_id: papers[paper_id] in sample)[:MOST_PAPERS]
     changed = notebook.activity.changed_claims(MOST_CHANGES)
     changes = [change for claim in changed for change in _described(notebook, claim)]
     cards = sorted(_new_cards(workspace), key=lambda card: card.topic_id in sample)
@@ -113,7 +113,7 @@ def briefing(workspace: Workspace) -> Briefing:
         day=workspace.today(),
         topics=topics,
         alerts=alerts[:MOST_ALERTS],
-        papers=papers[:MOST_PAPERS],
+        papers=list(filter(None, (notebook.reading.listed(papers[key], key) for key in best))),
         changes=changes,
         cards=cards[:MOST_CARDS],
         totals=Totals(len(alerts), len(papers), changed[0].total if changed else 0, len(cards)),
@@ -132,10 +132,10 @@ def mark_caught_up(workspace: Workspace, seen: Briefing) -> Edit:
     return Edit("Mark Caught Up", lambda: store.set_marks(topic_ids, before))
 
 
-def _new_papers(workspace: Workspace) -> list[Listed]:
-    unread = best_unread(workspace, sum(unread_counts(workspace).values()))
-    seen = workspace.notebook.activity.seen_papers(item.paper.id for item in unread)
-    return [item for item in unread if item.paper.id not in seen]
+def _new_papers(notebook: Notebook) -> dict[str, int]:
+    unread = notebook.reading.unread_in_turns()
+    seen = notebook.activity.seen_papers(unread)
+    return {paper_id: topic_id for paper_id, topic_id in unread.items() if paper_id not in seen}
 
 
 def _new_cards(workspace: Workspace) -> list[Hypothesis]:
