@@ -46,6 +46,7 @@ def _run(folder, user):
             QApplication.exit(1)
 
     def show(window):
+        window.resize(1280, 800)  # the offscreen platform's own screen is smaller
         window.setVisible(True)
         window.activateWindow()
         QTimer.singleShot(0, lambda: act(user(window)))
