@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,21 +11,18 @@ from ckm_desktop.forecast.lexicon import Kind
 from ckm_desktop.forecast.scan import Array, Matches, Scan
 
 _LONGEST_DEFINITION = 7
+_UNSPELLED = re.compile(r"[\W\d]|(?<=[A-Z])s$")
 _AGREEMENT = 0.75  # of an acronym's definitions, before it stands for one of them everywhere
 
 
 def definitions(scan: Scan) -> dict[str, Counter[str]]:
     """For each acronym's stem, how often each form was given as its meaning."""
-    opening, closing = (scan.stem_numbers.get(mark, -1) for mark in "()")
     found: dict[str, Counter[str]] = defaultdict(Counter)
-    brackets = np.flatnonzero((scan.stems[:-2] == opening) & (scan.stems[2:] == closing))
-    for at in brackets.tolist():
-        acronym = scan.spellings[scan.words[at + 1]]
-        if lexicon.is_name(acronym) and len(acronym) <= 10 and (start := _start(scan, at)):
-            meaning = scan.form(start, at)
-            # "Generative pre-trained transformer (GPT-2)" names one version; it defines nothing.
-            if not acronym[-1].isdigit() or acronym[-1] in meaning:
-                found[lexicon.stem(acronym)][meaning] += 1
+    for acronym, stems, tied in _bracketed_names(scan):
+        # "Generative pre-trained transformer (GPT-2)" names one version; it defines nothing.
+        meaning = _meaning(acronym, stems, tied)
+        if meaning and (not acronym[-1].isdigit() or acronym[-1] in meaning):
+            found[lexicon.stem(acronym)][meaning] += 1
     return found
 
 
@@ -56,26 +54,37 @@ def _same_meaning(first: str, second: str) -> bool:
     return nested or lexicon.form_key(first) == lexicon.form_key(second)
 
 
-def _start(scan: Scan, bracket: int) -> int | None:
-    """Where the words before the bracket begin to spell the acronym inside it."""
-    letters = re.sub(r"[\W\d]|(?<=[A-Z])s$", "", scan.spellings[scan.words[bracket + 1]]).lower()
-    loose = None
-    for start in range(bracket - 1, max(bracket - _LONGEST_DEFINITION - 1, 0), -1):
-        if scan.kinds[start] == Kind.MARK:
+def _bracketed_names(scan: Scan) -> Iterator[tuple[str, list[str], list[bool]]]:
+    """Each with the stems before its bracket, and which of those and the bracket are tied."""
+    opening, closing = (scan.stem_numbers.get(mark, -1) for mark in "()")
+    for block in scan.blocks:
+        text = scan.stems[block]
+        brackets = block.start + np.flatnonzero((text[:-2] == opening) & (text[2:] == closing))
+        reach = np.add.outer(brackets, np.arange(-_LONGEST_DEFINITION, 1)).clip(0)
+        columns = scan.words[brackets + 1], scan.stems[reach[:, :-1]], scan.tied[reach]
+        for word, stems, tied in zip(*(column.tolist() for column in columns), strict=True):
+            if lexicon.is_name(name := scan.spellings[word]) and len(name) <= 10:
+                yield name, [scan.stem_texts[stem] for stem in stems], tied
+
+
+def _meaning(acronym: str, stems: list[str], tied: list[bool]) -> str:
+    """The last of the stems, from where they begin to spell the acronym."""
+    letters = _UNSPELLED.sub("", acronym).lower()
+    loose = ""
+    for start in reversed(range(len(stems))):
+        if lexicon.kind(stems[start]) == Kind.MARK:
             break
-        if scan.tied[start] or scan.stem_texts[scan.stems[start]][0].lower() != letters[0]:
+        if tied[start] or stems[start][0].lower() != letters[0]:
             continue
-        if lexicon.is_grammar(scan.form(start, start + 1)) and not scan.tied[start + 1]:
+        if lexicon.is_grammar(stems[start]) and not tied[start + 1]:
             continue
-        stems = scan.form(start, bracket).lower().split()
-        if _is_subsequence(letters, "".join(stem[0] for stem in stems)):
-            return start
-        if (
-            not loose
-            and len(stems) <= min(len(letters), 4)
-            and _is_subsequence(letters, "".join(stems))
-        ):
-            loose = start  # as "LoRA" is of "low-rank adaptation"
+        form = " ".join(stems[start:])
+        lowered = form.lower().split()
+        if _is_subsequence(letters, "".join(stem[0] for stem in lowered)):
+            return form
+        is_short = len(lowered) <= min(len(letters), 4)
+        if not loose and is_short and _is_subsequence(letters, "".join(lowered)):
+            loose = form  # as "LoRA" is of "low-rank adaptation"
     return loose
 
 

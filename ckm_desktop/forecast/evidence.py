@@ -30,7 +30,7 @@ def papers_on(graph: Graph, concept: int, read: Callable[[str], Paper]) -> list[
 def about(graph: Graph, concept: int, read: Callable[[str], Paper]) -> Quote:
     """A recent sentence, from an abstract if possible: a title is shown beside it anyway."""
     papers, alone = papers_on(graph, concept, read), (graph.vocabulary.concepts[concept],)
-    telling = compress(papers, Vocabulary(alone).find(paper.abstract for paper in papers))
+    telling = (paper for paper in papers if Vocabulary(alone).find([paper.abstract])[0])
     return quotes(next(telling, papers[0]), alone)[0]
 
 

@@ -152,7 +152,10 @@ def stated_facts(scan: Scan, mentions: Matches) -> Array:
     named = named[~scan.bracketed(named)]
     first, second = named[np.arange(len(named.start) - 1)], named[np.arange(1, len(named.start))]
     sentence = scan.sentence_at(first.start)
-    doubted = scan.sentence_at(np.flatnonzero(scan.among(_DOUBT)[scan.stems]))
+    if not len(sentence):
+        return np.empty(0, FACT)
+    start, end = scan.breaks[[sentence[0], sentence[-1] + 1]]
+    doubted = scan.sentence_at(start + np.flatnonzero(scan.among(_DOUBT)[scan.stems[start:end]]))
     gap = second.start - first.end
     near = np.flatnonzero(
         (sentence == scan.sentence_at(second.start))

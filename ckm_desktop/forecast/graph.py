@@ -1,6 +1,6 @@
 """The dated graph: which papers name which concepts, and what they state about them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -45,32 +45,63 @@ class Prose:
 
 
 def read_papers(
-    papers: Sequence[Paper], edits: ConceptEdits, stated: Sequence[StatedFact] = ()
+    papers: Iterable[Paper], edits: ConceptEdits, stated: Sequence[StatedFact] = ()
 ) -> tuple[Graph, Prose]:
-    papers = sorted(papers, key=lambda paper: (paper.published, paper.id))
-    scan = Scan(map(paper_sentences, papers))
-    vocabulary = vocabulary_of(scan, edits, least_papers(len(papers)))
-    found = vocabulary.mentions(scan)
-    size, sentences = len(vocabulary.concepts), len(scan.sentence_document)
-    facts = np.concatenate([stated_facts(scan, found), _numbered(stated, papers, vocabulary)])
+    return read_oldest_first(sorted(papers, key=lambda p: (p.published, p.id)), edits, stated)
+
+
+def read_oldest_first(
+    papers: Iterable[Paper], edits: ConceptEdits, stated: Sequence[StatedFact]
+) -> tuple[Graph, Prose]:
+    """The papers pass through once and are not kept, so a whole library need not fit in memory."""
+    ids, days = list[str](), list[int]()
+    with_facts = {fact.paper_id for fact in stated}
+    quoted: dict[str, tuple[int, list[str]]] = {}
+
+    def documents() -> Iterator[list[str]]:
+        for row, paper in enumerate(papers):
+            ids.append(paper.id)
+            days.append(paper.published.toordinal())
+            sentences = paper_sentences(paper)
+            if paper.id in with_facts:
+                quoted[paper.id] = row, sentences
+            yield sentences
+
+    scan = Scan(documents())
+    vocabulary = vocabulary_of(scan, edits, least_papers(scan.documents))
+    facts, in_sentences = _mentioned(scan, vocabulary)
+    facts = np.concatenate([facts, _numbered(stated, quoted, vocabulary)])
+    sentence, concept = in_sentences.tocoo().coords
     # A stated fact may name a concept in other words than the abstract's.
-    rows = np.concatenate([scan.document_at(found.start), facts["paper"], facts["paper"]])
-    columns = np.concatenate([found.phrase, facts["subject"], facts["object"]])
-    graph = Graph(
-        vocabulary,
-        np.array([paper.id for paper in papers], str),
-        np.array([paper.published.toordinal() for paper in papers], int),
-        incidence(rows, columns, (len(papers), size)),
-        np.unique(facts),
+    rows = np.concatenate([scan.sentence_document[sentence], facts["paper"], facts["paper"]])
+    columns = np.concatenate([concept, facts["subject"], facts["object"]])
+    mentions = incidence(rows, columns, (scan.documents, len(vocabulary.concepts)))
+    graph = Graph(vocabulary, np.array(ids, str), np.array(days, int), mentions, np.unique(facts))
+    return graph, Prose(_content_words(scan), in_sentences, scan.first_sentence)
+
+
+def _mentioned(scan: Scan, vocabulary: Vocabulary) -> tuple[Array, Sparse]:
+    """The facts that the sentences state, and which concepts each names."""
+    facts, rows, columns = [], [], []
+    for found in vocabulary.mentions_by_block(scan):
+        facts.append(stated_facts(scan, found))
+        rows.append(scan.sentence_at(found.start).astype(np.int32))
+        columns.append(found.phrase)
+    shape = len(scan.sentence_document), len(vocabulary.concepts)
+    return np.concatenate(facts), incidence(np.concatenate(rows), np.concatenate(columns), shape)
+
+
+def _content_words(scan: Scan) -> Sparse:
+    lengths, stems = [np.zeros(1, int)], []
+    for block in scan.blocks:
+        words, content = scan.words[block], scan.kinds[block] > Kind.STOP
+        lengths.append(np.diff(np.cumsum(content)[words == 0]))
+        stems.append(scan.stem_of[words[content]])
+    ends = np.cumsum(np.concatenate(lengths), dtype=np.int32)
+    return sparse.csr_array(
+        (np.ones(ends[-1], np.float32), np.concatenate(stems), ends),
+        shape=(len(scan.sentence_document), len(scan.stem_texts)),
     )
-    content = scan.kinds > Kind.STOP
-    ends = np.cumsum(content, dtype=np.int32)[scan.breaks]
-    words = sparse.csr_array(
-        (np.ones(ends[-1], np.float32), scan.stems[content], ends),
-        shape=(sentences, len(scan.stem_texts)),
-    )
-    in_sentences = incidence(scan.sentence_at(found.start), found.phrase, (sentences, size))
-    return graph, Prose(words, in_sentences, scan.first_sentence)
 
 
 def incidence(rows: Array, columns: Array, shape: tuple[int, int]) -> Sparse:
@@ -79,16 +110,18 @@ def incidence(rows: Array, columns: Array, shape: tuple[int, int]) -> Sparse:
     return matrix
 
 
-def _numbered(stated: Sequence[StatedFact], papers: list[Paper], vocabulary: Vocabulary) -> Array:
+def _numbered(
+    stated: Sequence[StatedFact],
+    quoted: Mapping[str, tuple[int, list[str]]],
+    vocabulary: Vocabulary,
+) -> Array:
     """Those of a language model's facts that join two known concepts in an abstract's sentence."""
-    rows = {paper.id: row for row, paper in enumerate(papers)}
     facts = []
     for fact in stated:
-        if fact.paper_id not in rows or fact.relation not in TYPED_RELATIONS:
+        if fact.paper_id not in quoted or fact.relation not in TYPED_RELATIONS:
             continue
-        row, relation = rows[fact.paper_id], TYPED_RELATIONS.index(fact.relation)
+        (row, sentences), relation = quoted[fact.paper_id], TYPED_RELATIONS.index(fact.relation)
         subject, target = vocabulary.number(fact.subject), vocabulary.number(fact.object)
-        sentences = paper_sentences(papers[row])
         if None not in (subject, target) and subject != target and fact.sentence in sentences:
             facts.append((row, sentences.index(fact.sentence), subject, relation, target))
     return np.array(facts, FACT)

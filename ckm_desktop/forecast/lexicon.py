@@ -34,7 +34,10 @@ class Kind(IntEnum):
 def words(text: str) -> list[str]:
     if text.isalpha():
         return [text]
-    return _WORD.findall(text.translate(_DASHES).replace("'s", ""))
+    if text.endswith((",", ".")) and text[:-1].isalpha():
+        return [text[:-1], text[-1]]
+    plain = text if text.isascii() else text.translate(_DASHES)
+    return _WORD.findall(plain.replace("'s", ""))
 
 
 def is_name(word: str) -> bool:
@@ -71,7 +74,8 @@ def concept_key(name: str) -> str:
 
 def form_key(form: str) -> str:
     """The same for "pre-training" and "Pretraining", and for "graph-based RAG" and "GraphRAG"."""
-    return _JOINT.sub("", form).casefold()
+    joined = _JOINT.sub("", form) if "ing " in form or " based " in form else form
+    return joined.replace(" ", "").casefold()
 
 
 def without_broad_phrases(form: str) -> str:

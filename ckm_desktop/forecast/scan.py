@@ -2,9 +2,9 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from ckm_desktop.forecast.lexicon import Kind
 Array = NDArray[Any]
 
 _BREAK = "\0"  # stands before every sentence and after the last
-_BLOCK = 1_000_000  # pieces expanded at once, to bound memory
+_BLOCK = 2_500  # documents worked on at once, so that memory holds little besides the words
 
 
 def paper_sentences(paper: Paper) -> list[str]:
@@ -34,8 +34,15 @@ class Matches:
     start: Array
     end: Array  # one past the last word
 
-    def __getitem__(self, chosen: Array) -> "Matches":
+    def __getitem__(self, chosen: Array | slice) -> "Matches":
         return Matches(self.phrase[chosen], self.start[chosen], self.end[chosen])
+
+    @classmethod
+    def joined(cls, parts: Iterable["Matches"]) -> "Matches":
+        return cls(*np.concatenate([(p.phrase, p.start, p.end) for p in parts], axis=1))
+
+    def by_phrase(self) -> "Matches":
+        return self[np.argsort(self.phrase, kind="stable")]
 
     def nested(self) -> Array:
         """Which lie inside another."""
@@ -45,54 +52,78 @@ class Matches:
         return self[~self.nested()]
 
 
+@dataclass(frozen=True, slots=True)
+class _Trait:
+    """Reads like an array with a value for each word of the text, without taking its memory."""
+
+    words: Array
+    by_spelling: Array
+
+    def __getitem__(self, positions: Array | slice | int) -> Array:
+        values: Array = self.by_spelling.take(self.words[positions])
+        return values
+
+
+class _Pieces(dict[str, bytes]):
+    """The numbers of the words in each piece between spaces, which is parsed only once."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[str, int] = defaultdict(count().__next__)
+
+    def __missing__(self, piece: str) -> bytes:
+        numbers = [self.numbers[word] for word in lexicon.words(piece)]
+        packed = self[piece] = array("i", numbers).tobytes()
+        return packed
+
+
 class Scan:
     """Each document is a list of sentences."""
 
     def __init__(self, documents: Iterable[Sequence[str]]) -> None:
-        piece_numbers: dict[str, int] = defaultdict(count().__next__)
-        pieces, lengths = array("i", [piece_numbers[_BREAK]]), []
-        number_of = piece_numbers.__getitem__
+        pieces, lengths = _Pieces(), []
+        packed = bytearray(pieces[_BREAK])
         for document in documents:
             lengths.append(len(document))
             for sentence in document:
                 text = sentence.lower() if sentence.isupper() and len(sentence) > 30 else sentence
-                pieces.fromlist([*map(number_of, text.replace(_BREAK, " ").split()), 0])
-
-        # Each distinct piece between spaces is parsed once, however often it occurs.
-        word_numbers: dict[str, int] = defaultdict(count().__next__)
-        parsed = [[word_numbers[word] for word in lexicon.words(piece)] for piece in piece_numbers]
-        self.words = _expand(np.asarray(pieces), parsed)
-        self.spellings = list(word_numbers)
+                parts = f"{text.replace(_BREAK, ' ')} {_BREAK}".split()
+                packed += b"".join(map(pieces.__getitem__, parts))
+        self.words = np.frombuffer(packed, np.int32)
+        self.spellings = list(pieces.numbers)
 
         stem_numbers: dict[str, int] = defaultdict(count().__next__)
         self.stem_of = np.array([stem_numbers[lexicon.stem(w)] for w in self.spellings], np.int32)
         self.stem_numbers = dict(stem_numbers)
         self.stem_texts = list(stem_numbers)
         self.stem_kinds = np.array([lexicon.kind(stem) for stem in self.stem_texts], np.int8)
-        self.stems: Array = self.stem_of[self.words]
-        self.kinds: Array = self.stem_kinds[self.stems]
-        self.tied: Array = np.array([w[0] == "-" and w != "-" for w in self.spellings])[self.words]
+        self.stems = _Trait(self.words, self.stem_of)
+        self.kinds = _Trait(self.words, self.stem_kinds[self.stem_of])
+        self.tied = _Trait(self.words, np.array([w[0] == "-" and w != "-" for w in self.spellings]))
 
         self.breaks = np.flatnonzero(self.words == 0)  # sentence n lies between breaks n and n + 1
         self.first_sentence = np.cumsum([0, *lengths])
         self.documents = len(lengths)
         self.sentence_document = np.repeat(np.arange(self.documents, dtype=np.int32), lengths)
+        self._bounds = self.breaks[self.first_sentence]
+        edges = [0, *self._bounds[_BLOCK:-1:_BLOCK].tolist(), len(self.words) - 1]
+        # Whole documents, with the break on either side.
+        self.blocks = [slice(start, end + 1) for start, end in pairwise(edges)]
 
     def sentence_at(self, positions: Array) -> Array:
         return np.searchsorted(self.breaks, positions) - 1
 
     def document_at(self, positions: Array) -> Array:
-        return np.searchsorted(self.breaks[self.first_sentence], positions) - 1
+        return np.searchsorted(self._bounds, positions) - 1
 
     def in_title(self, positions: Array) -> Array:
-        titles: Array = self.first_sentence[self.document_at(positions)]
-        return np.asarray(self.sentence_at(positions) == titles)
+        title_ends = self.breaks[self.first_sentence[self.document_at(positions)] + 1]
+        return np.asarray(positions < title_ends)
 
     def spelled(self, start: int, end: int) -> list[str]:
         return [self.spellings[word] for word in self.words[start:end].tolist()]
 
     def form(self, start: int, end: int) -> str:
-        return " ".join(self.stem_texts[stem] for stem in self.stems[start:end].tolist())
+        return " ".join(map(lexicon.stem, self.spelled(start, end)))
 
     def among(self, words: str) -> Array:
         """For each stem, whether it belongs to one of these words."""
@@ -112,8 +143,8 @@ class Scan:
         opens = self.among("(")[self.stems[found.start - 1]]
         return np.asarray(opens & self.among(")")[self.stems[found.end]])
 
-    def find(self, forms: Iterable[tuple[str, int]]) -> Matches:
-        """Every occurrence of each form, under the number given with it."""
+    def find(self, forms: Iterable[tuple[str, int]]) -> Iterator[Matches]:
+        """For each block, every occurrence of each form, under the number given with it."""
         # A trie, which all positions of the text descend together, a word at a time.
         width, edges, phrase_at = len(self.stem_texts), dict[int, int](), [-1]
         for form, number in forms:
@@ -131,29 +162,25 @@ class Scan:
 
         roots = np.zeros(width, np.int32)
         roots[keys[keys < width]] = children[keys < width]
-        starts = np.flatnonzero((roots > 0)[self.stems]).astype(np.int32)
-        nodes = roots[self.stems[starts]]
-        found = []
-        for length in count(1):
-            whole = phrases[nodes] >= 0
-            found.append(np.stack([phrases[nodes[whole]], starts[whole], starts[whole] + length]))
-            if not len(starts):
-                break
-            wanted = nodes.astype(np.int64) * width + self.stems[starts + length]
-            slots = np.searchsorted(keys, wanted)
-            onward = keys[slots] == wanted
-            starts, nodes = starts[onward], children[slots[onward]]
-        every = np.concatenate(found[::-1], axis=1)
-        return Matches(*every[:, np.argsort(every[1], kind="stable")])
-
-
-def _expand(pieces: Array, parsed: list[list[int]]) -> Array:
-    sizes = np.array([len(words) for words in parsed])
-    flat = np.array([word for words in parsed for word in words], np.int32)
-    ends = np.cumsum(sizes)
-    blocks = []
-    for at in range(0, len(pieces), _BLOCK):
-        block = pieces[at : at + _BLOCK]
-        shifts = np.repeat(ends[block] - np.cumsum(sizes[block]), sizes[block])
-        blocks.append(flat[shifts + np.arange(len(shifts))])
-    return np.concatenate(blocks)
+        inner = keys[:-1][keys[:-1] >= width]
+        branches, continues = np.zeros(len(phrases), bool), np.zeros(width, bool)
+        branches[inner // width] = continues[inner % width] = True
+        for block in self.blocks:
+            text = self.stems[block]
+            starts = np.flatnonzero((roots > 0).take(text)).astype(np.int32)
+            nodes = roots[text[starts]]
+            found = []
+            for length in count(1):
+                whole = phrases[nodes] >= 0
+                at = starts[whole] + block.start
+                found.append(Matches(phrases[nodes[whole]], at, at + length))
+                if not len(starts):
+                    break
+                possible = branches[nodes] & continues[text[starts + length]]
+                starts, nodes = starts[possible], nodes[possible]
+                wanted = nodes.astype(np.int64) * width + text[starts + length]
+                slots = np.searchsorted(keys, wanted)
+                onward = keys[slots] == wanted
+                starts, nodes = starts[onward], children[slots[onward]]
+            every = Matches.joined(found[::-1])
+            yield every[np.argsort(every.start, kind="stable")]

@@ -5,7 +5,7 @@ they put it in their titles, repeat it, or give it an acronym.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,16 +16,11 @@ from ckm_desktop.domain.paper import Paper
 from ckm_desktop.forecast import acronyms, lexicon
 from ckm_desktop.forecast.lexicon import Kind, form_key
 from ckm_desktop.forecast.scan import Array, Matches, Scan, paper_sentences
+from ckm_desktop.forecast.usage import PROPER_NOUN, Usage
 
 _LONGEST_PHRASE = 4
 _SMALL_LIBRARY = 5_000
-_SPELLINGS_SAMPLED = 24
 _OFTEN_DEFINED = 0.25  # an acronym that this share of its papers spell out is not common knowledge
-_ACTIONS = (
-    "increase increased decrease decreased reduce reduced lower lowered inhibit inhibited"
-    " suppress suppressed induce induced treat treated"
-)
-_PROPER_NOUN = 0.2  # the share of lower-case uses below which a word keeps its capital
 _HASH = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -35,9 +30,12 @@ class Vocabulary:
 
     def mentions(self, scan: Scan) -> Matches:
         """Numbered by position in `concepts`. A phrase inside a longer one counts too."""
-        found = scan.find((form, n) for n, c in enumerate(self.concepts) for form in c.forms)
+        return Matches.joined(self.mentions_by_block(scan))
+
+    def mentions_by_block(self, scan: Scan) -> Iterator[Matches]:
         abbreviated = np.array([bool(concept.acronym) for concept in self.concepts], bool)
-        return found[~acronyms.redefined(scan, found, abbreviated)]
+        for found in scan.find((form, n) for n, c in enumerate(self.concepts) for form in c.forms):
+            yield found[~acronyms.redefined(scan, found, abbreviated)]
 
     def find(self, texts: Iterable[str]) -> list[list[Concept]]:
         """Each text's concepts in reading order, once each. Pass all the texts in one call."""
@@ -74,19 +72,24 @@ def least_papers(library: int) -> int:
 def vocabulary_of(scan: Scan, edits: ConceptEdits, min_papers: int) -> Vocabulary:
     candidates = _Candidates(scan, edits, min_papers)
     groups = list(candidates.forms.items())
-    matches = scan.find((form, n) for n, (_, forms) in enumerate(groups) for form in forms)
-    usage, speller = _Usage(scan, matches, len(groups)), _Speller(scan)
+    usage = Usage(scan, [forms for _, forms in groups])
+
+    def qualifies(number: int) -> bool:
+        key, forms = groups[number]
+        ambiguous = candidates.disputed[forms[0]] >= max(2, _OFTEN_DEFINED * usage.papers[number])
+        return key in candidates.wanted or (
+            not ambiguous and _is_concept(forms[0], usage, number, candidates.definitions[key])
+        )
+
+    numbers = list(filter(qualifies, np.flatnonzero(usage.papers >= min_papers).tolist()))
+    speller = _Speller(scan, usage.lower_shares)
     concepts: list[Concept] = []
-    for number in np.flatnonzero(usage.papers >= min_papers).tolist():
+    for number, sample in zip(numbers, usage.samples(numbers), strict=True):
         key, forms = groups[number]
         papers, defined = int(usage.papers[number]), candidates.definitions[key]
-        ambiguous = candidates.disputed[forms[0]] >= max(2, _OFTEN_DEFINED * papers)
-        wanted = key in candidates.wanted
-        if wanted or (not ambiguous and _is_concept(forms[0], usage, number, defined)):
-            spell_out = wanted or defined >= _OFTEN_DEFINED * papers
-            acronym = candidates.acronyms.get(key, "")
-            name, short = speller.name(usage.sample(number), key, acronym, spell_out)
-            concepts.append(Concept(key, name, short, papers, tuple(forms)))
+        spell_out = key in candidates.wanted or defined >= _OFTEN_DEFINED * papers
+        name, short = speller.name(sample, key, candidates.acronyms.get(key, ""), spell_out)
+        concepts.append(Concept(key, name, short, papers, tuple(forms)))
     known = {form: concept.name for concept in concepts for form in concept.forms}
     kept = [
         concept
@@ -124,21 +127,34 @@ def _is_padding(concept: Concept, known: dict[str, str]) -> bool:
 
 def _standalone_forms(scan: Scan, min_papers: int) -> list[str]:
     """Runs of content words that recur with nothing attached on either side."""
-    # A hyphen ties in any word: "in-context learning", "chain-of-thought".
-    content = scan.kinds > Kind.STOP
-    inside = content | ((scan.kinds == Kind.STOP) & (scan.tied | np.roll(scan.tied, -1)))
-    starts = np.flatnonzero(inside & ~scan.tied & ~np.roll(content, 1))
-    hashes = np.zeros(len(starts), np.uint64)
+    least = max(min_papers - 2, min(min_papers, 2))
     forms = []
+    by_length = zip(*(_standalone_runs(scan, block) for block in scan.blocks), strict=True)
+    for length, blocks in enumerate(by_length, 1):
+        hashes, starts, times = map(np.concatenate, zip(*blocks, strict=True))
+        _, first, run = np.unique(hashes, return_index=True, return_inverse=True)
+        recurring = starts[first[np.bincount(run, times) >= least]]
+        forms += [scan.form(start, start + length) for start in np.sort(recurring).tolist()]
+    return forms
+
+
+def _standalone_runs(scan: Scan, block: slice) -> list[tuple[Array, Array, Array]]:
+    """For each length, the block's distinct runs: a hash, where it first stands, and how often."""
+    stems, kinds, tied = scan.stems[block], scan.kinds[block], scan.tied[block]
+    # A hyphen ties in any word: "in-context learning", "chain-of-thought".
+    content = kinds > Kind.STOP
+    inside = content | ((kinds == Kind.STOP) & (tied | np.roll(tied, -1)))
+    starts = np.flatnonzero(inside & ~tied & ~np.roll(content, 1))
+    hashes = np.zeros(len(starts), np.uint64)
+    runs = []
     for length in range(1, _LONGEST_PHRASE + 1):
         going = inside[starts + length - 1]
         starts = starts[going]
-        hashes = hashes[going] * _HASH + scan.stems[starts + length - 1].astype(np.uint64)
-        whole = scan.closes(starts + length) & content[starts + length - 1]
-        _, first, times = np.unique(hashes[whole], return_index=True, return_counts=True)
-        recurring = starts[whole][first[times >= max(min_papers - 2, min(min_papers, 2))]]
-        forms += [scan.form(start, start + length) for start in np.sort(recurring).tolist()]
-    return forms
+        hashes = hashes[going] * _HASH + stems[starts + length - 1].astype(np.uint64)
+        whole = scan.closes(block.start + starts + length) & content[starts + length - 1]
+        distinct, first, times = np.unique(hashes[whole], return_index=True, return_counts=True)
+        runs.append((distinct, block.start + starts[whole][first], times))
+    return runs
 
 
 class _Candidates:
@@ -200,57 +216,7 @@ class _Candidates:
         return variants + [form for form, times in meanings.items() if times > 1]
 
 
-class _Usage:
-    """How each candidate is used, as shares of its occurrences or of its papers."""
-
-    def __init__(self, scan: Scan, matches: Matches, size: int) -> None:
-        phrase = matches.phrase
-        uses = np.bincount(phrase, minlength=size)
-
-        def share(chosen: Array) -> Array:
-            return np.asarray(np.bincount(phrase[chosen], minlength=size) / np.maximum(uses, 1))
-
-        opens, closes = scan.opens(matches.start), scan.closes(matches.end)
-        self.opening, self.closing = share(opens), share(closes)
-        nouns = np.array([not lexicon.is_grammar(stem) for stem in scan.stem_texts])
-        nouns &= scan.stem_kinds > Kind.MARK
-        self.final = share(~nouns[scan.stems[matches.end]])
-        self.alone = share(opens & closes & ~matches.nested())
-        acting = scan.among(_ACTIONS)
-        self.acting = share(acting[scan.stems[matches.start - 1]] | acting[scan.stems[matches.end]])
-        plural = np.array([word.endswith("s") for word in scan.spellings])
-        plural &= ~np.array([stem.endswith("s") for stem in scan.stem_texts])[scan.stem_of]
-        self.clause = share(plural[scan.words[matches.end - 2]])  # "models hallucinate"
-        article = scan.among("a an the each")[scan.stems[matches.start - 1]]
-        self.counted = share(article | plural[scan.words[matches.end - 1]])
-        names = np.array([lexicon.is_name(word) for word in scan.spellings])
-        self.proper = share(_lower_shares(scan)[scan.stems[matches.start]] < _PROPER_NOUN)
-        self.named = share(names[scan.words[matches.start]])
-
-        pairs = scan.document_at(matches.start) * size + phrase
-        in_paper, times = np.unique(pairs, return_counts=True)
-        self.papers = np.bincount(in_paper % size, minlength=size)
-        in_title = scan.in_title(matches.start)
-        self.headline = share(in_title)
-        leading = in_title & (scan.words[matches.start - 1] == 0)
-        announced = leading & scan.among(":")[scan.stems[matches.end]]
-        self.coined = np.bincount(phrase[announced], minlength=size)
-        titled = np.unique(pairs[in_title])
-        self.titled = np.bincount(titled % size, minlength=size) / np.maximum(self.papers, 1)
-        repeated = np.bincount(in_paper[times > 1] % size, minlength=size)
-        self.repeated = repeated / np.maximum(self.papers, 1)
-
-        self._matches = matches[np.argsort(phrase, kind="stable")]
-        self._offsets = np.r_[0, np.cumsum(uses)]
-
-    def sample(self, number: int) -> Matches:
-        start, end = self._offsets[number : number + 2]
-        # Evenly spread, so that one paper's habit does not name the concept.
-        spread = np.linspace(start, end - 1, min(end - start, _SPELLINGS_SAMPLED)).astype(int)
-        return self._matches[spread]
-
-
-def _is_concept(form: str, usage: _Usage, number: int, definitions: int) -> bool:
+def _is_concept(form: str, usage: Usage, number: int, definitions: int) -> bool:
     stems = form.split()
     kinds = [lexicon.kind(stem) for stem in stems]
     if max(kinds) <= Kind.BROAD or lexicon.kind(form_key(form)) <= Kind.PLAIN:
@@ -283,42 +249,31 @@ def _is_concept(form: str, usage: _Usage, number: int, definitions: int) -> bool
     return bool(technical and alone >= 0.4 and topical + usage.acting[number] >= 0.65)
 
 
-def _lower_shares(scan: Scan) -> Array:
-    """For each stem, outside titles and first words, which have capitals whatever the word is."""
-    prose = np.ones(len(scan.sentence_document), bool)
-    prose[scan.first_sentence[:-1]] = False
-    telling = np.repeat(prose, np.diff(scan.breaks)) & (scan.words[:-1] != 0)
-    times = np.bincount(scan.words[1:][telling], minlength=len(scan.spellings))
-    lower = np.array([word.islower() for word in scan.spellings])
-    in_lower, in_all = (np.bincount(scan.stem_of, n) + 0.5 for n in (times * lower, times))
-    return in_lower / in_all
-
-
 class _Speller:
     """Writes a concept as its papers most often do, without the capitals of titles."""
 
-    def __init__(self, scan: Scan) -> None:
+    def __init__(self, scan: Scan, lower_shares: Array) -> None:
         self._scan = scan
-        self._lower_share = _lower_shares(scan)
+        self._lower_share = lower_shares
 
     def name(self, sample: Matches, key: str, acronym: str, spell_out: bool) -> tuple[str, str]:
         """The name, and the acronym unless that is the better-known name."""
         own, short, other = Counter[str](), Counter[str](), Counter[str]()
-        for start, end in zip(sample.start.tolist(), sample.end.tolist(), strict=True):
-            form = self._scan.form(start, end)
+        spans = zip(sample.start.tolist(), sample.end.tolist(), strict=True)
+        uses = Counter(tuple(self._scan.spelled(*span)) for span in spans)
+        for spelling, times in uses.items():
+            form = " ".join(map(lexicon.stem, spelling))
             tally = short if form == acronym else own if form_key(form) == key else other
-            tally[self._written(start, end)] += 1
+            tally[self._written(spelling)] += times
         spelled = own if own and (spell_out or acronym) else own + other
         if spelled.total() <= (0 if spell_out else 0.2 * short.total()):
             return _commonest(short), ""
         return _commonest(spelled), _commonest(short) if short.total() > 1 else ""
 
-    def _written(self, start: int, end: int) -> str:
-        scan = self._scan
-        shares = self._lower_share[scan.stems[start:end]].tolist()
-        spelled = scan.spelled(start, end)
-        words = [
-            word.lower() if share >= (0.8 if lexicon.is_name(word) else _PROPER_NOUN) else word
+    def _written(self, spelled: Sequence[str]) -> str:
+        shares = [self._lower_share[self._scan.stem_numbers[lexicon.stem(w)]] for w in spelled]
+        words: Sequence[str] = [
+            word.lower() if share >= (0.8 if lexicon.is_name(word) else PROPER_NOUN) else word
             for word, share in zip(spelled, shares, strict=True)
         ]
         if any(word.istitle() and word.isalpha() for word in words[1:]):
