@@ -9,7 +9,8 @@ from ckm_desktop.ui import theme
 from ckm_desktop.ui.icons import icon
 from ckm_desktop.ui.places import Place, Tab, claim_link, paper_link
 from ckm_desktop.ui.widgets.basics import tooltip
-from ckm_desktop.ui.widgets.card_list import PAGE, CardList, Row
+from ckm_desktop.ui.widgets.card_list import CardList, Row
+from ckm_desktop.ui.widgets.card_model import PAGE
 from ckm_desktop.ui.widgets.markdown import MarkdownView
 
 ODD = '<img src="a.png"> ![a](a.png) <b>bold</b> [x](file:///a)'
@@ -42,6 +43,25 @@ def test_a_long_list_is_paged_and_keeps_its_scroll_position(show):
     cards.set_rows(rows(*range(5001)))
     assert (cards.current.id, cards.verticalScrollBar().value()) == (400, position)
     assert position > 0
+
+
+@pytest.mark.parametrize("ids", [(0, 1, 2, 3), (1, 3), (3, 9, 1, 2), (2, 2, 1), ()])
+def test_a_changed_list_looks_and_reads_like_a_new_one(show, ids):
+    def described(cards):
+        model = cards.model()
+        return [model.itemData(model.index(at, 0)) for at in range(model.rowCount())]
+
+    changed, new = show(CardList("Cards")), show(CardList("Cards"))
+    changed.set_rows(rows(1, 2, 3))
+    wanted = [
+        Row(each, f"Row {each}", body="Long enough to wrap. " * 9 * (each % 2)) for each in ids
+    ]
+    for cards in (changed, new):
+        cards.set_rows(wanted)
+    assert described(changed) == described(new)
+    assert [roles[Qt.ItemDataRole.DisplayRole] for roles in described(new)] == [
+        r.title for r in wanted
+    ]
 
 
 def test_the_end_of_a_partial_list_asks_for_more(show, qtbot):

@@ -2,74 +2,17 @@
 
 from collections.abc import Hashable, Iterable
 
-from PySide6.QtCore import QAbstractListModel, QItemSelectionModel, QModelIndex, Qt, Signal
+from PySide6.QtCore import QItemSelectionModel, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QListView
 
-from ckm_desktop.domain.latex import readable
-from ckm_desktop.ui.widgets.basics import tooltip
-from ckm_desktop.ui.widgets.card_painter import CardPainter, Index, Row, Tag
+from ckm_desktop.ui.widgets.card_model import CardModel
+from ckm_desktop.ui.widgets.card_painter import CardPainter, Row, Tag
 from ckm_desktop.ui.widgets.empty_state import EmptyState
 
 __all__ = ["CardList", "Row", "Tag"]
 
-PAGE = 50
-_ROOT = QModelIndex()
 _Select = QItemSelectionModel.SelectionFlag
-
-
-class _Rows(QAbstractListModel):
-    """Holds every row, but shows the view a page more only as it scrolls."""
-
-    exhausted = Signal()
-
-    def __init__(self, parent: QListView) -> None:
-        super().__init__(parent)
-        self.rows: list[Row] = []
-        self.shown = 0
-        self.more = False
-
-    def replace(self, rows: list[Row], at_least: int) -> None:
-        self.beginResetModel()
-        self.rows[:] = rows
-        self.shown = min(len(rows), max(PAGE, at_least))
-        self.endResetModel()
-
-    def show_through(self, position: int) -> None:
-        last = min(position, len(self.rows) - 1)
-        if last >= self.shown:
-            self.beginInsertRows(_ROOT, self.shown, last)
-            self.shown = last + 1
-            self.endInsertRows()
-
-    def rowCount(self, parent: Index = _ROOT) -> int:
-        return 0 if parent.isValid() else self.shown
-
-    def canFetchMore(self, parent: Index) -> bool:
-        return self.more or self.shown < len(self.rows)
-
-    def fetchMore(self, parent: Index) -> None:
-        if self.shown < len(self.rows):
-            self.show_through(self.shown + PAGE)
-        elif self.more:
-            self.more = False
-            self.exhausted.emit()
-
-    def flags(self, index: Index) -> Qt.ItemFlag:
-        if not index.isValid() or self.rows[index.row()].heading:
-            return Qt.ItemFlag.NoItemFlags
-        return Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
-
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
-        row = self.rows[index.row()]
-        if role == Qt.ItemDataRole.DisplayRole:
-            return row.title
-        if role == Qt.ItemDataRole.ToolTipRole and not row.heading:
-            return tooltip("\n".join(filter(None, (readable(row.title), row.meta))))
-        if role == Qt.ItemDataRole.AccessibleDescriptionRole:
-            parts = ("unread" * row.unread, *(tag.text for tag in row.tags), row.meta, row.body)
-            return ", ".join(filter(None, parts))
-        return None
 
 
 class CardList(QListView):
@@ -81,7 +24,9 @@ class CardList(QListView):
         self, name: str, *, title_lines: int = 2, body_lines: int = 2, multiple: bool = False
     ) -> None:
         super().__init__()
-        self._rows = _Rows(self)
+        self.rows: list[Row] = []
+        painter = CardPainter(self, self.rows, title_lines, body_lines)
+        self._model = CardModel(self, self.rows, painter.size)
         self._announced: Row | None = None
         self._wanted: Hashable = None
         self._replacing = False
@@ -89,11 +34,11 @@ class CardList(QListView):
         self.empty.setParent(self)
         self.empty.hide()
         self.setAccessibleName(name)
-        self.setModel(self._rows)
-        self.setItemDelegate(CardPainter(self, self._rows.rows, title_lines, body_lines))
+        self.setModel(self._model)
+        self.setItemDelegate(painter)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setResizeMode(QListView.ResizeMode.Adjust)
-        self.setWordWrap(True)  # makes the view measure its rows again when its width changes
+        self.setWordWrap(True)  # makes the view lay out its rows again when its width changes
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
@@ -104,13 +49,9 @@ class CardList(QListView):
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
         if multiple:
             self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
-        self._rows.exhausted.connect(self.more_wanted)
+        self._model.exhausted.connect(self.more_wanted)
         self.selectionModel().currentChanged.connect(self._announce)
         self.doubleClicked.connect(self._open)
-
-    @property
-    def rows(self) -> list[Row]:
-        return self._rows.rows
 
     @property
     def current(self) -> Row | None:
@@ -126,7 +67,7 @@ class CardList(QListView):
         rows = list(rows)
         if restart or rows != self.rows:
             self._replace(rows, restart)
-        self._rows.more = more
+        self._model.more = more
         self.empty.setVisible(not rows)
         wanted, self._wanted = self._wanted, None
         if (position := self._position(wanted)) is not None:
@@ -144,7 +85,7 @@ class CardList(QListView):
         """Scroll a heading to the top, and give the keyboard to its first row."""
         if (position := self._position(heading_id)) is not None:
             self._go_to(position + 1)
-            self.scrollTo(self._rows.index(position), QListView.ScrollHint.PositionAtTop)
+            self.scrollTo(self._model.index(position, 0), QListView.ScrollHint.PositionAtTop)
             self.setFocus()
 
     def step(self, by: int = 1) -> None:
@@ -166,6 +107,8 @@ class CardList(QListView):
             super().keyPressEvent(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width():
+            self._model.measure_again()
         super().resizeEvent(event)
         self.empty.setGeometry(self.rect())
 
@@ -182,12 +125,14 @@ class CardList(QListView):
         target = positions.get(current.id, self.currentIndex().row()) if current else 0
         kept = [positions[row.id] for row in selected if row.id in positions]
         self._replacing = True
-        self._rows.replace(rows, 0 if restart else max(self._rows.shown, target + 1, *kept) + 1)
+        self._model.replace(
+            rows, 0 if restart else max(self._model.rowCount(), target + 1, *kept) + 1
+        )
         nearby = (*range(target, len(rows)), *range(min(target, len(rows)) - 1, -1, -1))
         if (position := self._first_card(nearby)) is not None:
-            self.selectionModel().setCurrentIndex(self._rows.index(position), _Select.Select)
+            self.selectionModel().setCurrentIndex(self._model.index(position, 0), _Select.Select)
         for position in kept:
-            self.selectionModel().select(self._rows.index(position), _Select.Select)
+            self.selectionModel().select(self._model.index(position, 0), _Select.Select)
         self.executeDelayedItemsLayout()
         self.verticalScrollBar().setValue(scroll)
         if current and in_view and not self._shows_current():
@@ -204,8 +149,8 @@ class CardList(QListView):
         return next((at for at, row in enumerate(self.rows) if row.id == row_id), None)
 
     def _go_to(self, position: int) -> None:
-        self._rows.show_through(position + 1)
-        index = self._rows.index(position)
+        self._model.show_through(position + 1)
+        index = self._model.index(position, 0)
         self.selectionModel().setCurrentIndex(index, _Select.ClearAndSelect)
         self.scrollTo(index)
 

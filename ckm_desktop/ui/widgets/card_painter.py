@@ -106,8 +106,7 @@ class CardPainter(QStyledItemDelegate):
         self._small = TextStyle(theme.font(0.92))
         self._heading = TextStyle(theme.font(1.0, QFont.Weight.DemiBold))
 
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        row = self._rows[index.row()]
+    def size(self, row: Row) -> QSize:
         if row.heading:
             return QSize(0, self._heading.leading + 2 * _PAD + _GAP)
         width = self._view.viewport().width() - 2 * _SIDE
