@@ -7,7 +7,9 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from typing import Any, ParamSpec, TypeVar
 
 from ckm_desktop.domain.errors import CancelledError, CkmError
@@ -22,6 +24,7 @@ _POLL_SECONDS = 0.05
 # A restart costs a second of imports, so a cancelled call may finish if it is nearly done.
 _GRACE_SECONDS = 0.3
 _BELOW_NORMAL_PRIORITY_CLASS = 0x4000
+_NICENESS = 10
 
 
 class WorkerProcess:
@@ -116,6 +119,7 @@ class _Worker:
         self.process = context.Process(target=_serve, args=(far_end,), daemon=True)
         self.process.start()
         far_end.close()
+        _lower_priority(self.process)  # from here, because its imports are work too
 
     def call(self, job: Job, request: object) -> tuple[bool, Any]:
         self._pipe.send(request)
@@ -133,7 +137,6 @@ class _Worker:
 
 def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl+C stops
-    _lower_priority()
     try:
         while True:
             function, args, kwargs = pipe.recv()
@@ -147,11 +150,11 @@ def _serve(pipe: Connection) -> None:
         return  # the parent has gone
 
 
-def _lower_priority() -> None:
+def _lower_priority(process: BaseProcess) -> None:
     if sys.platform == "win32":
         from ctypes import c_void_p, windll
 
-        this_process = c_void_p(-1)
-        windll.kernel32.SetPriorityClass(this_process, _BELOW_NORMAL_PRIORITY_CLASS)
-    else:
-        os.nice(10)
+        windll.kernel32.SetPriorityClass(c_void_p(process.sentinel), _BELOW_NORMAL_PRIORITY_CLASS)
+    elif process.pid:
+        with suppress(ProcessLookupError):  # the first call reports that it has stopped
+            os.setpriority(os.PRIO_PROCESS, process.pid, max(os.nice(0), _NICENESS))

@@ -5,6 +5,8 @@ which can crash Qt. So only the UI thread lets go of callbacks, and only it coll
 """
 
 import gc
+import os
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,6 +18,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 T = TypeVar("T")
 
 _COLLECT_MS = 500
+_NICENESS = 5  # less than the worker processes', since a thread may be holding the GIL
 
 
 @dataclass(slots=True)
@@ -43,7 +46,7 @@ class Pool(QObject):
         self._tasks: dict[int, _Task] = {}
         self._tickets = count()
         self._closed = False
-        self._executor = ThreadPoolExecutor(threads, name)
+        self._executor = ThreadPoolExecutor(threads, name, _give_way)
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -78,6 +81,12 @@ class Pool(QObject):
             task.failed(task.error)
         else:
             task.then(task.result)
+
+
+def _give_way() -> None:
+    """Let the UI thread have a core first. Windows and macOS favour it by themselves."""
+    if sys.platform == "linux":  # where each thread has a niceness of its own
+        os.nice(_NICENESS)
 
 
 class GarbageCollector(QTimer):

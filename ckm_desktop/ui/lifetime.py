@@ -20,6 +20,7 @@ from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.crash import CrashReporter
 from ckm_desktop.ui.main_window import MainWindow
 from ckm_desktop.ui.only_window import OnlyWindow
+from ckm_desktop.ui.preloading import preload_soon
 from ckm_desktop.ui.restore_request import requested_restore
 from ckm_desktop.ui.timekeeper import Timekeeper
 from ckm_desktop.ui.tray import Tray
@@ -93,6 +94,7 @@ def _show_window(
     if not (hidden and tray.isSystemTrayAvailable()):
         window.show()
     AutomaticBackups(context)
+    preload_soon(context)
     if restored:
         context.toast(restored.summary)
     for number in _QUIT_SIGNALS:

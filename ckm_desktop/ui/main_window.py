@@ -17,7 +17,7 @@ from ckm_desktop.ui.actions import Command, add_command
 from ckm_desktop.ui.command_table import Spec, command_table
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.page import Page
-from ckm_desktop.ui.pages.catalogue import page_class, preload
+from ckm_desktop.ui.pages.catalogue import page_class
 from ckm_desktop.ui.pages.topic import TopicPage
 from ckm_desktop.ui.pages.welcome import WelcomePage
 from ckm_desktop.ui.places import PageName, Place
@@ -26,7 +26,6 @@ from ckm_desktop.ui.widgets.basics import GAP, STRETCH, boxed, column, row, spli
 from ckm_desktop.ui.widgets.toast import ToastBar
 from ckm_desktop.workspace import Workspace
 
-_PRELOAD_MS = 400
 _DROP_MS = 150
 _TOPIC_PAGES_KEPT = 6
 _SIDEBAR_AT_MOST = 256  # at first, so that large type leaves a small screen's pages their room
@@ -74,7 +73,6 @@ class MainWindow(QMainWindow):
         self._restore_geometry()
         self._show_overview(_read_overview(context.workspace))
         self.focus_page()
-        QTimer.singleShot(_PRELOAD_MS, self, self._preload)
 
     @property
     def page(self) -> QWidget:
@@ -171,9 +169,6 @@ class MainWindow(QMainWindow):
         self.sidebar.chosen.connect(self._browse)
         self.sidebar.entered.connect(self.focus_page)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._refresh)
-
-    def _preload(self) -> None:
-        self.context.look_up(self, lambda _: preload(), lambda _: None, key="preload")
 
     def _restore_geometry(self) -> None:
         self.resize(self.screen().availableSize().boundedTo(QSize(1280, 800)))

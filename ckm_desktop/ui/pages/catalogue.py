@@ -1,18 +1,7 @@
 """The class behind each page and tab, imported when the user first goes there."""
 
-from ckm_desktop.domain.latex import readable
 from ckm_desktop.ui.page import Page, TopicTab
 from ckm_desktop.ui.places import PageName, Tab
-
-
-def preload() -> None:
-    """Import what most mornings need, off the UI thread, so that no first visit stalls it."""
-    from ckm_desktop.ui.widgets.markdown import markdown_parser
-
-    for tab in (Tab.PAPERS, Tab.HYPOTHESES, Tab.KNOWLEDGE):
-        tab_class(tab)
-    markdown_parser()
-    readable(r"$\alpha$")
 
 
 def page_class(name: PageName) -> type[Page]:

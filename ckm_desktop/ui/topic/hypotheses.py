@@ -1,7 +1,7 @@
 """A topic's hypotheses: the ranked cards, the full card and the five-step checklist."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
@@ -49,13 +49,12 @@ class HypothesesTab(TopicTab):
         self.list = CardList("Hypotheses", title_lines=3, body_lines=1)
         self.card = MarkdownView(context, "Hypothesis")
         self.notes = SavedText(context, "Your notes", "Your notes (N)", most=5)
-        self.checklist = Checklist(context, self)
         self.empty = EmptyState()
         self._add_commands()
-        self._add_buttons()
         reading = boxed(column(self.card, rule(), column(self.notes, margin=GAP), gap=0))
+        self._side = column()
         self._body = QStackedWidget()
-        self._body.addWidget(split((self.list, 29), (reading, 35), (self.checklist, 36)))
+        self._body.addWidget(split((self.list, 29), (reading, 35), (boxed(self._side), 36)))
         self._body.addWidget(self.empty)
         add = add_command(self, "Add Hypothesis…", self._add, "A", icon="plus")
         bar = row(self.filters, tool_button(add), margin=GAP)
@@ -65,8 +64,16 @@ class HypothesesTab(TopicTab):
         self.filters.words.returnPressed.connect(self.list.setFocus)
         self.list.current_changed.connect(self._show)
         self.card.followed.connect(lambda name: self._revise() if name == REVISE else self._judge())
-        self.checklist.opened.connect(self._offer)
-        self.checklist.decision.confirmed.connect(self._discard)
+
+    @cached_property
+    def checklist(self) -> Checklist:
+        """Built for the first card, so that no one turn of the event loop builds the whole tab."""
+        checklist = Checklist(self.context, self)
+        self._add_buttons(checklist)
+        checklist.opened.connect(self._offer)
+        checklist.decision.confirmed.connect(self._discard)
+        self._side.addWidget(checklist)
+        return checklist
 
     @property
     def current(self) -> Hypothesis | None:
@@ -85,7 +92,7 @@ class HypothesesTab(TopicTab):
         # Enter and Space belong to the list alone: elsewhere they press a link or a button.
         add_command(self.list, "Read On", partial(self._scroll, 1), "Space")
         add_command(self.list, "Read Back", partial(self._scroll, -1), "Shift+Space")
-        onward = add_command(self.list, "Next Step", self.checklist.advance, "Return")
+        onward = add_command(self.list, "Next Step", lambda: self.checklist.advance(), "Return")
         onward.setShortcuts([QKeySequence("Return"), QKeySequence("Enter")])
         self.list.addActions(
             [
@@ -100,16 +107,16 @@ class HypothesesTab(TopicTab):
         add_command(self, "Edit Notes", self.notes.setFocus, "N")
         add_command(self, "Filter Hypotheses", self.filters.words.setFocus, "/")
 
-    def _add_buttons(self) -> None:
+    def _add_buttons(self, checklist: Checklist) -> None:
         self._hint = label(role="muted")
         self._discard_button = button("Discard (D)", self._press_discard)
         self._reopen_button = button("Reopen (R)", self._reopen)
-        self._next_button = button("Next Step (Enter)", self.checklist.advance, primary=True)
+        self._next_button = button("Next Step (Enter)", checklist.advance, primary=True)
         self._promote_button = button("Promote (P)", self._promote, primary=True)
         self._export_button = button("Export Plan… (X)", self._export, primary=True)
         before = (self._discard_button, self._reopen_button)
         after = (self._next_button, self._promote_button, self._export_button)
-        self.checklist.footer.addLayout(row(*before, STRETCH, self._hint, *after))
+        checklist.footer.addLayout(row(*before, STRETCH, self._hint, *after))
         for each in (*before, *after):
             each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
