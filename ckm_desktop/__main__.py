@@ -10,6 +10,8 @@ from ckm_desktop.domain.errors import INTERRUPTED_STATUS
 
 
 def main() -> None:
+    # OpenBLAS's threads spin while they wait, which costs more than they gain on these matrices.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     multiprocessing.freeze_support()
     # Otherwise Windows gives pipes and files a code page, which lacks most of what titles hold.
     for stream in (sys.stdout, sys.stderr):

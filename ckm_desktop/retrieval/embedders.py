@@ -19,7 +19,7 @@ Matrix = NDArray[np.float32]
 
 MAX_TOKENS = 256
 _PROBE_SECONDS = 4
-_THREADS = min(os.cpu_count() or 1, 4)
+THREADS = min(os.cpu_count() or 1, 4)
 
 
 class UnusableModelError(CkmError):
@@ -109,7 +109,7 @@ class OnnxEmbedder(Embedder):
 
     def embed(self, texts: list[str]) -> Matrix:
         _loaded(self)  # once, not once in each thread
-        with ThreadPoolExecutor(_THREADS) as threads:
+        with ThreadPoolExecutor(THREADS) as threads:
             return np.array([rows.mean(axis=0) for _, rows in threads.map(self.tokens, texts)])
 
     def tokens(self, text: str) -> tuple[Any, Matrix]:
