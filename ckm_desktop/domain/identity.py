@@ -14,6 +14,7 @@ _STOCK_TITLE = re.compile(
     r"|reply|response|erratum|corrigendum|bookreview|message|welcome|proceedings|annualreport"
     r"|tableofcontents|frontmatter|supplementary|conclu|acknowledg|callforpapers)"
 )
+_SUFFIX = re.compile(r"[JS]r\.?|I{2,3}|IV")
 _DISTINCTIVE_LENGTH = 20
 _STOCK_LENGTH = 45  # "Introduction to the special issue on ..." soon names its subject
 _YEARS_TO_PUBLICATION = 5
@@ -50,7 +51,7 @@ class Record:
 
 def surname(author: str) -> str:
     """The last word of a name, without a "Jr." or the like."""
-    words = [word for word in author.split() if not re.fullmatch(r"[JS]r\.?|I{2,3}|IV", word)]
+    words = [word for word in author.split() if not _SUFFIX.fullmatch(word)]
     return words[-1].rstrip(",") if words else author
 
 

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from ckm_desktop.domain.errors import CancelledError, CkmError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.text import counted
+from ckm_desktop.notebook.merging import abstract_of
 from ckm_desktop.notebook.restoring import is_restorable
 from ckm_desktop.reading.adding import add_pdf, complete_abstracts
 from ckm_desktop.reading.formats.files import Reading, read_file
@@ -81,12 +82,12 @@ def _store(
             job.notice(reading.notice)
         for chunk in reading.chunks():
             job.report("Adding papers", report.added + report.merged, total)
-            results = workspace.notebook.papers.add(chunk, cited=reading.cited)
-            for paper, stored in zip(chunk, results, strict=True):
+            results = workspace.notebook.papers.add_rows(chunk)
+            for row, stored in zip(chunk, results, strict=True):
                 report.added += stored.added
                 report.merged += not stored.added
                 report.paper_ids.append(stored.id)
-                if reading.cited and not paper.abstract:
+                if reading.cited and not abstract_of(row):
                     without_abstract.append(stored.id)
     return without_abstract
 

@@ -6,6 +6,9 @@ python -m tests.benchmarks.importing [PAPERS]
 import json
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,8 +17,10 @@ import sqlite_utils
 
 from ckm_desktop.domain.job import Job
 from ckm_desktop.reading.importing import import_files
+from ckm_desktop.worker_process import WorkerProcess
 from ckm_desktop.workspace import Workspace
-from tests.benchmarks.large_notebook import PAPERS, corpus_file
+from tests.benchmarks.large_notebook import PAPERS, corpus_file, seconds
+from tests.support.builders import add_topic
 
 
 def bare_insert(corpus, path):
@@ -37,6 +42,23 @@ def timed(work):
     return now() - start
 
 
+def edits_beside_import(corpus, folder):
+    """How long each edit takes while a thread imports, as in the window."""
+    with closing(WorkerProcess()) as compute, ThreadPoolExecutor(1) as thread:
+        workspace, job, waits = Workspace(folder, compute=compute), Job(), []
+        importing = thread.submit(import_files, workspace, [corpus], job)
+        while not wait([importing], 0.1).done:
+            if job.progress.done:
+                waits.append(seconds(partial(add_topic, workspace.notebook, f"Topic {len(waits)}")))
+        importing.result()
+    return np.array(waits) * 1000
+
+
+def print_spread(label, milliseconds):
+    median, high, most = np.percentile(milliseconds, [50, 99, 100])
+    print(f"{label}: median {median:.0f} ms, 99% {high:.0f}, most {most:.0f}")
+
+
 def main(papers=PAPERS):
     with TemporaryDirectory() as name:
         folder = Path(name)
@@ -54,9 +76,10 @@ def main(papers=PAPERS):
                 f" processor {processor:.1f} s ({processor / bare[1]:.2f} times)"
             )
         moments = [moment for stage, moment in reports if stage == "Adding papers"]
-        spans = np.percentile(np.diff(moments, axis=0) * 1000, [50, 99, 100], axis=0).T
-        for clock, (median, high, most) in zip(("clock", "processor"), spans, strict=True):
-            print(f"one commit, {clock}: median {median:.0f} ms, 99% {high:.0f}, most {most:.0f}")
+        clock, processor = np.diff(moments, axis=0).T * 1000
+        print_spread("one commit, clock", clock)
+        print_spread("one commit, processor", processor)
+        print_spread("an edit meanwhile", edits_beside_import(corpus, folder / "edited"))
 
 
 if __name__ == "__main__":

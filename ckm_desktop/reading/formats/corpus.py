@@ -29,7 +29,7 @@ MOST_EXPANSION = 100  # abstracts shrink to about a fifth
 _ALWAYS_ALLOWED = 16 * 2**20
 _MOST_BLANK_LINES = 100_000
 
-_AUTHOR_BREAK = re.compile(r"\s*(?:[,;]?\sand\s|[,;])\s*")
+_AUTHOR_BREAK = re.compile(r"[,;]|\sand\s")
 
 
 class _Line(BaseModel, coerce_numbers_to_str=True):
@@ -114,16 +114,16 @@ def _paper(line: _Line, place: str, today: date) -> Paper | Skipped:
     arxiv_id = identifiers.arxiv_id(line.id or "")
     doi = None if arxiv_id and not line.doi else identifiers.doi(line.doi or line.id or "")
     published, precision = _date(line, arxiv_id, today)
-    authors, categories = line.authors or (), line.categories or ()
+    authors, categories = line.authors or [], line.categories or ()
+    if isinstance(authors, str):
+        authors = list(map(str.strip, _AUTHOR_BREAK.split(authors)))
     return Paper(
         id=paper_key(title, published, arxiv_id, doi),
         title=title,
         abstract=abstract,
         published=published,
         precision=precision,
-        authors=tuple(
-            filter(None, _AUTHOR_BREAK.split(authors) if isinstance(authors, str) else authors)
-        ),
+        authors=tuple(filter(None, authors)),
         categories=tuple(categories.split() if isinstance(categories, str) else categories),
         arxiv_id=arxiv_id,
         doi=doi,

@@ -4,15 +4,14 @@ import json
 import pickle
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from datetime import date
-from itertools import starmap
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.paper import Paper
+from ckm_desktop.notebook.merging import PaperRow, paper_row
 from ckm_desktop.reading.formats.corpus import (
     LARGEST_CORPUS,
     is_record_list,
@@ -42,7 +41,6 @@ _JSON_LINES = re.compile(r"\s*\{.*\}\s*\n\s*\{")
 _RIS = re.compile(r"^[ \t]*TY[^\S\n]+[-–]", re.MULTILINE)
 _BIBTEX = re.compile(r"^[ \t]*@\w+[ \t]*[{(]", re.MULTILINE)
 _CHOOSE = "export BibTeX, RIS, CSL-JSON or CSV from your reference manager"
-_as_tuple = attrgetter(*(each.name for each in fields(Paper)))  # pickles far faster
 
 
 @dataclass(slots=True)
@@ -55,10 +53,10 @@ class Reading:
     skipped: list[str] = field(default_factory=list)
     notice: str = ""
 
-    def chunks(self) -> Iterator[list[Paper]]:
+    def chunks(self) -> Iterator[list[PaperRow]]:
         with self.spool.open("rb") as file:
             while file.peek(1):
-                yield list(starmap(Paper, pickle.load(file)))
+                yield pickle.load(file)
 
 
 def read_file(path: Path, spool: Path, today: date) -> Reading:
@@ -81,7 +79,7 @@ def _fill(reading: Reading, name: str, items: Iterable[Paper | Skipped]) -> None
     with reading.spool.open("wb") as file:
         for item in items:
             if isinstance(item, Paper):
-                chunk.append(_as_tuple(item))
+                chunk.append(paper_row(item, cited=reading.cited))
                 reading.papers += 1
             elif len(skipped) < MOST_SKIPPED:
                 skipped.append(f"{item.place}: {item.reason}")
