@@ -11,12 +11,13 @@ from itertools import accumulate
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.search import UNSPACED, Hit, HitKind
 from ckm_desktop.notebook.database import Row, Store, decode
-from ckm_desktop.notebook.papers import LISTED
+from ckm_desktop.notebook.papers import LISTED, UNLISTED_ROWS
 
 _HAS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _WITH_SIGNS = re.compile(r"[a-z0-9]+[+#]+")  # C++, C#: the index keeps only the letters
 _MOST_SCORED = 12_000  # BM25 costs about two microseconds for each match
 _SHARE_OF_PIECES = 0.7
+_ALL = -1  # as a limit
 _VISIBLE_TOPIC = "not trashed and topics.kind != 'backtest'"
 
 
@@ -67,16 +68,25 @@ _TABLES = {
 }
 
 
+@dataclass(frozen=True, slots=True)
+class _Query:
+    score: str
+    source: str  # all that follows "from"
+    values: Sequence[object]
+
+
 class SearchStore(Store):
     def with_all(
         self, kind: HitKind, terms: Sequence[str], limit: int, *, unfinished: bool = False
     ) -> list[Hit]:
         """What has every term, best first. An `unfinished` last term is the start of a word."""
-        if _HAS_UNSPACED.search("".join(terms)):
-            return self._scanned(kind, terms, limit)
-        phrases = [*map(_phrase, terms[:-1]), _phrase(terms[-1], "*" if unfinished else "")]
-        signs = _WITH_SIGNS.findall(" ".join(terms).lower())
-        return self._indexed(kind, " AND ".join(phrases), signs, limit)
+        return self._hits(kind, _with_all(kind, terms, limit, unfinished))
+
+    def paper_rows(self, terms: Sequence[str], *, unfinished: bool = False) -> list[int]:
+        """Of all the papers that `with_all` finds, however many."""
+        query = _with_all(HitKind.PAPER, terms, _ALL, unfinished)
+        sql = f"select papers.row, {query.score} as score from {query.source}"
+        return self._db.column(sql, *query.values)
 
     def with_any(self, kind: HitKind, terms: Sequence[str], limit: int) -> list[Hit]:
         """What has some of the terms, best first. Common terms add to a score but find nothing."""
@@ -94,11 +104,12 @@ class SearchStore(Store):
             match = f"({' OR '.join(rare)}) AND ({' OR '.join(present)})"
         else:
             match = " AND ".join(present)
-        return self._indexed(kind, match, [], limit)
+        return self._hits(kind, _indexed(kind, match, [], limit))
 
     def hits(self, kind: HitKind, rows: Iterable[int]) -> list[Hit]:
-        condition = f"{_TABLES[kind].row} in (select value from json_each(?))"
-        return self._hits(kind, "0", _TABLES[kind].tables, condition, "", list(rows))
+        table = _TABLES[kind]
+        wanted = f"{table.row} in (select value from json_each(?)) and {table.visible}"
+        return self._hits(kind, _Query("0", f"{table.tables} where {wanted}", [list(rows)]))
 
     def texts(self, kind: HitKind) -> dict[int, str]:
         """Every claim or hypothesis that can be found, by row."""
@@ -121,49 +132,61 @@ class SearchStore(Store):
         while batch := cursor.fetchmany(2_000):
             yield batch
 
-    def _indexed(self, kind: HitKind, match: str, signs: list[str], limit: int) -> list[Hit]:
-        table = _TABLES[kind]
-        spelt = f" and ' ' || lower({table.words}) glob ?" * len(signs)
-        return self._hits(
-            kind,
-            "-found.rank",
-            f"{table.index}(?) found cross join {table.tables}",
-            f"{table.row} = found.rowid and found.rank match 'bm25({table.weights})'{spelt}",
-            f"order by found.rank limit {limit:d}",
-            match,
-            *(f"*[^a-z0-9]{sign}*" for sign in signs),
-        )
-
-    def _scanned(self, kind: HitKind, terms: Sequence[str], limit: int) -> list[Hit]:
-        """Text without spaces is matched by its pairs of characters, most of which must occur."""
-        table = _TABLES[kind]
-        pieces = list(dict.fromkeys(piece for term in terms for piece in _pieces(term)))[:100]
-
-        def found_in(text: str) -> str:
-            return " + ".join(f"(instr(lower({text}), ?{n + 1}) > 0)" for n in range(len(pieces)))
-
-        unspaced = "title || abstract || authors" if kind is HitKind.PAPER else table.words
-        return self._hits(
-            kind,
-            f"2 * ({found_in(table.words)}) + {found_in(table.title)}",
-            table.tables,
-            f"length(cast({unspaced} as blob)) > length({unspaced})"
-            f" and {unspaced} glob '*[{UNSPACED}]*'"
-            f" and {found_in(table.words)} >= {math.ceil(_SHARE_OF_PIECES * len(pieces))}",
-            f"order by score desc, {table.row} desc limit {limit:d}",
-            *pieces,
-        )
-
-    def _hits(
-        self, kind: HitKind, score: str, tables: str, condition: str, order: str, *values: object
-    ) -> list[Hit]:
+    def _hits(self, kind: HitKind, query: _Query) -> list[Hit]:
         table = _TABLES[kind]
         rows = self._db.rows(
-            f"select {table.row} as row, {table.title} as text, {score} as score, {table.columns}"
-            f" from {tables} where {condition} and {table.visible} {order}",
-            *values,
+            f"select {table.row} as row, {table.title} as text, {query.score} as score,"
+            f" {table.columns} from {query.source}",
+            *query.values,
         )
         return [_hit(kind, row) for row in rows]
+
+
+def _with_all(kind: HitKind, terms: Sequence[str], limit: int, unfinished: bool) -> _Query:
+    if _HAS_UNSPACED.search("".join(terms)):
+        return _scanned(kind, terms, limit)
+    phrases = [*map(_phrase, terms[:-1]), _phrase(terms[-1], "*" if unfinished else "")]
+    signs = _WITH_SIGNS.findall(" ".join(terms).lower())
+    return _indexed(kind, " AND ".join(phrases), signs, limit)
+
+
+def _indexed(kind: HitKind, match: str, signs: list[str], limit: int) -> _Query:
+    table = _TABLES[kind]
+    if kind is HitKind.PAPER and not signs:
+        # The index alone can tell the best, so the other matches need not be sorted.
+        best = (
+            f"select rowid, bm25({table.index}, {table.weights}) as cost from {table.index}(?)"
+            f" where +rowid not in ({UNLISTED_ROWS}) order by cost, rowid limit {limit:d}"
+        )
+        source = f"({best}) found cross join papers on row = found.rowid order by cost, row"
+        return _Query("-cost", source, [match])
+    spelt = f" and ' ' || lower({table.words}) glob ?" * len(signs)
+    return _Query(
+        "-found.rank",
+        f"{table.index}(?) found cross join {table.tables} where {table.row} = found.rowid"
+        f" and found.rank match 'bm25({table.weights})'{spelt} and {table.visible}"
+        f" order by found.rank limit {limit:d}",
+        [match, *(f"*[^a-z0-9]{sign}*" for sign in signs)],
+    )
+
+
+def _scanned(kind: HitKind, terms: Sequence[str], limit: int) -> _Query:
+    """Text without spaces is matched by its pairs of characters, most of which must occur."""
+    table = _TABLES[kind]
+    pieces = list(dict.fromkeys(piece for term in terms for piece in _pieces(term)))[:100]
+
+    def found_in(text: str) -> str:
+        return " + ".join(f"(instr(lower({text}), ?{n + 1}) > 0)" for n in range(len(pieces)))
+
+    unspaced = "title || abstract || authors" if kind is HitKind.PAPER else table.words
+    return _Query(
+        f"2 * ({found_in(table.words)}) + {found_in(table.title)}",
+        f"{table.tables} where length(cast({unspaced} as blob)) > length({unspaced})"
+        f" and {unspaced} glob '*[{UNSPACED}]*'"
+        f" and {found_in(table.words)} >= {math.ceil(_SHARE_OF_PIECES * len(pieces))}"
+        f" and {table.visible} order by score desc, {table.row} desc limit {limit:d}",
+        pieces,
+    )
 
 
 def _hit(kind: HitKind, row: Row) -> Hit:

@@ -4,11 +4,14 @@ The shortlist is what shares words with the query, and the nearest of what has a
 """
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.search import Hit, HitKind
+from ckm_desktop.notebook import Notebook
 from ckm_desktop.retrieval.embedders import Matrix
 from ckm_desktop.retrieval.nearest import Signs, current_signs
 from ckm_desktop.retrieval.vectors import digest, unpack
@@ -34,22 +37,22 @@ def closest(
     embed: bool,
 ) -> list[list[Hit]]:
     """The best hits of each kind."""
-    store, vectors = workspace.notebook.search, workspace.vectors
-    telling = [term for term in terms if term.lower() not in STOP_WORDS] or terms
-    by_words = [store.with_any(kind, telling, max(limit, _BY_WORDS)) for kind in kinds]
-    if embed and not vectors.ensure(job):
-        job.notice("Search by meaning needs the embedding model, so these match by words.")
-    if (queries := vectors.of_texts([" ".join(terms)], job)) is None:
-        return by_words
-    if embed:
-        for kind, hits in zip(kinds, by_words, strict=True):
-            missing = unembedded(workspace, kind)
-            few = len(missing) <= FEW_ENOUGH
-            _embed(workspace, store.hits(kind, missing) if few else hits[:_BY_WORDS], job)
-    signs = current_signs(store, vectors.model)
+    vectors = workspace.vectors
+    # Scoring a common word takes SQLite as long as all the rest, and it lets go of the GIL.
+    with ThreadPoolExecutor(1) as thread:
+        by_words = thread.submit(_by_words, workspace.notebook, terms, kinds, max(limit, _BY_WORDS))
+        if embed and not vectors.ensure(job):
+            job.notice("Search by meaning needs the embedding model, so these match by words.")
+        if (queries := vectors.of_texts([" ".join(terms)], job)) is None:
+            return by_words.result()
+        if embed:
+            for kind, hits in zip(kinds, by_words.result(), strict=True):
+                _embed_likely(workspace, kind, hits, job)
+        signs = current_signs(workspace.notebook.search, vectors.model)
+        near = [_nearest(workspace, signs, kind, queries[0]) for kind in kinds]
     return [
-        _scored(workspace, queries[0], hits, _nearest(workspace, signs, kind, queries[0]))[:limit]
-        for kind, hits in zip(kinds, by_words, strict=True)
+        _scored(workspace, queries[0], *hits)[:limit]
+        for hits in zip(by_words.result(), near, strict=True)
     ]
 
 
@@ -73,6 +76,21 @@ def embed_everything(workspace: Workspace, job: Job) -> None:
             hits = workspace.notebook.search.hits(kind, rows[start : start + _BATCH])
             # A job of its own, whose progress through one batch is not the user's concern.
             _embed(workspace, hits, Job(lambda _: job.check()))
+
+
+def _by_words(
+    notebook: Notebook, terms: list[str], kinds: Sequence[HitKind], limit: int
+) -> list[list[Hit]]:
+    telling = [term for term in terms if term.lower() not in STOP_WORDS] or terms
+    with closing(notebook.database):  # this thread's connection
+        return [notebook.search.with_any(kind, telling, limit) for kind in kinds]
+
+
+def _embed_likely(workspace: Workspace, kind: HitKind, by_words: list[Hit], job: Job) -> None:
+    if len(missing := unembedded(workspace, kind)) <= FEW_ENOUGH:
+        _embed(workspace, workspace.notebook.search.hits(kind, missing), job)
+    else:
+        _embed(workspace, by_words[:_BY_WORDS], job)
 
 
 def _embed(workspace: Workspace, hits: list[Hit], job: Job) -> None:

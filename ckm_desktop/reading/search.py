@@ -1,13 +1,16 @@
 """Search papers, claims and hypotheses by their words or by their meaning."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.latex import readable
+from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.search import Hit, HitKind, search_terms
 from ckm_desktop.domain.text import sentences, shorten
 from ckm_desktop.notebook import Notebook
+from ckm_desktop.notebook.papers import PaperStore
+from ckm_desktop.notebook.search import SearchStore
 from ckm_desktop.workspace import Workspace
 
 _SHORTEST_PREFIX = 3
@@ -27,7 +30,7 @@ def search(
     notebook, kinds = workspace.notebook, list(kinds)
     if not (terms := search_terms(text)):
         return []
-    if HitKind.PAPER in kinds and len(terms) == 1 and (paper := notebook.papers.find(terms[0])):
+    if HitKind.PAPER in kinds and (paper := _named(notebook.papers, terms)):
         return [Hit(HitKind.PAPER, 0, paper.title, paper=paper)]
     if by_meaning:
         from ckm_desktop.reading.meaning import closest
@@ -36,6 +39,18 @@ def search(
     else:
         found = _with_words(notebook, terms, kinds, limit)
     return [hit for hits in zip_longest(*found) for hit in hits if hit][:limit]
+
+
+def papers_with_words(papers: PaperStore, index: SearchStore, text: str) -> Iterator[Paper]:
+    """Every paper that a search by words finds, best first, without holding them in memory."""
+    if not (terms := search_terms(text)):
+        return iter(())
+    if paper := _named(papers, terms):
+        return iter([paper])
+    rows = index.paper_rows(terms)
+    if not rows and _may_be_unfinished(terms):
+        rows = index.paper_rows(terms, unfinished=True)
+    return papers.in_rows(rows)
 
 
 def excerpt(hit: Hit, text: str) -> str:
@@ -52,10 +67,18 @@ def excerpt(hit: Hit, text: str) -> str:
     return shorten(best, 300)
 
 
+def _named(papers: PaperStore, terms: list[str]) -> Paper | None:
+    return papers.find(terms[0]) if len(terms) == 1 else None
+
+
+def _may_be_unfinished(terms: list[str]) -> bool:
+    return len(terms[-1]) >= _SHORTEST_PREFIX
+
+
 def _with_words(
     notebook: Notebook, terms: list[str], kinds: list[HitKind], limit: int
 ) -> list[list[Hit]]:
     found = [notebook.search.with_all(kind, terms, limit) for kind in kinds]
-    if any(found) or len(terms[-1]) < _SHORTEST_PREFIX:
+    if any(found) or not _may_be_unfinished(terms):
         return found
     return [notebook.search.with_all(kind, terms, limit, unfinished=True) for kind in kinds]

@@ -19,7 +19,7 @@ class Signs:
 
     def __init__(self) -> None:
         self.last_row = 0
-        self.bits: NDArray[np.uint8] = np.empty((0, 0), np.uint8)
+        self.bits: NDArray[np.uint64] = np.empty((0, 0), np.uint64)  # a column for each vector
         self.paper_rows: NDArray[np.int64] = np.empty(0, np.int64)  # 0 for other texts
         self.positions: dict[bytes, int] = {}  # of the other texts, by digest
 
@@ -48,9 +48,15 @@ class Signs:
     ) -> NDArray[np.int64]:
         if len(positions) <= limit:
             return np.arange(len(positions))
-        differences = self.bits[positions] ^ np.packbits(np.signbit(query))
-        distances = np.bitwise_count(differences).sum(axis=1, dtype=np.uint16)
+        differences = self.bits ^ _packed(np.signbit(query)[None]).T
+        distances = np.bitwise_count(differences).sum(axis=0, dtype=np.uint16)[positions]
         return np.argpartition(distances, limit)[:limit]
+
+
+def _packed(negative: NDArray[np.bool_]) -> NDArray[np.uint64]:
+    """Each row as whole words, which are compared eight times as fast as bytes."""
+    padded = np.pad(negative, ((0, 0), (0, -negative.shape[1] % 64)))
+    return np.packbits(padded, axis=1).view(np.uint64)
 
 
 _loaded: WeakKeyDictionary[SearchStore, dict[str, Signs]] = WeakKeyDictionary()
@@ -67,12 +73,13 @@ def current_signs(store: SearchStore, model: str) -> Signs:
         for batch in store.vectors_after(model, old.last_row):
             rows, digests, papers, vectors = zip(*batch, strict=True)
             halves = np.frombuffer(b"".join(vectors), "<i2").reshape(len(batch), -1)
-            bits.append(np.packbits(halves < 0, axis=1))
+            bits.append(_packed(halves < 0).T)
             paper_rows.append(np.array(papers, np.int64))
             new.positions |= {d: count + n for n, d in enumerate(digests) if not papers[n]}
             new.last_row, count = rows[-1], count + len(batch)
         if new.last_row:
-            new.bits, new.paper_rows = np.concatenate(bits), np.concatenate(paper_rows)
+            new.bits = np.ascontiguousarray(np.hstack(bits))
+            new.paper_rows = np.concatenate(paper_rows)
             new.positions |= old.positions
             by_model[model] = new
         return by_model[model]
