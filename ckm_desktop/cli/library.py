@@ -1,16 +1,19 @@
 """Commands for the library: import, list, search and cite."""
 
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import click
 
-from ckm_desktop.cli.support import emit, json_option, terminal_job
+from ckm_desktop.cli.support import emit, emit_each, emit_long, json_option, terminal_job
 from ckm_desktop.domain.identity import known_date
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.latex import readable
 from ckm_desktop.domain.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.domain.search import Hit, HitKind
 from ckm_desktop.domain.text import one_line
+from ckm_desktop.notebook.files import saving
 from ckm_desktop.reading import citations
 from ckm_desktop.reading import search as searching
 from ckm_desktop.workspace import Workspace
@@ -39,8 +42,7 @@ def import_files(files: tuple[Path, ...], topic: str | None) -> None:
 @json_option
 def papers(topic: str | None) -> None:
     """List the library, or all that a topic has gathered."""
-    found = _papers_of(Workspace(), topic)
-    emit(map(paper_json, found), lambda: "\n".join(map(paper_line, found)) or "No papers yet.")
+    emit_each(_papers_of(Workspace(), topic), paper_json, paper_line, "No papers yet.")
 
 
 @click.command()
@@ -70,15 +72,23 @@ def search(
 @click.command()
 @click.argument("references", metavar="[ID]...", nargs=-1)
 @click.option("--topic", metavar="NAME", help="All that this topic has gathered.")
+@click.option(
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write to this file instead of printing; if that fails, the file stays as it was.",
+)
 @json_option
-def bibtex(references: tuple[str, ...], topic: str | None) -> None:
+def bibtex(references: tuple[str, ...], topic: str | None, output: Path | None) -> None:
     """Print these papers as BibTeX; with none named, the whole library."""
     workspace = Workspace()
-    chosen = [workspace.notebook.papers.resolve(reference) for reference in references]
-    if topic or not chosen:
-        chosen += _papers_of(workspace, topic)
-    entries = citations.bibtex(chosen)
-    emit({"bibtex": entries}, entries.rstrip())
+    named = [workspace.notebook.papers.resolve(reference) for reference in references]
+    chosen = chain(named, _papers_of(workspace, topic) if topic or not named else ())
+    if output is None:
+        emit_long("bibtex", citations.bibtex_entries(chosen))
+        return
+    with saving(output) as draft:
+        citations.write_bibtex(chosen, draft)
+    emit({"file": output}, f"Wrote {output}.")
 
 
 def paper_json(paper: Paper) -> dict[str, object]:
@@ -99,11 +109,11 @@ def paper_line(paper: Paper) -> str:
     return f"{paper.public_id}  {known_date(paper):10}  {one_line(readable(paper.title))}{flags}"
 
 
-def _papers_of(workspace: Workspace, topic: str | None) -> list[Paper]:
-    notebook = workspace.notebook
+def _papers_of(workspace: Workspace, topic: str | None) -> Iterator[Paper]:
+    papers = workspace.notebook.papers
     if topic is None:
-        return list(notebook.papers.all())
-    return notebook.papers.of_topic(notebook.topics.named(topic).id)
+        return papers.all()
+    return papers.in_rows(papers.topic_rows(workspace.notebook.topics.named(topic).id))
 
 
 def _seed(workspace: Workspace, name: str, seeds: list[str], job: Job) -> None:

@@ -1,8 +1,10 @@
 """What the commands share: options, progress on standard error, and output."""
 
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date
+from itertools import islice
 from typing import Any, TypeVar
 
 import click
@@ -12,11 +14,12 @@ from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.job import Job, Progress
 
 F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
 
 _JSON = "ckm.json"
-_SLICE = 1_000_000
+_AT_ONCE = 200  # items to a write
 # Terminal escapes in a title or a model's answer would otherwise act on the user's terminal.
-_CONTROL_CHARACTERS = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)])
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class _Date(click.ParamType[date]):
@@ -44,18 +47,65 @@ def json_option(command: F) -> F:
 
 
 def inert(text: str) -> str:
-    return text.translate(_CONTROL_CHARACTERS)
+    return _CONTROL_CHARACTERS.sub("", text)
 
 
 def emit(value: object, text: str | Callable[[], str]) -> None:
     """Print a command's result: `value` under `--json`, else `text`."""
-    if click.get_current_context().meta.get(_JSON):
-        click.echo(to_json(value, inf_nan_mode="null"))
+    if _wants_json():
+        click.echo(_json(value))
     elif shown := text if isinstance(text, str) else text():
-        # In slices, because each step of printing copies the text, which may be a whole library.
-        for start in range(0, len(shown), _SLICE):
-            click.echo(inert(shown[start : start + _SLICE]), nl=False)
-        click.echo()
+        click.echo(inert(shown))
+
+
+def emit_each(
+    items: Iterable[T], value: Callable[[T], object], line: Callable[[T], str], none: str
+) -> None:
+    """Print a list as it is read: each item's `value` under `--json`, else its `line`."""
+    if _wants_json():
+        _stream_json(b"[", (list(map(value, part)) for part in _parts(items)), b",", b"]")
+    elif not _stream_text(f"{line(item)}\n" for item in items):
+        click.echo(none)
+
+
+def emit_long(name: str, pieces: Iterable[str]) -> None:
+    """Print a text as it is made; under `--json`, as an object's one field."""
+    if _wants_json():
+        _stream_json(b'{%b:"' % _json(name), map("".join, _parts(pieces)), b"", b'"}')
+    else:
+        _stream_text(pieces)
+
+
+def _wants_json() -> bool:
+    return bool(click.get_current_context().meta.get(_JSON))
+
+
+def _json(value: object) -> bytes:
+    return to_json(value, inf_nan_mode="null")
+
+
+def _parts(items: Iterable[T]) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while part := list(islice(remaining, _AT_ONCE)):
+        yield part
+
+
+def _stream_json(opening: bytes, parts: Iterable[object], between: bytes, closing: bytes) -> None:
+    """The parts are lists or strings, which join once they lose their own brackets or quotes."""
+    insides = (_json(part)[1:-1] for part in parts)
+    click.echo(opening + next(insides, b""), nl=False)
+    for inside in insides:
+        click.echo(between + inside, nl=False)
+    click.echo(closing)
+
+
+def _stream_text(pieces: Iterable[str]) -> bool:
+    """Whether there were any."""
+    printed = False
+    for part in _parts(pieces):
+        click.echo(inert("".join(part)), nl=False)
+        printed = True
+    return printed
 
 
 def require_consent(yes: bool) -> None:

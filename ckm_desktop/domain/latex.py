@@ -58,7 +58,8 @@ _SCRIPT_COMMANDS = {"textsuperscript": "^", "textsubscript": "_"}
 _MISENCODED = ("sharp", "flat", "natural", "ast")  # pylatexenc leaves these outside maths, or out
 _LIGATURES = {"---": "—", "--": "–", "``": "“", "''": "”"}
 _LIGATURE = re.compile("|".join(_LIGATURES))
-_SPECIAL = re.compile(r"[^ -~]|[\\{}$&%#_^~<>|`]|-(?=-)|'(?=')")
+# All but harmless ASCII, and a dash or quote before its like. One leading class scans fastest.
+_SPECIAL = re.compile(r"""[^ !"()*+,./0-9:;=?@A-Z\[\]a-z](?!(?<=-)(?!-)|(?<=')(?!'))""")
 
 
 def readable(text: str) -> str:

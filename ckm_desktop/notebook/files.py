@@ -3,13 +3,15 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
 from filelock import FileLock
 
+from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.notebook.database import Database, Store, encode
 
 KNOWLEDGE_PATH = re.compile(r"knowledge/[^/\\:\0]+-\d+/[^/\\\0]+\.md")
@@ -65,9 +67,32 @@ def write_files(contents: Mapping[str, bytes], folder: Path) -> None:
 def write_atomically(path: Path, text: str) -> None:
     """A reader, or a crash, finds the old file or the new one, never part of either."""
     path.parent.mkdir(parents=True, exist_ok=True)
+    with _replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+@contextmanager
+def saving(path: Path) -> Iterator[Path]:
+    """Where to write a file that the user named. An earlier one stays if the block fails."""
+    try:
+        if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
+            yield path  # a device is written to, and a read-only file refuses; neither is replaced
+            return
+        with _replacing(path.resolve()) as draft:
+            yield draft
+            if path.exists():
+                shutil.copymode(path, draft)
+    except OSError as error:
+        raise CkmError(
+            f"{path} cannot be written ({error.strerror}); choose another place."
+        ) from error
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
     draft = path.with_name(f".{path.name}.draft")
     try:
-        draft.write_text(text, encoding="utf-8", newline="\n")
+        yield draft
         put_in_place(draft, path)
     finally:
         draft.unlink(missing_ok=True)

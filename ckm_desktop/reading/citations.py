@@ -3,26 +3,67 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
 from urllib.parse import quote
 
 from ckm_desktop.domain.identity import known_date, surname
+from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.latex import readable, to_latex
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.text import one_line
+from ckm_desktop.notebook.database import Database
+from ckm_desktop.notebook.files import saving
+from ckm_desktop.notebook.papers import PaperStore
+from ckm_desktop.notebook.search import SearchStore
+from ckm_desktop.reading.search import papers_with_words
+from ckm_desktop.workspace import Workspace
 
 _MINOR_WORDS = frozenset({"a", "an", "the", "on", "of", "in", "to", "for", "is", "are", "towards"})
 _MEETING = re.compile(r"\b(?:proceedings of the \d|conference|workshop|symposium)", re.IGNORECASE)
+_NAME_BREAK = re.compile(r",|\band\b", re.IGNORECASE)
+_WORD = re.compile("[a-z0-9]+")
 
 
 def bibtex(papers: Iterable[Paper]) -> str:
-    entries = []
-    taken = Counter[str]()
-    for paper in {paper.id: paper for paper in papers}.values():
-        key = _key(paper)
-        taken[key] += 1
-        entries.append(_entry(paper, key if taken[key] == 1 else f"{key}-{taken[key]}"))
-    return "\n".join(entries)
+    return "".join(bibtex_entries(papers))
+
+
+def bibtex_entries(papers: Iterable[Paper]) -> Iterator[str]:
+    """The text, an entry at a time. A paper that is given twice is cited once."""
+    cited, taken = set[str](), Counter[str]()
+    for paper in papers:
+        if paper.id not in cited:
+            key = _key(paper)
+            taken[key] += 1
+            entry = _entry(paper, key if taken[key] == 1 else f"{key}-{taken[key]}")
+            yield f"\n{entry}" if cited else entry
+            cited.add(paper.id)
+
+
+def write_bibtex(papers: Iterable[Paper], path: Path) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(bibtex_entries(papers))
+
+
+def save_bibtex(
+    workspace: Workspace, path: Path, job: Job, *, chosen: Sequence[Paper] = (), words: str = ""
+) -> None:
+    """The chosen papers, or else those with these words, or else the whole library."""
+    job.report("Writing the citations")
+    with saving(path) as draft:
+        if chosen:
+            workspace.compute.run(job, write_bibtex, chosen, draft)
+        else:
+            workspace.compute.run(job, _write_found, workspace.notebook.database.path, words, draft)
+
+
+def _write_found(database_path: Path, words: str, path: Path) -> None:
+    with closing(Database(database_path)) as database:
+        papers = PaperStore(database)
+        found = papers_with_words(papers, SearchStore(database), words) if words else papers.all()
+        write_bibtex(found, path)
 
 
 def _key(paper: Paper) -> str:
@@ -36,7 +77,7 @@ def _key(paper: Paper) -> str:
 
 def _ascii_words(text: str) -> list[str]:
     plain = unicodedata.normalize("NFKD", readable(text).casefold()).encode("ascii", "ignore")
-    return re.findall("[a-z0-9]+", plain.decode())
+    return _WORD.findall(plain.decode())
 
 
 def _entry(paper: Paper, key: str) -> str:
@@ -66,7 +107,7 @@ def _entry(paper: Paper, key: str) -> str:
 def _author(name: str) -> str:
     """In braces if BibTeX would take it for several names, or for "Family, Given"."""
     text = _latex(name)
-    return f"{{{text}}}" if re.search(r",|\band\b", name, re.IGNORECASE) else text
+    return f"{{{text}}}" if _NAME_BREAK.search(name) else text
 
 
 def _latex(text: str) -> str:
