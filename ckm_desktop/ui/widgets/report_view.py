@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 class ReportView(QSplitter):
     def __init__(self, context: Context, name: str) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
+        self._context = context
         self.report = Report("")
         self.text = MarkdownView(context, name)
         self.plot: Plot | None = None
@@ -46,11 +47,19 @@ class ReportView(QSplitter):
         self._show_chart(0)
 
     def _show_chart(self, number: int) -> None:
-        if not self.report.charts:
-            return
-        if self.plot is None:
-            from ckm_desktop.ui.widgets.plot import Plot
+        if self.report.charts and self.plot:
+            self.plot.show_chart(self.report.charts[number])
+        elif self.report.charts:
+            self._context.read(self, _plot_class, self._add_plot)
 
-            self.plot = Plot()
-            self._below.addWidget(self.plot, stretch=1)
-        self.plot.show_chart(self.report.charts[number])
+    def _add_plot(self, kind: "type[Plot]") -> None:
+        self.plot = kind()
+        self._below.addWidget(self.plot, stretch=1)
+        self._show_chart(self._titles.currentIndex())
+
+
+def _plot_class() -> "type[Plot]":
+    """Importing pyqtgraph would stall the UI thread."""
+    from ckm_desktop.ui.widgets.plot import Plot
+
+    return Plot
