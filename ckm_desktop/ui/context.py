@@ -18,6 +18,7 @@ from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.knowledge import Window
 from ckm_desktop.domain.text import counted, file_stem
 from ckm_desktop.domain.topic import Topic
+from ckm_desktop.notebook.files import saving
 from ckm_desktop.routine.activity import recorded
 from ckm_desktop.ui.background import GarbageCollector, Pool
 from ckm_desktop.ui.folders import documents_folder, open_folder
@@ -328,22 +329,22 @@ class Context(QObject):
         QGuiApplication.clipboard().setText(text)
         self.toast(f"Copied {what}.")
 
-    def save_text(self, parent: QWidget, name: str, suffix: str, text: Callable[[], str]) -> None:
-        """Ask where to save, then make the text and write it in the background."""
+    def ask_where_to_save(self, parent: QWidget, name: str, suffix: str) -> Path | None:
         suggested = str((self._saved_in or documents_folder()) / (file_stem(name) + suffix))
         chosen, _ = QFileDialog.getSaveFileName(parent, "Save As", suggested, f"*{suffix}")
         if not chosen:
+            return None
+        self._saved_in = Path(chosen).parent
+        return Path(chosen)
+
+    def save_text(self, parent: QWidget, name: str, suffix: str, text: Callable[[], str]) -> None:
+        """Ask where to save, then make the text and write it in the background."""
+        if (path := self.ask_where_to_save(parent, name, suffix)) is None:
             return
-        path = Path(chosen)
-        self._saved_in = path.parent
 
         def save() -> None:
-            try:
-                path.write_text(text(), encoding="utf-8")
-            except OSError as error:
-                raise CkmError(
-                    f"{path} cannot be written ({error.strerror}); choose another place."
-                ) from error
+            with saving(path) as draft:
+                draft.write_text(text(), encoding="utf-8")
 
         self._workers.submit(save, lambda _: self.say_saved(path), partial(self._fail, None))
 
