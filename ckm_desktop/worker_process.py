@@ -6,8 +6,8 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, ParamSpec, TypeVar
@@ -18,7 +18,7 @@ from ckm_desktop.domain.job import Job
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# Each grows to about 300 MB. Three leave one for the user beside two long tasks.
+# Each grows to about 300 MB. One is kept for urgent jobs.
 MOST_PROCESSES = 3
 _POLL_SECONDS = 0.05
 # A restart costs a second of imports, so a cancelled call may finish if it is nearly done.
@@ -34,18 +34,16 @@ class WorkerProcess:
         self._idle_seconds = idle_seconds
         self._lock = threading.Lock()
         self._room = threading.Semaphore(MOST_PROCESSES)
+        self._background_room = threading.Semaphore(MOST_PROCESSES - 1)
         self._busy: set[_Worker] = set()
         self._idle: dict[_Worker, threading.Timer] = {}
         self._closed = False
 
     def run(self, job: Job, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         job.check()
-        while not self._room.acquire(timeout=_POLL_SECONDS):
-            job.check()
-        try:
+        turn = nullcontext() if job.urgent else _holding(self._background_room, job)
+        with turn, _holding(self._room, job):
             succeeded, outcome = self._call(job, (function, args, kwargs))
-        finally:
-            self._room.release()
         job.check()
         if not succeeded:
             raise outcome
@@ -110,6 +108,16 @@ class WorkerProcess:
         with self._lock:
             self._busy.remove(worker)
         worker.stop()
+
+
+@contextmanager
+def _holding(room: threading.Semaphore, job: Job) -> Iterator[None]:
+    while not room.acquire(timeout=_POLL_SECONDS):
+        job.check()
+    try:
+        yield
+    finally:
+        room.release()
 
 
 class _Worker:

@@ -75,3 +75,14 @@ def test_many_calls_at_once_share_a_few_processes(compute):
 
     with ThreadPoolExecutor(3 * MOST_PROCESSES) as threads:
         assert len(set(threads.map(call, range(3 * MOST_PROCESSES)))) <= MOST_PROCESSES
+
+
+def test_what_the_user_looks_at_does_not_wait_for_background_work(compute):
+    background = Job()
+    with ThreadPoolExecutor(MOST_PROCESSES + 1) as threads:
+        try:
+            for _ in range(MOST_PROCESSES):
+                threads.submit(compute.run, background, time.sleep, 600)
+            assert threads.submit(compute.run, Job(urgent=True), abs, -2).result(60) == 2
+        finally:
+            background.cancel()

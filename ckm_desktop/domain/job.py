@@ -21,7 +21,10 @@ class Progress:
 class Job:
     """Handed to every slow function. Safe to use from any thread."""
 
-    def __init__(self, listener: Callable[[Progress], None] | None = None) -> None:
+    def __init__(
+        self, listener: Callable[[Progress], None] | None = None, *, urgent: bool = False
+    ) -> None:
+        self.urgent = urgent  # the user is looking at the place where the result will appear
         self.progress = Progress()
         self._listener = listener
         self._cancelled = threading.Event()

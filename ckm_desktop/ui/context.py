@@ -121,7 +121,7 @@ class Context(QObject):
         then: Callable[[T], object],
         failed: Failed | None,
     ) -> Job:
-        slot, job = (id(owner), key), Job()
+        slot, job = (id(owner), key), Job(urgent=True)
         if stale := self._latest.get(slot):
             stale.cancel()
         self._latest[slot] = job
