@@ -1,13 +1,16 @@
 """Word-by-word alignment of two texts by meaning, as in BERTScore's recall."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
-from ckm_desktop.retrieval.embedders import Matrix, OnnxEmbedder
+from ckm_desktop.retrieval.embedders import THREADS, Matrix, OnnxEmbedder
 from ckm_desktop.retrieval.words import terms
+
+_AT_ONCE = 48
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +37,15 @@ def read(embedder: OnnxEmbedder, text: str) -> Reading:
     ]
     units = _unit([rows.sum(axis=0), *words])
     return Reading(units[0], units[1:])
+
+
+def read_all(embedder: OnnxEmbedder, texts: Sequence[str]) -> Iterator[Reading]:
+    """In order, on every core. Few are held at once, and none is read while the caller works."""
+    if texts:
+        yield read(embedder, texts[0])  # loads the model once, not once in each thread
+    with ThreadPoolExecutor(THREADS) as threads:
+        for at in range(1, len(texts), _AT_ONCE):
+            yield from list(threads.map(partial(read, embedder), texts[at : at + _AT_ONCE]))
 
 
 def _unit(rows: Sequence[Matrix]) -> Matrix:

@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from heapq import nlargest
 from itertools import pairwise
 
@@ -20,7 +20,7 @@ from ckm_desktop.domain.hypothesis import CARD_FIELDS, Card
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.settings import EmbedderChoice
 from ckm_desktop.domain.text import sentences
-from ckm_desktop.retrieval.alignment import Reading, read
+from ckm_desktop.retrieval.alignment import Reading, read, read_all
 from ckm_desktop.retrieval.embedders import OnnxEmbedder, UnusableModelError, embedder_for
 from ckm_desktop.retrieval.rarity import rarity
 from ckm_desktop.retrieval.words import STOP_WORDS, stem, terms, words
@@ -95,15 +95,18 @@ class Question:
         }
 
     def quote(self, paper: Paper) -> str:
-        def shared(sentence: str) -> float:
-            found = sorted(set(terms(sentence)))
-            return sum(self._vector.get(term, 0) * rarity(term) for term in found)
+        def shared(quotable: tuple[str, list[str]]) -> float:
+            return sum(self._vector[t] * rarity(t) for t in quotable[1] if t in self._vector)
 
-        parts = sentences(paper.abstract)
-        own_work = [
-            part for part, move in zip(parts, moves(parts), strict=True) if move in _OWN_WORK
-        ]
-        return max(own_work or parts or [paper.title], key=shared)
+        return max(_quotable(paper), key=shared)[0]
+
+
+@lru_cache(maxsize=512)
+def _quotable(paper: Paper) -> list[tuple[str, list[str]]]:
+    """The sentences on the paper's own work, each with its terms."""
+    parts = sentences(paper.abstract)
+    own_work = [part for part, move in zip(parts, moves(parts), strict=True) if move in _OWN_WORK]
+    return [(part, sorted(set(terms(part)))) for part in own_work or parts or [paper.title]]
 
 
 def overlaps(
@@ -157,13 +160,14 @@ def _rescore(
     best: Sequence[dict[int, float]],
     embedder: OnnxEmbedder,
 ) -> None:
-    """Paper by paper, so that each is read once and none is held in memory."""
+    """Paper by paper, so that each is read once and few are held in memory."""
     askers = defaultdict(list)
     for question, scores in zip(questions, best, strict=True):
         for number in scores:
             askers[number].append((question, scores))
-    for number, asking in askers.items():
-        wording, reading = Wording.of_paper(papers[number]), read(embedder, papers[number].text)
+    readings = read_all(embedder, [papers[number].text for number in askers])
+    for (number, asking), reading in zip(askers.items(), readings, strict=True):
+        wording = Wording.of_paper(papers[number])
         for question, scores in asking:
             features = question.by_words(wording) | question.by_meaning(embedder, reading)
             scores[number] = probability("meaning", features)
