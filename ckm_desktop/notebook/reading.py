@@ -128,10 +128,6 @@ class ReadingStore(Store):
         """None if there is no such paper."""
         return next(iter(self._listed("select ?, ? as paper_id", topic_id or 0, paper_id)), None)
 
-    def best_unread(self, limit: int) -> list[Listed]:
-        best = list(self.unread_in_turns().items())[:limit]
-        return list(filter(None, (self.listed(topic_id, key) for key, topic_id in best)))
-
     def unread_in_turns(self) -> dict[str, int]:
         """The topic of each paper: every topic's best, then every second best, and so on."""
         rows = self._db.rows(

@@ -45,10 +45,6 @@ def shelf(
     return [item for item in listed if item.paper.id not in hidden], len(listed) == limit
 
 
-def best_unread(workspace: Workspace, limit: int) -> list[Listed]:
-    return workspace.notebook.reading.best_unread(limit)
-
-
 def unread_counts(workspace: Workspace) -> dict[int, int]:
     """Topics with nothing unread are left out."""
     return workspace.notebook.reading.unread_counts()

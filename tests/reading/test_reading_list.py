@@ -8,7 +8,7 @@ from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.reading import Shelf, Vote
 from ckm_desktop.domain.topic import Rule
 from ckm_desktop.reading import feedback, reading_list
-from ckm_desktop.reading.reading_list import MOST_UNREAD, best_unread, refresh, unread_counts
+from ckm_desktop.reading.reading_list import MOST_UNREAD, refresh, unread_counts
 from ckm_desktop.reading.rules import make_rule, preview_rules, set_rules
 from tests.support.builders import add_topic, paper
 from tests.support.fields import papers_on
@@ -50,7 +50,7 @@ def test_dismissing_brings_the_list_to_an_end(workspace, topic):
     arrive(workspace, topic, papers_on("ensembles", 60), "2024-01-16")
     for left in range(MOST_UNREAD, 0, -1):
         assert unread_counts(workspace) == {topic.id: left}
-        feedback.dismiss(workspace, topic, best_unread(workspace, 1)[0].paper.id)
+        feedback.dismiss(workspace, topic, next(iter(workspace.notebook.reading.unread_in_turns())))
         refresh(workspace, topic, Job())
     assert unread_counts(workspace) == {}
 
@@ -60,7 +60,7 @@ def test_a_paper_is_read_everywhere_but_votes_stay_in_their_topic(workspace, top
     first, second, third = papers = papers_on("ensembles", 3)
     for each in (topic, other):
         arrive(workspace, each, papers, "2024-01-16")
-    assert len(best_unread(workspace, 10)) == 3
+    assert len(workspace.notebook.reading.unread_in_turns()) == 3
     feedback.mark_read(workspace, [first.id])
     feedback.dismiss(workspace, topic, second.id)
     assert shelved(workspace, topic, Shelf.UNREAD) == {third}
