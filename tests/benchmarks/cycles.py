@@ -1,0 +1,75 @@
+"""Six windows on the built-in engine with vectors cached, for a narrow topic and two broad ones.
+
+python -m tests.benchmarks.cycles [TOPIC]...
+"""
+
+import os
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+from datetime import date
+from functools import partial
+
+from ckm_desktop.domain.job import Job
+from ckm_desktop.metabolism.cycle import run_cycle
+from ckm_desktop.routine.run import run_topic
+from ckm_desktop.worker_process import WorkerProcess
+from ckm_desktop.workspace import Workspace
+from tests.benchmarks.large_notebook import large_notebook, library_topic, seconds
+
+TOPICS = ("knowledge editing", "retrieval-augmented generation", "large language model agents")
+UNTIL, DAYS_LATER = date(2024, 12, 31), date(2025, 1, 3)
+
+
+@contextmanager
+def fresh_topic(workspace, name):
+    topic = library_topic(workspace, name)
+    yield topic
+    workspace.notebook.topics.delete(topic.id)
+
+
+def command(folder, name):
+    arguments = [sys.executable, "-m", "ckm_desktop", "run", name, "--until", str(UNTIL)]
+    environment = {**os.environ, "CKM_NOTEBOOK": str(folder)}
+    return seconds(
+        lambda: subprocess.run(arguments, env=environment, capture_output=True, check=True)
+    )
+
+
+def report(folder, name):
+    with closing(WorkerProcess()) as workers:
+        workspace = Workspace(folder, compute=workers)
+        with fresh_topic(workspace, name):
+            cold = command(folder, name)
+        with fresh_topic(workspace, name) as topic:
+            cached = command(folder, name)
+            papers = [window.papers for window in workspace.notebook.windows.done(topic.id)]
+        print(f"{name}, reading {papers}")
+        print(f"{cached:6.1f} s  ckm run ({cold:.0f} s before its vectors were cached)", flush=True)
+        with fresh_topic(workspace, name) as topic:
+            for label, work in (
+                (
+                    "the windows, in worker processes",
+                    partial(run_cycle, workspace, topic, UNTIL, Job()),
+                ),
+                (
+                    "then the reading list and the matcher",
+                    partial(run_topic, workspace, topic, Job(), UNTIL),
+                ),
+                (
+                    "three more days, not cached",
+                    partial(run_topic, workspace, topic, Job(), DAYS_LATER),
+                ),
+            ):
+                print(f"{seconds(work):6.1f} s  {label}", flush=True)
+        workspace.notebook.close()
+
+
+def main(*names):
+    with large_notebook() as folder:
+        for name in names or TOPICS:
+            report(folder, name)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
