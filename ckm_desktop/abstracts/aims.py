@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from ckm_desktop.abstracts.verbs import FROM_GERUND
 
@@ -51,6 +51,7 @@ _NOUNS_IN_DISGUISE = re.compile(
     r"spurious|negative|abstractive|knowledge|state|latent|kv|training|learning|sampling|routing|"
     r"reasoning|decoding|labeling|binding|computing"
 )
+_OVER = re.compile(r"over-(?<!\wover-)(?=[a-z])")
 _EXPENSE = re.compile(r" (?:overhead|consumption|usage|footprint|burden|complexity)$")
 _QUANTITY = re.compile(
     r"(?:cost|overhead|latency|usage|consumption|footprint|complexity|burden|variance|error|gap|tax)$"
@@ -136,13 +137,21 @@ def _aims(text: str) -> Iterator[tuple[int, Aim]]:
 
 def _phrases(text: str, bare: str, qualified: str) -> Iterator[tuple[int, str, str]]:
     """Where each head noun stands, its modifier if it has one, and the head in the singular."""
-    lowered = re.sub(r"\bover-(?=[a-z])", "over", text.lower()).replace("isation", "ization")
-    heads = "|".join(f"{bare} {qualified}".split())
-    pattern = rf"(?<![\w-])(?:([\w'-]+) )?({heads})(?:e?s)?(?![\w-]){_STUDIED}"
-    for found in re.finditer(pattern, lowered):
+    lowered = _OVER.sub("over", text.lower()).replace("isation", "ization")
+    heads, pattern = _phrase_pattern(bare, qualified)
+    if not any(map(lowered.__contains__, heads)):  # far quicker than the pattern
+        return
+    for found in pattern.finditer(lowered):
         modifier = found[1] if found[1] and _is_modifier(found[1]) else ""
         if modifier or found[2] in bare.split():
             yield found.start(2), modifier, found[2]
+
+
+@cache
+def _phrase_pattern(bare: str, qualified: str) -> tuple[list[str], re.Pattern[str]]:
+    heads = f"{bare} {qualified}".split()
+    pattern = rf"(?<![\w-])(?:([\w'-]++) )?({'|'.join(heads)})(?:e?s)?(?![\w-]){_STUDIED}"
+    return heads, re.compile(pattern)
 
 
 def _is_modifier(word: str) -> bool:

@@ -111,7 +111,8 @@ def mentions(text: str, place: Site) -> int:
 
 
 def _clauses(sentence: str, name: str, *, is_proposal: bool) -> Iterator[str]:
-    named = [re.escape(name)] if name else []
+    # Each name costs the compiling of a pattern.
+    named = [re.escape(name)] if name and f"{name} " in sentence else []
     for opener, forms in (
         (
             "|".join([_SELF, r"^(?:\w+, i|I)t", *named, *["that|which"] * is_proposal]),

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from ckm_desktop.abstracts.moves import PROPOSES
 
 # A token with an inner capital or digit (DPO, GSM8K, AlpacaEval), with any version after it.
-_COINED = r"(?<![\w-])(?=[\w+.;-]*[^\W\d])[^\W_][\w+]*(?:(?:-|[.;](?=\d|DR))[\w+]+)*"
-_NAME = re.compile(rf"(?=[\w-]+?[A-Z\d]){_COINED}(?: v?\d(?:\.\d)?(?![\w%.\\]|\.\d))?")
+_COINED = r"(?=[\w+.;-]*[^\W\d])[^\W_][\w+]*(?:(?:-|[.;](?=\d|DR))[\w+]+)*"
+_NAME = re.compile(rf"(?<![\w-])(?=[\w-]+?[A-Z\d]){_COINED}(?: v?\d(?:\.\d)?(?![\w%.\\]|\.\d))?")
 _BASE_MODEL = re.compile(
     r"(?<![\w-])(?:Chat|Code|Instruct|Ro|De|Distil|m|Flan-)?(?:GPT|L[Ll]a[Mm][Aa]|Mistral|Mixtral|"
     r"Gemma|Gemini|Qwen|BERTa?|T5|BART|Pythia|Claude|Vicuna|Phi-\d|OPT-\d|BLOOM|Falcon|DeepSeek|"
@@ -149,13 +150,14 @@ def datasets(text: str, own: str) -> tuple[str, ...]:
     return _distinct(name for name in found if name not in rivals)
 
 
-def comparisons(sentence: str) -> set[tuple[str, str]]:
+@lru_cache(maxsize=8192)  # every window asks about every known claim
+def comparisons(sentence: str) -> frozenset[tuple[str, str]]:
     """Each named method that the sentence says beats another, with the one that it beats."""
     pairs = set()
     for found in _RANKS.finditer(sentence):
         for other in re.split(r",? and |, ", found["others"]):
             pairs.add((found["one"], other) if found["wins"] else (other, found["one"]))
-    return pairs
+    return frozenset(pairs)
 
 
 def _names(text: str, own: str) -> list[str]:

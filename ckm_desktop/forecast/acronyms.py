@@ -39,6 +39,8 @@ def redefined(scan: Scan, found: Matches, abbreviated: Array) -> Array:
     """Which matches are an acronym in a document that gives it another meaning."""
     size = len(abbreviated)
     short = abbreviated[found.phrase] & (found.end - found.start == 1)
+    if not short.any():
+        return np.asarray(short)
     defining = np.flatnonzero(short & scan.bracketed(found))
     defining = defining[scan.kinds[found.start[defining] - 2] > Kind.STOP]
     meant = (found.start[defining].astype(np.int64) - 1) * size + found.phrase[defining]

@@ -5,9 +5,9 @@ from datetime import date
 
 from ckm_desktop.domain.concept import ConceptEdits, Lead, Quote, StatedFact
 from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.span import Span
 from ckm_desktop.domain.topic import Topic
+from ckm_desktop.forecast.stored_papers import StoredPapers
 from ckm_desktop.workspace import Workspace
 
 _PAPERS = 2_500
@@ -20,13 +20,14 @@ def strongest_links(
 ) -> list[Lead]:
     """Best first, no concept twice, from the topic's latest papers through that day."""
     notebook = workspace.notebook
-    papers = notebook.papers.of_topic(topic.id, Span(date.min, as_of))[-_PAPERS:]
-    stated = notebook.concepts.stated(paper.id for paper in papers)
+    gathered = notebook.reading.gathered_ids(topic.id, Span(date.min, as_of))
+    ids = notebook.forecasts.oldest_first(gathered)[-_PAPERS:]
+    papers, stated = StoredPapers(notebook.database.path, ids, as_of), notebook.concepts.stated(ids)
     return workspace.compute.run(job, rank_links, papers, notebook.concepts.edits(), stated, limit)
 
 
 def rank_links(
-    papers: Sequence[Paper], edits: ConceptEdits, stated: Sequence[StatedFact], limit: int
+    stored: StoredPapers, edits: ConceptEdits, stated: Sequence[StatedFact], limit: int
 ) -> list[Lead]:
     from ckm_desktop.forecast import evidence, listing
     from ckm_desktop.forecast.graph import read_papers
@@ -34,6 +35,7 @@ def rank_links(
     from ckm_desktop.forecast.signals import PRIOR, Signals
     from ckm_desktop.forecast.snapshot import take_snapshot
 
+    papers = list(stored)
     graph, prose = read_papers(papers, edits, stated)
     snapshot = take_snapshot(graph, prose, graph.last_day, _YEAR, _CONCEPTS)
     if snapshot is None:

@@ -10,15 +10,15 @@ from ckm_desktop.domain.concept import ConceptEdits, StatedFact
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.forecast import LEAST_POSITIVES, Method
 from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.span import Span
 from ckm_desktop.domain.text import counted
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.forecast import cache, questions
-from ckm_desktop.forecast.graph import read_papers
+from ckm_desktop.forecast.graph import read_oldest_first
 from ckm_desktop.forecast.model import Forecaster, fit
 from ckm_desktop.forecast.scope import paper_ids
 from ckm_desktop.forecast.settling import issue
+from ckm_desktop.forecast.stored_papers import StoredPapers
 from ckm_desktop.workspace import Workspace
 
 _VERSION = 7  # of what a fit computes; raising it retires every cached model
@@ -87,9 +87,9 @@ def fit_outlook(
     """Fit afresh, and put the leading forecasts on record."""
     inputs = _Inputs(workspace, topic, as_of, months)
     job.report(f"Forecasting from {counted(len(inputs.ids), 'paper')}")
-    papers = workspace.notebook.papers.many(inputs.ids)
+    papers = StoredPapers(workspace.notebook.database.path, inputs.ids, inputs.as_of)
     retrospective = inputs.as_of < workspace.today()
-    if retrospective and (revised := sum((paper.text_version or 1) > 1 for paper in papers)):
+    if retrospective and (revised := workspace.notebook.forecasts.revised(inputs.ids)):
         job.notice(
             f"The text of {counted(revised, 'paper')} is from a later version,"
             f" which may postdate {inputs.as_of}."
@@ -131,13 +131,13 @@ class _Inputs:
 
 
 def _fit_and_save(
-    papers: Sequence[Paper],
+    papers: StoredPapers,
     edits: ConceptEdits,
     stated: Sequence[StatedFact],
     months: int | None,
     path: Path,
     digest: str,
 ) -> Forecaster | None:
-    if model := fit(*read_papers(papers, edits, stated), months):
+    if model := fit(*read_oldest_first(papers, edits, stated), months):
         cache.save(path, digest, model)
     return model

@@ -10,11 +10,11 @@ from dateutil.relativedelta import relativedelta
 from ckm_desktop.domain.concept import Concept
 from ckm_desktop.domain.forecast import Forecast, Issued, Outcome
 from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.span import DAY, Span
 from ckm_desktop.domain.text import counted
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.forecast.scope import paper_ids
+from ckm_desktop.forecast.stored_papers import StoredPapers
 from ckm_desktop.workspace import Workspace
 
 
@@ -43,7 +43,7 @@ def settle(workspace: Workspace, topic: Topic | None, until: date, job: Job) -> 
     span = Span(min(issued.as_of for issued in waiting) + DAY, until)
     if ids := paper_ids(workspace, topic, span):
         job.report("Settling forecasts")
-        papers = notebook.papers.many(ids)
+        papers = StoredPapers(notebook.database.path, ids, until)
         notebook.forecasts.settle(workspace.compute.run(job, _settled, waiting, papers))
 
 
@@ -60,12 +60,12 @@ def score(record: Sequence[Issued]) -> str:
     return " ".join(lines) or "No forecast is on record yet."
 
 
-def _settled(waiting: list[Issued], papers: list[Paper]) -> list[Issued]:
+def _settled(waiting: list[Issued], stored: StoredPapers) -> list[Issued]:
     from ckm_desktop.forecast.evidence import quotes
     from ckm_desktop.forecast.scan import Scan, paper_sentences
     from ckm_desktop.forecast.vocabulary import Vocabulary
 
-    papers = sorted(papers, key=lambda paper: (paper.published, paper.id))
+    papers = list(stored)
     scan = Scan(map(paper_sentences, papers))
 
     @cache
@@ -73,7 +73,7 @@ def _settled(waiting: list[Issued], papers: list[Paper]) -> list[Issued]:
         # One at a time, as fits of different dates may give a form to different concepts.
         return set(scan.document_at(Vocabulary((concept,)).mentions(scan).start).tolist())
 
-    settled, reached = [], max(paper.earliest for paper in papers)
+    settled, reached = [], max((paper.earliest for paper in papers), default=date.min)
     for issued in waiting:
         pair = issued.forecast.subject, issued.forecast.object
         both = (papers[row] for row in sorted(naming(pair[0]) & naming(pair[1])))

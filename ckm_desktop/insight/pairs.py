@@ -9,6 +9,7 @@ from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.reading import Vote
 from ckm_desktop.domain.span import Span
 from ckm_desktop.domain.topic import Topic
+from ckm_desktop.forecast.stored_papers import StoredPapers
 from ckm_desktop.workspace import Workspace
 
 MOST_PAPERS = 1_500
@@ -55,9 +56,10 @@ def suggest_pairs(
     Given `around`, every pair holds one of those papers. No paper is suggested twice, unless it
     is the only one to pair.
     """
-    pool = {p.id: p for p in (*latest(workspace, topic, as_of), *around) if p.published <= as_of}
-    papers = oldest_first(list(pool.values()))
-    return workspace.compute.run(job, _suggest, papers, {paper.id for paper in around}, limit)
+    wanted = {paper.id for paper in around}
+    pool = list(wanted.union(_latest_ids(workspace, topic, as_of)))
+    papers = StoredPapers(workspace.notebook.database.path, pool, as_of)
+    return workspace.compute.run(job, _suggest, papers, wanted, limit)
 
 
 def partners(workspace: Workspace, topic: Topic, paper: Paper, limit: int, job: Job) -> list[Paper]:
@@ -67,13 +69,18 @@ def partners(workspace: Workspace, topic: Topic, paper: Paper, limit: int, job: 
 
 def latest(workspace: Workspace, topic: Topic, as_of: date) -> list[Paper]:
     """The papers that suggestions are drawn from, oldest first."""
-    papers = workspace.notebook.papers.many(_kept_ids(workspace, topic, as_of))
-    return oldest_first(papers)[-MOST_PAPERS:]
+    return workspace.notebook.papers.many(_latest_ids(workspace, topic, as_of))
 
 
 def pool_version(workspace: Workspace, topic: Topic) -> int:
     """Changes when today's suggestions may have."""
     return hash(frozenset(_kept_ids(workspace, topic, workspace.today())))
+
+
+def _latest_ids(workspace: Workspace, topic: Topic, as_of: date) -> list[str]:
+    return workspace.notebook.forecasts.oldest_first(_kept_ids(workspace, topic, as_of))[
+        -MOST_PAPERS:
+    ]
 
 
 def _kept_ids(workspace: Workspace, topic: Topic, as_of: date) -> set[str]:
@@ -82,9 +89,9 @@ def _kept_ids(workspace: Workspace, topic: Topic, as_of: date) -> set[str]:
     return reading.gathered_ids(topic.id, Span(date.min, as_of)) - dismissed
 
 
-def _suggest(papers: Sequence[Paper], wanted: set[str], limit: int) -> list[Pair]:
+def _suggest(papers: StoredPapers, wanted: set[str], limit: int) -> list[Pair]:
     from ckm_desktop.insight.pairing import best_pairs
     from ckm_desktop.insight.subjects import shared_subjects
 
-    found = best_pairs(papers, wanted, limit)
+    found = best_pairs(list(papers), wanted, limit)
     return [Pair(parents, tuple(shared_subjects(*parents, 2))) for parents in found]

@@ -1,6 +1,7 @@
 """Dropping the cards that repeat an earlier one."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from ckm_desktop.domain.hypothesis import Card
 from ckm_desktop.domain.job import Job
@@ -16,21 +17,31 @@ def without_repeats(
     cards: Iterable[Card], earlier: Sequence[Card], count: int, vectors: Vectors, job: Job
 ) -> list[Card]:
     """The first `count` cards that repeat neither an earlier card nor each other."""
-    seen = [(card, set(terms(card.statement))) for card in earlier]
+    seen = [(card, _terms(card.statement)) for card in earlier]
     kept: list[Card] = []
     for card in cards:
         if len(kept) == count:
             break
-        words = set(terms(card.statement))
-        overlaps = [(len(words & other) / max(1, len(words | other)), old) for old, other in seen]
+        words = set(_terms(card.statement))
+        overlaps = [(_jaccard(words, other), old) for old, other in seen]
         overlaps.sort(key=lambda pair: -pair[0])
         if any(_reworded(card, old, overlap) for overlap, old in overlaps):
             continue
         if _paraphrases(card, [old for _, old in overlaps[:COMPARED_BY_MEANING]], vectors, job):
             continue
         kept.append(card)
-        seen.append((card, words))
+        seen.append((card, tuple(words)))
     return kept
+
+
+@lru_cache(maxsize=8192)  # each window meets every other topic's cards again
+def _terms(statement: str) -> tuple[str, ...]:
+    return tuple(set(terms(statement)))
+
+
+def _jaccard(one: set[str], other: tuple[str, ...]) -> float:
+    shared = len(one.intersection(other))
+    return shared / max(1, len(one) + len(other) - shared)
 
 
 def _reworded(card: Card, old: Card, overlap: float) -> bool:

@@ -1,7 +1,7 @@
 """One pass of Algorithm 1: update the state by contrast, then generate."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from ckm_desktop.domain.hypothesis import BUILT_IN_AUTHOR, Card, Hypothesis, Status
@@ -51,12 +51,15 @@ class Metabolism:
     topic: Topic
     reader: Reader
     generator: Generator
+    _elsewhere_by_stamp: dict[int, list[Hypothesis]] = field(default_factory=dict, init=False)
 
     def step(self, history: History, window: Window, job: Job) -> Outcome:
         """Compute a window from its stored selection, writing nothing to the topic."""
         windows = (*history.windows, window)
         reading, after = self._read(history, window, job)
-        moves = upkeep.reorganise(self.topic, after, windows, self.reader, job)
+        moves = upkeep.reorganise(
+            self.topic, after, windows, self.reader, self.workspace.compute, job
+        )
         after = apply_edits(after, moves, window.number, history.next_claim)
 
         cards: list[Card] = []
@@ -141,8 +144,13 @@ class Metabolism:
             return []
         notebook = self.workspace.notebook
         tracked = {t.id for t in notebook.topics.visible() if t.kind is TopicKind.TRACKED}
-        shown = notebook.hypotheses.with_status(Status.NEW, Status.PROMOTED, Status.DISCARDED)
-        return [h for h in shown if h.topic_id in tracked and h.topic_id != self.topic.id]
+        others = tracked - {self.topic.id}
+        held, stamp = self._elsewhere_by_stamp, notebook.hypotheses.stamp(others)
+        if stamp not in held:
+            shown = notebook.hypotheses.with_status(Status.NEW, Status.PROMOTED, Status.DISCARDED)
+            held.clear()
+            held[stamp] = [h for h in shown if h.topic_id in others]
+        return held[stamp]
 
     def _hypothesis(self, card: Card, window: Window) -> Hypothesis:
         today = self.workspace.today()

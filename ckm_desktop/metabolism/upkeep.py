@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
+from ckm_desktop.domain.compute import Compute
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.knowledge import Claim, Knowledge, Window
 from ckm_desktop.domain.topic import Topic
@@ -36,11 +37,16 @@ def current(knowledge: Knowledge, windows: Sequence[Window]) -> Knowledge:
 
 
 def reorganise(
-    topic: Topic, knowledge: Knowledge, windows: Sequence[Window], reader: Reader, job: Job
+    topic: Topic,
+    knowledge: Knowledge,
+    windows: Sequence[Window],
+    reader: Reader,
+    compute: Compute,
+    job: Job,
 ) -> list[Move]:
     """Merge the sub-themes that never grew, and split the largest if it has overgrown."""
     themes = current(knowledge, windows).themes()
-    moves = _merges(knowledge, _first_window_within(windows, MERGE_AFTER))
+    moves = _merges(knowledge, _first_window_within(windows, MERGE_AFTER), compute, job)
     largest = next(iter(themes.values()), [])
     if not moves and len(largest) > LARGEST_THEME and len(themes) < MOST_THEMES:
         names = reader.divide(topic, largest, job)
@@ -48,7 +54,9 @@ def reorganise(
     return moves
 
 
-def _merges(knowledge: Knowledge, first_recent_window: int) -> list[Move]:
+def _merges(
+    knowledge: Knowledge, first_recent_window: int, compute: Compute, job: Job
+) -> list[Move]:
     themes = knowledge.themes()
     dormant = {
         theme: claims
@@ -61,8 +69,11 @@ def _merges(knowledge: Knowledge, first_recent_window: int) -> list[Move]:
         return []
     from ckm_desktop.retrieval.words import word_similarity
 
-    closeness = word_similarity(
-        [_text(claims) for claims in dormant.values()], [_text(themes[t]) for t in lasting]
+    closeness = compute.run(
+        job,
+        word_similarity,
+        [_text(claims) for claims in dormant.values()],
+        [_text(themes[t]) for t in lasting],
     )
     return [
         Move(tuple(claim.number for claim in claims), lasting[int(row.argmax())])

@@ -6,6 +6,8 @@ from ckm_desktop.domain.forecast import Issued
 from ckm_desktop.domain.span import Span
 from ckm_desktop.notebook.database import Store, encode
 
+_WANTED = "json_each(?) wanted join papers on papers.id = wanted.value"
+
 
 class ForecastStore(Store):
     """A topic id of None stands for the whole library."""
@@ -31,10 +33,19 @@ class ForecastStore(Store):
         gathered = "id in (select paper_id from topic_papers where topic_id = ?)"
         return self._db.column(dated + gathered, span.start, span.end, topic_id)
 
+    def oldest_first(self, paper_ids: Iterable[str]) -> list[str]:
+        return self._db.column(
+            f"select papers.id from {_WANTED} order by published, papers.id", list(paper_ids)
+        )
+
+    def revised(self, paper_ids: list[str]) -> int:
+        """How many of the papers have the text of a later version."""
+        sql = f"select count(*) from {_WANTED} where text_version > 1"
+        return int(self._db.value(sql, paper_ids))
+
     def versions(self, paper_ids: list[str]) -> list[str]:
         """For each paper, a text that changes when its date or its abstract does."""
         return self._db.column(
-            "select papers.id || published || length(abstract)"
-            " from json_each(?) wanted join papers on papers.id = wanted.value order by wanted.key",
+            f"select papers.id || published || length(abstract) from {_WANTED} order by wanted.key",
             paper_ids,
         )

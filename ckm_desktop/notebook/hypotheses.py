@@ -46,6 +46,15 @@ class HypothesisStore(Store):
         """The new cards that reached the user on or after the day."""
         return self._visible("status = 'new' and coalesce(arrived, generated) >= ?", day)
 
+    def stamp(self, topic_ids: Iterable[int]) -> int:
+        """Changes when these topics' hypotheses do, and is quicker to get than they are."""
+        states = self._db.column(
+            "select id || status || triage from hypotheses"
+            " where topic_id in (select value from json_each(?))",
+            list(topic_ids),
+        )
+        return hash(frozenset(states))
+
     def revisions(self, hypothesis: Hypothesis) -> list[int]:
         sql = "select id from hypotheses where topic_id = ? and revises = ? order by id"
         return self._db.column(sql, hypothesis.topic_id, hypothesis.id)

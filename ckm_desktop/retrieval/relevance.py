@@ -13,9 +13,16 @@ from ckm_desktop.retrieval.interest import Interest, Scores, standard
 from ckm_desktop.retrieval.shortlist import Examples, Places, Shortlist, best_first
 
 # Signs of a concrete contribution, in any field.
-_SUBSTANCE = re.compile(
-    r"(?P<code>https?://|github)|(?P<proposal>\b[Ww]e (?:propose|introduce|present))"
-    r"|(?P<figures>\d\\?%|\d(?:x\b|×|\$?\\times))|(?P<tests>[Ee]xperiments|[Bb]enchmarks)"
+_SUBSTANCE = tuple(
+    map(
+        re.compile,
+        (
+            r"https?://|github",
+            r"e (?<=\b[Ww]e )(?:propose|introduce|present)",
+            r"\d(?:\\?%|x\b|×|\$?\\times)",
+            r"[Ee]xperiments|[Bb]enchmarks",
+        ),
+    )
 )
 _NAMED_METHOD = re.compile(r"\S+(?: \S+)?:")
 
@@ -183,5 +190,5 @@ def _shared_authors(papers: Sequence[Paper], liked: Sequence[Paper]) -> list[int
 
 
 def _substance(paper: Paper) -> int:
-    signs = {found.lastgroup for found in _SUBSTANCE.finditer(paper.abstract)}
-    return len(signs) + bool(_NAMED_METHOD.match(paper.title))
+    signs = sum(sign.search(paper.abstract) is not None for sign in _SUBSTANCE)
+    return signs + bool(_NAMED_METHOD.match(paper.title))

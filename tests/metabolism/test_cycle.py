@@ -6,14 +6,16 @@ from itertools import count
 import pytest
 
 from ckm_desktop.domain.errors import CancelledError
-from ckm_desktop.domain.hypothesis import CARD_FIELDS, Trigger
+from ckm_desktop.domain.hypothesis import CARD_FIELDS, Status, Triage, Trigger
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.span import Span
 from ckm_desktop.domain.topic import CyclePlan, Variant
+from ckm_desktop.metabolism.builtin.generator import BuiltInGenerator
 from ckm_desktop.metabolism.cycle import AlreadyRunningError, run_cycle, topic_lock
+from ckm_desktop.metabolism.engine import Proposals
 from ckm_desktop.metabolism.triggers import fitting_triggers
 from tests.metabolism.conftest import APRIL, DECEMBER, library_papers, rlhf_topic, snapshot
-from tests.support.builders import add_topic
+from tests.support.builders import add_hypothesis, add_topic
 
 
 def test_a_year_runs_in_six_windows_and_all_of_it_is_traceable(notebook, topic, run):
@@ -112,6 +114,24 @@ def test_two_topics_on_the_same_papers_share_no_hypothesis(workspace, notebook, 
     )
     assert second
     assert not first & second
+
+
+def test_each_window_sees_what_has_happened_in_other_topics_since_the_last(
+    notebook, run, monkeypatch
+):
+    other, seen = add_topic(notebook, "corals"), []
+
+    def propose(_, brief, count, job):
+        seen.append([hypothesis.status for hypothesis in brief.elsewhere])
+        if brief.elsewhere:
+            notebook.hypotheses.set_triage(brief.elsewhere[0].id, Status.DISCARDED, Triage())
+        else:
+            add_hypothesis(notebook, other)
+        return Proposals()
+
+    monkeypatch.setattr(BuiltInGenerator, "propose", propose)
+    run(DECEMBER)
+    assert seen[:3] == [[], [Status.NEW], [Status.DISCARDED]]
 
 
 @pytest.mark.parametrize("variant", list(Variant))

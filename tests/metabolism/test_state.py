@@ -102,7 +102,9 @@ def test_a_sub_theme_that_never_grew_merges_into_the_nearest(topic):
     claims += [claim(n, "Rewards", 5, "Reward ensembles resist hacking.") for n in (4, 5, 6)]
     knowledge = Knowledge((*claims, claim(7, "Hacking", text="Policies learn reward hacking.")))
 
-    moves = upkeep.reorganise(topic, knowledge, months(6), BuiltInReader(InProcess()), Job())
+    moves = upkeep.reorganise(
+        topic, knowledge, months(6), BuiltInReader(InProcess()), InProcess(), Job()
+    )
 
     assert moves == [Move((7,), "Rewards")]
 
@@ -112,7 +114,9 @@ def test_an_overgrown_sub_theme_splits(topic):
     texts = [f"With {s}, memory falls; {s} is cheap." for s in subjects * 35]
     knowledge = Knowledge(tuple(claim(n, text=text) for n, text in enumerate(texts, 1)))
 
-    moves = upkeep.reorganise(topic, knowledge, months(1), BuiltInReader(InProcess()), Job())
+    moves = upkeep.reorganise(
+        topic, knowledge, months(1), BuiltInReader(InProcess()), InProcess(), Job()
+    )
 
     themes = apply_edits(knowledge, moves, 1, 1).themes()
     assert sorted(map(len, themes.values())) == [35, 35, 70]

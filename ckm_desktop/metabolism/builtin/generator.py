@@ -1,5 +1,7 @@
 """Hypotheses from what converged, which gaps are open and which concepts are about to meet."""
 
+from dataclasses import replace
+
 from ckm_desktop.domain.compute import Compute
 from ckm_desktop.domain.hypothesis import BUILT_IN_AUTHOR, Trigger
 from ckm_desktop.domain.job import Job
@@ -32,7 +34,11 @@ class BuiltInGenerator:
         ]
 
     def propose(self, brief: Brief, count: int, job: Job) -> Proposals:
-        return self._compute.run(job, _draft, brief, count + SPARE_CARDS)
+        # Other topics may have thousands of cards, of which only those on these papers matter.
+        papers = {*brief.papers, *(paper.id for lead in brief.leads for paper in lead.papers)}
+        elsewhere = [h for h in brief.elsewhere if papers.issuperset(h.card.sources)]
+        sent = replace(brief, elsewhere=elsewhere)
+        return self._compute.run(job, _draft, sent, count + SPARE_CARDS)
 
 
 def _draft(brief: Brief, count: int) -> Proposals:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from enum import Enum, auto
+from functools import lru_cache
 from itertools import permutations, product
 
 from ckm_desktop.abstracts.aims import Aim, aims_named, tasks
@@ -174,7 +175,7 @@ def _led_pairs(lead: Lead, sources: Sequence[Source]) -> Iterator[tuple[int, int
     if not lead.concepts:
         yield from permutations((n for n, s in enumerate(sources) if s.paper in lead.papers), 2)
         return
-    for one, other in (lead.concepts, lead.concepts[::-1]):
+    for one, other in permutations(map(str.casefold, lead.concepts)):
         givers = [n for n, item in enumerate(sources) if _brings(item, one, without=other)]
         takers = [n for n, item in enumerate(sources) if _brings(item, other, without=one)]
         # A concept that many of the topic's papers are about singles out no pair of them.
@@ -183,8 +184,7 @@ def _led_pairs(lead: Lead, sources: Sequence[Source]) -> Iterator[tuple[int, int
 
 
 def _brings(item: Source, concept: str, *, without: str) -> bool:
-    is_central = concept.casefold() in f"{item.paper.title} {item.sketch.mechanism}".casefold()
-    return is_central and without.casefold() not in item.paper.text.casefold()
+    return concept in item.centre and without not in item.paper.text.casefold()
 
 
 def _shaped(pair: Idea) -> Iterator[Idea]:
@@ -298,7 +298,6 @@ def _can_join(pair: Idea) -> bool:
     """Whether the second method has a place for the first one's mechanism."""
     donor, host = pair.first.sketch, pair.second.sketch
     own = f"{host.paper.title} {host.own_work}"
-    lacking = " ".join(map("".join, _DOES_WITHOUT.findall(own)))
     return (
         all(item.is_method for item in pair.pair)
         and pair.first.can_lend
@@ -310,8 +309,13 @@ def _can_join(pair: Idea) -> bool:
         and not _alike(*pair.pair)
         and (pair.first.site not in _OPTIONAL or mentions(own, pair.first.site) > 0)
         and all(needed in host.paper.text for needed in _BUILDS_ON.findall(donor.mechanism))
-        and not set(terms(lacking.lower())) & set(terms(donor.mechanism))
+        and _does_without(own).isdisjoint(terms(donor.mechanism))
     )
+
+
+@lru_cache(maxsize=2048)
+def _does_without(text: str) -> frozenset[str]:
+    return frozenset(terms(" ".join(map("".join, _DOES_WITHOUT.findall(text))).lower()))
 
 
 def _alike(first: Source, second: Source) -> bool:

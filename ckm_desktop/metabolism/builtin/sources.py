@@ -85,6 +85,7 @@ class Source:
     can_lend: bool  # whether that mechanism could be a step of another method
     ties: frozenset[str]  # the terms for the languages or places that it is made for
     lesson: str  # what it found, if it is a study and that could hold elsewhere
+    centre: str  # its title and mechanism, without case
 
     @property
     def paper(self) -> Paper:
@@ -151,6 +152,7 @@ def read_sources(brief: Brief) -> list[Source]:
             can_lend=_can_lend(item, usage),
             ties=_ties(item),
             lesson=lesson(item, usage),
+            centre=f"{item.paper.title} {item.mechanism}".casefold(),
         )
 
     return [source(item) for item in sketches]
@@ -161,12 +163,14 @@ def _vocabulary(paper: Paper) -> frozenset[str]:
     return frozenset(terms(paper.text))
 
 
+@lru_cache(maxsize=2048)
 def _ties(item: Sketch) -> frozenset[str]:
     proper = (word for word in _PROPER_NOUN.findall(item.paper.abstract) if not base_models(word))
     titled = (word for word in proper if word in item.paper.title and word not in item.name.split())
     return frozenset(terms(" ".join(w for w in titled if w.lower() not in item.paper.abstract)))
 
 
+@lru_cache(maxsize=2048)
 def _is_product(item: Sketch) -> bool:
     described = (item.paper.title, item.gloss, item.mechanism)
     return item.genre is Genre.METHOD and any(map(_PRODUCT.search, described))
@@ -206,9 +210,10 @@ def _purposes(item: Sketch) -> Iterator[str]:
             yield " ".join(w if lexicon.is_name(w.split("-")[0]) else w.lower() for w in parts)
 
 
+@lru_cache(maxsize=2048)
 def _spelled(task: str, paper: Paper) -> str:
     """With the abbreviations in capitals again."""
-    written = set(lexicon.words(paper.abstract))
+    written = set(lexicon.words(paper.abstract)) if task else set()
     return " ".join(word.upper() if word.upper() in written else word for word in task.split())
 
 
@@ -229,6 +234,7 @@ def _is_telling(modifier: str) -> bool:
     return _is_content(modifier) and not modifier.endswith("s") and modifier not in _FAMILIES
 
 
+@lru_cache(maxsize=2048)
 def _medium(paper: Paper) -> str:
     text = f"{paper.title} {paper.text}".lower()
     named = Counter(_SAME_MEDIUM.get(word, word) for word in _MEDIA.findall(text))
