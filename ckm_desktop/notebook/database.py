@@ -1,18 +1,16 @@
 """Connections, transactions, and the mapping between rows and domain values."""
 
-import json
 import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
-from functools import cache
+from contextlib import closing, contextmanager, nullcontext
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import pydantic.fields  # noqa: F401  # PySide6's import hook breaks this lazy import if it comes later
-import sqlite_utils
 from pydantic import TypeAdapter
-from pydantic_core import to_json, to_jsonable_python
+from pydantic_core import from_json, to_json, to_jsonable_python
 
 from ckm_desktop.domain.errors import CkmError, DamagedError
 
@@ -29,8 +27,9 @@ _CURES = {
 }
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _PAGES_PER_STEP = 2000
+_WRITES = ("begin immediate", "insert", "update", "delete")
 
-sqlite3.register_converter("json", json.loads)
+sqlite3.register_converter("json", partial(from_json, cache_strings="keys"))
 
 
 @cache
@@ -63,23 +62,30 @@ class Database:
         self.path = path
         self.damaged = damaged or (lambda: DamagedError(f"{path} is damaged; restore a backup."))
         self._local = threading.local()
+        # SQLite only polls for its write lock, so a run of commits would starve a waiting edit.
+        # Whoever waits holds this, which makes the next writer queue behind it.
+        self._turn = threading.Lock()
 
     @property
-    def utils(self) -> sqlite_utils.Database:
-        if not hasattr(self._local, "utils"):
-            connection = sqlite3.connect(
-                self.path, BUSY_SECONDS, sqlite3.PARSE_DECLTYPES, isolation_level=None
-            )
-            connection.execute("pragma foreign_keys = on")
-            connection.execute("pragma fullfsync = on")  # or macOS stops at the disk's cache
-            self._local.utils = sqlite_utils.Database(connection, execute_plugins=False)
-        utils: sqlite_utils.Database = self._local.utils
-        return utils
+    def connection(self) -> sqlite3.Connection:
+        if not hasattr(self._local, "connection"):
+            self._local.connection = self._connect()
+        connection: sqlite3.Connection = self._local.connection
+        return connection
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            self.path, BUSY_SECONDS, sqlite3.PARSE_DECLTYPES, isolation_level=None
+        )
+        connection.execute("pragma foreign_keys = on")
+        connection.execute("pragma fullfsync = on")  # or macOS stops at the disk's cache
+        connection.execute("pragma recursive_triggers = on")  # a replaced row counts as deleted
+        return connection
 
     def close(self) -> None:
         """Close this thread's connection. The next use opens another."""
-        if utils := vars(self._local).pop("utils", None):
-            utils.close()
+        if connection := vars(self._local).pop("connection", None):
+            connection.close()
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -98,12 +104,12 @@ class Database:
     def transaction(self) -> Iterator[None]:
         """All of the block's writes or none. Nested blocks join the outer one."""
         with self.explained():
-            connection = self.utils.conn
+            connection = self.connection
             if connection.in_transaction:
                 yield
                 return
             # A deferred transaction fails at once if another writer commits after its first read.
-            connection.execute("begin immediate")
+            self.execute("begin immediate")
             with connection:
                 yield
 
@@ -123,7 +129,7 @@ class Database:
     def snapshot(self) -> Iterator[None]:
         """The block sees the state at its first read, and keeps no writer waiting."""
         self.require_file()
-        with self.explained(), self.utils.conn as connection:
+        with self.explained(), self.connection as connection:
             connection.execute("begin")
             yield
 
@@ -131,7 +137,7 @@ class Database:
         """Call it in a snapshot, or each commit by another connection starts the copy again."""
         with closing(sqlite3.connect(path)) as copy:
             copy.execute("pragma synchronous = off")
-            self.utils.conn.backup(
+            self.connection.backup(
                 copy, pages=_PAGES_PER_STEP, progress=lambda _, left, of: report(of - left, of)
             )
 
@@ -149,8 +155,11 @@ class Database:
         self.value("pragma journal_mode = wal")
 
     def execute(self, sql: str, *parameters: object) -> sqlite3.Cursor:
+        values = [_parameter(value) for value in parameters]
         with self.explained():
-            return self.utils.conn.execute(sql, [_parameter(value) for value in parameters])
+            must_wait = sql.startswith(_WRITES) and not self.connection.in_transaction
+            with self._turn if must_wait else nullcontext():
+                return self.connection.execute(sql, values)
 
     def rows(self, sql: str, *parameters: object) -> list[Row]:
         with self.explained():
@@ -182,7 +191,7 @@ class Database:
         if rows := list(rows):
             names = list(rows[0])
             with self.transaction():
-                self.utils.conn.executemany(
+                self.connection.executemany(
                     _insert_statement(table, names, conflict),
                     ([_parameter(row[name]) for name in names] for row in rows),
                 )

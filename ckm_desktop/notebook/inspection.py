@@ -3,10 +3,7 @@
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-
-import sqlite_utils
 
 from ckm_desktop.domain.errors import CkmError, DamagedError
 from ckm_desktop.domain.settings import Settings
@@ -24,17 +21,11 @@ class Inspection:
 
 
 class _ReadOnly(Database):
-    @cached_property
-    def utils(self) -> sqlite_utils.Database:
+    def _connect(self) -> sqlite3.Connection:
         # A plain reader would leave journals behind. With none there, the file is the whole truth.
         in_use = self.path.with_name(f"{self.path.name}-wal").exists()
         address = f"{self.path.absolute().as_uri()}?{'mode=ro' if in_use else 'immutable=1'}"
-        connection = sqlite3.connect(address, BUSY_SECONDS, sqlite3.PARSE_DECLTYPES, uri=True)
-        return sqlite_utils.Database(connection, execute_plugins=False)
-
-    def close(self) -> None:
-        if "utils" in vars(self):
-            self.utils.close()
+        return sqlite3.connect(address, BUSY_SECONDS, sqlite3.PARSE_DECLTYPES, uri=True)
 
 
 def inspect_notebook(folder: Path) -> Inspection:

@@ -5,12 +5,15 @@ from functools import partial
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
-
-import sqlite_utils
+from typing import TYPE_CHECKING
 
 from ckm_desktop.domain.errors import CkmError, NewerFormatError
 from ckm_desktop.notebook.database import Database
 
+if TYPE_CHECKING:
+    import sqlite_utils
+
+LOG = "_sqlite_migrations"  # the table in which sqlite-utils records them
 _SET = "notebook"
 
 
@@ -23,11 +26,9 @@ def scripts() -> dict[str, Traversable]:
 def applied(database: Database) -> list[str]:
     """An emptied file is a valid database to SQLite, but to us it is a damaged notebook."""
     database.require_file()
-    with database.explained():
-        names = [
-            migration.name for migration in sqlite_utils.Migrations(_SET).applied(database.utils)
-        ]
-    if not names:
+    sql = f"select name from {LOG} where migration_set = ? order by rowid"
+    has_log = database.value("select 1 from sqlite_schema where name = ?", LOG)
+    if not has_log or not (names := database.column(sql, _SET)):
         raise database.damaged()
     return names
 
@@ -44,6 +45,8 @@ def pending(done: Iterable[str], origin: Path) -> list[str]:
 
 def migrate(database: Database, names: Iterable[str]) -> None:
     """Apply all of these or none."""
+    import sqlite_utils  # it loads NumPy, which an ordinary start does without
+
     migrations, known = sqlite_utils.Migrations(_SET), scripts()
     for name in names:
         migrations(name=name)(partial(_run, known[name]))  # type: ignore[type-var]
@@ -52,8 +55,8 @@ def migrate(database: Database, names: Iterable[str]) -> None:
         "go back to the earlier version and report this."
     )
     with database.rebuilding(broken):
-        migrations.apply(database.utils)
+        migrations.apply(sqlite_utils.Database(database.connection, execute_plugins=False))
 
 
-def _run(script: Traversable, utils: sqlite_utils.Database) -> None:
+def _run(script: Traversable, utils: "sqlite_utils.Database") -> None:
     utils.executescript(script.read_text(encoding="utf-8"))

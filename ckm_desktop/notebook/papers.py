@@ -181,7 +181,7 @@ class PaperStore(Store):
         # One statement, because FTS5 writes out its index after each one that fires a trigger.
         if rows:
             values = ", ".join([f"({', '.join('?' * len(COLUMNS))})"] * len(rows))
-            self._db.utils.conn.execute(
+            self._db.connection.execute(
                 f"insert into papers ({', '.join(COLUMNS)}) values {values}",
                 list(chain.from_iterable(rows)),
             )

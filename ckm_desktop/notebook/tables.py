@@ -24,7 +24,7 @@ from ckm_desktop.notebook.files import pin_with_files, write_files
 MANIFEST = "notebook.json"
 LONGEST_ROW = 100 * 10**6
 
-_NOT_EXPORTED = ("_sqlite_migrations", "vectors")  # the manifest has one; the other is a cache
+_NOT_EXPORTED = (migrations.LOG, "vectors")  # the manifest has one; the other is a cache
 _ROWS_PER_STEP = 1000  # within SQLite's limit on a statement's parameters
 
 
