@@ -1,7 +1,9 @@
 """The whole notebook as a folder: Markdown to read, and JSON from which it can be restored."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 from ckm_desktop.domain.errors import CkmError
@@ -31,20 +33,20 @@ _ABOUT = (
 
 def export_notebook(workspace: Workspace, destination: Path, job: Job) -> Path:
     """To a new folder at the destination, or inside it if it exists. Nothing is overwritten."""
-    notebook = workspace.notebook
+    notebook, today = workspace.notebook, workspace.today()
     topics = [topic for topic in notebook.topics.all() if topic.kind is not TopicKind.BACKTEST]
     for topic in topics:
         sync_files(notebook, topic)
     folder = destination.absolute()
     try:
         if folder.exists():
-            folder = unused_path(folder, f"ckm-notebook-{workspace.today()}")
+            folder = unused_path(folder, f"ckm-notebook-{today}")
         with scratch_folder(folder.with_name(f".{folder.name}.draft")) as draft:
             job.report("Writing the tables")
             workspace.compute.run(job, dump_notebook, notebook.database.path, draft)
             for done, topic in enumerate(topics):
                 job.report("Writing the topics", done, len(topics))
-                _write(_topic_pages(workspace, topic, job), draft / _folder_of(topic))
+                workspace.compute.run(job, _write_topic, notebook.folder, topic, today, draft)
             _write({"README.md": _index(workspace, topics), "notes.md": _notes(notebook)}, draft)
             put_in_place(draft, folder)
     except OSError as error:
@@ -52,6 +54,12 @@ def export_notebook(workspace: Workspace, destination: Path, job: Job) -> Path:
             f"{destination} cannot be written ({error.strerror}); choose another place."
         ) from error
     return folder
+
+
+def _write_topic(notebook_folder: Path, topic: Topic, today: date, export: Path) -> None:
+    workspace = Workspace(notebook_folder, today=lambda: today)
+    with closing(workspace.notebook):
+        _write(_topic_pages(workspace, topic), export / _folder_of(topic))
 
 
 def _write(pages: dict[str, Iterable[str]], folder: Path) -> None:
@@ -84,14 +92,14 @@ def _notes(notebook: Notebook) -> Iterator[str]:
         yield from (f"## {cited(paper)}", typed_lines(notebook.reading.note(paper.id)))
 
 
-def _topic_pages(workspace: Workspace, topic: Topic, job: Job) -> dict[str, Iterable[str]]:
+def _topic_pages(workspace: Workspace, topic: Topic) -> dict[str, Iterable[str]]:
     notebook = workspace.notebook
     hypotheses = notebook.hypotheses.of_topic(topic.id, superseded=True)
     pilots = [hypothesis for hypothesis in hypotheses if hypothesis.status is Status.PROMOTED]
     return {
         "hypotheses.md": (block for each in hypotheses for block in _card(notebook, each)),
         "papers.md": _papers(notebook, topic),
-        "history.md": _history(notebook, topic, job),
+        "history.md": _history(notebook, topic),
         **{f"{plan_name(pilot)}.md": [pilot_plan(workspace, pilot.id)] for pilot in pilots},
     }
 
@@ -121,11 +129,10 @@ def _papers(notebook: Notebook, topic: Topic) -> Iterator[str]:
             yield from (f"## {shelf.title()}", _listed(item.paper for item in listed))
 
 
-def _history(notebook: Notebook, topic: Topic, job: Job) -> Iterator[str]:
+def _history(notebook: Notebook, topic: Topic) -> Iterator[str]:
     """What each window changed, newest first. The knowledge files hold the evidence."""
     latest = Edition.load(notebook, topic.id)
     for count in range(len(latest.windows), 0, -1):
-        job.check()
         yield changes_page(replace(latest, windows=latest.windows[:count]), _claim)
 
 

@@ -11,6 +11,7 @@ from ckm_desktop.domain.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.domain.text import escape_markdown, file_stem
 from ckm_desktop.domain.verdict import Outcome
 from ckm_desktop.notebook import Notebook
+from ckm_desktop.notebook.files import saving
 from ckm_desktop.triage.cards import provenance
 from ckm_desktop.triage.dossier import Dossier, dossier
 from ckm_desktop.triage.pilots import open_fields, pilot_card, stage_of
@@ -40,10 +41,8 @@ def plan_name(hypothesis: Hypothesis) -> str:
 
 def save_plan(workspace: Workspace, hypothesis_id: int, path: Path) -> None:
     plan = pilot_plan(workspace, hypothesis_id)
-    try:
-        path.write_text(plan, encoding="utf-8")
-    except OSError as error:
-        raise CkmError(f"{path} cannot be written ({error.strerror}); choose another.") from error
+    with saving(path) as draft:
+        draft.write_text(plan, encoding="utf-8")
 
 
 def matching_papers(notebook: Notebook, hypothesis_id: int) -> str:

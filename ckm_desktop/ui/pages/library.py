@@ -1,6 +1,7 @@
 """Every paper in the notebook, beside the reading pane."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from ckm_desktop.domain.identity import known_date, surname
 from ckm_desktop.domain.job import Job
@@ -8,7 +9,7 @@ from ckm_desktop.domain.latex import readable
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.search import HitKind
 from ckm_desktop.domain.text import counted
-from ckm_desktop.reading.citations import bibtex
+from ckm_desktop.reading.citations import save_bibtex
 from ckm_desktop.reading.search import search
 from ckm_desktop.ui.actions import add_command
 from ckm_desktop.ui.context import Context
@@ -134,16 +135,14 @@ class LibraryPage(Page):
         seed_topic(self.context, [chosen.value.id for chosen in self.list.selected])
 
     def _export(self) -> None:
-        workspace, text = self.workspace, self._shown_filter
-        chosen = [selected.value for selected in self.list.selected]
-
-        def entries() -> str:
-            # One row is always selected, so only a selection of several is a choice.
-            if len(chosen) > 1:
-                return bibtex(chosen)
-            return bibtex(_papers(workspace, text, workspace.notebook.papers.count()))
-
-        self.context.save_text(self, text or "library", ".bib", entries)
+        context, text = self.context, self._shown_filter
+        if (path := context.ask_where_to_save(self, text or "library", ".bib")) is None:
+            return
+        # One row is always selected, so only a selection of several is a choice.
+        selected = self.list.selected
+        chosen = [each.value for each in selected] if len(selected) > 1 else []
+        work = partial(save_bibtex, self.workspace, path, chosen=chosen, words=text)
+        context.start(f"Export {path.name}", work, lambda _: context.say_saved(path))
 
 
 def _papers(workspace: Workspace, text: str, limit: int) -> list[Paper]:
