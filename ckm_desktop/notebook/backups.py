@@ -4,6 +4,7 @@ import hashlib
 import re
 import shutil
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -142,12 +143,18 @@ class Backups:
             snapshot, archive = draft / DATABASE_NAME, draft / "backup"
             fingerprint = self._fingerprint()
             files = self._snapshot(snapshot, job)
-            with ZipFile(archive, "w", ZIP_DEFLATED, compresslevel=1) as zipped:
+            with (
+                ThreadPoolExecutor(1) as thread,
+                ZipFile(archive, "w", ZIP_DEFLATED, compresslevel=1) as zipped,
+            ):
+                test = thread.submit(self._test, snapshot)
                 zipped.comment = fingerprint
                 _compress(snapshot, zipped, job)
                 for name, content in files.items():
                     with zipped.open(name, "w") as file:
                         file.write(content)
+                job.report("Testing the copy")
+                test.result()
             job.report("Reading the backup back")
             with ZipFile(archive) as written:
                 if written.testzip():
@@ -163,10 +170,11 @@ class Backups:
         with closing(live), live.snapshot():
             files = pin_with_files(live)
             live.copy_to(path, partial(job.report, "Copying the notebook"))
-        job.report("Testing the copy")
-        with closing(Database(path, self.damage_found)) as copy:
-            copy.check(thorough=True)
         return files
+
+    def _test(self, snapshot: Path) -> None:
+        with closing(Database(snapshot, self.damage_found)) as copy:
+            copy.check(thorough=True)
 
     def _thin(self) -> None:
         automatic, kept = self._made_on(Occasion.AUTOMATIC), set[Backup]()
