@@ -2,8 +2,9 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -27,6 +28,7 @@ _CURES = {
 }
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _PAGES_PER_STEP = 2000
+_POLL_MILLISECONDS = 3
 _WRITES = ("begin immediate", "insert", "update", "delete")
 
 sqlite3.register_converter("json", partial(from_json, cache_strings="keys"))
@@ -62,8 +64,6 @@ class Database:
         self.path = path
         self.damaged = damaged or (lambda: DamagedError(f"{path} is damaged; restore a backup."))
         self._local = threading.local()
-        # SQLite only polls for its write lock, so a run of commits would starve a waiting edit.
-        # Whoever waits holds this, which makes the next writer queue behind it.
         self._turn = threading.Lock()
 
     @property
@@ -157,9 +157,30 @@ class Database:
     def execute(self, sql: str, *parameters: object) -> sqlite3.Cursor:
         values = [_parameter(value) for value in parameters]
         with self.explained():
-            must_wait = sql.startswith(_WRITES) and not self.connection.in_transaction
-            with self._turn if must_wait else nullcontext():
-                return self.connection.execute(sql, values)
+            if sql.startswith(_WRITES) and not self.connection.in_transaction:
+                return self._write_in_turn(sql, values)
+            return self.connection.execute(sql, values)
+
+    def _write_in_turn(self, sql: str, values: list[object]) -> sqlite3.Cursor:
+        """SQLite polls for its lock ever more rarely, so a run of commits would starve an edit.
+
+        Here threads queue, and the first of them polls often, in case another process has it.
+        """
+        connection, deadline = self.connection, time.monotonic() + BUSY_SECONDS
+        connection.execute(f"pragma busy_timeout = {_POLL_MILLISECONDS}")
+        try:
+            with self._turn:
+                while True:
+                    try:
+                        return connection.execute(sql, values)
+                    except sqlite3.OperationalError as error:
+                        if (
+                            getattr(error, "sqlite_errorcode", 0) != sqlite3.SQLITE_BUSY
+                            or time.monotonic() > deadline
+                        ):
+                            raise
+        finally:
+            connection.execute(f"pragma busy_timeout = {BUSY_SECONDS * 1000:.0f}")
 
     def rows(self, sql: str, *parameters: object) -> list[Row]:
         with self.explained():

@@ -20,7 +20,6 @@ from ckm_desktop.reading.importing import import_files
 from ckm_desktop.worker_process import WorkerProcess
 from ckm_desktop.workspace import Workspace
 from tests.benchmarks.large_notebook import PAPERS, corpus_file, seconds
-from tests.support.builders import add_topic
 
 
 def bare_insert(corpus, path):
@@ -42,14 +41,24 @@ def timed(work):
     return now() - start
 
 
-def edits_beside_import(corpus, folder):
-    """How long each edit takes while a thread imports, as in the window."""
+def import_into(folder, corpus):
+    import_files(Workspace(folder), [corpus], Job())
+
+
+def edits_beside_import(corpus, folder, *, elsewhere):
+    """How long each edit takes while the window imports, or a command `elsewhere` does."""
     with closing(WorkerProcess()) as compute, ThreadPoolExecutor(1) as thread:
-        workspace, job, waits = Workspace(folder, compute=compute), Job(), []
-        importing = thread.submit(import_files, workspace, [corpus], job)
+        workspace, waits = Workspace(folder, compute=compute), []
+        notebook = workspace.notebook
+        if elsewhere:
+            importing = thread.submit(compute.run, Job(), import_into, folder, corpus)
+        else:
+            importing = thread.submit(import_files, workspace, [corpus], Job())
         while not wait([importing], 0.1).done:
-            if job.progress.done:
-                waits.append(seconds(partial(add_topic, workspace.notebook, f"Topic {len(waits)}")))
+            for newest in notebook.papers.page(1):
+                waits.append(
+                    seconds(partial(notebook.reading.set_note, newest.id, str(len(waits))))
+                )
         importing.result()
     return np.array(waits) * 1000
 
@@ -79,7 +88,9 @@ def main(papers=PAPERS):
         clock, processor = np.diff(moments, axis=0).T * 1000
         print_spread("one commit, clock", clock)
         print_spread("one commit, processor", processor)
-        print_spread("an edit meanwhile", edits_beside_import(corpus, folder / "edited"))
+        for who, elsewhere in (("the window", False), ("a command", True)):
+            waits = edits_beside_import(corpus, folder / who, elsewhere=elsewhere)
+            print_spread(f"an edit while {who} imports", waits)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,14 @@
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
 from threading import Event
 
 import pytest
+
+from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.notebook.database import Database
+from tests.support.builders import paper
 
 
 @pytest.mark.parametrize("in_transaction", [False, True])
@@ -15,7 +18,7 @@ def test_a_waiting_edit_goes_before_the_next_commit_of_a_run(notebook, in_transa
 
     def edit():
         with closing(database):
-            database.connection.set_trace_callback(lambda _: waiting.set())
+            database.connection.set_trace_callback(lambda sql: "pragma" in sql or waiting.set())
             with database.transaction() if in_transaction else nullcontext():
                 database.insert("writes", {"who": "user"})
 
@@ -23,12 +26,19 @@ def test_a_waiting_edit_goes_before_the_next_commit_of_a_run(notebook, in_transa
         with database.transaction():
             edited = thread.submit(edit)
             waiting.wait()
-            time.sleep(0.05)  # into one of SQLite's longer pauses
             database.insert("writes", {"who": "import"})
         with database.transaction():
             database.insert("writes", {"who": "import"})
         edited.result()
     assert database.column("select who from writes") == ["import", "user", "import"]
+
+
+def test_a_lock_that_is_never_released_is_one_sentence(notebook, monkeypatch):
+    monkeypatch.setattr("ckm_desktop.notebook.database.BUSY_SECONDS", 0.05)
+    with closing(Database(notebook.database.path)) as other:
+        with other.transaction(), pytest.raises(CkmError, match="locked by another program"):
+            notebook.papers.add([paper(1)])
+        assert notebook.papers.add([paper(1)])[0].added
 
 
 def test_opening_a_notebook_does_not_load_numpy(notebook):
