@@ -4,10 +4,12 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from threading import Event
 
 from filelock import FileLock
 
@@ -15,6 +17,8 @@ from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.notebook.database import Database, Store, encode
 
 KNOWLEDGE_PATH = re.compile(r"knowledge/[^/\\:\0]+-\d+/[^/\\\0]+\.md")
+
+_FLUSH_SECONDS = 0.01
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +113,28 @@ def put_in_place(draft: Path, path: Path) -> None:
             os.fsync(parent)
         finally:
             os.close(parent)
+
+
+@contextmanager
+def flushing_log(database: Database) -> Iterator[None]:
+    """Send the write-ahead log to the disk beside the block, so that its checkpoints wait less.
+
+    Checkpoints on a second connection could damage the database before SQLite 3.51.3. The log
+    carries none of SQLite's locks, so closing it here releases none.
+    """
+    ended = Event()
+
+    def flush() -> None:
+        with suppress(OSError), Path(f"{database.path}-wal").open("rb") as log:
+            while not ended.wait(_FLUSH_SECONDS):
+                os.fsync(log.fileno())
+
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(flush)
+        try:
+            yield
+        finally:
+            ended.set()
 
 
 def copy_files(names: Iterable[str], source: Path, target: Path) -> None:

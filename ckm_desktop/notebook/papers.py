@@ -9,6 +9,7 @@ from ckm_desktop.domain.errors import NotFoundError
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.span import Span
 from ckm_desktop.notebook.database import Store
+from ckm_desktop.notebook.files import flushing_log
 from ckm_desktop.notebook.merging import (
     COLUMNS,
     NAMES,
@@ -33,7 +34,7 @@ _BULK_PRAGMAS = {
     "synchronous": 1,
     "temp_store": 2,
     "cache_size": -32_000,
-    "wal_autocheckpoint": 4_000,
+    "wal_autocheckpoint": 3_000,
 }
 
 
@@ -56,7 +57,8 @@ class PaperStore(Store):
         usual = {name: self._db.value(f"pragma {name}") for name in _BULK_PRAGMAS}
         self._set_pragmas(_BULK_PRAGMAS)
         try:
-            yield
+            with flushing_log(self._db):
+                yield
         finally:
             self._set_pragmas(usual)
         self._db.value("pragma wal_checkpoint")

@@ -22,7 +22,7 @@ class ImportReport:
     added: int = 0
     merged: int = 0
     skipped: list[str] = field(default_factory=list)  # each names the file, the entry and why
-    paper_ids: list[str] = field(default_factory=list)
+    paper_ids: dict[str, None] = field(default_factory=dict)  # each once, in order
 
     @property
     def summary(self) -> str:
@@ -36,9 +36,9 @@ class ImportReport:
     @property
     def seeds(self) -> list[str]:
         """The imported papers, or as many as a topic can use, from across the import."""
-        count = len(self.paper_ids)
-        kept = min(count, MOST_SEEDS)
-        return [self.paper_ids[number * count // kept] for number in range(kept)]
+        ids = list(self.paper_ids)
+        kept = min(len(ids), MOST_SEEDS)
+        return [ids[number * len(ids) // kept] for number in range(kept)]
 
 
 def import_files(workspace: Workspace, paths: Iterable[Path], job: Job) -> ImportReport:
@@ -63,7 +63,6 @@ def import_files(workspace: Workspace, paths: Iterable[Path], job: Job) -> Impor
         with workspace.notebook.papers.in_bulk():
             without_abstract = _store(workspace, readings, report, job)
     _add_pdfs(workspace, pdfs, report, job)
-    report.paper_ids = list(dict.fromkeys(report.paper_ids))
     job.committed()
     if without_abstract and (found := complete_abstracts(workspace, without_abstract, job)):
         job.notice(f"Found {counted(found, 'missing abstract')} online.")
@@ -86,7 +85,7 @@ def _store(
             for row, stored in zip(chunk, results, strict=True):
                 report.added += stored.added
                 report.merged += not stored.added
-                report.paper_ids.append(stored.id)
+                report.paper_ids[stored.id] = None
                 if reading.cited and not abstract_of(row):
                     without_abstract.append(stored.id)
     return without_abstract
@@ -99,7 +98,7 @@ def _add_pdfs(workspace: Workspace, pdfs: list[Path], report: ImportReport, job:
         job.report("Adding PDFs", number, len(pdfs))
         before = workspace.notebook.papers.count()
         try:
-            report.paper_ids.append(add_pdf(workspace, path, job).id)
+            report.paper_ids[add_pdf(workspace, path, job).id] = None
         except CancelledError:
             raise
         except CkmError as error:

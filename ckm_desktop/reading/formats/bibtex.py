@@ -20,7 +20,7 @@ from ckm_desktop.reading.formats.entry import (
     identifier_lines,
 )
 
-_OVER_NESTED = re.compile(r"(?:\{[^{}]*+){50}")
+_OVER_NESTED = re.compile(r"\{(?:[^{}]*+\{){49}")
 _VALUE_MARK = re.compile(r'\\.|[{}"#%]')
 _LINKS = ("eprint", "arxivid", "arxiv", "url", "ee", "volume", "number", "eid", "howpublished")
 _VENUES = ("journal", "journaltitle", "booktitle", "school", "institution")

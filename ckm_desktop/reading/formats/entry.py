@@ -29,7 +29,8 @@ _CATEGORY = re.compile(r"[a-z]+(?:-[a-z]+)?(?:\.[A-Za-z-]+)?")
 _IDENTIFIER_LINE = re.compile(
     r"^ *(?:_?eprint: *|(?=arxiv|doi:))(.+)", re.IGNORECASE | re.MULTILINE
 )
-_UNPRINTABLE = re.compile("\x1b\\[[0-9;]*m|[\0-\b\x0e-\x1b\x7f\ud800-\udfff\ufeff]")
+# With the colour code that may follow an escape.
+_UNPRINTABLE = re.compile("[\0-\b\x0e-\x1b\x7f\ud800-\udfff\ufeff](?:(?<=\x1b)\\[[0-9;]*m)?")
 
 
 class WrongFileError(Exception):
