@@ -119,6 +119,9 @@ class Synonyms:
 
     name, ready = "synonyms", True
 
+    def paper_text(self, paper):
+        return paper.text
+
     def embed(self, texts):
         ideas = [any(word in text.lower() for word in ("car", "automobile")) for text in texts]
         return np.array([[1.0, -1.0] * 8 if idea else [-1.0, 1.0] * 8 for idea in ideas])
