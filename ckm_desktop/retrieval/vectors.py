@@ -11,7 +11,7 @@ from ckm_desktop.domain.errors import CancelledError, CkmError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.settings import EmbedderChoice
-from ckm_desktop.notebook.vectors import VectorStore
+from ckm_desktop.notebook.vectors import Key, VectorStore
 from ckm_desktop.retrieval.embedders import Matrix, UnusableModelError, embedder_for
 
 WORDS_ALONE = "No embedding model is downloaded, so ranking uses words alone."
@@ -60,28 +60,32 @@ class Vectors:
 
     def of_papers(self, papers: Iterable[Paper], job: Job) -> Matrix | None:
         """A unit row for each paper, or None without a model."""
-        return self._of([(paper.text, paper.id) for paper in papers], job)
+        return self._of(list(papers), job)
 
     def of_texts(self, texts: Iterable[str], job: Job) -> Matrix | None:
         """A unit row for each text, or None without a model."""
-        return self._of([(text, "") for text in texts], job)
+        return self._of(list(texts), job)
 
-    def _of(self, items: list[tuple[str, str]], job: Job) -> Matrix | None:
-        if self._embedder is None or not self.ready:
+    def _of(self, items: list[Paper | str], job: Job) -> Matrix | None:
+        if (embedder := self._embedder) is None or not self.ready:
             return None
         if not items:
             blank = self.of_texts([""], job)  # shows the model's width
             return None if blank is None else blank[:0]
-        keys = [(digest(text), paper_id) for text, paper_id in items]
+        keys = list(map(key_of, items))
         known = self._store.known(self.model, {key[0] for key in keys})
-        texts = {key: text for key, (text, _) in zip(keys, items, strict=True) if key not in known}
+        texts = {
+            key: item if isinstance(item, str) else embedder.paper_text(item)
+            for key, item in zip(keys, items, strict=True)
+            if key not in known
+        }
         missing = list(texts)
         for start in range(0, len(missing), _BATCH):
             if len(missing) > _BATCH:
                 job.report("Embedding", start, len(missing))
             batch = missing[start : start + _BATCH]
             try:
-                rows = self._compute.run(job, self._embedder.embed, [texts[key] for key in batch])
+                rows = self._compute.run(job, embedder.embed, [texts[key] for key in batch])
             except UnusableModelError as error:
                 job.notice(str(error))
                 return None
@@ -97,6 +101,11 @@ def unpack(stored: list[bytes]) -> Matrix:
     rows = np.frombuffer(b"".join(stored), "<f2").reshape(len(stored), -1).astype(np.float32)
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)
     return rows
+
+
+def key_of(item: Paper | str) -> Key:
+    """Under which its vector is cached."""
+    return (digest(item), "") if isinstance(item, str) else (digest(item.text), item.id)
 
 
 def digest(text: str) -> bytes:

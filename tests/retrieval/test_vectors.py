@@ -123,3 +123,16 @@ def test_a_damaged_model_leaves_words_to_rank_by(workspace, tmp_path):
     job = Job()
     assert choose(workspace, "onnx", str(tmp_path)).of_texts(TEXTS, job) is None
     assert "cannot be loaded" in job.progress.notices[0]
+
+
+def test_only_the_default_model_reads_just_a_papers_opening():
+    item = replace(
+        paper(), title="On Pruning", abstract="We prune the state-of-the-art nets. " * 50
+    )
+    default, other = (
+        embedders.embedder_for(EmbedderChoice("onnx", model)) for model in ("", "our/own-model")
+    )
+    assert item.text.startswith(default.paper_text(item))
+    assert len(default.paper_text(item).split()) == 2 + embedders.OPENING_WORDS
+    assert other.paper_text(item) == item.text
+    assert default.name != embedders.OnnxEmbedder(default.model).name  # or their vectors would mix
