@@ -1,19 +1,41 @@
 """The real app, started as `ckm` starts it, in the hands of a scripted user."""
 
 import os
+import time
 import traceback
+from collections import defaultdict
 from multiprocessing import get_context
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
+
+BEAT_MS = 2
+
+
+class Heartbeat(QTimer):
+    """A timer that is late by as long as the loop stalls."""
+
+    def __init__(self):
+        super().__init__(interval=BEAT_MS, timerType=Qt.TimerType.PreciseTimer)
+        self.activity, self.gaps, self._last = "", defaultdict(list), time.perf_counter()
+        self.timeout.connect(self._beat)
+        self.start()
+
+    def _beat(self):
+        before, self._last = self._last, time.perf_counter()
+        self.gaps[self.activity].append((self._last - before) * 1000 - BEAT_MS)
 
 
 def drive(folder, user):
     """`user(window)` is a generator, which yields how many milliseconds to pause."""
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as `ckm` does
     process = get_context("spawn").Process(target=_run, args=(folder, user))
     process.start()
     process.join()
+    if process.exitcode:
+        raise SystemExit("The scripted user did not finish.")
 
 
 def press(key):
@@ -32,7 +54,6 @@ def settled(window):
 
 def _run(folder, user):
     os.environ["CKM_NOTEBOOK"] = str(folder)
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     from ckm_desktop.ui.app import run_app
     from ckm_desktop.ui.main_window import MainWindow
 
@@ -43,7 +64,7 @@ def _run(folder, user):
             QApplication.exit()
         except Exception:
             traceback.print_exc()
-            QApplication.exit(1)
+            os._exit(1)
 
     def show(window):
         window.resize(1280, 800)  # the offscreen platform's own screen is smaller

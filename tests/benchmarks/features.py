@@ -1,19 +1,19 @@
 """Each feature's time in the command line and the window, at 10,000 and 100,000 papers.
 
 python -m tests.benchmarks.features [PAPERS]...
+
+A number larger than the corpus stands for all of it.
 """
 
 import os
 import subprocess
 import sys
 import time
-from functools import partial
 
-from ckm_desktop.ui.places import PageName, Place, Tab
-from tests.benchmarks.driving import drive, settled
+from tests.benchmarks.driving import drive
 from tests.benchmarks.large_notebook import PAPERS, large_notebook
+from tests.benchmarks.window_tour import TOPIC, tour
 
-TOPIC = "knowledge editing"
 ADD = ("--source", "library", "--since", "2024-01-01")
 HALF_YEAR = ("--from", "2025-01-01", "--to", "2025-06-30", "--limit", "100")
 # A repeated command finds the first one's vectors and forecasts cached.
@@ -44,6 +44,7 @@ COMMANDS = (
     ("export", "bibtex"),
     ("backup",),
     ("doctor",),
+    ("topic", "remove", TOPIC),  # for the window to run it
 )
 
 
@@ -58,24 +59,13 @@ def time_command(folder, arguments):
     print(f"{took:6.1f} s {memory:5.0f} MB  ckm {shown}{'  (failed)' * bool(status)}", flush=True)
 
 
-def user(name, window):
-    yield 2000
-    topic_id = next(topic.id for topic in window.topics.values() if topic.name == name)
-    pages = [Place(page) for page in PageName if page is not PageName.TODAY]
-    for place in (*(Place(topic_id, tab) for tab in Tab), *pages):
-        start = time.perf_counter()
-        window.go(place)
-        yield from settled(window)
-        print(f"{time.perf_counter() - start:6.2f} s  first visit to {place.tab or place.page}")
-
-
 def main(*sizes):
     for papers in sizes or (PAPERS // 10, PAPERS):
         print(f"{papers:,} papers", flush=True)
         with large_notebook(papers) as folder:
             for arguments in COMMANDS:
                 time_command(folder, arguments)
-            drive(folder, partial(user, TOPIC))
+            drive(folder, tour)
 
 
 if __name__ == "__main__":

@@ -1,34 +1,18 @@
 """The event loop's longest stalls on the large notebook, while two cycles and an import run."""
 
-import time
-from collections import defaultdict
 from itertools import cycle, islice
 
 import numpy as np
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 
 from ckm_desktop.ui.importing import import_dropped
 from ckm_desktop.ui.places import PageName, Place, Tab
 from ckm_desktop.validation.backtest.design import benchmark_topics
-from tests.benchmarks.driving import drive, press, settled
+from tests.benchmarks.driving import Heartbeat, drive, press, settled
 from tests.benchmarks.large_notebook import PAPERS, corpus_file, large_notebook, library_topic
 
-BEAT_MS, KEY_MS, LOOK_MS = 2, 33, 250
+KEY_MS, LOOK_MS = 33, 250
 ROUNDS = 3
-
-
-class Heartbeat(QTimer):
-    """A timer that is late by as long as the loop stalls."""
-
-    def __init__(self):
-        super().__init__(interval=BEAT_MS, timerType=Qt.TimerType.PreciseTimer)
-        self.activity, self.gaps, self._last = "", defaultdict(list), time.perf_counter()
-        self.timeout.connect(self._beat)
-        self.start()
-
-    def _beat(self):
-        before, self._last = self._last, time.perf_counter()
-        self.gaps[self.activity].append((self._last - before) * 1000 - BEAT_MS)
 
 
 def switch_topics(window, topics):
@@ -54,10 +38,17 @@ def triage(window, topics):
         yield LOOK_MS
 
 
+def visit_other_pages(window, topics):
+    tabs = (Tab.FORECASTS, Tab.INSIGHTS, Tab.TRACK_RECORD)
+    for place in (*(Place(topics[0], tab) for tab in tabs), *map(Place, PageName)):
+        window.go(place)
+        yield 2 * LOOK_MS
+
+
 def browse(window, title, keep_busy):
     topics, heart = cycle(sorted(window.topics)), Heartbeat()
     for _ in range(ROUNDS):
-        for activity in (switch_topics, scroll, triage):
+        for activity in (switch_topics, scroll, triage, visit_other_pages):
             heart.activity = ""
             yield from keep_busy()
             heart.activity = activity.__name__.replace("_", " ")
