@@ -92,14 +92,14 @@ def _mentioned(scan: Scan, vocabulary: Vocabulary) -> tuple[Array, Sparse]:
 
 
 def _content_words(scan: Scan) -> Sparse:
-    lengths, stems = [np.zeros(1, int)], []
-    for block in scan.blocks:
-        words, content = scan.words[block], scan.kinds[block] > Kind.STOP
-        lengths.append(np.diff(np.cumsum(content)[words == 0]))
-        stems.append(scan.stem_of[words[content]])
-    ends = np.cumsum(np.concatenate(lengths), dtype=np.int32)
+    lengths = [
+        np.diff(np.cumsum(scan.kinds[block] > Kind.STOP)[scan.words[block] == 0])
+        for block in scan.blocks
+    ]
+    ends = np.cumsum(np.concatenate([[0], *lengths]), dtype=np.int32)
+    stems = np.concatenate([scan.stems[at][scan.kinds[at] > Kind.STOP] for at in scan.blocks])
     return sparse.csr_array(
-        (np.ones(ends[-1], np.float32), np.concatenate(stems), ends),
+        (np.ones(len(stems), np.float32), stems, ends),
         shape=(len(scan.sentence_document), len(scan.stem_texts)),
     )
 

@@ -42,9 +42,9 @@ def read(embedder: OnnxEmbedder, text: str) -> Reading:
 def read_all(embedder: OnnxEmbedder, texts: Sequence[str]) -> Iterator[Reading]:
     """In order, on every core. Few are held at once, and none is read while the caller works."""
     if texts:
-        yield read(embedder, texts[0])  # loads the model once, not once in each thread
+        read(embedder, "")  # loads the model once, not once in each thread
     with ThreadPoolExecutor(THREADS) as threads:
-        for at in range(1, len(texts), _AT_ONCE):
+        for at in range(0, len(texts), _AT_ONCE):
             yield from list(threads.map(partial(read, embedder), texts[at : at + _AT_ONCE]))
 
 

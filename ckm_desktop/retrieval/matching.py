@@ -20,7 +20,7 @@ from ckm_desktop.domain.hypothesis import CARD_FIELDS, Card
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.settings import EmbedderChoice
 from ckm_desktop.domain.text import sentences
-from ckm_desktop.retrieval.alignment import Reading, read, read_all
+from ckm_desktop.retrieval.alignment import Reading, read_all
 from ckm_desktop.retrieval.embedders import OnnxEmbedder, UnusableModelError, embedder_for
 from ckm_desktop.retrieval.rarity import rarity
 from ckm_desktop.retrieval.words import STOP_WORDS, stem, terms, words
@@ -60,16 +60,15 @@ class Question:
     """A card, prepared for comparison with many papers."""
 
     def __init__(self, card: Card) -> None:
-        self._card = card
-        self._idea = _idea(card)
+        self._texts = card.statement, _idea(card)
         self._statement = {term: rarity(term) for term in terms(card.statement)}
-        self._phrases = Wording(self._idea).phrases
+        self._phrases = Wording(_idea(card)).phrases
         fields = (getattr(card, name) for name in CARD_FIELDS)
         self._vector = Wording(" ".join([card.statement, *fields])).vector
         self._mass = sum(self._statement.values())
         self._specificity = min(self._mass / max(len(self._statement), 1), _MOST_SPECIFIC)
         self._briefness = len(self._statement) / max(len(self._vector), 1)
-        self._readings: tuple[Reading, Reading] | None = None
+        self._readings: tuple[Reading, ...] | None = None
 
     def by_words(self, paper: Wording) -> Features:
         used = paper.vector
@@ -86,7 +85,7 @@ class Question:
 
     def by_meaning(self, embedder: OnnxEmbedder, paper: Reading) -> Features:
         if self._readings is None:
-            self._readings = read(embedder, self._card.statement), read(embedder, self._idea)
+            self._readings = tuple(read_all(embedder, self._texts))
         statement, idea = self._readings
         return {
             "statement_aligned": statement.found_in(paper),
