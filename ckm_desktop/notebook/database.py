@@ -29,7 +29,7 @@ _CURES = {
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _PAGES_PER_STEP = 2000
 _POLL_MILLISECONDS = 3
-_WRITES = ("begin immediate", "insert", "update", "delete")
+_WRITES = ("insert", "update", "delete", "pragma wal_checkpoint")
 
 sqlite3.register_converter("json", partial(from_json, cache_strings="keys"))
 
@@ -64,7 +64,7 @@ class Database:
         self.path = path
         self.damaged = damaged or (lambda: DamagedError(f"{path} is damaged; restore a backup."))
         self._local = threading.local()
-        self._turn = threading.Lock()
+        self._next_writer, self._writer = threading.Lock(), threading.Lock()
 
     @property
     def connection(self) -> sqlite3.Connection:
@@ -109,9 +109,10 @@ class Database:
                 yield
                 return
             # A deferred transaction fails at once if another writer commits after its first read.
-            self.execute("begin immediate")
-            with connection:
-                yield
+            with self._turn():
+                self._when_unlocked("begin immediate", [])
+                with connection:
+                    yield
 
     @contextmanager
     def rebuilding(self, broken: CkmError) -> Iterator[None]:
@@ -158,27 +159,37 @@ class Database:
         values = [_parameter(value) for value in parameters]
         with self.explained():
             if sql.startswith(_WRITES) and not self.connection.in_transaction:
-                return self._write_in_turn(sql, values)
+                with self._turn():
+                    return self._when_unlocked(sql, values)
             return self.connection.execute(sql, values)
 
-    def _write_in_turn(self, sql: str, values: list[object]) -> sqlite3.Cursor:
-        """SQLite polls for its lock ever more rarely, so a run of commits would starve an edit.
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Threads queue to write, so that a run of commits cannot starve an edit.
 
-        Here threads queue, and the first of them polls often, in case another process has it.
+        A turn includes the checkpoint after the commit. Before SQLite 3.51.3, another connection's
+        commit at its start could damage the file.
         """
+        with self._next_writer:
+            if not self._writer.acquire(timeout=BUSY_SECONDS):
+                raise CkmError(f"The notebook {self.path} is busy with other work; try again.")
+        try:
+            yield
+        finally:
+            self._writer.release()
+
+    def _when_unlocked(self, sql: str, values: list[object]) -> sqlite3.Cursor:
+        """SQLite itself would poll ever more rarely for the lock that another process holds."""
         connection, deadline = self.connection, time.monotonic() + BUSY_SECONDS
         connection.execute(f"pragma busy_timeout = {_POLL_MILLISECONDS}")
         try:
-            with self._turn:
-                while True:
-                    try:
-                        return connection.execute(sql, values)
-                    except sqlite3.OperationalError as error:
-                        if (
-                            getattr(error, "sqlite_errorcode", 0) != sqlite3.SQLITE_BUSY
-                            or time.monotonic() > deadline
-                        ):
-                            raise
+            while True:
+                try:
+                    return connection.execute(sql, values)
+                except sqlite3.OperationalError as error:
+                    busy = getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_BUSY
+                    if not busy or time.monotonic() > deadline:
+                        raise
         finally:
             connection.execute(f"pragma busy_timeout = {BUSY_SECONDS * 1000:.0f}")
 

@@ -1,8 +1,8 @@
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
-from threading import Event
 
 import pytest
 
@@ -13,19 +13,18 @@ from tests.support.builders import paper
 
 @pytest.mark.parametrize("in_transaction", [False, True])
 def test_a_waiting_edit_goes_before_the_next_commit_of_a_run(notebook, in_transaction):
-    database, waiting = notebook.database, Event()
+    database = notebook.database
     database.execute("create table writes (who text)")
 
     def edit():
-        with closing(database):
-            database.connection.set_trace_callback(lambda sql: "pragma" in sql or waiting.set())
-            with database.transaction() if in_transaction else nullcontext():
-                database.insert("writes", {"who": "user"})
+        with closing(database), database.transaction() if in_transaction else nullcontext():
+            database.insert("writes", {"who": "user"})
 
     with ThreadPoolExecutor(1) as thread:
         with database.transaction():
             edited = thread.submit(edit)
-            waiting.wait()
+            while not database._next_writer.locked():
+                time.sleep(0.001)
             database.insert("writes", {"who": "import"})
         with database.transaction():
             database.insert("writes", {"who": "import"})
@@ -39,6 +38,14 @@ def test_a_lock_that_is_never_released_is_one_sentence(notebook, monkeypatch):
         with other.transaction(), pytest.raises(CkmError, match="locked by another program"):
             notebook.papers.add([paper(1)])
         assert notebook.papers.add([paper(1)])[0].added
+
+
+def test_a_turn_that_never_comes_is_one_sentence(notebook, monkeypatch):
+    monkeypatch.setattr("ckm_desktop.notebook.database.BUSY_SECONDS", 0.05)
+    with ThreadPoolExecutor(1) as thread:
+        with notebook.transaction(), pytest.raises(CkmError, match="busy with other work"):
+            thread.submit(notebook.papers.add, [paper(1)]).result()
+        assert thread.submit(notebook.papers.add, [paper(1)]).result()[0].added
 
 
 def test_opening_a_notebook_does_not_load_numpy(notebook):
