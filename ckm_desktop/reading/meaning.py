@@ -14,7 +14,7 @@ from ckm_desktop.domain.search import Hit, HitKind
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.retrieval.embedders import Matrix
 from ckm_desktop.retrieval.nearest import Signs, current_signs
-from ckm_desktop.retrieval.vectors import digest, unpack
+from ckm_desktop.retrieval.vectors import digest, key_of, unpack
 from ckm_desktop.retrieval.words import STOP_WORDS
 from ckm_desktop.workspace import Workspace
 
@@ -110,7 +110,7 @@ def _nearest(workspace: Workspace, signs: Signs, kind: HitKind, query: Matrix) -
 
 def _scored(workspace: Workspace, query: Matrix, by_words: list[Hit], near: list[Hit]) -> list[Hit]:
     hits = list({hit.row: hit for hit in (*near, *by_words)}.values())
-    keys = [(digest(h.paper.text), h.paper.id) if h.paper else (digest(h.text), "") for h in hits]
+    keys = [key_of(hit.paper or hit.text) for hit in hits]
     known = workspace.notebook.vectors.known(workspace.vectors.model, {text for text, _ in keys})
     cosines = dict(zip(known, unpack(list(known.values())) @ query, strict=True)) if known else {}
     scored = []
