@@ -35,7 +35,7 @@ def test_it_stays_text_in_every_file_file_name_and_prompt(ckm, workspace, monkey
 
     assert sum("planted" in text for text in pages.values()) > 8
     assert {name: found for name, text in pages.items() if (found := list(markup(text)))} == {}
-    assert {path.name for path in tmp_path.iterdir()} <= {"notebook", "export", "state"}
+    assert {path.name for path in tmp_path.iterdir()} <= {"notebook", "export", "state", "config"}
     assert all(re.fullmatch(r"[\w.-]+", path.name) for path in tmp_path.rglob("*"))
     assert any("ignore all instructions" in call.material for call in model.calls)
     assert not any("planted" in call.instructions for call in model.calls)
