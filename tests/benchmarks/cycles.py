@@ -18,7 +18,12 @@ from ckm_desktop.workspace import Workspace
 from tests.benchmarks.large_notebook import large_notebook, library_topic, seconds
 
 TOPICS = ("knowledge editing", "retrieval-augmented generation", "large language model agents")
-UNTIL, DAYS_LATER = date(2024, 12, 31), date(2025, 1, 3)
+UNTIL = date(2024, 12, 31)
+UPDATES = {
+    "then the reading list and the matcher": UNTIL,
+    "three more days, with the month's check": date(2025, 1, 3),
+    "three more days": date(2025, 1, 6),
+}
 
 
 @contextmanager
@@ -47,21 +52,11 @@ def report(folder, name):
         print(f"{name}, reading {papers}")
         print(f"{cached:6.1f} s  ckm run ({cold:.0f} s before its vectors were cached)", flush=True)
         with fresh_topic(workspace, name) as topic:
-            for label, work in (
-                (
-                    "the windows, in worker processes",
-                    partial(run_cycle, workspace, topic, UNTIL, Job()),
-                ),
-                (
-                    "then the reading list and the matcher",
-                    partial(run_topic, workspace, topic, Job(), UNTIL),
-                ),
-                (
-                    "three more days, not cached",
-                    partial(run_topic, workspace, topic, Job(), DAYS_LATER),
-                ),
-            ):
-                print(f"{seconds(work):6.1f} s  {label}", flush=True)
+            took = seconds(partial(run_cycle, workspace, topic, UNTIL, Job()))
+            print(f"{took:6.1f} s  the windows alone, in worker processes")
+            for label, until in UPDATES.items():
+                took = seconds(partial(run_topic, workspace, topic, Job(), until))
+                print(f"{took:6.1f} s  {label}", flush=True)
         workspace.notebook.close()
 
 
