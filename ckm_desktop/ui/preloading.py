@@ -17,6 +17,7 @@ _MODULES = (
     "ckm_desktop.routine.run",
     "ckm_desktop.retrieval.vectors",
     "huggingface_hub.file_download",
+    "ckm_desktop.ui.dialogs.settings",
 )
 
 

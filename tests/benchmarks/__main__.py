@@ -13,6 +13,7 @@ GROUPS = {
         "cost",
         "window",
         "stalls",
+        "cycles",
         "searching",
         "embedding",
         "importing",

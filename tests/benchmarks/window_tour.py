@@ -29,6 +29,7 @@ def tour(window):
     yield 2000
     heart, peak = Heartbeat(), Peak()
     peak.start()
+    window.context.toasted.connect(lambda toast: print(f"{'':39}({toast.text})"))
     for heart.activity, step in features:
         start, peak.most = time.perf_counter(), 0
         step()
