@@ -160,8 +160,9 @@ class PaperStore(Store):
         result = merge(batch, list(alike.values()))
         for paper_id, row in result.changed.items():
             columns = zip(COLUMNS, alike[paper_id], row, strict=True)
-            changed = {name: value for name, old, value in columns if value != old}
-            self._db.update("papers", {"id": paper_id}, changed)
+            # A batch may change a paper and then change it back.
+            if changed := {name: value for name, old, value in columns if value != old}:
+                self._db.update("papers", {"id": paper_id}, changed)
         self._insert(list(result.new.values()))
         return result.stored
 

@@ -99,3 +99,11 @@ def test_paging_gives_each_paper_once(notebook):
     listed = list(notebook.papers.all())
     assert len({each.id for each in listed}) == len(listed) == 1200
     assert listed == sorted(listed, key=lambda each: each.published, reverse=True)
+
+
+def test_a_batch_that_changes_a_paper_and_changes_it_back_merges(notebook):
+    versions = [cited(doi="10.1000/a", text_version=number) for number in (1, 2)]
+    notebook.papers.add(versions)
+    before = list(notebook.papers.all())
+    assert [stored.added for stored in notebook.papers.add(versions)] == [False, False]
+    assert list(notebook.papers.all()) == before
