@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -71,7 +72,7 @@ def write_files(contents: Mapping[str, bytes], folder: Path) -> None:
 def write_atomically(path: Path, text: str) -> None:
     """A reader, or a crash, finds the old file or the new one, never part of either."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with _replacing(path) as draft:
+    with _replacing(path, path.with_name(f".{path.name}.draft")) as draft:
         draft.write_text(text, encoding="utf-8", newline="\n")
 
 
@@ -82,7 +83,7 @@ def saving(path: Path) -> Iterator[Path]:
         if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
             yield path  # a device is written to, and a read-only file refuses; neither is replaced
             return
-        with _replacing(path.resolve()) as draft:
+        with _replacing(path.resolve(), draft_beside(path.resolve())) as draft:
             yield draft
             if path.exists():
                 shutil.copymode(path, draft)
@@ -92,9 +93,13 @@ def saving(path: Path) -> Iterator[Path]:
         ) from error
 
 
+def draft_beside(path: Path) -> Path:
+    """A name of its own, because two exports may be under way to one place."""
+    return path.with_name(f".ckm-{uuid.uuid4().hex}.draft")
+
+
 @contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
-    draft = path.with_name(f".{path.name}.draft")
+def _replacing(path: Path, draft: Path) -> Iterator[Path]:
     try:
         yield draft
         put_in_place(draft, path)

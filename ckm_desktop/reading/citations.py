@@ -54,7 +54,7 @@ def save_bibtex(
     job.report("Writing the citations")
     with saving(path) as draft:
         if chosen:
-            workspace.compute.run(job, write_bibtex, chosen, draft)
+            write_bibtex(chosen, draft)
         else:
             workspace.compute.run(job, _write_found, workspace.notebook.database.path, words, draft)
 

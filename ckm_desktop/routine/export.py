@@ -19,7 +19,7 @@ from ckm_desktop.metabolism.files import sync_files
 from ckm_desktop.metabolism.pages import Edition, changes_page
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.notebook.backups import scratch_folder
-from ckm_desktop.notebook.files import put_in_place, unused_path, write_files
+from ckm_desktop.notebook.files import draft_beside, put_in_place, unused_path, write_files
 from ckm_desktop.notebook.tables import dump_notebook
 from ckm_desktop.triage.cards import provenance
 from ckm_desktop.triage.plan import matching_papers, pilot_plan, plan_name
@@ -41,7 +41,7 @@ def export_notebook(workspace: Workspace, destination: Path, job: Job) -> Path:
     try:
         if folder.exists():
             folder = unused_path(folder, f"ckm-notebook-{today}")
-        with scratch_folder(folder.with_name(f".{folder.name}.draft")) as draft:
+        with scratch_folder(draft_beside(folder)) as draft:
             job.report("Writing the tables")
             workspace.compute.run(job, dump_notebook, notebook.database.path, draft)
             for done, topic in enumerate(topics):

@@ -6,6 +6,7 @@ from pydantic_core import to_json
 
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.text import file_stem
+from ckm_desktop.notebook.files import saving
 from ckm_desktop.validation.backtest.summary import Summary
 from ckm_desktop.validation.backtest.write_up import backtest_report
 from ckm_desktop.validation.report import Chart, document
@@ -19,12 +20,15 @@ def write_backtest(summary: Summary, folder: Path) -> Path:
     page = folder / f"{stem}.md"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        page.write_text(document(report.markdown.strip(), *links), encoding="utf-8")
-        (folder / f"{stem}.json").write_bytes(to_json(summary, indent=1))
-        for name, chart in pictures.items():
-            _draw(chart, folder / name)
     except OSError as error:
         raise CkmError(f"{folder} cannot be written ({error.strerror}); choose another.") from error
+    with saving(page) as draft:
+        draft.write_text(document(report.markdown.strip(), *links), encoding="utf-8")
+    with saving(folder / f"{stem}.json") as draft:
+        draft.write_bytes(to_json(summary, indent=1))
+    for name, chart in pictures.items():
+        with saving(folder / name) as draft:
+            _draw(chart, draft)
     return page
 
 
@@ -48,4 +52,4 @@ def _draw(chart: Chart, path: Path) -> None:
         axes.axvline(chart.threshold, color="grey", linestyle="--")
     if any(series.label for series in chart.series):
         figure.legend(loc="outside lower center", ncols=3, frameon=False)
-    figure.savefig(path)
+    figure.savefig(path, format="png")
