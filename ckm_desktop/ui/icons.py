@@ -16,6 +16,7 @@ from ckm_desktop.ui import theme
 
 _EM = 1024  # pixels, at which outlines are read
 _FILL = 0.875  # of the icon's side
+_clones: list[QIconEngine] = []  # or Python would free one that Qt still uses
 
 
 @cache
@@ -33,7 +34,8 @@ class _Engine(QIconEngine):
         self._name = name
 
     def clone(self) -> QIconEngine:
-        return _Engine(self._name)
+        _clones.append(_Engine(self._name))
+        return _clones[-1]
 
     def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
         scale = painter.device().devicePixelRatio()

@@ -147,6 +147,9 @@ def test_an_icon_follows_the_theme_and_the_screens_density(context):
     gear, size = icon("gear"), QSize(32, 32)
     assert gear.pixmap(size, 2.0).size() == size * 2
     assert strongest_ink(gear.pixmap(size)) == theme.LIGHT.muted
+    copy = QIcon(gear)
+    copy.setIsMask(True)  # which makes Qt clone the engine
+    assert strongest_ink(copy.pixmap(size)) == theme.LIGHT.muted
     theme.apply("dark")
     assert strongest_ink(gear.pixmap(size)) == theme.DARK.muted
     assert strongest_ink(gear.pixmap(size, QIcon.Mode.Disabled)) == theme.DARK.border
