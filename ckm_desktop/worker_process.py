@@ -24,7 +24,7 @@ _POLL_SECONDS = 0.05
 # A restart costs a second of imports, so a cancelled call may finish if it is nearly done.
 _GRACE_SECONDS = 0.3
 _BELOW_NORMAL_PRIORITY_CLASS = 0x4000
-_NICENESS = 10
+_NICENESS = 15
 
 
 class WorkerProcess:
@@ -154,7 +154,7 @@ def _serve(pipe: Connection) -> None:
                 error.add_note(traceback.format_exc())
                 pipe.send((False, error))
             del function, args, kwargs
-    except (EOFError, BrokenPipeError):
+    except (EOFError, ConnectionError):
         return  # the parent has gone
 
 

@@ -32,7 +32,7 @@ def test_one_process_serves_calls_in_turn_and_outlives_their_errors(compute):
 
 @pytest.mark.skipif(not hasattr(os, "nice"), reason="needs POSIX priorities")
 def test_work_runs_at_low_priority(compute):
-    assert compute.run(Job(), os.nice, 0) == max(os.nice(0), 10)
+    assert compute.run(Job(), os.nice, 0) == max(os.nice(0), 15)
 
 
 def test_a_long_call_blocks_no_other_and_can_be_cancelled(compute):

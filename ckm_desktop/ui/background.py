@@ -7,6 +7,7 @@ which can crash Qt. So only the UI thread lets go of callbacks, and only it coll
 import gc
 import os
 import sys
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 T = TypeVar("T")
 
 _COLLECT_MS = 500
+_BUSY_COLLECT_MS = 100  # a job makes many objects, and a collection takes as long as they are many
+_PATIENCE = 10  # a full collection takes two frames, and twice that beside a job
 _NICENESS = 5  # less than the worker processes', since a thread may be holding the GIL
 
 
@@ -37,7 +40,11 @@ class _Task:
 
 
 class Pool(QObject):
-    """Threads whose results and exceptions arrive on the UI thread."""
+    """Threads whose results and exceptions arrive on the UI thread.
+
+    A task starts once the event loop has painted, so as not to contend with that for the GIL.
+    Results arrive one to a turn, so that input is handled between them.
+    """
 
     _finished = Signal(int)
 
@@ -47,7 +54,11 @@ class Pool(QObject):
         self._tickets = count()
         self._closed = False
         self._executor = ThreadPoolExecutor(threads, name, _give_way)
-        self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._waiting: deque[int] = deque()
+        self._done: deque[int] = deque()
+        self._next_turn = QTimer(self, singleShot=True, interval=0)
+        self._next_turn.timeout.connect(self._take_turn)
+        self._finished.connect(self._note_finished, Qt.ConnectionType.QueuedConnection)
 
     @property
     def idle(self) -> bool:
@@ -62,12 +73,29 @@ class Pool(QObject):
         if not self._closed:
             ticket = next(self._tickets)
             self._tasks[ticket] = _Task(function, then, failed)
-            self._executor.submit(self._work, ticket)
+            self._waiting.append(ticket)
+            self._next_turn.start()
 
     def close(self) -> None:
         """Finish the work already submitted, and deliver nothing more."""
         self._closed = True
+        self._start_waiting()
         self._executor.shutdown()
+
+    def _take_turn(self) -> None:
+        self._start_waiting()
+        if len(self._done) > 1:
+            self._next_turn.start()  # first, since the receiver may raise
+        if self._done:
+            self._deliver(self._done.popleft())
+
+    def _start_waiting(self) -> None:
+        while self._waiting:
+            self._executor.submit(self._work, self._waiting.popleft())
+
+    def _note_finished(self, ticket: int) -> None:
+        self._done.append(ticket)
+        self._next_turn.start()
 
     def _work(self, ticket: int) -> None:
         self._tasks[ticket].run()
@@ -92,8 +120,9 @@ def _give_way() -> None:
 class GarbageCollector(QTimer):
     """Does the automatic collector's work on the UI thread, until closed."""
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, busy: Callable[[], object]) -> None:
         super().__init__(parent, interval=_COLLECT_MS)
+        self._busy = busy
         self.timeout.connect(self._collect)
         gc.disable()
         self.start()
@@ -103,6 +132,10 @@ class GarbageCollector(QTimer):
         gc.enable()
 
     def _collect(self) -> None:
-        due = [now > most for now, most in zip(gc.get_count(), gc.get_threshold(), strict=True)]
-        if due[0]:
-            gc.collect(2 if due[2] else int(due[1]))
+        young, middle, old = gc.get_count()
+        most_young, most_middle, most_old = gc.get_threshold()
+        if busy := self._busy():
+            most_old *= _PATIENCE
+        self.setInterval(_BUSY_COLLECT_MS if busy else _COLLECT_MS)
+        if young > most_young:
+            gc.collect(2 if old > most_old else int(middle > most_middle))

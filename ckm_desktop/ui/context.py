@@ -65,7 +65,7 @@ class Context(QObject):
         self._workers = Pool("job", 4, self)
         self._cyclers = Pool("cycle", 2, self)
         self._pools = (self._writer, self._readers, self._lookers, self._workers, self._cyclers)
-        self._collector = GarbageCollector(self)
+        self._collector = GarbageCollector(self, lambda: self.jobs)
         self._saved_in: Path | None = None
         self._latest: dict[tuple[int, str], Job] = {}
         self._commit_timer = QTimer(self, singleShot=True, interval=_COMMIT_REFRESH_MS)

@@ -24,7 +24,7 @@ def refuse(*_):
 def test_a_slow_read_never_overwrites_a_later_one(context, settle, qtbot):
     started, release, delivered = threading.Event(), threading.Event(), []
     context.read(context, lambda: (started.set(), release.wait()), delivered.append)
-    started.wait()
+    qtbot.waitUntil(started.is_set)
     context.read(context, threading.current_thread, delivered.append)
     qtbot.waitUntil(lambda: bool(delivered))
     release.set()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property, partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QStackedWidget
 
@@ -64,14 +64,16 @@ class HypothesesTab(TopicTab):
         self.filters.words.returnPressed.connect(self.list.setFocus)
         self.list.current_changed.connect(self._show)
         self.card.followed.connect(lambda name: self._revise() if name == REVISE else self._judge())
+        QTimer.singleShot(1, self, lambda: self.checklist)  # with 0, it would precede the painting
 
     @cached_property
     def checklist(self) -> Checklist:
-        """Built for the first card, so that no one turn of the event loop builds the whole tab."""
+        """Built in a turn of the event loop of its own, and hidden until there is a card."""
         checklist = Checklist(self.context, self)
         self._add_buttons(checklist)
         checklist.opened.connect(self._offer)
         checklist.decision.confirmed.connect(self._discard)
+        checklist.hide()
         self._side.addWidget(checklist)
         return checklist
 
@@ -185,6 +187,7 @@ class HypothesesTab(TopicTab):
         save = partial(edits.set_notes, self.workspace, hypothesis.id)
         self.notes.show_stored(hypothesis.id, hypothesis.triage.notes, save)
         self.checklist.show_card(hypothesis)
+        self.checklist.show()
         if before is None or before.id != hypothesis.id:
             self.card.verticalScrollBar().setValue(0)
             self._read_details()

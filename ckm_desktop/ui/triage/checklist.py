@@ -127,6 +127,7 @@ class Checklist(QWidget):
             command.setEnabled(step == PILOT)
         if step == SOURCES:
             self.sources.look_for_prior_art()
+            self.pilot.prepare()
         elif step == PILOT:
             self.pilot.show_card(hypothesis)
         self.opened.emit()

@@ -3,7 +3,7 @@
 from functools import cached_property, partial
 from itertools import pairwise
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QScrollArea, QWidget
 
 from ckm_desktop.domain.hypothesis import Hypothesis
@@ -14,6 +14,7 @@ from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.widgets.basics import GAP, STRETCH, boxed, column, label, row, rule
 from ckm_desktop.ui.widgets.saved_text import SavedText
 
+_PREPARE_MS = 100
 _HINTS = {
     "pilot_steps": "One to a line, or leave it to the plan",
     "stop_criteria": "One to a line, or leave it to the plan",
@@ -49,7 +50,7 @@ class PilotStep(QWidget):
 
     @cached_property
     def fields(self) -> dict[str, SavedText]:
-        """Built when the step first opens, since they take as long as the rest of the tab."""
+        """Built when first needed, since they take as long as the rest of the tab."""
         fields = {}
         for name, heading in PILOT_FIELDS.items():
             fields[name] = SavedText(self._context, heading, _HINTS.get(name, "Open: fill it in"))
@@ -60,6 +61,10 @@ class PilotStep(QWidget):
         for earlier, later in pairwise([*fields.values(), self.compute, *self.answers.values()]):
             self.setTabOrder(earlier, later)
         return fields
+
+    def prepare(self) -> None:
+        """Build the fields ahead, in a turn of the event loop of their own."""
+        QTimer.singleShot(_PREPARE_MS, self, lambda: self.fields)
 
     def show_card(self, hypothesis: Hypothesis) -> None:
         if self._hypothesis is None or hypothesis.id != self._hypothesis.id:
