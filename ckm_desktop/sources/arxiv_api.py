@@ -1,4 +1,8 @@
-"""arXiv's query API. The `arxiv` package writes the requests and reads the feeds."""
+"""arXiv's query API. The `arxiv` package writes the requests and reads the feeds.
+
+Its public client has no timeout and hides the number of matches, so two of its private parts are
+used, and `pyproject.toml` pins the version that has them.
+"""
 
 import html
 import re
@@ -101,7 +105,6 @@ class Arxiv:
                 raise self._service.incomplete()
             return Page(papers, [paper.published for paper in papers], max(left - len(papers), 0))
 
-        # `Client.results` has no timeout and hides the total, so the request itself is ours.
         url = self._client._format_url(search, offset, size)
         return self._service.read(url, {"Accept": "application/atom+xml"}, job, parse)
 

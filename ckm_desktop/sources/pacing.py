@@ -12,8 +12,7 @@ from filelock import FileLock, Timeout
 from ckm_desktop.domain.errors import SourceError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.text import file_stem
-
-POLL_SECONDS = 0.05
+from ckm_desktop.domain.waiting import POLL_SECONDS
 
 
 class UnreachableError(SourceError):

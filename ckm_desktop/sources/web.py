@@ -1,22 +1,20 @@
 """Paced requests with timeouts, size limits, back-off and prompt cancellation."""
 
-import threading
-import time
+import ssl
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future, wait
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.metadata import version
 from typing import TypeVar
 from urllib.parse import urlsplit
 
-import requests
-import tenacity
-from urllib3.exceptions import ProtocolError
+import httpx2
 
 from ckm_desktop.domain.errors import SourceError
 from ckm_desktop.domain.fulltext import MAX_FILE_BYTES
 from ckm_desktop.domain.job import Job
-from ckm_desktop.sources.pacing import POLL_SECONDS, Pace, UnreachableError
+from ckm_desktop.domain.waiting import RetryableError, finishes, in_background, with_retries
+from ckm_desktop.sources.pacing import Pace, UnreachableError
 
 T = TypeVar("T")
 
@@ -26,15 +24,11 @@ SILENCE_SECONDS = 30.0
 DOWNLOAD_SECONDS = 180
 LONGEST_WAIT_SECONDS = 60
 _THROTTLED = (406, 429, 503)
+_DROPPED = (httpx2.ReadError, httpx2.WriteError, httpx2.RemoteProtocolError, httpx2.DecodingError)
 
 
-class BusyError(SourceError):
+class BusyError(SourceError, RetryableError):
     """A failure that may pass."""
-
-    def __init__(self, message: str, *, wait: float = 0, attempts: int = ATTEMPTS) -> None:
-        super().__init__(message)
-        self.wait = wait  # seconds, if the server named them
-        self.attempts = attempts
 
 
 class OversizeError(SourceError):
@@ -56,104 +50,107 @@ class Service:
 
     def read(self, url: str, headers: dict[str, str], job: Job, parse: Callable[[Reply], T]) -> T:
         """Request and parse, again after a growing pause while either raises `BusyError`."""
-
-        def pause(seconds: float) -> None:
-            job.report(f"{self.name} is busy; trying again")
-            job.sleep(seconds)
-
-        def hopeless(state: tenacity.RetryCallState) -> bool:
-            error = _failure(state)
-            return state.attempt_number >= error.attempts or error.wait > LONGEST_WAIT_SECONDS
-
-        back_off = tenacity.wait_exponential(multiplier=self._pace.seconds)
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(BusyError),
-            stop=hopeless,
-            wait=lambda state: max(back_off(state), _failure(state).wait),
-            sleep=pause,
-            reraise=True,
+        return with_retries(
+            lambda: parse(self.get(url, headers, job)),
+            job,
+            first_pause=self._pace.seconds,
+            stage=f"{self.name} is busy; trying again",
         )
-        return retrying(lambda: parse(self.get(url, headers, job)))
 
     def get(self, url: str, headers: dict[str, str], job: Job) -> Reply:
         """One request. It runs on a thread of its own, so that Cancel need not wait for it."""
-        outcome: Future[Reply] = Future()
-
-        def download() -> None:
-            try:
-                outcome.set_result(self._download(url, headers, job))
-            except Exception as error:
-                outcome.set_exception(error)
-
         with self._pace.turn(job):
-            threading.Thread(target=download, name=f"{self.name} request", daemon=True).start()
-            deadline = time.monotonic() + DOWNLOAD_SECONDS
-            while not wait([outcome], POLL_SECONDS).done:
-                job.check()
-                if time.monotonic() > deadline:
-                    raise self._silent()
-            return outcome.result()
+            reply = in_background(lambda: self._download(url, headers, job))
+            if not finishes(reply, job, DOWNLOAD_SECONDS):
+                raise self._silent()
+            return reply.result()
 
     def failure(self, reply: Reply) -> SourceError:
         """The error for a status that the caller has no better words for."""
         if reply.status in _THROTTLED:
             asked = reply.headers.get("Retry-After", "")
+            wait = int(asked) if asked.isdecimal() else 0
             return BusyError(
                 f"{self.name} is limiting requests (HTTP {reply.status}); try again in an hour.",
-                wait=int(asked) if asked.isdecimal() else 0,
+                attempts=ATTEMPTS if wait <= LONGEST_WAIT_SECONDS else 1,
+                wait=wait or None,
             )
         if reply.status >= 500:
-            return BusyError(f"{self.name} is failing (HTTP {reply.status}); try again later.")
+            return BusyError(
+                f"{self.name} is failing (HTTP {reply.status}); try again later.", ATTEMPTS
+            )
         return SourceError(
             f"{self.name} refused the request (HTTP {reply.status}); "
             f"check that {urlsplit(self.url).hostname} is open to this network."
         )
 
     def incomplete(self) -> BusyError:
-        return BusyError(f"{self.name} sent an incomplete answer; try again later.")
+        return BusyError(f"{self.name} sent an incomplete answer; try again later.", ATTEMPTS)
 
     def unreadable(self, reply: Reply) -> BusyError:
         if b"<html" not in reply.body[:1000].lower():
             return self.incomplete()
         return BusyError(
             f"A web page came in place of {self.name}'s answer; "
-            "check whether this network needs you to sign in."
+            "check whether this network needs you to sign in.",
+            ATTEMPTS,
         )
 
     def _silent(self) -> BusyError:
         return BusyError(f"{self.name} did not answer in time; try again later.", attempts=2)
 
-    def _download(self, url: str, headers: dict[str, str], job: Job) -> Reply:
-        headers = {"User-Agent": f"ckm-desktop/{version('ckm-desktop')}", **headers}
-        timeout = (CONNECT_SECONDS, SILENCE_SECONDS)
+    @cached_property
+    def _client(self) -> httpx2.Client:
+        """It trusts the system's certificates, which is where a university puts its own."""
         try:
-            with requests.get(url, headers=headers, timeout=timeout, stream=True) as response:
-                return Reply(response.status_code, response.headers, self._body(response, job))
-        except requests.ReadTimeout as error:
-            raise self._silent() from error
-        except requests.RequestException as error:
-            if error.args and isinstance(error.args[0], ProtocolError):  # connected, then dropped
-                raise self.incomplete() from error
+            return httpx2.Client(
+                headers={"User-Agent": f"ckm-desktop/{version('ckm-desktop')}"},
+                follow_redirects=True,
+                timeout=httpx2.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
+                limits=httpx2.Limits(max_keepalive_connections=0),  # so that it needs no closing
+            )
+        except (OSError, ValueError, httpx2.InvalidURL) as error:
             raise UnreachableError(
-                f"{self.name} cannot be reached; check your network connection and try again."
+                f"{self.name} cannot be reached with these network settings ({error}); "
+                "check SSL_CERT_FILE and the proxy variables."
             ) from error
 
-    def _body(self, response: requests.Response, job: Job) -> bytes:
-        body = bytearray()
+    def _download(self, url: str, headers: dict[str, str], job: Job) -> Reply:
         try:
-            for chunk in response.iter_content(1 << 16):
-                job.check()
-                body += chunk
-                if len(body) > MAX_FILE_BYTES:
-                    raise OversizeError(
-                        f"{self.name} sent over {MAX_FILE_BYTES // 10**6} MB; narrow the query."
-                    )
-        except requests.RequestException as error:
+            with self._client.stream("GET", url, headers=headers) as response:
+                return Reply(response.status_code, response.headers, self._body(response, job))
+        except httpx2.ReadTimeout as error:
+            raise self._silent() from error
+        except _DROPPED as error:
             raise self.incomplete() from error
+        except httpx2.RequestError as error:
+            raise self._unreachable(error) from error
+        except httpx2.InvalidURL as error:
+            raise UnreachableError(
+                f"The request to {self.name} cannot be sent ({error}); "
+                "shorten the query, or correct the address."
+            ) from error
+
+    def _body(self, response: httpx2.Response, job: Job) -> bytes:
+        body = bytearray()
+        for chunk in response.iter_bytes():
+            job.check()
+            body += chunk
+            if len(body) > MAX_FILE_BYTES:
+                raise OversizeError(
+                    f"{self.name} sent over {MAX_FILE_BYTES // 10**6} MB; narrow the query."
+                )
         return bytes(body)
 
-
-def _failure(state: tenacity.RetryCallState) -> BusyError:
-    error = state.outcome and state.outcome.exception()
-    assert isinstance(error, BusyError)
-    return error
+    def _unreachable(self, error: BaseException) -> UnreachableError:
+        cause: BaseException | None = error
+        while cause and not isinstance(cause, ssl.SSLCertVerificationError):
+            cause = cause.__cause__ or cause.__context__
+        if cause:
+            return UnreachableError(
+                f"This computer does not trust the certificate shown for {self.name}; check the "
+                "clock, sign in to the network, or add its certificate to the system's store."
+            )
+        return UnreachableError(
+            f"{self.name} cannot be reached; check your network connection and try again."
+        )

@@ -17,7 +17,7 @@ from datetime import date
 from pathlib import Path
 from unittest import mock
 
-import requests
+import httpx2
 
 from ckm_desktop.domain.errors import SourceError
 from ckm_desktop.domain.job import Job
@@ -86,7 +86,7 @@ def simulate(control, query, *, rough):
                 faults = chance.choices(FAULTS, k=1 if draw < 0.2 else 0)
                 if draw < 1 / 30:
                     faults = ["503"] * web.ATTEMPTS
-                requests.get(control, {"today": day, "faults": ",".join(faults)}, timeout=60)
+                httpx2.get(control, params={"today": day, "faults": ",".join(faults)}, timeout=60)
                 try:
                     gather(workspace, topic, day, Job(), today=day)
                 except SourceError:
