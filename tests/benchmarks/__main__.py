@@ -21,7 +21,7 @@ GROUPS = {
         "features",
         "backups",
     ),
-    "quality": ("ranking", "fetching", "gathering", "matching", "forecasts", "insights"),
+    "quality": ("ranking", "fetching", "gathering", "matching", "forecasts", "insights", "roles"),
 }
 
 

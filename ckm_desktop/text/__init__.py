@@ -1,0 +1,1 @@
+"""What an abstract says, in its authors' own sentences."""
