@@ -26,6 +26,10 @@ class UnusableAnswerError(ModelError):
     """This request was refused, cut off or answered invalidly. Others may still succeed."""
 
 
+class RefusedError(UnusableAnswerError):
+    """The model or its filter declined this prompt, and would decline it again."""
+
+
 class TooLargeError(UnusableAnswerError):
     """The prompt or its answer did not fit. Less material may."""
 
@@ -68,8 +72,8 @@ def timed_out(choice: EngineChoice) -> ModelError:
     return TransientError(message, 2, 0)
 
 
-def refused(choice: EngineChoice) -> UnusableAnswerError:
-    return UnusableAnswerError(
+def refused(choice: EngineChoice) -> RefusedError:
+    return RefusedError(
         f"{choice.model} declined to answer; run again, or choose another model in Settings."
     )
 
