@@ -61,7 +61,8 @@ def _selections(workspace: Workspace, topic: Topic, until: date, job: Job) -> It
         windows.append(first.window)
         yield first
 
-    ahead = timetable.spans_ahead(topic, windows, until)
+    reached = workspace.notebook.clock.really_reached(topic.id, workspace.today())
+    ahead = timetable.spans_ahead(topic, windows, until, reached)
     number = max((window.number for window in windows), default=0)
     start = None
     for span in ahead:

@@ -17,9 +17,17 @@ DAYS_BETWEEN_PROPOSALS = 14
 PAPERS_BETWEEN_PROPOSALS = 5
 
 
-def spans_ahead(topic: Topic, done: Sequence[Window], until: date) -> list[Span]:
-    """The windows still to run. A second run on one day reopens that day for late arrivals."""
-    reached = done[-1].span.end if done else topic.since - DAY
+def spans_ahead(
+    topic: Topic, done: Sequence[Window], until: date, reached: date | None = None
+) -> list[Span]:
+    """The windows still to run. A second run on one day reopens that day for late arrivals.
+
+    `reached` stands in for the end of a last window that a wrong clock has dated.
+    """
+    if reached:
+        reached = max(reached, topic.since - DAY)
+    else:
+        reached = done[-1].span.end if done else topic.since - DAY
     if until < max(reached, topic.since):
         return []
     return spans(min(reached + DAY, until), until, topic.plan.window_months)

@@ -28,8 +28,8 @@ def run_topic(
         topic_lock(notebook, topic),
         recorded(workspace, f"Update “{topic.name}”", topic.id, job, is_cycle=True),
     ):
-        if notebook.clock.take_back_future(topic.id, today):
-            job.notice(f"The clock was ahead when “{topic.name}” last ran; its dates are reset.")
+        if notebook.clock.forget_future(topic.id, today):
+            job.notice(f"“{topic.name}” last ran on a day after today; check the computer's date.")
         try:
             windows = run_cycle(workspace, topic, until, job)
         except (ModelError, SourceError):
