@@ -73,7 +73,8 @@ def _briefing_json(found: Briefing) -> dict[str, object]:
             for c in found.changes
         ],
         "hypotheses": [
-            {"id": h.label, "statement": h.card.statement, "trigger": h.card.trigger}
+            {"id": h.label, "title": h.card.heading, "statement": h.card.statement}
+            | {"trigger": h.card.trigger}
             | topic(h.topic_id)
             for h in found.cards
         ],

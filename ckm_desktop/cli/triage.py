@@ -32,6 +32,7 @@ def card_json(notebook: Notebook, hypothesis: Hypothesis) -> dict[str, object]:
         "id": hypothesis.label,
         "generated": hypothesis.generated,
         **asdict(card),
+        "title": card.heading,
         "sources": public(card.sources),
         "claims": [f"C{number}" for number in card.claims],
         "status": hypothesis.status,
@@ -45,15 +46,17 @@ def card_json(notebook: Notebook, hypothesis: Hypothesis) -> dict[str, object]:
 
 def card_text(notebook: Notebook, hypothesis: Hypothesis) -> str:
     card = hypothesis.card
-    scores = f"novelty {card.novelty}, feasibility {card.feasibility}, impact {card.impact}"
+    scores = hypothesis.score_line
     details = [
+        card.subheading,
+        card.rationale and f"Rationale: {card.rationale}",
         *(f"{title}: {getattr(card, name) or '(open)'}" for name, title in CARD_FIELDS.items()),
         f"Trigger: {card.trigger.label}. {card.trigger_reason}",
-        f"Scores: {scores}. {card.score_reason}",
+        scores and f"{scores}. {card.score_reason}",
         *(f"Source: {p.public_id} {p.title}" for p in notebook.papers.many(card.sources)),
         provenance(hypothesis),
     ]
-    lines = [f"{hypothesis.label} ({hypothesis.status}): {card.statement}", *details]
+    lines = [f"{hypothesis.label} ({hypothesis.status}): {card.heading}", *filter(None, details)]
     return "\n  ".join(one_line(readable(line)) for line in lines)
 
 
@@ -245,16 +248,21 @@ def _entry(workspace: Workspace, hypothesis: Hypothesis, raised: list[Flag]) -> 
     facts = [
         f"Pilot {stage_of(hypothesis)}" if promoted else standing(hypothesis, workspace.today()),
         card.trigger.label,
-        f"novelty {card.novelty}, feasibility {card.feasibility}, impact {card.impact}",
+        "Draft" if hypothesis.is_draft else hypothesis.score_line,
         *(flag.label for flag in raised),
     ]
-    return f"{hypothesis.label}  {' · '.join(facts)}\n    {one_line(readable(card.statement))}"
+    lines = [
+        f"{hypothesis.label}  {card.heading}",
+        card.subheading,
+        " · ".join(filter(None, facts)),
+    ]
+    return "\n    ".join(one_line(readable(line)) for line in lines if line)
 
 
 def _checklist(found: Dossier) -> str:
     hypothesis = found.hypothesis
     advised = advise(hypothesis, (flag.label for flag in found.flags))
-    lines = [f"{hypothesis.label}: {one_line(readable(hypothesis.card.statement))}"]
+    lines = [f"{hypothesis.label}: {one_line(readable(hypothesis.card.heading))}"]
     for number, (step, advice) in enumerate(zip(STEPS, advised, strict=True), 1):
         done = "x" if number < hypothesis.triage.step else " "
         lines.append(f"[{done}] {number}. {step}: {advice.summary}")

@@ -1,8 +1,18 @@
 """A hypothesis: its frozen card, and what the user has made of it."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, fields
 from datetime import date
 from enum import StrEnum
+
+from ckm_desktop.domain.latex import readable
+from ckm_desktop.domain.text import one_line, shorten
+
+LONGEST_TITLE = 90
+_CLAUSE_END = re.compile(r"[,;:.]\s| \(| [–—] | (?:will|would|should|because|so that|while) ")
+_FEWEST_TITLE_WORDS = 5
+# Format 0.1.0 stored a 3 for each missing score, and said so in the card's `score_reason`.
+_UNSCORED = re.compile(r"An insight is not scored|Not scored, and so counted as 3: (.*)")
 
 
 class Trigger(StrEnum):
@@ -21,45 +31,71 @@ class Trigger(StrEnum):
         return self.replace("Non_", "Non-").replace("_", " ").capitalize()
 
 
-# The research claim's fields, with their headings.
-CARD_FIELDS = {
-    "problem": "Problem",
-    "method_delta": "Method delta",
-    "target_setting": "Target setting",
-    "baseline": "Baseline",
-    "expected_observable": "Expected observable",
-    "evaluation_plan": "Evaluation plan",
-    "failure_mode": "Failure mode",
-}
+_CLAIM = {"group": "claim"}
+_SCORE = {"group": "score"}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Card:
-    """What was predicted. An empty field is open: its author had no evidence for it."""
+    """What was predicted. An empty field is open: its author had no evidence for it.
 
+    Forms, exports, search and JSON follow this class. A field that a language model should fill
+    also goes into `triage/answers.py` and `prompts/generate.md`.
+    """
+
+    title: str = ""  # as its author gave it; show `heading`
     statement: str
-    problem: str = ""
-    method_delta: str = ""
-    target_setting: str = ""
-    baseline: str = ""
-    expected_observable: str = ""
-    evaluation_plan: str = ""
-    failure_mode: str = ""
+    rationale: str = ""  # why it should work
+    problem: str = field(default="", metadata=_CLAIM)
+    method_delta: str = field(default="", metadata=_CLAIM)
+    target_setting: str = field(default="", metadata=_CLAIM)
+    baseline: str = field(default="", metadata=_CLAIM)
+    expected_observable: str = field(default="", metadata=_CLAIM)
+    evaluation_plan: str = field(default="", metadata=_CLAIM)
+    failure_mode: str = field(default="", metadata=_CLAIM)
     sources: tuple[str, ...] = ()  # paper ids
     claims: tuple[int, ...] = ()  # numbers of the claims it rests on
     trigger: Trigger = Trigger.INCREMENTAL
     trigger_reason: str = ""
-    novelty: int = 3  # each of the three from 1 to 5
-    feasibility: int = 3
-    impact: int = 3
+    novelty: int | None = field(default=None, metadata=_SCORE)  # each of the three from 1 to 5
+    feasibility: int | None = field(default=None, metadata=_SCORE)
+    impact: int | None = field(default=None, metadata=_SCORE)
     score_reason: str = ""
     pilot_steps: tuple[str, ...] = ()
     stop_criteria: str = ""
 
     @property
+    def heading(self) -> str:
+        """The title, or else the statement, cut at the end of a clause if it is long."""
+        if self.title:
+            return self.title
+        text = one_line(readable(self.statement))
+        if len(text) <= LONGEST_TITLE:
+            return text.removesuffix(".")
+        clauses = (text[: end.start()] for end in _CLAUSE_END.finditer(text, 0, LONGEST_TITLE))
+        whole = (clause for clause in clauses if len(clause.split()) >= _FEWEST_TITLE_WORDS)
+        return max(whole, key=len, default=shorten(text, LONGEST_TITLE))
+
+    @property
+    def subheading(self) -> str:
+        """The statement, unless the heading already says all of it."""
+        said = one_line(readable(self.statement)).removesuffix(".")
+        return "" if said == self.heading else self.statement
+
+    @property
     def text(self) -> str:
         """The idea itself, for comparing with other cards."""
         return f"{self.statement} {self.method_delta}"
+
+
+# The research claim's fields, with their headings.
+CARD_FIELDS = {
+    each.name: each.name.replace("_", " ").capitalize()
+    for each in fields(Card)
+    if each.metadata == _CLAIM
+}
+TEXT_FIELDS = tuple(each.name for each in fields(Card) if each.type is str)
+SCORES = tuple(each.name for each in fields(Card) if each.metadata == _SCORE)
 
 
 class Status(StrEnum):
@@ -113,3 +149,22 @@ class Hypothesis:
     @property
     def label(self) -> str:
         return f"H{self.id}"
+
+    @property
+    def scores(self) -> dict[str, int]:
+        """Those that a person or a language model gave. Show and sort by no others."""
+        unscored = _UNSCORED.search(self.card.score_reason)
+        if self.author == BUILT_IN_AUTHOR or (unscored and not unscored[1]):
+            return {}
+        left_out = unscored[1] if unscored else ""
+        given = {name: getattr(self.card, name) for name in SCORES if name not in left_out}
+        return {name: score for name, score in given.items() if score}
+
+    @property
+    def score_line(self) -> str:
+        """Such as "Novelty 4, feasibility 3"; empty if nobody scored the card."""
+        return ", ".join(f"{name} {score}" for name, score in self.scores.items()).capitalize()
+
+    @property
+    def is_draft(self) -> bool:
+        return self.author == BUILT_IN_AUTHOR

@@ -106,11 +106,6 @@ def _card(notebook: Notebook, topic: Topic, outlook: Outlook, forecast: Forecast
         sources=tuple(dict.fromkeys(sources)),
         trigger=Trigger.NON_OBVIOUS_BRIDGE if surprising else Trigger.BRIDGE,
         trigger_reason=_reason(forecast, model.months, paths),
-        novelty=2 if forecast.linked else 4 if surprising else 3,
-        score_reason=(
-            "Novelty is 2 if papers already name both, 4 if popularity or a shared neighbour does"
-            " not explain the forecast, else 3. The graph says nothing of feasibility or impact."
-        ),
     )
 
 

@@ -29,7 +29,6 @@ def save_card(
         sources=tuple(paper.id for paper in insight.parents),
         trigger=Trigger.BRIDGE,
         trigger_reason=f"{kind} from two parent papers.{''.join(grounds)}",
-        score_reason="An insight is not scored, so all three stand at the middle.",
     )
     with workspace.notebook.transaction():
         for known in workspace.notebook.hypotheses.of_topic(topic.id):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, Field, field_validator
 
 from ckm_desktop.bundled import prompt
 from ckm_desktop.domain.hypothesis import Card
@@ -15,6 +15,7 @@ from ckm_desktop.insight.pairs import Parents
 from ckm_desktop.insight.summaries import summary
 from ckm_desktop.models.language_model import LanguageModel, Request, UnusableAnswerError
 from ckm_desktop.models.request import Prose
+from ckm_desktop.triage.answers import CardText
 
 TEMPERATURE = 0.6
 _JSON_TOKENS = 1_000
@@ -26,21 +27,17 @@ _REMINDER = "\n\nEnd your answer with the insight inside <insight></insight>."
 _STAGE = "Writing insights"
 
 
-class InsightDraft(BaseModel):
-    # The evidence comes first, so that the model commits to it before it writes.
+class _Grounds(BaseModel):
     reasoning: str
     first_quotation: str
     second_quotation: str
-    insight: str
-    statement: str
-    problem: str
-    target_setting: str
-    baseline: str
-    expected_observable: str
-    evaluation_plan: str
-    failure_mode: str
 
-    @field_validator("insight")
+
+class InsightDraft(CardText, _Grounds):
+    # The last base's fields come first, so the model commits to its evidence before it writes.
+    method_delta: str = Field(alias="insight")
+
+    @field_validator("method_delta")
     @classmethod
     def _is_substantial(cls, text: str) -> str:
         if len(text.split()) < _FEWEST_WORDS:
@@ -95,11 +92,9 @@ def _tagged_insight(answer: str) -> str:
 
 
 def _from_draft(draft: InsightDraft, parents: Parents, sample: int) -> Candidate:
-    fields = draft.model_dump(
-        exclude={"reasoning", "insight", "first_quotation", "second_quotation"}
-    )
+    fields = draft.texts()
     claimed = draft.first_quotation, draft.second_quotation
-    return _candidate(parents, sample, draft.insight, fields, claimed)
+    return _candidate(parents, sample, fields.pop("method_delta"), fields, claimed)
 
 
 def _candidate(

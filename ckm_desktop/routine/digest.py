@@ -59,13 +59,13 @@ def change_facts(briefing: Briefing, item: TopicChange) -> str:
 
 
 def card_facts(briefing: Briefing, hypothesis: Hypothesis) -> str:
-    card = hypothesis.card
-    scores = f"novelty {card.novelty}, feasibility {card.feasibility}, impact {card.impact}"
-    return facts(briefing, hypothesis.topic_id, hypothesis.label, scores)
+    return facts(briefing, hypothesis.topic_id, hypothesis.label, hypothesis.score_line)
 
 
 def card_blocks(briefing: Briefing, hypothesis: Hypothesis, link: Link) -> Iterator[str]:
     card = hypothesis.card
+    if card.subheading:
+        yield as_text(card.subheading)
     for name in ("problem", "method_delta", "expected_observable"):
         if text := getattr(card, name):
             yield f"**{CARD_FIELDS[name]}:** {as_text(text)}"
@@ -105,7 +105,7 @@ def _digest_blocks(briefing: Briefing) -> Iterator[str]:
     yield f"{briefing.summary or 'Nothing new'}."
     yield from heading("Scoop alerts", len(briefing.alerts), totals.alerts)
     for alert in briefing.alerts:
-        yield f"### {as_text(alert.hypothesis.card.statement)}"
+        yield f"### {as_text(alert.hypothesis.card.heading)}"
         yield from alert_blocks(alert, linked_title)
     yield from heading("Best new papers", len(briefing.papers), totals.papers)
     for listed in briefing.papers:
@@ -117,7 +117,7 @@ def _digest_blocks(briefing: Briefing) -> Iterator[str]:
         yield from change_blocks(briefing, item, linked_title, quotes=1)
     yield from heading("Hypotheses to triage", len(briefing.cards), totals.cards)
     for card in briefing.cards:
-        yield f"### {as_text(card.card.statement)}"
+        yield f"### {as_text(card.card.heading)}"
         yield as_text(f"{card.card.trigger.label} · {card_facts(briefing, card)}")
         yield from card_blocks(briefing, card, linked_title)
     if briefing.statuses:

@@ -106,12 +106,15 @@ def _topic_pages(workspace: Workspace, topic: Topic) -> dict[str, Iterable[str]]
 
 def _card(notebook: Notebook, hypothesis: Hypothesis) -> Iterator[str]:
     card, triage = hypothesis.card, hypothesis.triage
-    yield f"# {hypothesis.label}: {as_text(card.statement)}"
+    scores = hypothesis.score_line and f"{hypothesis.score_line}, each of 5."
+    yield f"# {hypothesis.label}: {as_text(card.heading)}"
     yield as_text(
         f"{hypothesis.status.title()}. {provenance(hypothesis)} Trigger: {card.trigger.label}. "
-        f"Novelty {card.novelty}, feasibility {card.feasibility}, impact {card.impact}, each of 5."
+        f"{scores}"
     )
     sections = {
+        "Statement": as_text(card.statement),
+        "Rationale": as_text(card.rationale),
         **{title: as_text(getattr(card, name)) for name, title in CARD_FIELDS.items()},
         "Notes": typed_lines(triage.notes),
         "Why it was discarded": typed_lines(triage.discard_reason),

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,11 +14,19 @@ from pydantic import (
     Field,
     StringConstraints,
     ValidationError,
+    create_model,
 )
 
 from ckm_desktop.domain import identifiers
 from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.domain.hypothesis import USER_AUTHOR, Card, Hypothesis, Trigger
+from ckm_desktop.domain.hypothesis import (
+    SCORES,
+    TEXT_FIELDS,
+    USER_AUTHOR,
+    Card,
+    Hypothesis,
+    Trigger,
+)
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper, sample_id, title_key
 from ckm_desktop.domain.topic import Topic, TopicKind
@@ -30,7 +37,6 @@ from ckm_desktop.workspace import Workspace
 MAX_FILE_BYTES = 1_000_000
 MAX_FIELD_CHARACTERS = 10_000
 MAX_ITEMS = 50
-SCORES = ("novelty", "feasibility", "impact")
 
 _TEXT_RULE = f"text of at most {MAX_FIELD_CHARACTERS:,} characters, with each backslash doubled"
 _RULES = {
@@ -65,24 +71,17 @@ _Score = Annotated[int, Field(ge=1, le=5)]
 class _Written(BaseModel):
     """What a user may set. Other keys, such as `id` and `status`, are ignored."""
 
-    statement: _Text = ""
-    problem: _Text = ""
-    method_delta: _Text = ""
-    target_setting: _Text = ""
-    baseline: _Text = ""
-    expected_observable: _Text = ""
-    evaluation_plan: _Text = ""
-    failure_mode: _Text = ""
     sources: _Texts = ()
     trigger: Annotated[Trigger, BeforeValidator(_trigger)] = Trigger.INCREMENTAL
-    trigger_reason: _Text = ""
-    novelty: _Score = 3
-    feasibility: _Score = 3
-    impact: _Score = 3
-    score_reason: _Text = ""
     pilot_steps: _Texts = ()
-    stop_criteria: _Text = ""
     generated: date | None = None
+
+
+_CARD_PARTS: dict[str, Any] = {
+    **dict.fromkeys(TEXT_FIELDS, (_Text, "")),
+    **dict.fromkeys(SCORES, (_Score | None, None)),
+}
+_WrittenCard = create_model("WrittenCard", __base__=_Written, **_CARD_PARTS)
 
 
 def read_fields(path: Path) -> dict[str, Any]:
@@ -120,20 +119,17 @@ def add_own(
         **written.model_dump(exclude={"generated", "sources"}),
         sources=tuple(dict.fromkeys(paper.id for paper in papers)),
     )
-    if unscored := [name for name in SCORES if name not in written.model_fields_set]:
-        note = f"Not scored, and so counted as 3: {', '.join(unscored)}."
-        card = replace(card, score_reason=f"{card.score_reason} {note}".strip())
     return add_card(workspace, topic, card, author=USER_AUTHOR, generated=generated)
 
 
 def _validated(fields: Mapping[str, object]) -> _Written:
     given = {name: value for name, value in fields.items() if value not in (None, "")}
     try:
-        written = _Written.model_validate(given)
+        written = _WrittenCard.model_validate(given)
     except ValidationError as error:
         name = "".join(map(str, error.errors()[0]["loc"][:1]))
         raise CkmError(f"The field “{name}” must be {_RULES.get(name, _TEXT_RULE)}.") from error
-    if not written.statement:
+    if not dict(written)["statement"]:
         raise CkmError("The hypothesis has no “statement”; say in a sentence what you predict.")
     return written
 

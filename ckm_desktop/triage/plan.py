@@ -36,7 +36,7 @@ def pilot_plan(workspace: Workspace, hypothesis_id: int) -> str:
 
 def plan_name(hypothesis: Hypothesis) -> str:
     """A safe name for the plan's file, without its suffix."""
-    return file_stem(f"pilot {hypothesis.label} {hypothesis.card.statement}")
+    return file_stem(f"pilot {hypothesis.label} {hypothesis.card.heading}")
 
 
 def save_plan(workspace: Workspace, hypothesis_id: int, path: Path) -> None:
@@ -57,8 +57,10 @@ def matching_papers(notebook: Notebook, hypothesis_id: int) -> str:
 def _blocks(found: Dossier, matching: str) -> Iterator[str]:
     hypothesis, triage = found.hypothesis, found.hypothesis.triage
     card = pilot_card(hypothesis)
-    yield f"# Pilot plan {hypothesis.label}: {as_text(found.topic.name)}"
+    yield f"# Pilot plan {hypothesis.label}: {as_text(card.heading)}"
     yield from ("## Claim", as_text(card.statement))
+    if card.rationale:
+        yield from ("## Rationale", as_text(card.rationale))
     yield from (f"> **{flag.label}.** {as_text(flag.text)}" for flag in found.flags)
     if missing := open_fields(card):
         yield f"> **Open before you start:** {', '.join(missing).lower()}."
@@ -80,7 +82,7 @@ def _blocks(found: Dossier, matching: str) -> Iterator[str]:
         yield f"Where the quotations come from: {SAMPLE_NOTICE}"
     if matching:
         yield from ("## Matching papers", matching)
-    yield from ("## About this card", _about(hypothesis))
+    yield from ("## About this card", _about(hypothesis, found.topic.name))
 
 
 def _field(hypothesis: Hypothesis, card: Card, name: str) -> Iterator[str]:
@@ -115,15 +117,16 @@ def _source(found: Dossier, paper: Paper) -> str:
     return "\n".join([f"- {linked_title(paper)} ({escape_markdown(', '.join(facts))})", *quotes])
 
 
-def _about(hypothesis: Hypothesis) -> str:
+def _about(hypothesis: Hypothesis, topic: str) -> str:
     card = hypothesis.card
     facts = [
+        f"Topic: {topic}.",
         provenance(hypothesis),
         f"Trigger: {card.trigger.label}. {card.trigger_reason}",
-        f"Novelty {card.novelty}, feasibility {card.feasibility}, impact {card.impact}, each of 5."
-        f" {card.score_reason}",
         f"The pilot is {stage_of(hypothesis)}.",
     ]
+    if scores := hypothesis.score_line:
+        facts.append(f"{scores}, each of 5. {card.score_reason}")
     if edited := hypothesis.triage.pilot_edits:
         facts.append(f"Edited in triage: {', '.join(sorted(edited)).replace('_', ' ')}.")
     return "\n".join(f"- {as_text(fact)}" for fact in facts)

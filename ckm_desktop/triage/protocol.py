@@ -75,7 +75,10 @@ def advise(hypothesis: Hypothesis, concerns: Iterable[str] = ()) -> list[Advice]
 
 
 def _feasibility(hypothesis: Hypothesis) -> Advice:
-    score = hypothesis.card.feasibility
+    score = hypothesis.scores.get("feasibility")
+    if score is None:
+        text = "Nobody has scored it. Drop it if you lack the data, code or equipment for a pilot."
+        return Advice(Tone.NEUTRAL, "yours to judge", text)
     if score < LEAST_FEASIBILITY:
         text = f"The protocol drops a card whose feasibility is below {LEAST_FEASIBILITY}."
         return Advice(Tone.CAUTION, f"{score} of 5", text)

@@ -7,6 +7,8 @@ from ckm_desktop.triage.protocol import LEAST_FEASIBILITY
 from ckm_desktop.validation.triggers import trigger_rates
 from ckm_desktop.workspace import Workspace
 
+_MIDDLE = 3  # where a card stands on a scale that nobody scored it on
+
 
 def ordered(
     workspace: Workspace, hypotheses: Iterable[Hypothesis], *, high_risk: bool = False
@@ -22,13 +24,17 @@ def ordered(
     high = {topic: path.high for topic, path in workspace.notebook.verdicts.trajectories().items()}
 
     def promise(hypothesis: Hypothesis) -> tuple[bool, float, int]:
-        card = hypothesis.card
-        expected = rates[card.trigger, high.get(hypothesis.topic_id)].expected
-        return card.feasibility >= LEAST_FEASIBILITY, expected, card.impact + card.novelty
+        expected = rates[hypothesis.card.trigger, high.get(hypothesis.topic_id)].expected
+        feasible = _score(hypothesis, "feasibility") >= LEAST_FEASIBILITY
+        return feasible, expected, _score(hypothesis, "impact") + _score(hypothesis, "novelty")
 
     return sorted(cards, key=promise, reverse=True)
 
 
+def _score(hypothesis: Hypothesis, name: str) -> int:
+    return hypothesis.scores.get(name, _MIDDLE)
+
+
 def _risk(hypothesis: Hypothesis) -> tuple[bool, int, int]:
-    card = hypothesis.card
-    return card.trigger is Trigger.CONTRADICTION, card.novelty, card.impact
+    contradicts = hypothesis.card.trigger is Trigger.CONTRADICTION
+    return contradicts, _score(hypothesis, "novelty"), _score(hypothesis, "impact")

@@ -6,13 +6,21 @@ from pydantic import BaseModel, Field
 
 from ckm_desktop.bundled import prompt
 from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.domain.hypothesis import BUILT_IN_AUTHOR, USER_AUTHOR, Card, Hypothesis, Trigger
+from ckm_desktop.domain.hypothesis import (
+    BUILT_IN_AUTHOR,
+    LONGEST_TITLE,
+    USER_AUTHOR,
+    Card,
+    Hypothesis,
+    Trigger,
+)
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.knowledge import Claim
 from ckm_desktop.domain.settings import Role
 from ckm_desktop.domain.text import one_line, shorten
 from ckm_desktop.models.language_model import LanguageModel, Request
 from ckm_desktop.notebook import Notebook
+from ckm_desktop.triage.answers import CardText
 from ckm_desktop.triage.cards import add_card
 from ckm_desktop.validation.judges import card_material
 from ckm_desktop.validation.judging import PRIVATE_NOTICE, may_read
@@ -25,16 +33,12 @@ _OUTPUT_TOKENS = 1200
 _QUOTED_LENGTH = 160
 
 
-class Revision(BaseModel):
+class _Change(BaseModel):
     what_changed: str
+
+
+class Revision(CardText, _Change):
     statement: str = Field(min_length=1)
-    problem: str
-    method_delta: str
-    target_setting: str
-    baseline: str
-    expected_observable: str
-    evaluation_plan: str
-    failure_mode: str
     novelty: int = Field(ge=1, le=5)
     feasibility: int = Field(ge=1, le=5)
     impact: int = Field(ge=1, le=5)
@@ -92,7 +96,8 @@ def _written(model: LanguageModel, card: Card, conflicts: list[Conflict], job: J
     )
     material = "\n\n".join([card_material(card), *sides])
     request = Request(prompt("revise_hypothesis"), material, Revision, _OUTPUT_TOKENS)
-    fields = model.ask(request, job).model_dump()
+    answer = model.ask(request, job)
+    fields = answer.model_dump() | answer.texts()
     reason = f"{card.trigger_reason} {one_line(fields.pop('what_changed'))}"
     return replace(card, **fields, trigger_reason=reason, score_reason="")
 
@@ -102,6 +107,7 @@ def _drafted(card: Card, conflicts: list[Conflict]) -> Card:
     held, against = (claim.original for claim in conflicts[-1])
     return replace(
         card,
+        title=shorten(f"Limits of: {card.heading}", LONGEST_TITLE),
         statement=(
             f"{card.statement.rstrip('.')}, but not in the setting where newer work reports "
             f"“{shorten(against, _QUOTED_LENGTH).rstrip('.')}”."
@@ -116,7 +122,10 @@ def _drafted(card: Card, conflicts: list[Conflict]) -> Card:
             f"then change one difference at a time. {card.evaluation_plan}"
         ).strip(),
         failure_mode="The two results may differ by measurement or chance, with no real boundary.",
-        score_reason="The scores are the original's.",
+        novelty=None,
+        feasibility=None,
+        impact=None,
+        score_reason="",
     )
 
 

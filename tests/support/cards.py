@@ -37,8 +37,8 @@ def add_claim(notebook, topic, text, paper_id, window=1, **fields):
     return claim
 
 
-def stock_topic(notebook):
+def stock_topic(notebook, **fields):
     papers = [paper(1, "Reward ensembles", QUOTE), paper(2), paper(3, published=date(2024, 4, 2))]
     topic = add_topic(notebook, papers=papers)
     add_claim(notebook, topic, QUOTE, "2401.00001")
-    return topic, add_hypothesis(notebook, topic, CARD, window=1, arrived=TODAY)
+    return topic, add_hypothesis(notebook, topic, CARD, window=1, arrived=TODAY, **fields)

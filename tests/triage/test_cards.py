@@ -36,9 +36,34 @@ def test_provenance_says_who_wrote_it(hypothesis):
     assert "Retrospective" in told
 
 
+@pytest.mark.parametrize(
+    ("author", "reason", "shown"),
+    [
+        ("a-model", "", "Novelty 4, feasibility 4, impact 5"),
+        (BUILT_IN_AUTHOR, "", ""),
+        ("a-model", "An insight is not scored, so all three stand at the middle.", ""),
+        ("user", "Not scored, and so counted as 3: novelty, impact.", "Feasibility 4"),
+    ],
+)
+def test_only_scores_that_somebody_gave_are_shown(hypothesis, author, reason, shown):
+    stored = replace(hypothesis, author=author, card=replace(CARD, score_reason=reason))
+    assert stored.score_line == shown
+    assert advise(stored)[0].tone is (Tone.GO if shown else Tone.NEUTRAL)
+
+
+def test_a_card_without_a_title_goes_by_the_start_of_its_statement():
+    long = "Grafting pear buds on quince stock in May will raise the yield"
+    long += " of old orchards on cold and wet soil."
+    assert Card(statement=long).heading == "Grafting pear buds on quince stock in May"
+    assert Card(statement=long, title="Pears on quince").heading == "Pears on quince"
+    short = Card(statement="Pears like quince.")
+    assert (short.heading, short.subheading) == ("Pears like quince", "")
+
+
 @pytest.mark.parametrize(("feasibility", "tone"), [(2, Tone.CAUTION), (3, Tone.GO)])
 def test_step_one_drops_feasibility_below_three(hypothesis, feasibility, tone):
-    advice = advise(replace(hypothesis, card=replace(CARD, feasibility=feasibility)))
+    card = replace(CARD, feasibility=feasibility)
+    advice = advise(replace(hypothesis, card=card, author="a-model"))
     assert advice[0].tone is tone
     assert ("To weigh: feasibility" in advice[4].text) == (tone is Tone.CAUTION)
 

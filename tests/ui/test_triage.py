@@ -21,10 +21,11 @@ from tests.support.model_server import ModelServer
 @pytest.fixture
 def topic(notebook):
     """H1 is complete, H2 is risky, H3 is infeasible and H4 has receded."""
-    topic, _ = stock_topic(notebook)
+    topic, _ = stock_topic(notebook, author="a-model")
     risky = Card(statement="Length penalties hide verbosity.", trigger=Trigger.CONTRADICTION)
     add_hypothesis(notebook, topic, risky, arrived=TODAY)
-    add_hypothesis(notebook, topic, Card(statement="Scale it.", feasibility=2), arrived=TODAY)
+    costly = Card(statement="Scale it.", feasibility=2)
+    add_hypothesis(notebook, topic, costly, arrived=TODAY, author="a-model")
     add_hypothesis(notebook, topic, replace(CARD, statement="An old idea."))
     return topic
 
@@ -42,7 +43,7 @@ def ids(cards):
 
 def test_five_steps_by_keyboard(tab, notebook, settle, saved_file):
     assert ids(tab.list) == [1, 2, 3, 4]
-    assert "no language model wrote it" in tab.card.toPlainText()
+    assert "by a-model" in tab.card.toPlainText()
     press("Return", "Return")
     settle()
     assert QUOTE in tab.checklist.sources.paper.toPlainText()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ckm_desktop.bundled import prompt
-from ckm_desktop.domain.hypothesis import CARD_FIELDS, Card, Hypothesis
+from ckm_desktop.domain.hypothesis import TEXT_FIELDS, Card, Hypothesis
 from ckm_desktop.domain.identifiers import arxiv_id
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.text import one_line
@@ -28,7 +28,7 @@ NOTEBOOK_TOKENS_FOR_CHANGES = 7200
 ABSTRACT_TOKENS = 60_000  # the Batch baseline shows every abstract instead
 CLOSING_TOKENS = 120  # kept free for the last line and a repair's complaint
 
-_PROSE = ("statement", *CARD_FIELDS, "trigger_reason", "stop_criteria")
+_PROSE = [name for name in TEXT_FIELDS if name in responses.Draft.model_fields]
 _ARXIV_ID = re.compile(r"\b\d{2}(?:0[1-9]|1[0-2])\.\d{4,5}\b")
 
 
@@ -134,7 +134,9 @@ def _card(draft: responses.Draft, view: NotebookView, brief: Brief) -> Card:
     sources = tuple(view.papers[paper].id for paper in _cited(draft.sources))
     known = brief.knowledge.by_number()
     return Card(
-        **{name: one_line(getattr(draft, name)) for name in _PROSE},
+        **draft.texts(),
+        trigger_reason=one_line(draft.trigger_reason),
+        stop_criteria=one_line(draft.stop_criteria),
         sources=sources,
         claims=tuple(
             number

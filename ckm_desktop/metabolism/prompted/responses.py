@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from ckm_desktop.domain.concept import Relation
 from ckm_desktop.domain.hypothesis import Trigger
 from ckm_desktop.domain.knowledge import ClaimKind
+from ckm_desktop.triage.answers import CardText
 
 
 def _at_most(items: int) -> Any:
@@ -88,20 +89,15 @@ class DetectedChanges(BaseModel):
     changes: list[DetectedChange] = _at_most(8)
 
 
-class Draft(BaseModel):
-    # The evidence comes first, so that the model commits to it before it writes.
+class Grounds(BaseModel):
     claims: list[int] = _at_most(8)
     sources: list[str] = _at_most(5)
     trigger: Trigger
     trigger_reason: str
-    problem: str
-    method_delta: str
-    statement: str
-    target_setting: str
-    baseline: str
-    expected_observable: str
-    evaluation_plan: str
-    failure_mode: str
+
+
+class Draft(CardText, Grounds):
+    # The last base's fields come first, so the model commits to its evidence before it writes.
     pilot_steps: list[str] = _at_most(5)
     stop_criteria: str
     novelty: int

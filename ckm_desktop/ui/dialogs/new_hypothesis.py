@@ -6,15 +6,15 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit
 
 from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.domain.hypothesis import CARD_FIELDS, Hypothesis, Trigger
+from ckm_desktop.domain.hypothesis import CARD_FIELDS, SCORES, Hypothesis, Trigger
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.reading.adding import split_references
-from ckm_desktop.triage.own import SCORES, add_own
+from ckm_desktop.triage.own import add_own
 from ckm_desktop.ui.actions import add_command
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.dialogs.base import Dialog
 from ckm_desktop.ui.widgets.basics import STRETCH, label, row
-from ckm_desktop.ui.widgets.inputs import Form, choice, number
+from ckm_desktop.ui.widgets.inputs import Form, choice
 from ckm_desktop.ui.widgets.saved_text import GrowingText
 
 
@@ -26,7 +26,8 @@ class NewHypothesisDialog(Dialog):
         self._topic = topic
         form = Form()
         self.texts = {"statement": GrowingText("Statement", "What you predict", least=2, most=4)}
-        self.texts |= {name: GrowingText(title, most=2) for name, title in CARD_FIELDS.items()}
+        optional = {"title": "Title", "rationale": "Rationale", **CARD_FIELDS}
+        self.texts |= {name: GrowingText(title, most=2) for name, title in optional.items()}
         for text in self.texts.values():
             form.add(text.accessibleName(), text)
         self.sources = QLineEdit(placeholderText="arXiv ids, links or DOIs, with spaces between")
@@ -35,7 +36,7 @@ class NewHypothesisDialog(Dialog):
             "Trigger", [each.label for each in Trigger], Trigger.INCREMENTAL.label
         )
         form.add("Trigger", row(self.trigger, STRETCH))
-        self.scores = {name: number(name.title(), 5, 3) for name in SCORES}
+        self.scores = {name: choice(name.title(), ["None", *"12345"]) for name in SCORES}
         scores = row()
         for name, score in self.scores.items():
             scores.addLayout(row(label(name.title(), "muted"), score))
@@ -55,7 +56,7 @@ class NewHypothesisDialog(Dialog):
     def _add(self) -> None:
         fields = {
             **{name: text.toPlainText() for name, text in self.texts.items()},
-            **{name: score.value() for name, score in self.scores.items()},
+            **{name: score.currentIndex() or None for name, score in self.scores.items()},
             "sources": split_references(self.sources.text()),
             "trigger": self.trigger.currentText(),
         }

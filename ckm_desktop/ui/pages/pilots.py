@@ -48,7 +48,7 @@ def _board(workspace: Workspace) -> list[list[Row]]:
         columns[place].append(
             Row(
                 pilot.id,
-                pilot.card.statement,
+                pilot.card.heading,
                 body=pilot.triage.pilot_result,
                 meta=f"{pilot.label} · {topics[pilot.topic_id]}",
                 tags=(*outcome, *flag_tags(raised[pilot.id])),

@@ -239,7 +239,9 @@ def _details(notebook: Notebook, hit: Hit) -> str:
     else:
         lines.append(f"###### {hypothesis_link(place, hit.number)}")
         card = notebook.hypotheses.get(hit.number).card
-        for name, heading in CARD_FIELDS.items():
+        lines[0] = f"## {escape_markdown(card.heading)}"
+        lines.append(escape_markdown(card.subheading))
+        for name, heading in {"rationale": "Rationale", **CARD_FIELDS}.items():
             if text := getattr(card, name):
                 lines += [f"### {heading}", escape_markdown(text)]
     return "\n\n".join(lines)

@@ -194,11 +194,11 @@ def _blocks(found: Briefing, item: Alert | TopicChange | Hypothesis) -> Iterator
         facts = f"{item.change.kind.capitalize()} · {digest.change_facts(found, item)}"
         rest = digest.change_blocks(found, item, _link)
     elif isinstance(item, Hypothesis):
-        title = item.card.statement
+        title = item.card.heading
         facts = f"{item.card.trigger.label} · {digest.card_facts(found, item)}"
         rest = digest.card_blocks(found, item, _link)
     else:
-        title = item.hypothesis.card.statement
+        title = item.hypothesis.card.heading
         facts = digest.facts(found, item.hypothesis.topic_id, item.hypothesis.label)
         abstract = ("### Abstract", escape_markdown(item.paper.abstract))
         rest = chain(digest.alert_blocks(item, _link), abstract)
@@ -262,7 +262,8 @@ def _change_row(found: Briefing, item: TopicChange) -> Row:
 def _card_row(found: Briefing, hypothesis: Hypothesis) -> Row:
     return Row(
         ("card", hypothesis.id),
-        hypothesis.card.statement,
+        hypothesis.card.heading,
+        body=hypothesis.card.subheading,
         meta=digest.facts(found, hypothesis.topic_id, hypothesis.label),
         tags=(Tag(hypothesis.card.trigger.label),),
         value=hypothesis,

@@ -54,13 +54,16 @@ def _claim(found: Dossier) -> Iterator[str]:
     if hypothesis.retrospective:
         facts.append("Retrospective")
     yield f"###### {' · '.join(facts)}"
-    yield f"**{escape_markdown(card.statement)}**"
+    yield f"## {escape_markdown(card.heading)}"
+    yield escape_markdown(card.subheading)
     yield f"###### {escape_markdown(provenance(hypothesis))}"
     yield from (f"> **{flag.label}.** {escape_markdown(flag.text)}" for flag in found.flags)
     if any(flag.kind is FlagKind.CONTRADICTED for flag in found.flags):
         yield local_link("Draft a revised hypothesis (V)", REVISE)
     if found.revisions:
         yield f"Revised as {', '.join(hypothesis_link(f'H{n}', n) for n in found.revisions)}."
+    if card.rationale:
+        yield from ("### Rationale", escape_markdown(card.rationale))
     for name, heading in CARD_FIELDS.items():
         yield f"### {heading}"
         edited = hypothesis.triage.pilot_edits.get(name)
@@ -89,10 +92,11 @@ def _grounds(found: Dossier) -> Iterator[str]:
 
 
 def _scores(shown: Details) -> Iterator[str]:
-    card = shown.dossier.hypothesis.card
-    yield "### Self-assessment, out of 5"
-    yield f"Novelty {card.novelty} · feasibility {card.feasibility} · impact {card.impact}"
-    yield escape_markdown(card.score_reason)
+    hypothesis = shown.dossier.hypothesis
+    if hypothesis.scores:
+        yield "### Self-assessment, out of 5"
+        yield hypothesis.score_line
+        yield escape_markdown(hypothesis.card.score_reason)
     if novelty := shown.novelty:
         yield f"### Judged by {escape_markdown(novelty.model)}, out of 10"
         scores = ((title, getattr(novelty, name)) for name, title in NOVELTY_DIMENSIONS.items())

@@ -136,7 +136,7 @@ class Checklist(QWidget):
 def _reasons(hypothesis: Hypothesis, step: int) -> str:
     card = hypothesis.card
     heading, reason = (
-        ("How it was scored", card.score_reason)
+        ("How it was scored", card.score_reason if hypothesis.scores else "")
         if step == 1
         else ("Why this trigger", card.trigger_reason)
     )

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
-from ckm_desktop.domain.hypothesis import CARD_FIELDS, Hypothesis, PilotStage, Trigger
+from ckm_desktop.domain.hypothesis import CARD_FIELDS, SCORES, Hypothesis, PilotStage, Trigger
 from ckm_desktop.triage.cards import Standing, standing
 from ckm_desktop.triage.flags import Flag, flags
 from ckm_desktop.triage.pilots import stage_of
@@ -17,6 +18,11 @@ from ckm_desktop.ui.widgets.basics import row
 from ckm_desktop.ui.widgets.card_list import Row, Tag
 from ckm_desktop.validation.ordering import ordered
 from ckm_desktop.workspace import Workspace
+
+
+def _highest_first(score: str, hypothesis: Hypothesis) -> int:
+    return -hypothesis.scores.get(score, 0)
+
 
 _STATUSES = {
     "Active cards": (Standing.WAITING, Standing.PROMOTED, Standing.RECEDED),
@@ -29,9 +35,7 @@ _SORTS: dict[str, Callable[[Hypothesis], int]] = {
     "Best first": lambda _: 0,
     _HIGH_RISK: lambda _: 0,
     "Newest first": lambda hypothesis: -hypothesis.generated.toordinal(),
-    "By novelty": lambda hypothesis: -hypothesis.card.novelty,
-    "By feasibility": lambda hypothesis: -hypothesis.card.feasibility,
-    "By impact": lambda hypothesis: -hypothesis.card.impact,
+    **{f"By {name}": partial(_highest_first, name) for name in SCORES},
 }
 _STAGE_TONES = {PilotStage.SUPPORTED: Tone.GOOD, PilotStage.REFUTED: Tone.BAD}
 
@@ -45,7 +49,13 @@ class Choice:
 
     def admits(self, hypothesis: Hypothesis, today: date) -> bool:
         card = hypothesis.card
-        parts = (hypothesis.label, card.statement, hypothesis.triage.notes)
+        parts = (
+            hypothesis.label,
+            card.title,
+            card.statement,
+            card.rationale,
+            hypothesis.triage.notes,
+        )
         text = " ".join([*parts, *(getattr(card, name) for name in CARD_FIELDS)]).casefold()
         return (
             standing(hypothesis, today) in self.standings
@@ -104,12 +114,13 @@ def listing(workspace: Workspace, topic_id: int, choice: Choice) -> Listing:
 
 def card_row(hypothesis: Hypothesis, raised: list[Flag], today: date) -> Row:
     card, now = hypothesis.card, standing(hypothesis, today)
+    draft = [Tag("Draft")] if hypothesis.is_draft else []
     return Row(
         hypothesis.id,
-        card.statement,
-        body=f"Novelty {card.novelty} · feasibility {card.feasibility} · impact {card.impact}",
-        meta=hypothesis.label,
-        tags=(_status_tag(hypothesis, now), *flag_tags(raised), Tag(card.trigger.label)),
+        card.heading,
+        body=card.subheading,
+        meta=" · ".join(filter(None, [hypothesis.label, hypothesis.score_line])),
+        tags=(_status_tag(hypothesis, now), *draft, *flag_tags(raised), Tag(card.trigger.label)),
         dimmed=now not in (Standing.WAITING, Standing.PROMOTED),
         value=hypothesis,
     )
