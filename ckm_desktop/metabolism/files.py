@@ -1,6 +1,7 @@
 """The knowledge files: plain Markdown that mirrors the claims and keeps the user's own words."""
 
 import hashlib
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +15,13 @@ from ckm_desktop.domain.text import file_stem
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.metabolism.pages import Edition, claim_with_evidence, theme_page
 from ckm_desktop.notebook import Notebook
-from ckm_desktop.notebook.files import KnowledgeFile, files_lock, write_atomically
+from ckm_desktop.notebook.files import (
+    KnowledgeFile,
+    copy_atomically,
+    files_lock,
+    leads_nowhere,
+    write_atomically,
+)
 
 NOTES_HEADING = "## My notes"
 _NOTES_START = re.compile(rf"^{NOTES_HEADING}[ \t]*$", re.MULTILINE)
@@ -24,6 +31,7 @@ _NOTES_START = re.compile(rf"^{NOTES_HEADING}[ \t]*$", re.MULTILINE)
 class _Found:
     notes: str
     digest: str = ""  # of the generated part
+    edited: bool = False  # outside its notes
 
 
 def topic_folder(notebook: Notebook, topic: Topic) -> Path:
@@ -72,14 +80,22 @@ def _sync(notebook: Notebook, topic: Topic, rewrites: dict[str, tuple[str, str]]
         old = stored.get(theme)
         path = notebook.folder / old.path if old else _free_path(folder, theme, taken)
         taken.add(path)
+        if leads_nowhere(path):
+            if theme not in rewrites:
+                continue  # it is brought up to date once its folder is back
+            raise CkmError(
+                f"{path} is a link into {path.resolve().parent}, which is missing; "
+                "bring that folder back, or delete the link."
+            )
         page = theme_page(edition, theme, claim_with_evidence)
         found = _read_back(path, old, page)
-        notes = found.notes
+        notes, in_conflict = found.notes, found.edited
         if theme in rewrites:
             expected, wanted = rewrites[theme]
-            if notes not in (expected, wanted):
-                _keep_as_conflict(path)
+            in_conflict |= notes not in (expected, wanted)
             notes = wanted
+        if in_conflict:
+            _keep_as_conflict(path)
         if theme not in themes and not notes:
             path.unlink(missing_ok=True)
             notebook.files.forget(topic.id, theme)
@@ -87,7 +103,7 @@ def _sync(notebook: Notebook, topic: Topic, rewrites: dict[str, tuple[str, str]]
         new = KnowledgeFile(
             theme, path.relative_to(notebook.folder).as_posix(), _digest(page), notes
         )
-        if new != old or not path.exists():
+        if new != old or in_conflict or not path.exists():
             # Killed after the write, the next run must know either version for the app's own.
             both = f"{found.digest} {new.digest}"
             notebook.files.save(topic.id, replace(new, digest=both, notes=found.notes))
@@ -96,24 +112,26 @@ def _sync(notebook: Notebook, topic: Topic, rewrites: dict[str, tuple[str, str]]
 
 
 def _read_back(path: Path, stored: KnowledgeFile | None, page: str) -> _Found:
-    """A file that was edited outside its notes is moved aside whole."""
     kept = stored.notes if stored else ""
     try:
         generated, *notes = _NOTES_START.split(path.read_text(encoding="utf-8-sig"), maxsplit=1)
     except FileNotFoundError:
         return _Found(kept)
     except UnicodeDecodeError:
-        _keep_as_conflict(path)
-        return _Found(kept)
-    if _digest(generated) not in (_digest(page), *(stored.digest.split() if stored else ())):
-        _keep_as_conflict(path)
-    return _Found(notes[0].strip() if notes else kept, _digest(generated))
+        return _Found(kept, edited=True)
+    own = (_digest(page), *(stored.digest.split() if stored else ()))
+    digest = _digest(generated)
+    return _Found(notes[0].strip() if notes else kept, digest, edited=digest not in own)
 
 
 def _keep_as_conflict(path: Path) -> None:
     if path.exists():
         copies = (path.with_suffix(f".conflict-{number}.md") for number in count(1))
-        path.rename(next(copy for copy in copies if not copy.exists()))
+        copy = next(copy for copy in copies if not os.path.lexists(copy))
+        if path.is_symlink():
+            copy_atomically(path, copy)  # moving it would take the link along
+        else:
+            path.rename(copy)
 
 
 def _free_path(folder: Path, theme: str, taken: set[Path]) -> Path:

@@ -17,7 +17,7 @@ from filelock import FileLock
 
 from ckm_desktop.domain.errors import CkmError, DamagedError
 from ckm_desktop.domain.job import Job
-from ckm_desktop.notebook.database import Database
+from ckm_desktop.notebook.database import Database, journal
 from ckm_desktop.notebook.files import knowledge_files, pin_with_files, put_in_place
 from ckm_desktop.notebook.health import DATABASE_NAME, doubt
 
@@ -37,7 +37,7 @@ INTERVAL = timedelta(hours=1)
 # The newest automatic backup of each of so many hours, days, weeks, months and years is kept. Only
 # periods that have a backup count, so neither a long absence nor a wrong clock empties the folder.
 _PERIODS_KEPT = {"%Y-%m-%d %H": 3, "%Y-%m-%d": 7, "%G-%V": 4, "%Y-%m": 6, "%Y": 100}
-_SAFEGUARDS_KEPT = 5
+_MIGRATIONS_KEPT = 5
 _NAME = re.compile(rf"(\d+)-(\d{{8}}T\d{{6}}Z)-({'|'.join(Occasion)})\.zip")
 _CHUNK = 1 << 20
 
@@ -107,6 +107,12 @@ class Backups:
             self._thin()
             return backup
 
+    def keep_for_good(self, backup: Backup) -> None:
+        """Make it a manual one, which is never thinned."""
+        name = backup.path.name.replace(backup.occasion, Occasion.MANUAL)
+        with self._alone():
+            backup.path.rename(self.folder / name)
+
     def _is_due(self, interval: timedelta) -> bool:
         for last in self._made_on(Occasion.AUTOMATIC)[:1]:
             if timedelta(0) <= datetime.now(UTC) - last.made < interval:
@@ -118,9 +124,11 @@ class Backups:
     def _fingerprint(self) -> bytes:
         """Differs after any write to the notebook, whichever way the clock has moved."""
         marks = []
-        for name in (DATABASE_NAME, f"{DATABASE_NAME}-wal", *knowledge_files(self._home)):
+        paths = {name: self._home / name for name in (DATABASE_NAME, *knowledge_files(self._home))}
+        paths["log"] = journal(paths[DATABASE_NAME])
+        for name, path in paths.items():
             with suppress(FileNotFoundError):
-                if (status := (self._home / name).stat()).st_size:
+                if (status := path.stat()).st_size:
                     marks.append((name, status.st_size, status.st_mtime_ns))
         return hashlib.sha256(repr(marks).encode()).hexdigest().encode()
 
@@ -173,10 +181,11 @@ class Backups:
         return files
 
     def _test(self, snapshot: Path) -> None:
-        with closing(Database(snapshot, self.damage_found)) as copy:
+        with closing(Database(snapshot, self.damage_found, private=True)) as copy:
             copy.check(thorough=True)
 
     def _thin(self) -> None:
+        """One made before a restore stays: no later backup holds the work that it holds."""
         automatic, kept = self._made_on(Occasion.AUTOMATIC), set[Backup]()
         for period, most in _PERIODS_KEPT.items():
             newest: dict[str, Backup] = {}
@@ -184,8 +193,7 @@ class Backups:
                 newest.setdefault(backup.made.strftime(period), backup)
             kept.update(list(newest.values())[:most])
         surplus = [backup for backup in automatic if backup not in kept]
-        for occasion in (Occasion.MIGRATION, Occasion.RESTORE):
-            surplus += self._made_on(occasion)[_SAFEGUARDS_KEPT:]
+        surplus += self._made_on(Occasion.MIGRATION)[_MIGRATIONS_KEPT:]
         for backup in surplus:
             with suppress(OSError):  # held by another program; the next thinning takes it
                 backup.path.unlink()

@@ -14,6 +14,8 @@ from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json, to_jsonable_python
 
 from ckm_desktop.domain.errors import CkmError, DamagedError
+from ckm_desktop.notebook.health import doubt
+from ckm_desktop.notebook.turns import Turns
 
 T = TypeVar("T")
 Row = dict[str, Any]
@@ -58,13 +60,28 @@ def _parameter(value: object) -> object:
 
 
 class Database:
-    """One SQLite file, with a connection for each thread that uses it."""
+    """One SQLite file, with a connection for each thread that uses it.
 
-    def __init__(self, path: Path, damaged: Callable[[], DamagedError] | None = None) -> None:
+    A `private` one is a draft or a copy, or is only looked at: it takes no lock and leaves no mark.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        damaged: Callable[[], DamagedError] | None = None,
+        *,
+        private: bool = False,
+    ) -> None:
         self.path = path
-        self.damaged = damaged or (lambda: DamagedError(f"{path} is damaged; restore a backup."))
+        self.damaged = damaged or self._damage_found
+        self._private = private
         self._local = threading.local()
-        self._next_writer, self._writer = threading.Lock(), threading.Lock()
+        self._turns = Turns(path, shared=not private)
+
+    def _damage_found(self) -> DamagedError:
+        if not self._private:
+            doubt(self.path.parent, "damaged\n")
+        return DamagedError(f"{self.path} is damaged; restore a backup.")
 
     @property
     def connection(self) -> sqlite3.Connection:
@@ -109,7 +126,7 @@ class Database:
                 yield
                 return
             # A deferred transaction fails at once if another writer commits after its first read.
-            with self._turn():
+            with self._turns.take(BUSY_SECONDS):
                 self._when_unlocked("begin immediate", [])
                 with connection:
                     yield
@@ -159,27 +176,12 @@ class Database:
         values = [_parameter(value) for value in parameters]
         with self.explained():
             if sql.startswith(_WRITES) and not self.connection.in_transaction:
-                with self._turn():
+                with self._turns.take(BUSY_SECONDS):
                     return self._when_unlocked(sql, values)
             return self.connection.execute(sql, values)
 
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
-        """Threads queue to write, so that a run of commits cannot starve an edit.
-
-        A turn includes the checkpoint after the commit. Before SQLite 3.51.3, another connection's
-        commit at its start could damage the file.
-        """
-        with self._next_writer:
-            if not self._writer.acquire(timeout=BUSY_SECONDS):
-                raise CkmError(f"The notebook {self.path} is busy with other work; try again.")
-        try:
-            yield
-        finally:
-            self._writer.release()
-
     def _when_unlocked(self, sql: str, values: list[object]) -> sqlite3.Cursor:
-        """SQLite itself would poll ever more rarely for the lock that another process holds."""
+        """SQLite itself would poll ever more rarely for the lock that another program holds."""
         connection, deadline = self.connection, time.monotonic() + BUSY_SECONDS
         connection.execute(f"pragma busy_timeout = {_POLL_MILLISECONDS}")
         try:
@@ -234,6 +236,11 @@ class Database:
         self.execute(
             f"update {table} set {assignments} where {condition}", *values.values(), *key.values()
         )
+
+
+def journal(database: Path, suffix: str = "wal") -> Path:
+    """SQLite keeps its journals beside the real file, not beside a link to it."""
+    return Path(f"{database.resolve()}-{suffix}")
 
 
 def _insert_statement(table: str, names: Sequence[str], conflict: str) -> str:

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import stat
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +16,7 @@ from threading import Event
 from filelock import FileLock
 
 from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.notebook.database import Database, Store, encode
+from ckm_desktop.notebook.database import Database, Store, encode, journal
 
 KNOWLEDGE_PATH = re.compile(r"knowledge/[^/\\:\0]+-\d+/[^/\\\0]+\.md")
 
@@ -70,10 +71,32 @@ def write_files(contents: Mapping[str, bytes], folder: Path) -> None:
 
 
 def write_atomically(path: Path, text: str) -> None:
-    """A reader, or a crash, finds the old file or the new one, never part of either."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with _replacing(path, path.with_name(f".{path.name}.draft")) as draft:
+    with _rewriting(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def copy_atomically(source: Path, path: Path) -> None:
+    with _rewriting(path) as draft:
+        shutil.copyfile(source, draft)
+
+
+@contextmanager
+def _rewriting(path: Path) -> Iterator[Path]:
+    """A reader, or a crash, finds the old file or the new one, never part of either.
+
+    A link stays a link, and the file that it leads to keeps its permissions.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    real = path.resolve()
+    with _replacing(real, real.with_name(f".{real.name}.draft")) as draft:
+        yield draft
+        if real.exists():
+            draft.chmod(real.stat().st_mode | stat.S_IWUSR)
+
+
+def leads_nowhere(path: Path) -> bool:
+    """Whether it is a link into a folder that is gone, as on a disk that is not plugged in."""
+    return path.is_symlink() and not path.resolve().parent.is_dir()
 
 
 @contextmanager
@@ -130,7 +153,7 @@ def flushing_log(database: Database) -> Iterator[None]:
     ended = Event()
 
     def flush() -> None:
-        with suppress(OSError), Path(f"{database.path}-wal").open("rb") as log:
+        with suppress(OSError), journal(database.path).open("rb") as log:
             while not ended.wait(_FLUSH_SECONDS):
                 os.fsync(log.fileno())
 
@@ -150,7 +173,7 @@ def copy_files(names: Iterable[str], source: Path, target: Path) -> None:
 
 def unused_path(folder: Path, name: str) -> Path:
     paths = (folder / (f"{name}-{n}" if n > 1 else name) for n in count(1))
-    return next(path for path in paths if not path.exists())
+    return next(path for path in paths if not os.path.lexists(path))
 
 
 def _flush(path: Path) -> None:

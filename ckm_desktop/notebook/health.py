@@ -5,11 +5,14 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
 from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.notebook.database import Database
+
+if TYPE_CHECKING:
+    from ckm_desktop.notebook.database import Database
 
 DATABASE_NAME = "notebook.db"
 
@@ -75,7 +78,7 @@ def doubt(folder: Path, damage: str = "") -> None:
         marker.write(damage)
 
 
-def check_if_in_doubt(database: Database) -> None:
+def check_if_in_doubt(database: "Database") -> None:
     marker = database.path.parent / _UNCHECKED
     if marker.exists():
         database.check(thorough=marker.stat().st_size > 0)

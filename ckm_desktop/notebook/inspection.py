@@ -8,7 +8,7 @@ from pathlib import Path
 from ckm_desktop.domain.errors import CkmError, DamagedError
 from ckm_desktop.domain.settings import Settings
 from ckm_desktop.notebook import migrations
-from ckm_desktop.notebook.database import BUSY_SECONDS, Database
+from ckm_desktop.notebook.database import BUSY_SECONDS, Database, journal
 from ckm_desktop.notebook.health import DATABASE_NAME
 from ckm_desktop.notebook.preferences import PreferenceStore
 
@@ -23,7 +23,7 @@ class Inspection:
 class _ReadOnly(Database):
     def _connect(self) -> sqlite3.Connection:
         # A plain reader would leave journals behind. With none there, the file is the whole truth.
-        in_use = self.path.with_name(f"{self.path.name}-wal").exists()
+        in_use = journal(self.path).exists()
         address = f"{self.path.absolute().as_uri()}?{'mode=ro' if in_use else 'immutable=1'}"
         return sqlite3.connect(address, BUSY_SECONDS, sqlite3.PARSE_DECLTYPES, uri=True)
 
@@ -45,7 +45,7 @@ def _written(path: Path) -> int:
 
 
 def _inspect(path: Path) -> Inspection:
-    with closing(_ReadOnly(path)) as database:
+    with closing(_ReadOnly(path, private=True)) as database:
         pending = migrations.pending(migrations.applied(database), path)
         database.check(thorough=True)
         papers = database.value("select count(*) from papers")
@@ -55,7 +55,7 @@ def _inspect(path: Path) -> Inspection:
 def try_sqlite() -> str:
     """Build an empty notebook in memory, and describe the SQLite that did."""
     try:
-        with closing(Database(Path(":memory:"))) as database:
+        with closing(Database(Path(":memory:"), private=True)) as database:
             migrations.migrate(database, migrations.scripts())
     except sqlite3.OperationalError as error:
         raise CkmError(

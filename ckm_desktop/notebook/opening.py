@@ -1,5 +1,6 @@
 """Make a notebook's folder ready for use, or say why it cannot be."""
 
+import os
 from contextlib import closing
 from pathlib import Path
 
@@ -17,7 +18,7 @@ def open_notebook(database: Database, backups: Backups) -> health.Presence:
     with health.gate(folder):
         shared = health.open_elsewhere(folder)
         finish_restore(folder)
-        if not database.path.exists() and not backups.all():
+        if not os.path.lexists(database.path) and not backups.all():
             _create(database.path)
         try:
             missing = migrations.pending(migrations.applied(database), database.path)
@@ -39,7 +40,7 @@ def open_notebook(database: Database, backups: Backups) -> health.Presence:
 def _create(path: Path) -> None:
     """It appears whole, so that an empty file can only mean damage."""
     with scratch_folder(path.parent / ".draft") as draft:
-        with closing(Database(draft / path.name)) as database:
+        with closing(Database(draft / path.name, private=True)) as database:
             migrations.migrate(database, migrations.scripts())
             database.enable_wal()
         remove_journals(path.parent)

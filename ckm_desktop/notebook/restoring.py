@@ -7,7 +7,7 @@ finished by the next opening.
 
 import shutil
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
@@ -16,20 +16,22 @@ from ckm_desktop.domain.errors import CkmError, DamagedError, NotFoundError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.notebook import migrations
 from ckm_desktop.notebook.backups import Backups, Occasion, scratch_folder
-from ckm_desktop.notebook.database import Database
+from ckm_desktop.notebook.database import Database, journal
 from ckm_desktop.notebook.files import (
     KNOWLEDGE_PATH,
-    copy_files,
+    copy_atomically,
     knowledge_files,
+    leads_nowhere,
     put_in_place,
     unused_path,
 )
 from ckm_desktop.notebook.health import DATABASE_NAME, gate, open_elsewhere
+from ckm_desktop.notebook.preferences import PreferenceStore
 from ckm_desktop.notebook.tables import export_folder, load_tables
 from ckm_desktop.notebook.unpacking import copy_knowledge, unpack_backup
 
 _COMMITTED = ".restoring"
-_JOURNALS = [f"{DATABASE_NAME}-{suffix}" for suffix in ("wal", "shm", "journal")]
+_JOURNALS = ("wal", "shm", "journal")
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +57,9 @@ def restore(folder: Path, source: Path | None, job: Job) -> Restored:
         with scratch_folder(folder / ".draft") as draft:
             staged = draft / "staged"
             source = _stage(source, staged, job) if source else _stage_newest(folder, staged, job)
-            preserved = _preserve(folder, job)
+            preserved = _preserve(folder, source, job)
+            if preserved and preserved.is_file():  # a damaged notebook's settings are unknown
+                _keep_words_private(folder, staged, job)
             job.report("Putting it in place")
             put_in_place(staged, folder / _COMMITTED)
         finish_restore(folder)
@@ -76,19 +80,32 @@ def finish_restore(folder: Path) -> None:
     """Safe to repeat from any point: the database moves last, and nothing else moves."""
     committed = folder / _COMMITTED
     if (committed / DATABASE_NAME).exists():
-        for name in knowledge_files(folder):
+        restored = knowledge_files(committed)
+        for name in set(knowledge_files(folder)).difference(restored):
             (folder / name).unlink()
-        copy_files(knowledge_files(committed), committed, folder)
+        for name in restored:
+            _put_back(committed / name, folder / name)
         remove_journals(folder)
-        put_in_place(committed / DATABASE_NAME, folder / DATABASE_NAME)
+        if (database := folder / DATABASE_NAME).is_symlink():
+            _put_back(committed / DATABASE_NAME, database)  # perhaps onto another disk
+            (committed / DATABASE_NAME).unlink()
+        else:
+            put_in_place(committed / DATABASE_NAME, database)
     if committed.exists():
         shutil.rmtree(committed)
 
 
+def _put_back(source: Path, path: Path) -> None:
+    """Through a link, unless it leads nowhere: the notebook cannot open until this is done."""
+    for link in filter(leads_nowhere, (path.parent, path)):
+        link.unlink()
+    copy_atomically(source, path)
+
+
 def remove_journals(folder: Path) -> None:
     """SQLite would play those of the old database into the one that takes its name."""
-    for name in _JOURNALS:
-        (folder / name).unlink(missing_ok=True)
+    for suffix in _JOURNALS:
+        journal(folder / DATABASE_NAME, suffix).unlink(missing_ok=True)
 
 
 def _stage_newest(folder: Path, staged: Path, job: Job) -> Path:
@@ -108,7 +125,7 @@ def _stage(source: Path, staged: Path, job: Job) -> Path:
     job.report(f"Reading {source.name}")
     staged.mkdir()
     damaged = DamagedError(f"{source} is damaged, or is not a backup or an export; choose another.")
-    with closing(Database(staged / DATABASE_NAME, lambda: damaged)) as database:
+    with closing(Database(staged / DATABASE_NAME, lambda: damaged, private=True)) as database:
         if export := export_folder(source):
             copy_knowledge(export, staged)
             load_tables(export, database, job)
@@ -127,18 +144,39 @@ def _stage(source: Path, staged: Path, job: Job) -> Path:
     return export or source
 
 
-def _preserve(folder: Path, job: Job) -> Path | None:
-    if not _current_files(folder):
+def _preserve(folder: Path, source: Path, job: Job) -> Path | None:
+    backups, files = Backups(folder), _current_files(folder)
+    if files:
+        with suppress(DamagedError):
+            return backups.make(Occasion.RESTORE, job).path
+    # With no sound notebook to back up, the newest backup has the latest work that can be read.
+    for newest in backups.to_offer()[:1]:
+        if not newest.path.samefile(source):
+            backups.keep_for_good(newest)
+    if not files:
         return None
-    try:
-        return Backups(folder).make(Occasion.RESTORE, job).path
-    except DamagedError:
-        job.report("Keeping the damaged notebook")
-        kept = unused_path(folder / "damaged", str(date.today()))
-        copy_files(_current_files(folder), folder, kept)
-        return kept
+    job.report("Keeping the damaged notebook")
+    kept = unused_path(folder / "damaged", str(date.today()))
+    for name, path in _current_files(folder).items():
+        copy_atomically(path, kept / name)
+    return kept
 
 
-def _current_files(folder: Path) -> list[str]:
-    database = [name for name in (DATABASE_NAME, *_JOURNALS) if (folder / name).exists()]
-    return [*database, *knowledge_files(folder)]
+def _current_files(folder: Path) -> dict[str, Path]:
+    database = folder / DATABASE_NAME
+    files = {name: folder / name for name in (DATABASE_NAME, *knowledge_files(folder))}
+    files |= {f"{DATABASE_NAME}-{suffix}": journal(database, suffix) for suffix in _JOURNALS}
+    return {name: path for name, path in files.items() if path.exists()}
+
+
+def _keep_words_private(folder: Path, staged: Path, job: Job) -> None:
+    """Consent that was withdrawn since, or was someone else's, does not come back by restoring."""
+    with (
+        closing(Database(folder / DATABASE_NAME)) as present,
+        closing(Database(staged / DATABASE_NAME, private=True)) as replacement,
+    ):
+        preferences = PreferenceStore(replacement)
+        settings = preferences.settings()
+        if settings.share_own_words and not PreferenceStore(present).settings().share_own_words:
+            preferences.save_settings(replace(settings, share_own_words=False))
+            job.notice("Sharing your own words stays off, as it was before the restore.")

@@ -7,6 +7,7 @@ from ckm_desktop.notebook.database import Store
 Key = tuple[bytes, str]  # the text's digest, and its paper's id or ""
 
 _KEYS_PER_QUERY = 500
+_STALE_PER_ADDITION = 1000  # so that clearing a large cache keeps no edit waiting
 
 
 class VectorStore(Store):
@@ -25,11 +26,19 @@ class VectorStore(Store):
         return found
 
     def add(self, model: str, vectors: Mapping[Key, bytes]) -> None:
+        """Those of any other model give way, a part at a time, and their space is used again."""
         rows = (
             {"model": model, "digest": digest, "paper_id": paper_id, "vector": vector}
             for (digest, paper_id), vector in vectors.items()
         )
-        self._db.insert_all("vectors", rows, conflict="ignore")
+        with self._db.transaction():
+            self._db.execute(
+                "delete from vectors where row in (select row from vectors where model < ?1"
+                " union all select row from vectors where model > ?1 limit ?2)",
+                model,
+                _STALE_PER_ADDITION,
+            )
+            self._db.insert_all("vectors", rows, conflict="ignore")
 
     def last_failure(self, model: str) -> float:
         """When the model's download last failed, in seconds since the epoch."""

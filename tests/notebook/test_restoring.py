@@ -1,4 +1,5 @@
 import shutil
+from datetime import timedelta
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -6,10 +7,12 @@ import pytest
 
 from ckm_desktop.domain.errors import CkmError, DamagedError, NewerFormatError
 from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.settings import Settings
 from ckm_desktop.metabolism.files import set_notes
 from ckm_desktop.notebook import Notebook, unpacking
 from ckm_desktop.notebook.backups import Backups, Occasion
 from ckm_desktop.notebook.restoring import restore
+from ckm_desktop.notebook.tables import dump_notebook
 from tests.support.builders import add_topic
 from tests.support.contents import (
     connect,
@@ -174,3 +177,51 @@ def test_a_newer_format_is_refused_untouched(ckm, notebook, folder, tmp_path, mo
         with pytest.raises(NewerFormatError):
             restore(folder, Path(source), Job())
     assert (files(newer, "*"), contents(folder)) == before
+
+
+def test_no_number_of_restores_loses_the_work_before_the_first(notebook, folder, backup):
+    add_topic(notebook, "latest work")
+    latest = contents(folder)
+    notebook.close()
+    first, *_ = [restore(folder, backup.path, Job()) for _ in range(7)]
+    assert Backups(folder).make_if_due(Job())
+
+    restore(folder, first.preserved, Job())
+    assert contents(folder) == latest
+
+
+def test_the_last_backup_of_a_damaged_notebook_outlives_restoring_an_older(
+    notebook, folder, backup
+):
+    add_topic(notebook, "latest work")
+    latest = contents(folder)
+    number = notebook.backups.make_if_due(Job()).number
+    notebook.close()
+    overwrite(folder / "notebook.db")
+    restore(folder, backup.path, Job())
+    assert Backups(folder).make_if_due(Job(), timedelta(0))
+
+    [kept] = [each for each in Backups(folder).all() if each.number == number]
+    restore(folder, kept.path, Job())
+    assert contents(folder) == latest
+
+
+@pytest.mark.parametrize("sharing_now", [False, True])
+def test_a_restore_does_not_start_sharing_the_users_words(notebook, folder, sharing_now):
+    notebook.preferences.save_settings(Settings(share_own_words=True, compute="One GPU"))
+    backup = notebook.backups.make(Occasion.MANUAL, Job())
+    notebook.preferences.save_settings(Settings(share_own_words=sharing_now))
+    notebook.close()
+    restore(folder, backup.path, Job())
+    restored = Notebook(folder).preferences.settings()
+    assert (restored.share_own_words, restored.compute) == (sharing_now, "One GPU")
+
+
+def test_damage_met_by_a_worker_stops_every_later_opening(notebook, folder):
+    notebook.close()
+    damage_table(folder, "hypotheses")
+    (folder / "out").mkdir()
+    with pytest.raises(DamagedError):
+        dump_notebook(folder / "notebook.db", folder / "out")
+    with pytest.raises(DamagedError):
+        Notebook(folder)
