@@ -20,7 +20,10 @@ def reread(workspace: Workspace, topic: Topic, job: Job) -> list[Window]:
     with topic_lock(notebook, topic):
         outcomes = _outcomes(workspace, topic, job)
         with notebook.transaction():
+            held = _under_kept_cards(notebook, topic)
             notebook.knowledge.supersede_untouched(topic.id)
+            for number in held:
+                notebook.knowledge.update_claim(topic.id, number, superseded=False)
             for hypothesis in notebook.hypotheses.of_topic(topic.id):
                 if _is_replaceable(notebook, hypothesis):
                     notebook.hypotheses.set_triage(hypothesis.id, Status.SUPERSEDED, Triage())
@@ -36,7 +39,13 @@ def _outcomes(workspace: Workspace, topic: Topic, job: Job) -> list[Outcome]:
     metabolism = Metabolism(
         workspace, topic, reader_for(workspace, topic), generator_for(workspace, topic)
     )
-    kept = [claim for claim in notebook.knowledge.state(topic.id).claims if claim.touched]
+    held = _under_kept_cards(notebook, topic)
+    # As if pinned, in memory only, so that the new reading does not add them again in other words.
+    kept = [
+        claim if claim.touched else replace(claim, pinned=True)
+        for claim in notebook.knowledge.state(topic.id).claims
+        if claim.touched or claim.number in held
+    ]
     history = History(
         Knowledge(),
         (),
@@ -59,6 +68,13 @@ def _outcomes(workspace: Workspace, topic: Topic, job: Job) -> list[Outcome]:
             history.next_claim,
         )
     return outcomes
+
+
+def _under_kept_cards(notebook: Notebook, topic: Topic) -> set[int]:
+    """The numbers of the claims that the kept cards rest on, and of those that contradict them."""
+    cards = (h for h in notebook.hypotheses.of_topic(topic.id) if not _is_replaceable(notebook, h))
+    cited = {number for hypothesis in cards for number in hypothesis.card.claims}
+    return cited.union(notebook.hypotheses.contradicting_claims(topic.id, cited))
 
 
 def _as_of(claim: Claim, window: Window) -> Claim:
