@@ -82,7 +82,7 @@ def insight(
     )
     verdict = None
     if judge and children:
-        verdict = judge_against(judge, found.best.text, children[0], job)
+        verdict = judge_against(judge, found.best.text, found.parents, children[0], job)
     card = save_card(workspace, topic, found) if topic and save else None
     emit(_insight_json(found, verdict, card), lambda: _text(_lines(found, verdict, card)))
 

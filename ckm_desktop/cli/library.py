@@ -100,6 +100,7 @@ def paper_json(paper: Paper) -> dict[str, object]:
         "text_version": paper.text_version,
         "withdrawn": paper.withdrawn,
         "sample": paper.sample,
+        **({"private": True} if paper.private else {}),
         **({"notice": SAMPLE_NOTICE} if paper.sample else {}),
     }
 

@@ -89,6 +89,7 @@ def merged(known: Record, other: Record) -> Record:
         doi=_journal_doi(a) or _journal_doi(b) or a.doi or b.doi,
         venue=a.venue or b.venue,
         withdrawn=a.withdrawn or b.withdrawn,
+        private=(a.private or b.private) and not (_is_public(a) or _is_public(b)),
     )
     return Record(paper, known.key, dated.trust)
 
@@ -140,6 +141,11 @@ def _surnames(paper: Paper) -> set[str]:
 
 def _journal_doi(paper: Paper) -> str | None:
     return None if _PREPRINT_DOI.match(paper.doi or "") else paper.doi
+
+
+def _is_public(paper: Paper) -> bool:
+    """Only an identifier shows it, because a bibliography lists drafts too."""
+    return not paper.private and bool(paper.arxiv_id or paper.doi)
 
 
 def _is_preprint(paper: Paper) -> bool:

@@ -16,6 +16,7 @@ from ckm_desktop.insight.selection import NEAR_COPY, Rated, best_first, copied_s
 from ckm_desktop.insight.templates import fill_templates
 from ckm_desktop.insight.writing import write_samples
 from ckm_desktop.models.language_model import LanguageModel, UnusableAnswerError
+from ckm_desktop.notebook.disclosure import PRIVATE_NOTICE
 from ckm_desktop.workspace import Workspace
 
 HOSTED_SAMPLES, LOCAL_SAMPLES, MOST_SAMPLES = 4, 2, 16
@@ -76,6 +77,9 @@ def anticipate(
     if samples is not None and not 1 <= samples <= MOST_SAMPLES:
         raise CkmError(f"Choose between 1 and {MOST_SAMPLES} samples.")
     parents = in_order(*papers)
+    if model and not all(map(model.disclosure().allows_paper, parents)):
+        job.notice(PRIVATE_NOTICE)
+        model = None
     _warn(parents, model, past, job)
     ranked = ranked_candidates(workspace, model, parents, job, samples)
     samples = (samples or next_samples(model)) if model else len(ranked)

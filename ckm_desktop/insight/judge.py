@@ -11,6 +11,7 @@ from ckm_desktop.domain.text import one_line, shorten
 from ckm_desktop.domain.verdict import Judgement
 from ckm_desktop.insight.summaries import summary
 from ckm_desktop.models.language_model import LanguageModel, Request
+from ckm_desktop.notebook.disclosure import PRIVATE_NOTICE
 
 _LONGEST_TEXT = 4_000
 _ANSWER_TOKENS = 500
@@ -44,7 +45,11 @@ def as_judgement(model: LanguageModel, answer: object) -> Judgement:
     return Judgement(None, str(answer), model.name)
 
 
-def judge_against(model: LanguageModel, candidate: str, child: Paper, job: Job) -> Judgement:
+def judge_against(
+    model: LanguageModel, candidate: str, parents: Sequence[Paper], child: Paper, job: Job
+) -> Judgement:
+    if not all(map(model.disclosure().allows_paper, (*parents, child))):
+        return Judgement(None, PRIVATE_NOTICE, model.name)
     if not (target := target_of(child)):
         return Judgement(None, f"{child.public_id} has no abstract to compare with.", model.name)
     return judge_similarity(model, [(candidate, target)], job)[0]

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from ckm_desktop.domain.errors import ModelError
 from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.settings import Provider, Settings
+from ckm_desktop.domain.settings import Provider
 from ckm_desktop.models import catalogue, failures
 from ckm_desktop.models.addresses import is_hosted
 from ckm_desktop.models.answers import InvalidAnswerError, parse_answer
@@ -24,6 +24,7 @@ from ckm_desktop.models.provider import Adapter, Ending, Prompt, Reply, open_ada
 from ckm_desktop.models.request import Request, estimate_tokens, fixed_tokens
 from ckm_desktop.models.waiting import finishes, interruptibly, with_retries
 from ckm_desktop.notebook.calls import Receipt
+from ckm_desktop.notebook.disclosure import Disclosure
 
 __all__ = [
     "LanguageModel",
@@ -31,7 +32,6 @@ __all__ = [
     "TooLargeError",
     "UnusableAnswerError",
     "estimate_tokens",
-    "may_share_own_words",
 ]
 
 T = TypeVar("T", bound=BaseModel)
@@ -79,8 +79,13 @@ class LanguageModel:
     def price(self, input_tokens: int, output_tokens: int) -> float | None:
         return catalogue.price(self._choice, input_tokens, output_tokens)
 
+    def disclosure(self) -> Disclosure:
+        """What this model may be shown. Ask before putting anything of the notebook in a prompt."""
+        return Disclosure(self._ledger.notebook, leaves_machine=self.hosted)
+
     def ask(self, request: Request[T], job: Job) -> T:
         job.check()
+        request = replace(request, material=self.disclosure().redacted(request.material))
         digest = self._ledger.digest(request)
         with self._ledger.turn(digest, job) as saved:
             if saved is not None:
@@ -233,8 +238,3 @@ def _silently_overflowed(request: Request[Any], reply: Reply) -> bool:
     fewer_tokens_than_words = read < len(f"{request.instructions} {request.material}".split())
     filled_a_context = 1 in (read.bit_count(), (read + 1).bit_count())
     return fewer_tokens_than_words or (filled_a_context and request.input_tokens > read * 1.1)
-
-
-def may_share_own_words(model: LanguageModel, settings: Settings) -> bool:
-    """Whether the user's notes, hypotheses and pilot results may be shown to this model."""
-    return settings.share_own_words or not model.hosted

@@ -113,6 +113,17 @@ class PaperStore(Store):
         sql = "select papers.* from personal_notes join papers on id = paper_id order by published"
         return self._db.select(Paper, sql)
 
+    def private(self) -> list[Paper]:
+        return self._db.select(Paper, "select * from papers where private")
+
+    def used_in_public(self, word: str) -> bool:
+        """Whether a paper that is not private has this word of letters and digits, in any form."""
+        sql = (
+            "select 1 from papers_fts cross join papers on papers.row = papers_fts.rowid"
+            " where papers_fts match ? and not private limit 1"
+        )
+        return bool(self._db.value(sql, f'"{word}"'))
+
     def count(self) -> int:
         sql = f"select (select count(*) from papers) - (select count(*) from ({UNLISTED_ROWS}))"
         return int(self._db.value(sql))

@@ -97,6 +97,7 @@ def add_pdf(workspace: Workspace, path: Path, job: Job) -> Paper:
             precision="day" if pdf.first_submitted else "unknown",
             arxiv_id=pdf.arxiv_id,
             doi=doi,
+            private=not pdf.arxiv_id,
         )
     [key] = store_papers(workspace, [replace(paper, abstract=paper.abstract or pdf.abstract)], job)
     paper = workspace.notebook.papers.get(key)

@@ -6,6 +6,7 @@ for its most relevant answers to a long list of their phrases.
 
 import hashlib
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, timedelta
 
 from ckm_desktop.domain.job import Job
@@ -13,6 +14,7 @@ from ckm_desktop.domain.months import month_of
 from ckm_desktop.domain.reading import Vote, Widening
 from ckm_desktop.domain.span import DAY, Span
 from ckm_desktop.domain.topic import Source, Topic
+from ckm_desktop.notebook.disclosure import Disclosure
 from ckm_desktop.reading.adding import store_papers
 from ckm_desktop.workspace import Workspace
 
@@ -32,6 +34,8 @@ def gather_similar(
     notebook = workspace.notebook
     votes = notebook.reading.votes(topic.id)
     chosen = notebook.papers.many(key for key, vote in votes.items() if vote is not Vote.DISMISSED)
+    if topic.source is not Source.LIBRARY:
+        chosen = Disclosure.to_sources(notebook).papers(chosen)
     liked = sorted(paper.id for paper in chosen if paper.published <= through)
     basis = hashlib.sha256(repr((topic.source, topic.query, liked)).encode()).hexdigest()
     start = topic.since
@@ -81,7 +85,9 @@ def _similar(
         pool = notebook.papers.published_in(span)
         found = workspace.compute.run(job, best_by_words, interest, pool, room + len(known))
     else:
-        lately = notebook.papers.of_topic(topic.id, Span(span.end - _RECENT, span.end))
+        public = Disclosure.to_sources(notebook).papers
+        interest = replace(interest, liked=tuple(public(interest.liked)))
+        lately = public(notebook.papers.of_topic(topic.id, Span(span.end - _RECENT, span.end)))
         recent = [paper for paper in lately[-_MOST_RECENT:] if paper not in interest.disliked]
         query = workspace.compute.run(job, wider_query, interest, recent)
         matches = notebook.queries.ids(interest.query, span)

@@ -4,36 +4,29 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from ckm_desktop.domain.hypothesis import USER_AUTHOR, Hypothesis
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import Role
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.domain.verdict import Judgement, Match, Outcome
 from ckm_desktop.models.catalogue import family
-from ckm_desktop.models.language_model import LanguageModel, may_share_own_words
+from ckm_desktop.models.language_model import LanguageModel
+from ckm_desktop.notebook.disclosure import PRIVATE_NOTICE, Disclosure
 from ckm_desktop.validation.judges import confirm, paper_material, screen
 from ckm_desktop.validation.shortlist import SHORTLIST_LENGTH, Listed, listed
 from ckm_desktop.workspace import Workspace
 
-PRIVATE_NOTICE = (
-    "Your own hypotheses are not sent to a hosted model until you agree to it in Settings."
-)
-
-
-def may_read(workspace: Workspace, model: LanguageModel, hypothesis: Hypothesis) -> bool:
-    return hypothesis.author != USER_AUTHOR or may_share_own_words(model, workspace.settings)
-
 
 def judgeable(workspace: Workspace, matches: Iterable[Match]) -> list[Match]:
     """Those that a judge is set for, may read and has yet to see."""
-    prefilter, judge = workspace.model(Role.PREFILTER), workspace.model(Role.JUDGE)
+    models = (workspace.model(role) for role in (Role.PREFILTER, Role.JUDGE))
+    prefilter, judge = (model.disclosure() if model else None for model in models)
     return [
         item.match
         for item in listed(workspace, matches if prefilter or judge else ())
         if _unjudged(item)
         and any(
-            model and may_read(workspace, model, item.hypothesis)
-            for model in (None if item.match.prefilter else prefilter, judge)
+            disclosure and _allowed(disclosure, item)
+            for disclosure in (None if item.match.prefilter else prefilter, judge)
         )
     ]
 
@@ -56,7 +49,8 @@ def judge_matches(
     def readable_by(model: LanguageModel) -> list[Listed]:
         stored = verdicts.matches({hypothesis_id for hypothesis_id, _ in wanted})
         found = listed(workspace, (m for m in stored if (m.hypothesis_id, m.paper_id) in wanted))
-        allowed = [item for item in found if may_read(workspace, model, item.hypothesis)]
+        disclosure = model.disclosure()
+        allowed = [item for item in found if _allowed(disclosure, item)]
         if len(allowed) < len(found):
             job.notice(PRIVATE_NOTICE)
         return allowed
@@ -98,6 +92,10 @@ def _confirm(
     ]
     shown = [(i.hypothesis.card, _material(workspace, i, job, fetch=topic.online)) for i in chosen]
     _save(workspace, model, "final", chosen, confirm(model, shown, job))
+
+
+def _allowed(disclosure: Disclosure, item: Listed) -> bool:
+    return disclosure.allows_paper(item.paper) and disclosure.allows_hypothesis(item.hypothesis)
 
 
 def _unjudged(item: Listed) -> bool:

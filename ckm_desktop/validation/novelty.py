@@ -12,8 +12,8 @@ from ckm_desktop.domain.settings import Role
 from ckm_desktop.domain.text import one_line, shorten
 from ckm_desktop.domain.verdict import Novelty
 from ckm_desktop.models.language_model import LanguageModel, Request
+from ckm_desktop.notebook.disclosure import PRIVATE_NOTICE
 from ckm_desktop.validation.judges import card_material
-from ckm_desktop.validation.judging import PRIVATE_NOTICE, may_read
 from ckm_desktop.workspace import Workspace
 
 NO_JUDGE = "No final judge is set; choose a language model for that role in Settings."
@@ -37,7 +37,7 @@ def judge_novelty(workspace: Workspace, hypothesis: Hypothesis, job: Job) -> Nov
         model = workspace.model(Role.JUDGE, hypothesis.topic_id)
         if model is None:
             raise CkmError(NO_JUDGE)
-        if not may_read(workspace, model, hypothesis):
+        if not model.disclosure().allows_hypothesis(hypothesis):
             raise CkmError(PRIVATE_NOTICE)
         judge_novelties(workspace, model, [hypothesis], job)
     if novelty := verdicts.novelty([hypothesis.id]).get(hypothesis.id):
@@ -51,7 +51,8 @@ def judge_novelties(
     """Score those that have no scores. Where the judge fails, they stay missing."""
     verdicts = workspace.notebook.verdicts
     known = verdicts.novelty(h.id for h in hypotheses)
-    wanted = [h for h in hypotheses if h.id not in known]
+    allowed = filter(model.disclosure().allows_hypothesis, hypotheses)
+    wanted = [h for h in allowed if h.id not in known]
     requests = [
         Request(prompt("novelty_judge"), _material(workspace, h), NoveltyScores, _OUTPUT_TOKENS, 0)
         for h in wanted

@@ -3,10 +3,11 @@
 from itertools import combinations
 
 from ckm_desktop.domain.errors import SourceError
-from ckm_desktop.domain.hypothesis import USER_AUTHOR, Hypothesis
+from ckm_desktop.domain.hypothesis import Hypothesis
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.span import EARLIEST, Span
+from ckm_desktop.notebook.disclosure import Disclosure
 from ckm_desktop.validation.shortlist import (
     SHORTLIST_LENGTH,
     Listed,
@@ -46,7 +47,7 @@ def _ask_arxiv(
     topic = workspace.notebook.topics.get(hypothesis.topic_id)
     if not topic.online:
         return []
-    if hypothesis.author == USER_AUTHOR and not workspace.settings.share_own_words:
+    if not Disclosure.to_sources(workspace.notebook).allows_hypothesis(hypothesis):
         return None
     from ckm_desktop.reading.adding import search_source
     from ckm_desktop.retrieval.matching import key_words

@@ -15,15 +15,15 @@ from ckm_desktop.domain.hypothesis import (
     Trigger,
 )
 from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.knowledge import Claim
+from ckm_desktop.domain.knowledge import Claim, Knowledge
 from ckm_desktop.domain.settings import Role
 from ckm_desktop.domain.text import one_line, shorten
 from ckm_desktop.models.language_model import LanguageModel, Request
 from ckm_desktop.notebook import Notebook
+from ckm_desktop.notebook.disclosure import PRIVATE_NOTICE, Disclosure
 from ckm_desktop.triage.answers import CardText
 from ckm_desktop.triage.cards import add_card
 from ckm_desktop.validation.judges import card_material
-from ckm_desktop.validation.judging import PRIVATE_NOTICE, may_read
 from ckm_desktop.workspace import Workspace
 
 Conflict = tuple[Claim, Claim]  # a claim under the card, and the one that contradicts it
@@ -57,7 +57,7 @@ def revise(workspace: Workspace, hypothesis: Hypothesis, job: Job) -> Hypothesis
             return other
     job.report(f"Revising {hypothesis.label}")
     model = workspace.model(Role.GENERATE, topic.id)
-    if model and not may_read(workspace, model, hypothesis):
+    if model and not _allowed(model.disclosure(), hypothesis, conflicts):
         job.notice(PRIVATE_NOTICE)
         model = None
     revised = _written(model, grounded, conflicts, job) if model else _drafted(grounded, conflicts)
@@ -72,6 +72,11 @@ def _conflicts(notebook: Notebook, hypothesis: Hypothesis) -> list[Conflict]:
     rivals = set(notebook.hypotheses.contradicting_claims(topic_id, held)) - held.keys()
     claims = notebook.knowledge.numbered(topic_id, rivals)
     return [(held[against.contradicts], against) for against in claims if against.contradicts]
+
+
+def _allowed(disclosure: Disclosure, hypothesis: Hypothesis, conflicts: list[Conflict]) -> bool:
+    claims = Knowledge(tuple(claim for conflict in conflicts for claim in conflict))
+    return disclosure.allows_hypothesis(hypothesis) and disclosure.knowledge(claims) == claims
 
 
 def _grounded(card: Card, conflicts: list[Conflict]) -> Card:

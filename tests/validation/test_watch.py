@@ -8,9 +8,9 @@ from ckm_desktop.domain.hypothesis import USER_AUTHOR
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import Role
 from ckm_desktop.domain.verdict import Outcome
+from ckm_desktop.notebook.disclosure import PRIVATE_NOTICE
 from ckm_desktop.triage.edits import promote
 from ckm_desktop.validation.alerts import dismiss_alert, open_alerts
-from ckm_desktop.validation.judging import PRIVATE_NOTICE
 from ckm_desktop.validation.record import SAME_FAMILY_NOTICE, record_report, track_record
 from ckm_desktop.validation.shortlist import overrule
 from ckm_desktop.validation.watch import QUIET_PAIRS, check_topic, validate_topic

@@ -45,6 +45,7 @@ class _Line(BaseModel, coerce_numbers_to_str=True):
     venue: str | None = None
     withdrawn: bool | None = None
     sample: bool | None = None
+    private: bool | None = None
 
 
 def read_corpus(path: Path, today: date) -> Iterator[Paper | Skipped]:
@@ -130,6 +131,7 @@ def _paper(line: _Line, place: str, today: date) -> Paper | Skipped:
         venue=line.venue or "",
         text_version=line.text_version,
         withdrawn=bool(line.withdrawn),
+        private=bool(line.private),
     )
 
 

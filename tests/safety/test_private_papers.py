@@ -1,0 +1,222 @@
+"""A PDF that no public source knows stays on this machine, with all that is made from it."""
+
+import shutil
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.domain.hypothesis import Card
+from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.knowledge import Claim, ClaimKind, Evidence, Knowledge
+from ckm_desktop.domain.reading import Vote
+from ckm_desktop.domain.settings import Provider, Role
+from ckm_desktop.domain.topic import CyclePlan, Source, Variant
+from ckm_desktop.insight.anticipation import anticipate
+from ckm_desktop.insight.judge import Similarity, judge_against
+from ckm_desktop.metabolism.cycle import run_cycle
+from ckm_desktop.models.language_model import Request
+from ckm_desktop.notebook import Notebook
+from ckm_desktop.notebook.disclosure import PRIVATE_NOTICE, Disclosure
+from ckm_desktop.reading.adding import add_pdf
+from ckm_desktop.reading.gathering import gather
+from ckm_desktop.validation.judging import judge_matches
+from ckm_desktop.validation.novelty import judge_novelties, judge_novelty
+from ckm_desktop.validation.prior_art import prior_art
+from tests.conftest import TODAY
+from tests.metabolism.conftest import QUERY, library_papers, rlhf_topic
+from tests.support.builders import add_hypothesis, add_topic, paper
+from tests.support.contents import connect
+from tests.support.judging import scripted_judges
+from tests.support.model_server import ModelServer
+from tests.support.pdfs import pdf
+from tests.support.scripted_engine import scripted_engine
+
+TITLE = "Quillwort reward models for reinforcement learning from human feedback"
+ABSTRACT = (
+    "We propose Quillwort, a reward model that learns preferences by zorbic averaging. "
+    "Quillwort reduces reward hacking in RLHF by 31% on summarisation. "
+    "However, zorbic averaging of human feedback remains limited to short answers."
+)
+BODY = "Our results show that the marlspike loss improves reward accuracy by 12% over PPO."
+PLANTED = ("quillwort", "zorbic", "marlspike")
+IDEA = "Averaging reward models will reduce reward hacking in RLHF on summarisation."
+
+
+@pytest.fixture
+def models(workspace, monkeypatch):
+    judges = scripted_judges()
+
+    def answer(call):
+        judging = call.schema_name in ("Screening", "Alignment", "NoveltyScores")
+        return judges(call) if judging else scripted_engine(call)
+
+    with ModelServer(answer) as server:
+        yield server.use(workspace, monkeypatch)
+
+
+@pytest.fixture
+def leaked(models, arxiv_server):
+    """Call it for the planted words that any request to a model or a source has held."""
+
+    def leaked():
+        sent = repr([[call.body for call in models.calls], arxiv_server.requests]).lower()
+        return [word for word in PLANTED if word in sent]
+
+    return leaked
+
+
+@pytest.fixture
+def draft(workspace, tmp_path, leaked):
+    """Imported in the spring, so that later windows build on it."""
+    path = tmp_path / "draft.pdf"
+    path.write_bytes(pdf(TITLE, "Abstract", ABSTRACT, "1 Results", BODY))
+    workspace.today = lambda: date(2024, 4, 10)
+    added = add_pdf(workspace, path, Job())
+    workspace.today = lambda: TODAY
+    return added
+
+
+def share(workspace):
+    workspace.notebook.preferences.save_settings(replace(workspace.settings, share_own_words=True))
+
+
+@pytest.mark.parametrize("variant", list(Variant))
+def test_the_cycle_reads_it_here_and_sends_none_of_it(workspace, draft, models, leaked, variant):
+    notebook, job = workspace.notebook, Job()
+    topic = rlhf_topic(notebook, plan=CyclePlan(variant=variant, use_forecasts=True))
+    notebook.reading.set_votes(topic.id, {draft.id: Vote.SAVED})
+    run_cycle(workspace, topic, date(2024, 8, 31), job)
+    assert leaked() == []
+    assert notebook.hypotheses.of_topic(topic.id)
+    if variant is not Variant.BATCH:
+        assert any(draft.id in c.paper_ids for c in notebook.knowledge.state(topic.id).claims)
+        assert PRIVATE_NOTICE in job.progress.notices
+
+
+def test_what_a_local_model_made_of_it_is_not_sent_later(
+    workspace, draft, models, leaked, monkeypatch
+):
+    topic = rlhf_topic(workspace.notebook)
+    workspace.notebook.reading.set_votes(topic.id, {draft.id: Vote.SAVED})
+    models.use(workspace, monkeypatch, Provider.COMPATIBLE, context_tokens=32_000)
+    run_cycle(workspace, topic, date(2024, 4, 30), Job())
+    assert "quillwort" in leaked()
+    models.use(workspace, monkeypatch).calls.clear()
+    run_cycle(workspace, topic, date(2024, 8, 31), Job())
+    assert models.calls
+    assert leaked() == []
+
+
+def test_as_a_seed_it_adds_no_word_to_a_query(workspace, draft, leaked, arxiv_server):
+    notebook = workspace.notebook
+    arxiv_server.papers = library_papers()
+    topic = add_topic(notebook, query=QUERY, source=Source.ARXIV, papers=[draft, paper(1)])
+    for seed in (draft, paper(1)):
+        notebook.reading.set_votes(topic.id, {seed.id: Vote.SAVED})
+    gather(workspace, topic, TODAY, Job(), today=TODAY)
+    assert any("ANDNOT" in request.get("search_query", "") for request in arxiv_server.requests)
+    assert leaked() == []
+
+
+def test_as_prior_art_it_is_listed_and_judged_only_by_consent(workspace, draft, models, leaked):
+    topic = rlhf_topic(workspace.notebook)
+    card = add_hypothesis(workspace.notebook, topic, Card(statement=IDEA), generated=TODAY)
+    card = replace(card, generated=date(2025, 2, 1))
+    prior_art(workspace, card, Job())
+    matches = workspace.notebook.verdicts.matches([card.id])
+    assert draft.id in [match.paper_id for match in matches]
+    judge_matches(workspace, topic, matches, Job())
+    assert models.calls
+    assert leaked() == []
+    share(workspace)
+    judge_matches(workspace, topic, matches, Job())
+    assert leaked() == list(PLANTED)
+
+
+@pytest.mark.parametrize("cites_it", [True, False])
+def test_a_card_made_from_it_reaches_no_judge_or_source(
+    workspace, draft, models, arxiv_server, cites_it
+):
+    notebook = workspace.notebook
+    topic = rlhf_topic(notebook, source=Source.ARXIV)
+    made = Card(statement=IDEA, sources=(draft.id,)) if cites_it else Card(statement="Go zorbic.")
+    card = add_hypothesis(notebook, topic, made, generated=TODAY)
+    prior_art(workspace, card, Job())
+    judge_matches(workspace, topic, notebook.verdicts.matches([card.id]), Job())
+    judge_novelties(workspace, workspace.model(Role.JUDGE), [card], Job())
+    with pytest.raises(CkmError, match="unpublished PDFs"):
+        judge_novelty(workspace, card, Job())
+    assert (models.calls, arxiv_server.requests) == ([], [])
+
+
+def test_an_insight_on_it_is_made_here(workspace, draft, models):
+    model, job = workspace.model(Role.GENERATE), Job()
+    first, second = library_papers()[:2]
+    assert anticipate(workspace, model, (draft, first), job).author == "built-in"
+    assert PRIVATE_NOTICE in job.progress.notices
+    assert judge_against(model, IDEA, (draft, first), second, job).score is None
+    assert judge_against(model, IDEA, (first, second), draft, job).score is None
+    assert models.calls == []
+
+
+def test_a_caller_that_does_not_ask_first_cannot_send_it(workspace, draft, models, leaked):
+    models.answer = lambda call: {"reasoning": "", "score": 1}
+    workspace.model(Role.JUDGE).ask(Request("", f"Rate: {draft.text}", Similarity, 50), Job())
+    assert "Rate:" in models.calls[0].material
+    assert leaked() == []
+
+
+def test_claims_that_answer_it_or_are_filed_under_its_terms_are_withheld(notebook, draft):
+    notebook.papers.add([paper(1)])
+
+    def claim(number, source="2401.00001", theme="Reward models", **more):
+        evidence = (Evidence(source, "", 1),)
+        return Claim(number, theme, ClaimKind.FINDING, "It works.", 1, evidence, **more)
+
+    claims = claim(1, draft.id), claim(2, contradicts=1), claim(3, theme="Zorbic"), claim(4)
+    assert Disclosure.to_sources(notebook).knowledge(Knowledge(claims)).claims == claims[3:]
+
+
+def test_it_is_private_until_a_record_with_an_identifier_joins_it(notebook, draft):
+    cited = replace(draft, private=False, authors=("Ada Rowan",), precision="year")
+    notebook.papers.add([cited], cited=True)
+    assert [(each.id, each.authors) for each in notebook.papers.private()] == [
+        (draft.id, cited.authors)
+    ]
+    notebook.papers.add([paper(7, TITLE, ABSTRACT)])
+    assert (notebook.papers.private(), notebook.papers.count()) == ([], 1)
+
+
+def test_it_stays_private_in_a_list_of_papers(ckm, draft, tmp_path, monkeypatch):
+    (tmp_path / "papers.json").write_text(ckm.run("papers", "--json").stdout)
+    monkeypatch.setenv("CKM_NOTEBOOK", str(tmp_path / "second"))
+    ckm.json("import", tmp_path / "papers.json")
+    assert [each.title for each in Notebook(tmp_path / "second").papers.private()] == [TITLE]
+
+
+def test_pdfs_that_the_first_release_imported_become_private(tmp_path):
+    folder = tmp_path / "old"
+    shutil.unpack_archive(Path(__file__).parents[1] / "formats/0.1.0/backup.zip", folder)
+    rows = [
+        ("local:draft", "[]", None, "unknown"),
+        ("local:draft-in-bibliography", '["Ada Rowan"]', None, "year"),
+        ("doi:template", '["Ada Rowan"]', "10.1145/nnnnnnn.nnnnnnn", "year"),
+        ("doi:unconfirmed", "[]", "10.5555/cited", "unknown"),
+        ("doi:published", '["Ada Rowan"]', "10.5555/own", "day"),
+    ]
+    with connect(folder) as connection:
+        for row in rows:
+            connection.execute(
+                "insert into papers (id, authors, doi, precision, title, abstract, published,"
+                " categories, venue, withdrawn, sample, title_key)"
+                " values (?, ?, ?, ?, 'Title', '', '2024-12-31', '[]', '', 0, 0, 'title')",
+                row,
+            )
+            connection.execute("insert into fulltexts values (?, '[{}]', '2024-12-31')", row[:1])
+        connection.commit()
+    papers = Notebook(folder).papers
+    assert [each.id for each in papers.private()] == [row[0] for row in rows[:4]]
+    assert papers.get("doi:template").doi is None
