@@ -18,6 +18,7 @@ from ckm_desktop.domain.topic import Rule, Topic, TopicKind
 from ckm_desktop.reading import feedback, reading_list, rules
 from ckm_desktop.reading.ranking import rank_library
 from ckm_desktop.reading.similar import similar_papers
+from ckm_desktop.routine.votes import follow_votes
 from ckm_desktop.workspace import Workspace
 
 _TOPIC = click.argument("topic_name", metavar="TOPIC")
@@ -70,12 +71,14 @@ def list_papers(topic_name: str, show: str, limit: int) -> None:
     workspace = Workspace()
     topic = workspace.notebook.topics.named(topic_name)
     listed, _ = reading_list.shelf(workspace, topic, Shelf(show), limit, terminal_job())
+    left = reading_list.what_is_left(workspace.notebook, topic.id) if show == Shelf.UNREAD else ""
     emit(
         (
             {**paper_json(item.paper), "reason": item.reason, "vote": item.vote, "read": item.read}
             for item in listed
         ),
-        "\n".join(_explained(item.paper, item.reason) for item in listed) or "No papers.",
+        "\n".join(_explained(item.paper, item.reason) for item in listed)
+        or f"No papers. {left}".rstrip(),
     )
 
 
@@ -121,7 +124,7 @@ def seed(topic_name: str, references: tuple[str, ...]) -> None:
     else:
         papers = fetch_papers(workspace, references, job)
     feedback.add_seeds(workspace, topic, [seed.id for seed in papers])
-    reading_list.refresh(workspace, topic, job)
+    follow_votes(workspace, topic, job)
     _report(papers, "Seeded the topic with")
 
 
@@ -217,7 +220,7 @@ def _vote(
     with workspace.notebook.transaction():
         for chosen in papers:
             vote(workspace, topic, chosen.id)
-    reading_list.refresh(workspace, topic, terminal_job())
+    follow_votes(workspace, topic, terminal_job())
     _report(papers, done)
 
 

@@ -16,7 +16,7 @@ class Vote(StrEnum):
 class Shelf(StrEnum):
     """A view of a topic's papers."""
 
-    UNREAD = "unread"  # only the best recent papers, so that no backlog grows
+    UNREAD = "unread"  # only the best papers, so that no backlog grows
     SAVED = "saved"
     ALL = "all"
     DISMISSED = "dismissed"

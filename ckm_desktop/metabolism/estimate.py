@@ -16,6 +16,7 @@ from ckm_desktop.metabolism import timetable
 from ckm_desktop.metabolism.prompted import usage
 from ckm_desktop.metabolism.prompted.usage import Usage
 from ckm_desktop.metabolism.selection import FEWEST_PAPERS
+from ckm_desktop.reading.gathering import history_row, search_is_new
 from ckm_desktop.workspace import Workspace
 
 DAYS_PER_MONTH = 30.4
@@ -40,7 +41,8 @@ def estimate_cycle(
     if not any(workspace.model(role) for role in Role):
         return Estimate()
     store = workspace.notebook.windows
-    done, pending = store.done(topic.id), store.pending(topic.id)
+    done = store.done(topic.id)
+    pending = None if search_is_new(workspace, topic) else store.pending(topic.id)
     windows = _with_expected(workspace, topic, [*done, *filter(None, [pending])], until, monthly)
     usages = _cycle(topic, windows, len(done))
     if topic.kind is not TopicKind.BACKTEST:  # which has judging of its own
@@ -56,8 +58,16 @@ def _with_expected(
     workspace: Workspace, topic: Topic, windows: list[Window], until: date, monthly: float | None
 ) -> list[Window]:
     """The windows so far, and those that a run would add."""
-    offered = _supply(workspace, topic, windows, until, monthly)
-    if not windows:
+    new_search = search_is_new(workspace, topic)
+    offered = _supply(workspace, topic, [] if new_search else windows, until, monthly)
+    late = 0.0
+    if windows:
+        caps = timetable.period_caps(topic, windows[-1].span.end)
+        if new_search:
+            late = _brought_by_edit(workspace, topic, caps, offered)
+        else:
+            late = _arrived_late(workspace, topic, caps)
+    else:
         before = Span(date.min, topic.since - DAY)
         papers = min(topic.plan.initial_papers, offered(before))
         windows = [Window(0, before, papers=math.ceil(papers))]
@@ -66,11 +76,42 @@ def _with_expected(
     for span in ahead:
         start = start or span.start
         merged = Span(start, span.end)
-        if (papers := offered(merged)) >= FEWEST_PAPERS or (papers and span is ahead[-1]):
-            papers = math.ceil(min(timetable.reading_cap(topic.plan, merged), papers))
+        # A day that is opened again has been read already, but for its late papers.
+        own = 0 if late and merged.end <= windows[-1].span.end else offered(merged)
+        if own + late >= FEWEST_PAPERS or (own + late and span is ahead[-1]):
+            papers = math.ceil(min(timetable.reading_cap(topic.plan, merged), own) + late)
             windows = [*windows, Window(windows[-1].number + 1, merged, papers=papers)]
-            start = None
+            start, late = None, 0
     return windows
+
+
+def _brought_by_edit(
+    workspace: Workspace, topic: Topic, caps: dict[Span, int], offered: Callable[[Span], float]
+) -> float:
+    """What a new topic would read in past periods, less the matches that this one has read."""
+    notebook, query = workspace.notebook, parse_query(topic.query)
+    read = set(notebook.windows.read_ids(topic.id, Span(date.min, date.max)))
+    total = 0.0
+    for period, cap in caps.items():
+        matches_read = read.intersection(notebook.queries.ids(query, period))
+        total += max(0, min(cap, offered(period)) - len(matches_read))
+    return total
+
+
+def _arrived_late(workspace: Workspace, topic: Topic, caps: dict[Span, int]) -> float:
+    """Papers imported or gathered since their period was read get their share of its cap."""
+    notebook, query = workspace.notebook, parse_query(topic.query)
+    considered = notebook.windows.considered_ids(topic.id)
+    dismissed = notebook.reading.dismissed(topic.id)
+    last_row, total = history_row(workspace, topic), 0.0
+    for period, cap in caps.items():
+        papers = notebook.reading.gathered_ids(topic.id, period)
+        if topic.source is Source.LIBRARY and last_row is not None:
+            after_row = last_row if period.end < topic.since else 0
+            papers.update(notebook.queries.ids(query, period, after_row=after_row))
+        if papers := papers - dismissed:
+            total += len(papers - considered) * min(1, cap / len(papers))
+    return total
 
 
 def _supply(
@@ -89,7 +130,8 @@ def _supply(
     if monthly is not None:
         return _steady(monthly / DAYS_PER_MONTH)
     if read := [window for window in windows if window.number]:
-        return _steady(sum(w.candidates for w in read) / sum(w.span.days for w in read))
+        covered = Span(read[0].span.start, max(window.span.end for window in read))
+        return _steady(len(notebook.reading.gathered_ids(topic.id, covered)) / covered.days)
     if topic.kind is not TopicKind.TRACKED or until < topic.since:
         return _steady(math.inf)
     period = Span(topic.since, until)

@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from functools import partial
 
 from ckm_desktop.domain.job import Job
@@ -13,14 +13,12 @@ from ckm_desktop.domain.span import DAY, Span
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.metabolism import timetable
 from ckm_desktop.metabolism.scout import one_ahead
-from ckm_desktop.reading.gathering import gather, gather_history
+from ckm_desktop.reading.gathering import gather, gather_history, search_is_new
 from ckm_desktop.reading.passages import chosen_passages
-from ckm_desktop.reading.ranking import rank_papers
+from ckm_desktop.reading.reading_list import rank_as_listed
 from ckm_desktop.workspace import Workspace
 
 FEWEST_PAPERS = 5  # a thinner window merges into the next
-SMALLEST_POOL = 60
-RECENT_HISTORY = timedelta(days=365)
 # Each full text costs a paced request, so only the best papers get one.
 FULL_TEXTS_AT_FIRST = 8
 PAPERS_PER_FULL_TEXT = 48
@@ -41,6 +39,8 @@ def select_windows(
     Meanwhile the next is fetched and ranked, so that arXiv's pace and a model's do not add up.
     """
     notebook = workspace.notebook
+    if search_is_new(workspace, topic):
+        notebook.windows.reconsider(topic.id)
     if pending := notebook.windows.pending(topic.id):
         if pending.span.end > until:
             return
@@ -54,10 +54,24 @@ def select_windows(
         yield from (selection.window for selection in selections)
 
 
+def gather_unread(workspace: Workspace, topic: Topic, until: date, job: Job) -> None:
+    """Gather for the windows that a stopped cycle did not reach, each as of its own last day."""
+    notebook = workspace.notebook
+    gather_history(workspace, topic, job)
+    gathered = notebook.reading.widening(topic.id)
+    for span in timetable.spans_ahead(topic, notebook.windows.done(topic.id), until)[:-1]:
+        if gathered is None or span.end > gathered.through:
+            gather(workspace, topic, span.end, job, today=until)
+    gather(workspace, topic, until, job, today=until)
+
+
 def _selections(workspace: Workspace, topic: Topic, until: date, job: Job) -> Iterator[_Selection]:
     store = workspace.notebook.windows
     windows = store.done(topic.id)
-    if not windows and until >= topic.since - DAY and (first := _initial(workspace, topic, job)):
+    if until < topic.since - DAY:
+        return
+    gather_history(workspace, topic, job)
+    if not windows and (first := _initial(workspace, topic, job)):
         windows.append(first.window)
         yield first
 
@@ -68,12 +82,13 @@ def _selections(workspace: Workspace, topic: Topic, until: date, job: Job) -> It
     for span in ahead:
         start = start or span.start
         gather(workspace, topic, span.end, job, today=until)
-        candidates = store.unconsidered(topic.id, Span(topic.since, span.end))
+        candidates = store.unconsidered(topic.id, Span(date.min, span.end))
         merged = Span(start, span.end)
-        best = _best(workspace, topic, candidates, merged, job)
-        if len(best) < (1 if span is ahead[-1] else FEWEST_PAPERS):
+        ranked = _on_topic(workspace, topic, candidates, span.end, job)
+        chosen = _chosen(topic, ranked, candidates, merged)
+        fewest = min(FEWEST_PAPERS, timetable.reading_cap(topic.plan, merged))
+        if len(chosen) < (1 if span is ahead[-1] else fewest):
             continue
-        chosen = best[: timetable.reading_cap(topic.plan, merged)]
         number += 1
         window = Window(number, merged, len(candidates), len(chosen))
         yield _with_passages(workspace, topic, window, candidates, chosen, job)
@@ -87,10 +102,9 @@ def full_texts(window: Window) -> int:
 
 
 def _initial(workspace: Workspace, topic: Topic, job: Job) -> _Selection | None:
-    gather_history(workspace, topic, job)
     end = topic.since - DAY
     candidates = workspace.notebook.windows.unconsidered(topic.id, Span(date.min, end))
-    best = _best(workspace, topic, candidates, Span(end, end), job)
+    best = _on_topic(workspace, topic, candidates, end, job)
     if not (chosen := best[: topic.plan.initial_papers]):
         return None
     span = Span(min(paper.published for paper in chosen), end)
@@ -98,19 +112,29 @@ def _initial(workspace: Workspace, topic: Topic, job: Job) -> _Selection | None:
     return _with_passages(workspace, topic, window, candidates, chosen, job)
 
 
-def _best(
-    workspace: Workspace, topic: Topic, candidates: list[Paper], span: Span, job: Job
+def _on_topic(
+    workspace: Workspace, topic: Topic, candidates: list[Paper], as_of: date, job: Job
 ) -> list[Paper]:
-    """A day's few papers are ranked among earlier ones, which show what the topic is about."""
-    readable = {paper.id: paper for paper in candidates if paper.abstract}
-    if not readable:
+    """The topic's readable papers, best first: the candidates among those considered before."""
+    if not any(paper.abstract for paper in candidates):
         return []
-    pool = list(readable.values())
-    if (lacking := SMALLEST_POOL - len(pool)) > 0:
-        before = Span(span.start - RECENT_HISTORY, span.start - DAY)
-        pool += workspace.notebook.papers.of_topic(topic.id, before)[-lacking:]
-    ranked = rank_papers(workspace, topic, pool, span.end, job)
-    return [entry.paper for entry in ranked if entry.on_topic and entry.paper.id in readable]
+    ranked = rank_as_listed(workspace, topic, candidates, as_of, job)
+    return [entry.paper for entry in ranked if entry.on_topic and entry.paper.abstract]
+
+
+def _chosen(topic: Topic, ranked: list[Paper], candidates: list[Paper], span: Span) -> list[Paper]:
+    """The best candidates, up to the window's cap, and the late ones that deserve a place.
+
+    A corrected query, an import or a late announcement brings papers from before the window. Each
+    is read if it is among the best of its own period, as it would have been had it come in time.
+    """
+    waiting = {paper.id for paper in candidates}
+    best = [paper for paper in ranked if paper.id in waiting]
+    wanted = {paper.id for paper in best[: timetable.reading_cap(topic.plan, span)]}
+    if any(paper.published < span.start for paper in best):
+        for period, cap in timetable.period_caps(topic, span.end).items():
+            wanted.update([paper.id for paper in ranked if paper.published in period][:cap])
+    return [paper for paper in best if paper.id in wanted]
 
 
 def _with_passages(

@@ -12,11 +12,12 @@ from ckm_desktop.domain.topic import Topic, TopicKind, Variant
 from ckm_desktop.metabolism import timetable, upkeep
 from ckm_desktop.metabolism.builtin.reader import BuiltInReader
 from ckm_desktop.metabolism.edits import apply_edits
-from ckm_desktop.metabolism.engine import Brief, Excerpt, Generator, Reader, Reading
+from ckm_desktop.metabolism.engine import Brief, Excerpt, Generator, Proposals, Reader, Reading
 from ckm_desktop.metabolism.leads import leads
 from ckm_desktop.metabolism.repeats import without_repeats
 from ckm_desktop.metabolism.summary import running_summary, tally
 from ckm_desktop.metabolism.triggers import with_fitting_trigger
+from ckm_desktop.models.failures import RefusedError
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.workspace import Workspace
 
@@ -66,12 +67,11 @@ class Metabolism:
         dropped = reading.dropped
         if quota := timetable.hypothesis_quota(self.topic.plan, windows):
             job.report(f"{window.title}: proposing hypotheses")
-            brief = self._brief(history, after, window, job)
-            proposals = self.generator.propose(brief, quota, job)
-            fitted = (with_fitting_trigger(card, after) for card in proposals.cards)
-            seen = [hypothesis.card for hypothesis in (*brief.earlier, *self._elsewhere())]
-            cards = without_repeats(fitted, seen, quota, self.workspace.vectors, job)
-            dropped += proposals.dropped
+            try:
+                proposals = self._propose(history, after, window, quota, job)
+                cards, dropped = list(proposals.cards), dropped + proposals.dropped
+            except RefusedError:  # asking again would only hold up every later window
+                job.notice(f"{window.title}: {self.generator.name} declined to write hypotheses.")
         finished = replace(
             window,
             summary=reading.summary or tally(after.changes(window.number)),
@@ -97,25 +97,45 @@ class Metabolism:
             return reading, apply_edits(before, reading.edits, window.number, history.next_claim)
 
         job.report(f"{window.title}: reading {counted(window.papers, 'paper')}")
-        selection = self.workspace.notebook.windows.selection(self.topic.id, window.number)
+        selection = self._selection(window)
         papers = self.workspace.notebook.papers.many(selection)
-        excerpts = [Excerpt(paper, tuple(selection[paper.id])) for paper in papers]
-        reading, after = fold(self.reader, history.knowledge, excerpts)
+        if not (excerpts := [Excerpt(paper, tuple(selection[paper.id])) for paper in papers]):
+            return Reading(), history.knowledge
+        try:
+            reading, after = fold(self.reader, history.knowledge, excerpts)
+        except RefusedError:
+            reading, after = Reading(missed=tuple(excerpts)), history.knowledge
         if reading.missed:
             job.notice(f"The built-in engine read the papers that {self.reader.name} passed over.")
             _, after = fold(BuiltInReader(self.workspace.compute), after, reading.missed)
         return reading, after
+
+    def _selection(self, window: Window) -> dict[str, list[str]]:
+        """Without the papers that the user has dismissed since it was stored."""
+        notebook = self.workspace.notebook
+        dismissed = notebook.reading.dismissed(self.topic.id)
+        selection = notebook.windows.selection(self.topic.id, window.number)
+        return {key: passages for key, passages in selection.items() if key not in dismissed}
+
+    def _propose(
+        self, history: History, after: Knowledge, window: Window, quota: int, job: Job
+    ) -> Proposals:
+        brief = self._brief(history, after, window, job)
+        proposals = self.generator.propose(brief, quota, job)
+        # A claim that other papers support may still name a dismissed one.
+        dismissed = self.workspace.notebook.reading.dismissed(self.topic.id)
+        sound = (card for card in proposals.cards if dismissed.isdisjoint(card.sources))
+        fitted = (with_fitting_trigger(card, after) for card in sound)
+        seen = [hypothesis.card for hypothesis in (*brief.earlier, *self._elsewhere())]
+        cards = without_repeats(fitted, seen, quota, self.workspace.vectors, job)
+        return replace(proposals, cards=tuple(cards))
 
     def _brief(self, history: History, after: Knowledge, window: Window, job: Job) -> Brief:
         notebook, topic = self.workspace.notebook, self.topic
         windows = (*history.windows, window)
         unused = timetable.since_last_proposal(windows)
         knowledge = upkeep.current(after, windows)
-        recent = notebook.papers.many(
-            paper
-            for w in reversed(unused)
-            for paper in notebook.windows.selection(topic.id, w.number)
-        )
+        recent = notebook.papers.many(key for w in reversed(unused) for key in self._selection(w))
         cited = notebook.papers.many({p for claim in knowledge.claims for p in claim.paper_ids})
         stateless = topic.plan.variant is Variant.BATCH
         wants_leads = self.generator.name == BUILT_IN_AUTHOR or topic.plan.use_forecasts

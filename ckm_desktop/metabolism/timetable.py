@@ -49,6 +49,15 @@ def reading_cap(plan: CyclePlan, span: Span) -> int:
     return math.ceil(plan.window_papers * share_of_window(plan, span.days))
 
 
+def period_caps(topic: Topic, through: date) -> dict[Span, int]:
+    """The periods in which a new topic would read up to a day, and how many papers in each."""
+    caps = {Span(date.min, topic.since - DAY): topic.plan.initial_papers}
+    if through >= topic.since:
+        periods = spans(topic.since, through, topic.plan.window_months)
+        caps |= {period: reading_cap(topic.plan, period) for period in periods}
+    return caps
+
+
 def since_last_proposal(windows: Sequence[Window]) -> list[Window]:
     """The trailing windows whose changes no hypothesis has drawn on yet."""
     last = max((window.number for window in windows if window.proposed), default=0)
@@ -61,6 +70,9 @@ def hypothesis_quota(plan: CyclePlan, windows: Sequence[Window]) -> int:
     if not unused:
         return 0
     days = Span(unused[0].span.start, unused[-1].span.end).days
+    # A window that catches up on earlier months counts for as long as its papers would have taken.
+    full = plan.window_months * SHORTEST_MONTH
+    days = max(days, (unused[-1].papers - 1) * full // plan.window_papers)
     share = share_of_window(plan, days)
     if share == 1 or not any(window.proposed for window in windows):
         return plan.window_hypotheses

@@ -6,6 +6,7 @@ from datetime import date
 
 from ckm_desktop.domain.activity import Activity, Mark
 from ckm_desktop.notebook.database import Store, encode
+from ckm_desktop.notebook.knowledge import IN_KNOWLEDGE
 
 _SHOWN = "not topics.trashed and topics.kind != 'backtest'"
 
@@ -105,7 +106,7 @@ class ActivityStore(Store):
                 cross join spans on spans.topic_id = claims.topic_id
                     and spans.number = evidence.window
                 where claims.topic_id in (select topic_id from spans)
-                    and not retracted and not superseded
+                    and not retracted and {IN_KNOWLEDGE}
                 group by claims.id
             )
             select *, count(*) over () as total, row_number() over (
@@ -115,12 +116,12 @@ class ActivityStore(Store):
         return self._db.select(ChangedClaim, sql, limit)
 
     def harvest(self, topic_id: int, since: date) -> tuple[int, int]:
-        """How many papers the topic has gathered from a day on, and how many it recommends."""
+        """How many papers the topic has gathered from a day on, and how many are on topic."""
         [row] = self._db.rows(
-            "select count(*) as gathered, total(recommended) as recommended from topic_papers"
+            "select count(*) as gathered, total(on_topic) as on_topic from topic_papers"
             " left join reading_list using (topic_id, paper_id)"
             " where topic_id = ? and gathered >= ?",
             topic_id,
             since,
         )
-        return row["gathered"], int(row["recommended"])
+        return row["gathered"], int(row["on_topic"])

@@ -8,6 +8,7 @@ from datetime import date
 from ckm_desktop.domain.errors import NotFoundError
 from ckm_desktop.domain.hypothesis import Hypothesis, Status, Triage
 from ckm_desktop.notebook.database import Store, encode
+from ckm_desktop.notebook.knowledge import IN_KNOWLEDGE
 
 
 class HypothesisStore(Store):
@@ -62,7 +63,7 @@ class HypothesisStore(Store):
     def contradicting_claims(self, topic_id: int, numbers: Iterable[int]) -> list[int]:
         """The numbers of the standing claims that contradict any of these."""
         return self._db.column(
-            "select number from claims where topic_id = ? and not retracted"
+            f"select number from claims where topic_id = ? and not retracted and {IN_KNOWLEDGE}"
             " and contradicts in (select value from json_each(?))",
             topic_id,
             list(numbers),
@@ -73,6 +74,16 @@ class HypothesisStore(Store):
         rows = self._db.rows(
             "select id, title from papers"
             " where withdrawn and id in (select value from json_each(?))",
+            list(paper_ids),
+        )
+        return {row["id"]: row["title"] for row in rows}
+
+    def dismissed_titles(self, topic_id: int, paper_ids: Iterable[str]) -> dict[str, str]:
+        """The title of each of these papers that the user has dismissed from the topic."""
+        rows = self._db.rows(
+            "select id, title from papers join votes on paper_id = id where topic_id = ?"
+            " and vote = 'dismissed' and id in (select value from json_each(?))",
+            topic_id,
             list(paper_ids),
         )
         return {row["id"]: row["title"] for row in rows}

@@ -8,16 +8,22 @@ from ckm_desktop.domain.knowledge import Claim, Evidence, Knowledge, PaperNotes
 from ckm_desktop.notebook.database import Store, decode, encode
 
 _LATEST = 2**31
+# The claims that make up a topic's knowledge. One that rests on dismissed papers alone is withdrawn
+# for as long as they are dismissed, unless the user has pinned, reworded or retracted it.
+IN_KNOWLEDGE = """not superseded and (pinned or retracted or rewording is not null or exists (
+    select 1 from evidence support where support.claim_id = claims.id and not exists (
+        select 1 from votes where votes.topic_id = claims.topic_id
+        and votes.paper_id = support.paper_id and vote = 'dismissed')))"""
 
 
 class KnowledgeStore(Store):
     def state(self, topic_id: int, window: int | None = None) -> Knowledge:
         """The knowledge after a window, by default the latest."""
         limit = _LATEST if window is None else window
-        return Knowledge(self._claims("topic_id = ?2 and not superseded", limit, topic_id))
+        return Knowledge(self._claims(f"topic_id = ?2 and {IN_KNOWLEDGE}", limit, topic_id))
 
     def numbered(self, topic_id: int, numbers: Iterable[int]) -> tuple[Claim, ...]:
-        """These claims, even if a later reading has superseded them."""
+        """These claims, even if they are superseded or withdrawn."""
         condition = "topic_id = ?2 and number in (select value from json_each(?3))"
         return self._claims(condition, _LATEST, topic_id, list(numbers))
 

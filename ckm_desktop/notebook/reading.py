@@ -57,18 +57,22 @@ class ReadingStore(Store):
         )
         return set(self._db.column(sql, topic_id, span.start, span.end))
 
+    def dismissed(self, topic_id: int) -> set[str]:
+        return {key for key, vote in self.votes(topic_id).items() if vote is Vote.DISMISSED}
+
     def has_papers(self, topic_id: int) -> bool:
         return bool(
             self._db.value("select 1 from topic_papers where topic_id = ? limit 1", topic_id)
         )
 
-    def arrivals(self, topic_id: int, limit: int) -> dict[str, date]:
-        """The day on which the topic gathered each of its latest papers."""
+    def arrivals(self, topic_id: int, limit: int, as_of: date = date.max) -> dict[str, date]:
+        """The day on which the topic gathered each of its latest papers published by `as_of`."""
         rows = self._db.rows(
             "select paper_id, gathered from topic_papers join papers on papers.id = paper_id"
-            " join topics on topics.id = topic_id where topic_id = ?"
+            " join topics on topics.id = topic_id where topic_id = ? and published <= ?"
             " order by published >= since desc, gathered desc, published desc, paper_id limit ?",
             topic_id,
+            as_of,
             limit,
         )
         return {row["paper_id"]: date.fromisoformat(row["gathered"]) for row in rows}
@@ -95,20 +99,31 @@ class ReadingStore(Store):
         else:
             self._db.execute("delete from personal_notes where paper_id = ?", paper_id)
 
+    def recommended(self, topic_id: int) -> set[str]:
+        """The papers that the stored list recommends, finished with or not."""
+        sql = "select paper_id from reading_list where topic_id = ? and recommended"
+        return set(self._db.column(sql, topic_id))
+
     def store_list(self, topic_id: int, ranked: list[Ranked], recommended: Container[str]) -> None:
+        """A dismissed paper keeps its row, so that undo puts it back where it was."""
         rows = [
             {
                 "topic_id": topic_id,
                 "paper_id": item.paper.id,
                 "score": item.score,
                 "reason": item.reason,
+                "on_topic": item.on_topic,
                 "recommended": item.paper.id in recommended,
             }
             for item in ranked
         ]
         with self._db.transaction():
-            self._db.execute("delete from reading_list where topic_id = ?", topic_id)
-            self._db.insert_all("reading_list", rows)
+            self._db.execute(
+                "delete from reading_list where topic_id = ?1 and paper_id not in"
+                " (select paper_id from votes where topic_id = ?1 and vote = 'dismissed')",
+                topic_id,
+            )
+            self._db.insert_all("reading_list", rows, conflict="replace")
 
     def shelf(self, topic_id: int, shelf: Shelf, limit: int = -1, text: str = "") -> list[Listed]:
         """With every word of `text`. Best first; those not in the ranked list follow by date."""
@@ -140,6 +155,15 @@ class ReadingStore(Store):
     def unread_counts(self) -> dict[int, int]:
         sql = f"select topic_id, count(*) as unread from ({_UNREAD}) group by topic_id"
         return {row["topic_id"]: row["unread"] for row in self._db.rows(sql)}
+
+    def passed_over(self, topic_id: int) -> int:
+        """How many on-topic papers the user has not read, beyond those recommended."""
+        sql = (
+            "select count(*) from reading_list left join votes using (topic_id, paper_id)"
+            " where topic_id = ? and on_topic and not recommended"
+            " and vote is null and paper_id not in read_papers"
+        )
+        return int(self._db.value(sql, topic_id))
 
     def _listed(self, sql: str, *parameters: object) -> list[Listed]:
         rows = self._db.rows(

@@ -11,6 +11,7 @@ from itertools import accumulate
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.search import UNSPACED, Hit, HitKind
 from ckm_desktop.notebook.database import Row, Store, decode
+from ckm_desktop.notebook.knowledge import IN_KNOWLEDGE
 from ckm_desktop.notebook.papers import LISTED, UNLISTED_ROWS
 
 _HAS_UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -50,7 +51,7 @@ _TABLES = {
         tables="claims cross join topics on topics.id = topic_id",
         row="claims.id",
         columns="number, topic_id, name as topic, iif(retracted, 'retracted', '') as status",
-        visible=f"not superseded and {_VISIBLE_TOPIC}",
+        visible=f"{IN_KNOWLEDGE} and {_VISIBLE_TOPIC}",
         title="coalesce(rewording, original)",
         words="coalesce(rewording, original)",
     ),

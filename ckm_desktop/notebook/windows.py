@@ -19,15 +19,21 @@ class WindowStore(Store):
         return next(iter(self._db.select(Window, sql, topic_id)), None)
 
     def unconsidered(self, topic_id: int, span: Span) -> list[Paper]:
+        """Dismissed papers are left out, so that one which is restored can still be read."""
         return self._db.select(
             Paper,
             "select papers.* from topic_papers join papers on papers.id = paper_id"
-            " where topic_id = ? and considered is null and published between ? and ?"
+            " left join votes using (topic_id, paper_id) where topic_id = ? and considered is null"
+            " and vote is not 'dismissed' and published between ? and ?"
             " order by published, papers.id",
             topic_id,
             span.start,
             span.end,
         )
+
+    def considered_ids(self, topic_id: int) -> set[str]:
+        sql = "select paper_id from topic_papers where topic_id = ? and considered is not null"
+        return set(self._db.column(sql, topic_id))
 
     def open(
         self,
@@ -53,6 +59,16 @@ class WindowStore(Store):
                 window.number,
                 topic_id,
                 list(considered),
+            )
+
+    def reconsider(self, topic_id: int) -> None:
+        """Drop an unread selection, and make every paper that no window has read a candidate."""
+        with self._db.transaction():
+            self._db.execute("delete from windows where topic_id = ? and not done", topic_id)
+            self._db.execute(
+                "update topic_papers set considered = null where topic_id = ?1"
+                " and paper_id not in (select paper_id from selections where topic_id = ?1)",
+                topic_id,
             )
 
     def selection(self, topic_id: int, number: int) -> dict[str, list[str]]:

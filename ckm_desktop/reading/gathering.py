@@ -49,13 +49,27 @@ def gather(workspace: Workspace, topic: Topic, through: date, job: Job, *, today
         _Gathering(workspace, topic, today, job).matches(through)
 
 
+def history_row(workspace: Workspace, topic: Topic) -> int | None:
+    """The library's last row when the topic's present search was first made; None until then."""
+    return workspace.notebook.coverage.history_row(topic.id, _scope(topic))
+
+
+def search_is_new(workspace: Workspace, topic: Topic) -> bool:
+    """Whether the topic is new, or its search has been edited since it last ran."""
+    return topic.kind is not TopicKind.SAMPLE and history_row(workspace, topic) is None
+
+
+def _scope(topic: Topic) -> str:
+    """Editing any of these starts the topic's gathering again."""
+    return f"{topic.source} {topic.all_fields} {topic.since} {topic.query}"
+
+
 class _Gathering:
     def __init__(self, workspace: Workspace, topic: Topic, today: date, job: Job) -> None:
         self._workspace, self._topic, self._today, self._job = workspace, topic, today, job
         self._store = workspace.notebook.coverage
         self._query = parse_query(topic.query)
-        # Editing any of these starts the topic's gathering again.
-        self._scope = f"{topic.source} {topic.all_fields} {topic.since} {topic.query}"
+        self._scope = _scope(topic)
         self._before = Span(EARLIEST, topic.since - DAY)
         # A revision's text could tell a backtest what came after the paper's date.
         self._first_versions = topic.kind is TopicKind.BACKTEST

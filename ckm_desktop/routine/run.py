@@ -1,5 +1,7 @@
 """One topic's whole update, as the window, the schedule and `ckm run` all perform it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date
 
 from ckm_desktop.domain.errors import ModelError, SourceError
@@ -10,6 +12,7 @@ from ckm_desktop.domain.topic import Topic, TopicKind
 from ckm_desktop.forecast.settling import settle
 from ckm_desktop.metabolism.cycle import run_cycle, topic_lock
 from ckm_desktop.metabolism.files import sync_files
+from ckm_desktop.metabolism.selection import gather_unread
 from ckm_desktop.reading.reading_list import refresh
 from ckm_desktop.routine import demo
 from ckm_desktop.routine.activity import recorded
@@ -30,18 +33,42 @@ def run_topic(
     ):
         if notebook.clock.forget_future(topic.id, today):
             job.notice(f"“{topic.name}” last ran on a day after today; check the computer's date.")
-        try:
-            windows = run_cycle(workspace, topic, until, job)
-        except (ModelError, SourceError):
-            refresh(workspace, topic, job)  # what was gathered can still be read
-            raise
-        finally:
-            sync_files(notebook, topic)
-        refresh(workspace, topic, job)
-        settle(workspace, topic, until, job)
-        check_topic(workspace, topic, until, job)
+        windows = _update(workspace, topic, until, job)
         if until < topic.since:
             job.notice(f"“{topic.name}” starts on {topic.since}, so no window is due yet.")
         elif not notebook.windows.done(topic.id):
             job.notice(f"No papers match “{topic.name}” yet; try a broader name or query.")
+    return windows
+
+
+def _update(workspace: Workspace, topic: Topic, until: date, job: Job) -> list[Window]:
+    """No failure of a model or a source stops the steps that can do without it.
+
+    The first failure is raised at the end, so that the run counts as failed and is tried again.
+    """
+    failures: list[ModelError | SourceError] = []
+
+    @contextmanager
+    def going_on() -> Iterator[None]:
+        try:
+            yield
+        except (ModelError, SourceError) as failure:
+            if failures and str(failure) != str(failures[0]):
+                job.notice(str(failure))
+            failures.append(failure)
+
+    try:
+        with going_on():
+            windows = run_cycle(workspace, topic, until, job)
+    finally:
+        sync_files(workspace.notebook, topic)
+    if failures and isinstance(failures[0], ModelError):
+        with going_on():
+            gather_unread(workspace, topic, until, job)
+    refresh(workspace, topic, job)
+    settle(workspace, topic, until, job)
+    with going_on():
+        check_topic(workspace, topic, until, job)
+    if failures:
+        raise failures[0]
     return windows

@@ -15,6 +15,7 @@ from ckm_desktop.domain.text import counted
 from ckm_desktop.domain.topic import Source, Topic, TopicKind
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.notebook.activity import ChangedClaim
+from ckm_desktop.reading.reading_list import what_is_left
 from ckm_desktop.triage.cards import waiting
 from ckm_desktop.validation.alerts import Alert, open_alerts
 from ckm_desktop.validation.ordering import ordered
@@ -162,7 +163,8 @@ def _statuses(notebook: Notebook, topics: list[Topic], *, quiet: bool) -> list[T
         elif last is None or last.outcome is not Outcome.DONE:
             status = _unfinished(last)
         elif quiet:
-            status = _harvested(notebook, topic, last.day)
+            state, why = _harvested(notebook, topic, last.day)
+            status = state, f"{why} {what_is_left(notebook, topic.id)}".rstrip()
         else:
             continue
         found.append(TopicStatus(topic.id, *status))
@@ -185,11 +187,11 @@ def _harvested(notebook: Notebook, topic: Topic, checked: date) -> tuple[State, 
     fetch = notebook.coverage.last_fetch(topic.id)
     if fetch and fetch.outcome is not FetchOutcome.COMPLETE:
         return State.INCOMPLETE, fetch.problem
-    gathered, recommended = notebook.activity.harvest(topic.id, checked)
+    gathered, on_topic = notebook.activity.harvest(topic.id, checked)
     if not gathered:
         where = "in the library" if topic.source is Source.LIBRARY else "announced"
         return State.NOTHING_ANNOUNCED, f"The check of {checked} found no new paper {where}."
     found = f"The check of {checked} found {counted(gathered, 'paper')}"
-    if not recommended:
+    if not on_topic:
         return State.NOTHING_RELEVANT, f"{found}, none close enough to recommend."
-    return State.CAUGHT_UP, f"{found}, and you have seen the best."
+    return State.CAUGHT_UP, f"{found}, and there is no new one to recommend."

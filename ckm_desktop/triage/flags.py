@@ -17,6 +17,7 @@ _QUOTED = 160
 
 class FlagKind(StrEnum):
     WITHDRAWN = "withdrawn"
+    DISMISSED = "dismissed"
     CONTRADICTED = "contradicted"
     RETRACTED = "retracted"
     LIKE_PILOT = "like-pilot"
@@ -34,6 +35,7 @@ class Flag:
 
 _LABELS = {
     FlagKind.WITHDRAWN: "Paper withdrawn",
+    FlagKind.DISMISSED: "Paper dismissed",
     FlagKind.CONTRADICTED: "Claim contradicted",
     FlagKind.RETRACTED: "Claim retracted",
     FlagKind.LIKE_PILOT: "Like a pilot",
@@ -76,19 +78,16 @@ class _Ground:
         self._rivals = notebook.knowledge.numbered(
             topic_id, notebook.hypotheses.contradicting_claims(topic_id, numbers)
         )
-        self._withdrawn = notebook.hypotheses.withdrawn_titles(
-            {paper_id for hypothesis in cards for paper_id in hypothesis.card.sources}
-            | {paper_id for claim in self._claims.values() for paper_id in claim.paper_ids}
-        )
+        papers = {paper_id for hypothesis in cards for paper_id in hypothesis.card.sources}
+        papers |= {paper_id for claim in self._claims.values() for paper_id in claim.paper_ids}
+        self._withdrawn = notebook.hypotheses.withdrawn_titles(papers)
+        self._dismissed = notebook.hypotheses.dismissed_titles(topic_id, papers)
 
     def withdrawals(self, hypothesis: Hypothesis) -> Iterator[Flag]:
-        papers = list(hypothesis.card.sources)
-        for claim in self._under(hypothesis):
-            if all(paper_id in self._withdrawn for paper_id in claim.paper_ids):
-                papers += claim.paper_ids
-        for paper_id in dict.fromkeys(papers):
-            if title := self._withdrawn.get(paper_id):
-                yield Flag(FlagKind.WITHDRAWN, f"It rests on “{title}”, which was withdrawn.")
+        for title in self._resting_on(hypothesis, self._withdrawn):
+            yield Flag(FlagKind.WITHDRAWN, f"It rests on “{title}”, which was withdrawn.")
+        for title in self._resting_on(hypothesis, self._dismissed):
+            yield Flag(FlagKind.DISMISSED, f"It rests on “{title}”, which you dismissed.")
 
     def upsets(self, hypothesis: Hypothesis) -> Iterator[Flag]:
         for claim in self._under(hypothesis):
@@ -99,6 +98,14 @@ class _Ground:
                 if rival.contradicts == claim.number and self._is_news(rival, hypothesis):
                     text = f"It rests on {claim.label}, since contradicted by {_quoted(rival)}."
                     yield Flag(FlagKind.CONTRADICTED, text)
+
+    def _resting_on(self, hypothesis: Hypothesis, titles: dict[str, str]) -> list[str]:
+        """Those of these papers that the card cites, or that alone support one of its claims."""
+        papers = list(hypothesis.card.sources)
+        for claim in self._under(hypothesis):
+            if all(paper_id in titles for paper_id in claim.paper_ids):
+                papers += claim.paper_ids
+        return [titles[paper_id] for paper_id in dict.fromkeys(papers) if paper_id in titles]
 
     def _under(self, hypothesis: Hypothesis) -> list[Claim]:
         return [self._claims[number] for number in hypothesis.card.claims if number in self._claims]

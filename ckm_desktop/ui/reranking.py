@@ -5,7 +5,8 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, Signal
 
 from ckm_desktop.domain.edit import Edit
-from ckm_desktop.reading.reading_list import refresh
+from ckm_desktop.domain.job import Job
+from ckm_desktop.routine.votes import follow_votes
 from ckm_desktop.ui.context import Context
 
 
@@ -22,13 +23,12 @@ class _Reranker(QObject):
 
     def _rerank(self, topic_id: int) -> None:
         context = self._context
+
+        def follow(job: Job) -> None:
+            follow_votes(context.workspace, context.notebook.topics.get(topic_id), job)
+
         if not self.signalsBlocked():
-            context.look_up(
-                self,
-                lambda job: refresh(context.workspace, context.notebook.topics.get(topic_id), job),
-                lambda _: context.changed.emit(),
-                key=str(topic_id),
-            )
+            context.look_up(self, follow, lambda _: context.changed.emit(), key=str(topic_id))
 
 
 def rerank(context: Context, topic_id: int) -> None:

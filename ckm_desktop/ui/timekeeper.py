@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from ckm_desktop.domain.errors import CancelledError, CkmError
+from ckm_desktop.domain.errors import CancelledError, CkmError, ModelError
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.routine.schedule import due_topics
 from ckm_desktop.ui.context import Context
@@ -64,6 +64,8 @@ class Timekeeper(QObject):
         self._report()
 
     def _failed(self, topic: Topic, error: CkmError) -> None:
+        # Papers and alerts still arrive while a model fails.
+        self._any_done |= isinstance(error, ModelError)
         if not isinstance(error, CancelledError) and topic.id not in self._failing:
             self._failing.add(topic.id)
             self._new_failures += 1

@@ -1,6 +1,7 @@
 """Checking a topic's hypotheses against the papers that came after them."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import date, timedelta
 
 from ckm_desktop.domain.hypothesis import USER_AUTHOR, Hypothesis, Status
@@ -25,14 +26,21 @@ def check_topic(workspace: Workspace, topic: Topic, until: date, job: Job) -> No
     hypotheses = _brought_up_to_date(workspace, topic, job)
     checks = workspace.notebook.verdicts.checks(h.id for h in hypotheses)
     read = workspace.notebook.windows.done(topic.id)
-    latest = min(until, read[-1].span.end) if read else until
+    # While a failing model holds a window up, the months pass all the same.
+    up_to_date = read and not workspace.notebook.windows.pending(topic.id)
+    latest = min(until, read[-1].span.end) if up_to_date else until
     due = [h for h in hypotheses if _is_watched(h) or _is_due(h, checks.get(h.id), latest)]
-    if renewed := _shortlist_later_papers(workspace, topic, due, until, job):
-        watched = {h.id for h in renewed if _is_watched(h)}
-        waiting = [m for m in notable_matches(workspace, renewed) if m.waiting and m.could_scoop]
-        urgent = [m for m in waiting if m.hypothesis_id in watched]
-        quiet = judgeable(workspace, (m for m in waiting if m.hypothesis_id not in watched))
-        _judge(workspace, topic, urgent + quiet[:QUIET_PAIRS], job)
+    renewed = _shortlist_later_papers(workspace, topic, due, until, job)
+
+    def waiting(chosen: Iterable[Hypothesis]) -> list[Match]:
+        return [m for m in notable_matches(workspace, list(chosen)) if m.waiting and m.could_scoop]
+
+    urgent = waiting(filter(_is_watched, renewed))
+    # These were shortlisted on a day when the judge failed.
+    overdue = judgeable(workspace, waiting(h for h in due if _is_watched(h) and h not in renewed))
+    quiet = judgeable(workspace, waiting(h for h in renewed if not _is_watched(h)))
+    if renewed or overdue:
+        _judge(workspace, topic, urgent + overdue + quiet[:QUIET_PAIRS], job)
 
 
 def validate_topic(workspace: Workspace, topic: Topic, until: date, job: Job) -> None:

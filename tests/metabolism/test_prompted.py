@@ -108,9 +108,7 @@ def test_only_a_sound_list_of_off_topic_papers_keeps_one_out(
 
 
 @pytest.mark.parametrize("schema_name", ["Notes", "Update", "Drafts"])
-@pytest.mark.parametrize(
-    "fault", ["refusal", "cut_off", "invalid_json", "wrong_key", "spent_quota"]
-)
+@pytest.mark.parametrize("fault", ["cut_off", "invalid_json", "wrong_key", "spent_quota"])
 def test_a_failing_model_publishes_nothing_and_the_run_resumes(
     notebook, topic, run, server, answering, schema_name, fault
 ):

@@ -8,7 +8,13 @@ from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.reading import Shelf, Vote
 from ckm_desktop.domain.topic import Rule
 from ckm_desktop.reading import feedback, reading_list
-from ckm_desktop.reading.reading_list import MOST_UNREAD, refresh, unread_counts
+from ckm_desktop.reading.reading_list import (
+    MOST_KEPT,
+    MOST_UNREAD,
+    refresh,
+    unread_counts,
+    what_is_left,
+)
 from ckm_desktop.reading.rules import make_rule, preview_rules, set_rules
 from tests.support.builders import add_topic, paper
 from tests.support.fields import papers_on
@@ -30,13 +36,37 @@ def topic(notebook):
     return add_topic(notebook)
 
 
-def test_unread_papers_are_few_and_never_pile_up(workspace, topic):
+def test_the_best_unread_papers_stay_but_never_pile_up(workspace, topic):
     arrive(workspace, topic, papers_on("ensembles", 60) + papers_on("corals", 5), "2024-01-16")
     assert unread_counts(workspace) == {topic.id: MOST_UNREAD}
+    unread = shelved(workspace, topic, Shelf.UNREAD)
     late = papers_on("annotators", 2, "2024-01-02")
     arrive(workspace, topic, late + papers_on("corals", 5, start=5), "2024-03-01")
-    assert shelved(workspace, topic, Shelf.UNREAD) == set(late)
+    assert shelved(workspace, topic, Shelf.UNREAD) == {*late, *unread}
     assert len(shelved(workspace, topic, Shelf.ALL)) == 72
+    for month in (4, 5):
+        arrive(workspace, topic, papers_on("ensembles", 30, start=100 * month), f"2024-0{month}-01")
+    assert unread_counts(workspace) == {topic.id: MOST_UNREAD + MOST_KEPT}
+
+
+def test_papers_kept_from_earlier_weeks_come_to_an_end_and_undo_restores_them(workspace, topic):
+    arrive(workspace, topic, papers_on("ensembles", 30), "2024-01-16")
+    arrive(workspace, topic, papers_on("corals", 3), "2024-02-16")
+    first, *others = unread = shelved(workspace, topic, Shelf.UNREAD)
+    assert what_is_left(workspace.notebook, topic.id) == "Its Unread list still has 20 papers."
+
+    edits = [
+        feedback.dismiss(workspace, topic, first.id),
+        feedback.mark_read(workspace, [other.id for other in others]),
+    ]
+    refresh(workspace, topic, Job())
+    assert unread_counts(workspace) == {}
+    assert "has 10 more papers on the topic" in what_is_left(workspace.notebook, topic.id)
+
+    for edit in edits:
+        edit.undo()
+    refresh(workspace, topic, Job())
+    assert shelved(workspace, topic, Shelf.UNREAD) == unread
 
 
 def test_a_new_topic_leads_with_its_newest_papers(workspace, topic):

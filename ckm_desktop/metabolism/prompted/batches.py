@@ -11,6 +11,7 @@ from ckm_desktop.domain.errors import ModelError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.metabolism.engine import Excerpt
 from ckm_desktop.metabolism.prompted.numbering import MOST_TOKENS, NumberedPapers
+from ckm_desktop.models.failures import RefusedError
 from ckm_desktop.models.language_model import (
     LanguageModel,
     Request,
@@ -64,10 +65,9 @@ class BatchTask(Generic[T]):
                     continue
                 failures.append(answer)
                 waiting += _halves(batch) if len(batch) > 1 else []
-            # Smaller batches may yet cure an overflow, so it gets longer.
-            patience = FRUITLESS_CALLS * (
-                3 if failures and isinstance(failures[-1], TooLargeError) else 1
-            )
+            # Smaller batches may yet cure an overflow or leave out a refused paper.
+            curable = failures and isinstance(failures[-1], TooLargeError | RefusedError)
+            patience = FRUITLESS_CALLS * (3 if curable else 1)
             hopeless = not answered and (not waiting or len(failures) >= patience)
             if hopeless and len(excerpts) >= FEWEST_TO_BLAME_MODEL:
                 raise failures[-1]

@@ -9,7 +9,7 @@ from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.reading import Listed, Shelf, Vote
 from ckm_desktop.domain.topic import Rule, Topic
 from ckm_desktop.reading.feedback import mark_read
-from ckm_desktop.reading.reading_list import RANKED_PAPERS, shelf
+from ckm_desktop.reading.reading_list import RANKED_PAPERS, shelf, what_is_left
 from ckm_desktop.ui.actions import add_command
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.dialogs.rules import RulesDialog
@@ -42,6 +42,7 @@ class _Found:
     rows: list[Row]
     more: bool
     has_papers: bool
+    left: str  # what is still to read when the Unread list is empty
 
 
 class PapersTab(TopicTab):
@@ -150,6 +151,8 @@ class PapersTab(TopicTab):
         elif not found.has_papers:
             run = ("Run Now", lambda: self.context.run_topic(self.topic))
             say("No papers yet", "Run the topic, or widen its query in its settings.", run)
+        elif found.left:
+            say("Nothing more to recommend", found.left, everything)
         elif self.shelf is Shelf.UNREAD:
             say("All caught up", "The best of each update’s papers appear here.", everything)
         else:
@@ -192,7 +195,9 @@ def _find(workspace: Workspace, topic_id: int, view: _View, limit: int, job: Job
     topic = workspace.notebook.topics.get(topic_id)
     listed, more = shelf(workspace, topic, view.shelf, limit, job, view.text)
     has_papers = bool(listed) or workspace.notebook.reading.has_papers(topic_id)
-    return _Found(view, [_row(item, view.shelf) for item in listed], more, has_papers)
+    finished = view.shelf is Shelf.UNREAD and not listed
+    left = what_is_left(workspace.notebook, topic_id) if finished else ""
+    return _Found(view, [_row(item, view.shelf) for item in listed], more, has_papers, left)
 
 
 def _model_state(workspace: Workspace) -> tuple[bool, bool]:
