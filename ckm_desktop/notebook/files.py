@@ -46,9 +46,15 @@ class FileStore(Store):
 
 
 def knowledge_files(folder: Path) -> list[str]:
-    """The Markdown in the topics' folders: not the likes of `.git`, nor the rest of a vault."""
+    """The Markdown in folders named as a topic's are: not the likes of `.git`."""
     names = (path.relative_to(folder).as_posix() for path in folder.glob("knowledge/*/*.md"))
     return sorted(n for n in names if KNOWLEDGE_PATH.fullmatch(n) and (folder / n).is_file())
+
+
+def own_files(database: Database, folder: Path) -> list[str]:
+    """Those that belong to the database's topics. A vault's "Diary-2024" only looks like one."""
+    homes = {Path(path).parent for path in database.column("select path from knowledge_files")}
+    return [n for n in knowledge_files(folder) if Path(n).parent in homes or ".conflict-" in n]
 
 
 def files_lock(folder: Path) -> FileLock:
@@ -60,8 +66,7 @@ def pin_with_files(database: Database) -> dict[str, bytes]:
     """As the first read of a snapshot: the knowledge files as they are at the same moment."""
     folder = database.path.parent
     with files_lock(folder):
-        database.value("select count(*) from sqlite_schema")
-        return {name: (folder / name).read_bytes() for name in knowledge_files(folder)}
+        return {name: (folder / name).read_bytes() for name in own_files(database, folder)}
 
 
 def write_files(contents: Mapping[str, bytes], folder: Path) -> None:

@@ -5,6 +5,7 @@ that folder then commits: a restore killed before it has changed nothing, and on
 finished by the next opening.
 """
 
+import json
 import shutil
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ from ckm_desktop.notebook.files import (
     copy_atomically,
     knowledge_files,
     leads_nowhere,
+    own_files,
     put_in_place,
     unused_path,
 )
@@ -31,6 +33,7 @@ from ckm_desktop.notebook.tables import export_folder, load_tables
 from ckm_desktop.notebook.unpacking import copy_knowledge, unpack_backup
 
 _COMMITTED = ".restoring"
+_OUTGOING = "outgoing.json"  # in the committed folder: the knowledge files that give way
 _JOURNALS = ("wal", "shm", "journal")
 
 
@@ -58,8 +61,7 @@ def restore(folder: Path, source: Path | None, job: Job) -> Restored:
             staged = draft / "staged"
             source = _stage(source, staged, job) if source else _stage_newest(folder, staged, job)
             preserved = _preserve(folder, source, job)
-            if preserved and preserved.is_file():  # a damaged notebook's settings are unknown
-                _keep_words_private(folder, staged, job)
+            _adapt(staged, folder, job, sound=bool(preserved and preserved.is_file()))
             job.report("Putting it in place")
             put_in_place(staged, folder / _COMMITTED)
         finish_restore(folder)
@@ -81,8 +83,10 @@ def finish_restore(folder: Path) -> None:
     committed = folder / _COMMITTED
     if (committed / DATABASE_NAME).exists():
         restored = knowledge_files(committed)
-        for name in set(knowledge_files(folder)).difference(restored):
-            (folder / name).unlink()
+        listed = committed / _OUTGOING  # a restore that 0.1.0 began has no list
+        outgoing = json.loads(listed.read_bytes()) if listed.exists() else []
+        for name in set(outgoing).difference(restored):
+            (folder / name).unlink(missing_ok=True)
         for name in restored:
             _put_back(committed / name, folder / name)
         remove_journals(folder)
@@ -169,14 +173,25 @@ def _current_files(folder: Path) -> dict[str, Path]:
     return {name: path for name, path in files.items() if path.exists()}
 
 
-def _keep_words_private(folder: Path, staged: Path, job: Job) -> None:
-    """Consent that was withdrawn since, or was someone else's, does not come back by restoring."""
+def _adapt(staged: Path, folder: Path, job: Job, *, sound: bool) -> None:
+    """Fit the replacement to the present notebook, which can be read only if it is `sound`."""
     with (
         closing(Database(folder / DATABASE_NAME)) as present,
         closing(Database(staged / DATABASE_NAME, private=True)) as replacement,
     ):
-        preferences = PreferenceStore(replacement)
-        settings = preferences.settings()
-        if settings.share_own_words and not PreferenceStore(present).settings().share_own_words:
-            preferences.save_settings(replace(settings, share_own_words=False))
-            job.notice("Sharing your own words stays off, as it was before the restore.")
+        outgoing = own_files(present if sound else replacement, folder)
+        (staged / _OUTGOING).write_text(json.dumps(outgoing), encoding="utf-8")
+        # Any other file that is there belongs to the user's vault, and is in no backup.
+        for name in set(knowledge_files(staged)).difference(outgoing):
+            if (folder / name).exists():
+                (staged / name).unlink()
+        if sound:
+            _keep_words_private(PreferenceStore(present), PreferenceStore(replacement), job)
+
+
+def _keep_words_private(present: PreferenceStore, replacement: PreferenceStore, job: Job) -> None:
+    """Consent that was withdrawn since, or was someone else's, does not come back by restoring."""
+    settings = replacement.settings()
+    if settings.share_own_words and not present.settings().share_own_words:
+        replacement.save_settings(replace(settings, share_own_words=False))
+        job.notice("Sharing your own words stays off, as it was before the restore.")

@@ -3,6 +3,7 @@
 import os
 import shutil
 from datetime import timedelta
+from zipfile import ZipFile
 
 import pytest
 
@@ -109,3 +110,21 @@ def test_a_link_to_an_absent_database_is_not_replaced_by_an_empty_one(notebook, 
     with pytest.raises(DamagedError, match="is missing"):
         Notebook(folder)
     assert link.is_symlink()
+
+
+def test_the_rest_of_a_vault_is_neither_exported_nor_rolled_back(
+    workspace, notebook, folder, move_out, tmp_path
+):
+    diary = move_out(folder / "knowledge") / "Diary-2024"
+    diary.mkdir()
+    (diary / "monday.md").write_text("Rain.")
+    backup = notebook.backups.make(Occasion.MANUAL, Job())
+    with ZipFile(backup.path, "a") as archive:
+        assert not [name for name in archive.namelist() if "Diary" in name]
+        archive.writestr("knowledge/Diary-2024/monday.md", "As 0.1.0 backed it up.")
+    assert not list(export_notebook(workspace, tmp_path / "out", Job()).rglob("monday.md"))
+    (diary / "tuesday.md").write_text("Sun.")
+
+    notebook.close()
+    restore(folder, backup.path, Job())
+    assert sorted(path.read_text() for path in diary.iterdir()) == ["Rain.", "Sun."]
