@@ -9,6 +9,12 @@ _MARKED_ARXIV = re.compile(
     rf"(?:arxiv\.org/(?:abs|pdf|html)/|arxiv\s*[:.]?\s*|\babs[/-]){_ID}(?!\d)", re.IGNORECASE
 )
 _DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"]+")
+# What the templates of ACM, IEEE and others print until the publisher assigns a DOI.
+_PLACEHOLDER = re.compile(
+    r"10\.(?:0+/|1145/(?:1122445\.1122456|1234567(?:890?|\.1234567)?$))"
+    r"|.*(?:xxxxx|nnnnn|[/.-](?:x{4}|n{4}|\?{2,})(?![a-z\d])|[/.](?:doi|tb[ad])$)"
+    r"|10\.1109/[a-z]+\.\d{4}\.(?:0+|1234567|doi.*)$"
+)
 
 
 def arxiv_id(text: str) -> str | None:
@@ -19,8 +25,7 @@ def arxiv_id(text: str) -> str | None:
 
 
 def doi(text: str) -> str | None:
-    """The publisher's DOI in the text. arXiv's own DOIs only restate the arXiv id."""
+    """The publisher's DOI in the text: not a placeholder, nor arXiv's, which restates its id."""
     found = _DOI.search(unquote(text))
-    if not found or found[0].startswith("10.48550/"):
-        return None
-    return found[0].rstrip(".,;").lower()
+    name = found[0].rstrip(".,;").lower() if found else ""
+    return name if name and not (name.startswith("10.48550/") or _PLACEHOLDER.match(name)) else None

@@ -2,20 +2,27 @@
 
 import re
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from enum import IntEnum
 
 from ckm_desktop.domain.latex import readable
 from ckm_desktop.domain.paper import Paper, title_key
 
-# bioRxiv and medRxiv, SSRN, Research Square, OSF's servers, TechRxiv, ChemRxiv, Preprints.org
-_PREPRINT_DOI = re.compile(r"10\.(?:1101/\d|(?:2139|21203|312(?:19|34|35)|36227|26434|20944)/)")
+# bioRxiv and medRxiv (two prefixes), SSRN, Research Square, OSF's servers, TechRxiv, ChemRxiv,
+# Preprints.org
+_PREPRINT_DOI = re.compile(
+    r"10\.(?:1101/\d|(?:64898|2139|21203|312(?:19|34|35)|36227|26434|20944)/)"
+)
 _STOCK_TITLE = re.compile(
     r"(?:an?|the|guest|editors?|authors?)*(?:introductiontothe|editorial|preface|foreword|letter"
     r"|reply|response|erratum|corrigendum|bookreview|message|welcome|proceedings|annualreport"
     r"|tableofcontents|frontmatter|supplementary|conclu|acknowledg|callforpapers)"
 )
 _SUFFIX = re.compile(r"[JS]r\.?|I{2,3}|IV")
+_NUMERAL = re.compile(r"\d+|\b[ivx]+\b")
+_SUBTITLE = re.compile(r"[:?.(]| [-–—] ")
 _DISTINCTIVE_LENGTH = 20
+_RETYPED = 0.92  # the likeness of two spellings of one title
 _STOCK_LENGTH = 45  # "Introduction to the special issue on ..." soon names its subject
 _YEARS_TO_PUBLICATION = 5
 _DATE_LENGTHS = {"day": 10, "month": 7, "year": 4, "unknown": 0}
@@ -66,11 +73,26 @@ def same_paper(known: Record, other: Record) -> bool:
         return False
     if a.arxiv_id and b.arxiv_id:
         return a.arxiv_id == b.arxiv_id
-    if (a.doi and a.doi == b.doi) or (a.id == b.id and not a.id.startswith("local:")):
-        return True
+    if a.doi and a.doi == b.doi:
+        return _same_under_one_doi(known, other)
+    if a.id == b.id and not a.id.startswith("local:") and not _journal_doi(b):
+        return True  # a preprint that has since taken its journal's DOI
     if known.key != other.key or (_journal_doi(a) and _journal_doi(b)):
         return False
     return _same_work(a, b, known.key)
+
+
+def traits(record: Record) -> list[object]:
+    """What two records of one paper may have in common. The first is all of them together."""
+    paper = record.paper
+    whole = (record.key, paper.authors, paper.abstract, known_date(paper), paper.venue, paper.doi)
+    dates = (known_date(paper), known_date(paper)[:4])
+    return [
+        whole,
+        *((day, paper.venue) for day in dates),
+        *dates,
+        *sorted(_surnames(paper) | _words(paper.text)),
+    ]
 
 
 def merged(known: Record, other: Record) -> Record:
@@ -94,6 +116,44 @@ def merged(known: Record, other: Record) -> Record:
     return Record(paper, known.key, dated.trust)
 
 
+def _same_under_one_doi(known: Record, other: Record) -> bool:
+    """Chapters may carry their book's DOI, and a meeting's abstracts that of their supplement."""
+    a, b = known.paper, other.paper
+    authors_agree = _agree(_surnames(a), _surnames(b), share=0)
+    abstracts_agree = _agree(_words(a.abstract), _words(b.abstract), share=0.6)
+    if known.key == other.key:
+        return _is_distinctive(known.key) or authors_agree is not False or bool(abstracts_agree)
+    if _is_preprint(a) or _is_preprint(b):  # which are often retitled
+        if authors_agree or abstracts_agree:
+            return True
+    elif authors_agree is False and not abstracts_agree:
+        return False
+    if abstracts_agree and (a.private or b.private):  # a PDF's title may be misread
+        return True
+    if _retyped(known, other):
+        return abstracts_agree is not False
+    translated = a.title.isascii() != b.title.isascii() and not (a.venue and b.venue)
+    return translated and bool(authors_agree) and abstracts_agree is not False
+
+
+def _retyped(known: Record, other: Record) -> bool:
+    """Whether one title is the other with a slip, cut short or without its subtitle."""
+    short, long = sorted((known, other), key=lambda record: len(record.key))
+    if title_key(readable(_SUBTITLE.split(long.paper.title)[0])) == short.key:
+        return True
+    numerals = [_NUMERAL.findall(record.paper.title.casefold()) for record in (short, long)]
+    if numerals[0] != numerals[1]:
+        return False
+    if _is_distinctive(short.key) and long.key.startswith(short.key):
+        return True
+    titles = SequenceMatcher(None, short.key, long.key, autojunk=False)
+    return titles.quick_ratio() >= _RETYPED and titles.ratio() >= _RETYPED
+
+
+def _is_distinctive(key: str) -> bool:
+    return len(key) >= (_STOCK_LENGTH if _STOCK_TITLE.match(key) else _DISTINCTIVE_LENGTH)
+
+
 def _same_work(a: Paper, b: Paper, key: str) -> bool:
     """Whether two records with one title, and no identifier to settle it, are one paper."""
     abstracts_agree = _agree(_words(a.abstract), _words(b.abstract), share=0.6)
@@ -102,7 +162,7 @@ def _same_work(a: Paper, b: Paper, key: str) -> bool:
     # A local id holds the year that the paper came with, whatever it has merged with since.
     same_year = a.id.startswith(b.id) or a.precision == b.precision == "unknown"
     years = 0 if same_year else abs(a.published.year - b.published.year)
-    if len(key) >= (_STOCK_LENGTH if _STOCK_TITLE.match(key) else _DISTINCTIVE_LENGTH):
+    if _is_distinctive(key):
         if authors_agree is False:
             return bool(abstracts_agree)
         if "unknown" in (a.precision, b.precision) or abstracts_agree:

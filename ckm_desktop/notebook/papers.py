@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from itertools import chain
 
 from ckm_desktop.domain import identifiers
@@ -19,6 +20,7 @@ from ckm_desktop.notebook.merging import (
     names_of,
     paper_row,
 )
+from ckm_desktop.notebook.namesakes import Namesakes
 
 # A sample record gives way to the real one wherever the whole library is listed or searched.
 LISTED = (
@@ -38,27 +40,37 @@ _BULK_PRAGMAS = {
 }
 
 
+@dataclass(slots=True)
+class Bulk:
+    """What one thread's additions know of the library, until another connection writes."""
+
+    namesakes: Namesakes = field(default_factory=Namesakes)
+    data_version: int | None = None
+
+
 class PaperStore(Store):
     def add(self, papers: Iterable[Paper], *, cited: bool = False) -> list[Stored]:
         """Add or merge the records in one transaction, and give each one's id in the notebook."""
         return self.add_rows([paper_row(paper, cited=cited) for paper in papers])
 
-    def add_rows(self, rows: Sequence[PaperRow]) -> list[Stored]:
+    def add_rows(self, rows: Sequence[PaperRow], bulk: Bulk | None = None) -> list[Stored]:
         """The same, for rows that another process may have prepared."""
-        stored = []
+        stored, bulk = [], bulk or Bulk()
         with self._db.transaction():
+            if (version := self._db.value("pragma data_version")) != bulk.data_version:
+                bulk.namesakes, bulk.data_version = Namesakes(), version
             for start in range(0, len(rows), _BATCH):
-                stored += self._add(rows[start : start + _BATCH])
+                stored += self._add(rows[start : start + _BATCH], bulk.namesakes)
         return stored
 
     @contextmanager
-    def in_bulk(self) -> Iterator[None]:
+    def in_bulk(self) -> Iterator[Bulk]:
         """Let this thread add many papers without waiting for the disk after each commit."""
         usual = {name: self._db.value(f"pragma {name}") for name in _BULK_PRAGMAS}
         self._set_pragmas(_BULK_PRAGMAS)
         try:
             with flushing_log(self._db):
-                yield
+                yield Bulk()
         finally:
             self._set_pragmas(usual)
         self._db.value("pragma wal_checkpoint")
@@ -76,7 +88,8 @@ class PaperStore(Store):
         """The paper that a typed id, URL or DOI names; the real record before the sample's."""
         found = self._db.select(
             Paper,
-            "select * from papers where id = ? or arxiv_id = ? or doi = ? order by sample limit 1",
+            "select * from papers where id = ?1 or arxiv_id = ?2 or doi = ?3"
+            " order by sample, id != ?1, private, row limit 1",
             reference.strip(),
             identifiers.arxiv_id(reference),
             identifiers.doi(reference),
@@ -166,30 +179,35 @@ class PaperStore(Store):
         for name, value in values.items():
             self._db.value(f"pragma {name} = {value}")
 
-    def _add(self, batch: Sequence[PaperRow]) -> list[Stored]:
-        alike = self._alike(batch)
-        result = merge(batch, list(alike.values()))
+    def _add(self, batch: Sequence[PaperRow], known: Namesakes) -> list[Stored]:
+        alike = self._alike(batch, known)
+        result = merge(batch, list(alike.values()), known)
         for paper_id, row in result.changed.items():
-            columns = zip(COLUMNS, alike[paper_id], row, strict=True)
+            before = alike.get(paper_id) or self._rows("id = ?", paper_id)[paper_id]
+            columns = zip(COLUMNS, before, row, strict=True)
             # A batch may change a paper and then change it back.
             if changed := {name: value for name, old, value in columns if value != old}:
                 self._db.update("papers", {"id": paper_id}, changed)
         self._insert(list(result.new.values()))
         return result.stored
 
-    def _alike(self, batch: Sequence[PaperRow]) -> dict[str, PaperRow]:
-        """The stored papers that share an identifier or a title with any of these, by id."""
+    def _alike(self, batch: Sequence[PaperRow], known: Namesakes) -> dict[str, PaperRow]:
+        """The stored papers that share an identifier or a title with any of these, crowds aside."""
         matches = " union ".join(
             f"select row from json_each(?) cross join papers on papers.{name} = value"
             for name in NAMES
         )
+        names = (
+            [name for name in set(column) if not known.is_crowded(name)]
+            for column in zip(*map(names_of, batch), strict=True)
+        )
+        return self._rows(f"row in ({matches})", *names)
+
+    def _rows(self, condition: str, *parameters: object) -> dict[str, PaperRow]:
         # The plus keeps JSON as the text that it is stored as.
         values = ", ".join(f"+{name}" for name in COLUMNS)
-        cursor = self._db.execute(
-            f"select id, {values} from papers where row in ({matches}) order by row",
-            *zip(*map(names_of, batch), strict=True),
-        )
-        return {row[0]: row[1:] for row in cursor}
+        sql = f"select id, {values} from papers where {condition} order by row"
+        return {row[0]: row[1:] for row in self._db.execute(sql, *parameters)}
 
     def _insert(self, rows: list[PaperRow]) -> None:
         # One statement, because FTS5 writes out its index after each one that fires a trigger.

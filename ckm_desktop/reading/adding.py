@@ -1,6 +1,7 @@
 """Bring single papers into the library: by id, link, DOI, PDF or search."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from ckm_desktop.domain import identifiers
 from ckm_desktop.domain.errors import CkmError, NotFoundError, SourceError
+from ckm_desktop.domain.identity import Record, same_paper
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper, paper_key, title_key
 from ckm_desktop.domain.query import parse_query
@@ -114,11 +116,24 @@ def complete_abstracts(workspace: Workspace, paper_ids: Iterable[str], job: Job)
     if not lacking:
         return 0
     arxiv_ids = [paper.arxiv_id for paper in lacking if paper.arxiv_id]
-    dois = [paper.doi for paper in lacking if paper.doi and not paper.arxiv_id]
+    with_doi = defaultdict[str, list[Record]](list)
+    for paper in lacking:
+        if paper.doi and not paper.arxiv_id:
+            with_doi[paper.doi].append(Record.of(paper, cited=True))
+
+    def by_dois(dois: list[str], job: Job) -> list[Paper]:
+        """A chapter's DOI may be its book's, and the book was not asked for."""
+        found = (Record.of(paper, cited=False) for paper in sources.openalex().by_dois(dois, job))
+        return [
+            record.paper
+            for record in found
+            if any(same_paper(own, record) for own in with_doi.get(record.paper.doi or "", ()))
+        ]
+
     with suppress(SourceError):
         _look_up_all(workspace, sources.arxiv.by_ids, arxiv_ids, job)
     with suppress(SourceError):
-        _look_up_all(workspace, sources.openalex().by_dois, dois, job)
+        _look_up_all(workspace, by_dois, list(with_doi), job)
     return sum(bool(paper.abstract) for paper in library.many(paper.id for paper in lacking))
 
 

@@ -9,6 +9,7 @@ from ckm_desktop.domain.errors import CancelledError, CkmError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.text import counted
 from ckm_desktop.notebook.merging import abstract_of
+from ckm_desktop.notebook.papers import Bulk
 from ckm_desktop.notebook.restoring import is_restorable
 from ckm_desktop.reading.adding import add_pdf, complete_abstracts
 from ckm_desktop.reading.formats.files import Reading, read_file
@@ -60,8 +61,8 @@ def import_files(workspace: Workspace, paths: Iterable[Path], job: Job) -> Impor
             job.report(f"Reading {path.name}")
             spool = Path(folder, str(number))
             readings.append(workspace.compute.run(job, read_file, path, spool, workspace.today()))
-        with workspace.notebook.papers.in_bulk():
-            without_abstract = _store(workspace, readings, report, job)
+        with workspace.notebook.papers.in_bulk() as bulk:
+            without_abstract = _store(workspace, readings, bulk, report, job)
     _add_pdfs(workspace, pdfs, report, job)
     job.committed()
     if without_abstract and (found := complete_abstracts(workspace, without_abstract, job)):
@@ -70,7 +71,7 @@ def import_files(workspace: Workspace, paths: Iterable[Path], job: Job) -> Impor
 
 
 def _store(
-    workspace: Workspace, readings: list[Reading], report: ImportReport, job: Job
+    workspace: Workspace, readings: list[Reading], bulk: Bulk, report: ImportReport, job: Job
 ) -> list[str]:
     """Returns the ids of the bibliographies' papers that came without an abstract."""
     total = sum(reading.papers for reading in readings)
@@ -81,7 +82,7 @@ def _store(
             job.notice(reading.notice)
         for chunk in reading.chunks():
             job.report("Adding papers", report.added + report.merged, total)
-            results = workspace.notebook.papers.add_rows(chunk)
+            results = workspace.notebook.papers.add_rows(chunk, bulk)
             for row, stored in zip(chunk, results, strict=True):
                 report.added += stored.added
                 report.merged += not stored.added
