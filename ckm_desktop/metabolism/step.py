@@ -147,7 +147,7 @@ class Metabolism:
             recent=recent,
             papers={p.id: p for p in sorted({*cited, *recent}, key=lambda p: (p.published, p.id))},
             running_summary="" if stateless else running_summary(history.windows),
-            earlier=[h for h in history.hypotheses if h.generated <= window.span.end],
+            earlier=[h for h in history.hypotheses if _precedes(h, window)],
             compute=self.workspace.settings.compute,
             elsewhere=[h for h in self._elsewhere() if h.generated <= window.span.end],
             leads=leads(self.workspace, topic, window.span.end, job)
@@ -183,6 +183,12 @@ class Metabolism:
             window=window.number,
             retrospective=today - window.span.end > LIVE_FOR,
         )
+
+
+def _precedes(hypothesis: Hypothesis, window: Window) -> bool:
+    """An earlier window's card does, even if a clock that was ahead has dated it later."""
+    from_earlier = hypothesis.window is not None and hypothesis.window < window.number
+    return from_earlier or hypothesis.generated <= window.span.end
 
 
 def publish(notebook: Notebook, topic: Topic, outcome: Outcome) -> None:

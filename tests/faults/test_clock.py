@@ -7,6 +7,7 @@ from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.knowledge import Window
 from ckm_desktop.domain.span import Span
 from ckm_desktop.domain.topic import Source
+from ckm_desktop.metabolism import step
 from ckm_desktop.routine.run import run_topic
 from ckm_desktop.validation.alerts import open_alerts
 from tests.faults.workloads import PAPERS, PLAN, QUERY, UNTIL
@@ -125,3 +126,13 @@ def test_a_window_left_unfinished_while_the_clock_was_ahead_is_resumed(notebook,
     stopped = Window(2, Span(date(2024, 4, 1), date(2031, 1, 1)), 1, 1)
     notebook.windows.open(1, stopped, [late.id], {late.id: []})
     assert [window.span for window in run_library(UNTIL)] == [Span(date(2024, 4, 1), UNTIL)]
+
+
+def test_a_card_dated_by_a_clock_ahead_is_not_proposed_again(notebook, run_library, monkeypatch):
+    run_library(MARCH)
+    ahead = add_hypothesis(notebook, notebook.topics.get(1), generated=date(2031, 1, 1), window=1)
+    notebook.papers.add([journal_paper(n, "2024-06-10") for n in range(25, 31)])
+    avoided = []
+    monkeypatch.setattr(step, "without_repeats", lambda _, seen, *__: avoided.extend(seen) or [])
+    run_library(UNTIL)
+    assert ahead.card in avoided
