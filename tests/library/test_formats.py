@@ -6,6 +6,7 @@ import pytest
 
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper
+from ckm_desktop.reading.formats.bibtex import read_bibtex
 from ckm_desktop.reading.formats.dates import read_date, with_year
 from ckm_desktop.reading.importing import import_files
 from tests.support.builders import paper
@@ -211,3 +212,13 @@ def test_real_exports_import_with_their_true_counts(workspace, looked_up):
         first, second = (import_files(workspace, [folder / name], Job()) for _ in range(2))
         assert (first.added + first.merged, first.skipped) == (entries, []), name
         assert (second.added, second.merged) == (0, entries), name
+
+
+@pytest.mark.parametrize("comment", ["% see Rowan, 2020", "% was = {old", '% 5" disk, year = 1'])
+def test_a_comment_between_bibtex_fields_loses_nothing(comment):
+    entry = (
+        f"@article{{a, {comment}\n  title = {{Up 5%, or more}}, {comment}\n  {comment}\n"
+        f'  abstract = "Down 3%, x = 1",\n  year = 2021 {comment}\n}}\n'
+    )
+    read = [(each.title, each.abstract, each.date.strip()) for each in read_bibtex(entry * 2)]
+    assert read == [("Up 5%, or more", "Down 3%, x = 1", "2021")] * 2

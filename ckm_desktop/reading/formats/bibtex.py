@@ -22,6 +22,8 @@ from ckm_desktop.reading.formats.entry import (
 
 _OVER_NESTED = re.compile(r"\{(?:[^{}]*+\{){49}")
 _VALUE_MARK = re.compile(r'\\.|[{}"#%]')
+_TROUBLESOME_COMMENT = re.compile(r"(?:^|[,}\"])[ \t]*%[^\n,=]*+[,=]", re.MULTILINE)
+_STRUCTURE = re.compile(r'\\.|[{}"%]|^[ \t]*@\w+\s*(?=\{)', re.MULTILINE)
 _LINKS = ("eprint", "arxivid", "arxiv", "url", "ee", "volume", "number", "eid", "howpublished")
 _VENUES = ("journal", "journaltitle", "booktitle", "school", "institution")
 _INHERITED = ("year", "month", "date", "booktitle")
@@ -37,7 +39,7 @@ def read_bibtex(text: str) -> Iterator[Entry | Skipped]:
     strings: dict[str, str] = {}
     entries: list[tuple[str, dict[str, str]]] = []
     by_key = {}
-    for block in parse_string(text, parse_stack=[]).blocks:
+    for block in parse_string(_without_comments(text), parse_stack=[]).blocks:
         place = f"line {(block.start_line or 0) + 1}"
         # A repeated key or field troubles LaTeX, but the paper is still all there.
         while isinstance(block, model.ParsingFailedBlock) and block.ignore_error_block:
@@ -54,6 +56,27 @@ def read_bibtex(text: str) -> Iterator[Entry | Skipped]:
     for place, fields in entries:
         parent = by_key.get(fields.get("crossref", "").lower(), {})
         yield _entry(place, {name: parent[name] for name in _INHERITED if name in parent} | fields)
+
+
+def _without_comments(text: str) -> str:
+    """The parser takes a comma or an `=` in a comment between fields for syntax."""
+    if not _TROUBLESOME_COMMENT.search(text):
+        return text
+    kept, start, position, depth, quoted = [], 0, 0, 0, False
+    while mark := _STRUCTURE.search(text, position):
+        position = mark.end()
+        if mark[0].lstrip().startswith("@"):
+            depth, quoted = 0, False  # a faulty entry must not put the next one out of step
+        elif mark[0] == "%" and depth <= 1 and not quoted:
+            end = text.find("\n", position)
+            position = len(text) if end < 0 else end
+            if depth:
+                kept.append(text[start : mark.start()])
+                start = position
+        else:
+            depth = max(0, depth + (mark[0] == "{") - (mark[0] == "}"))
+            quoted ^= mark[0] == '"' and depth == 1
+    return "".join((*kept, text[start:]))
 
 
 def _name(key: str) -> str:
