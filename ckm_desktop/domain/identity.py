@@ -99,8 +99,10 @@ def merged(known: Record, other: Record) -> Record:
     """Fill the gaps. A stored abstract stays, because claims quote it."""
     a, b = known.paper, other.paper
     dated = _better_dated(known, other)
+    titled = other if a.private and _is_public(b) else known  # a PDF's title may be misread
     paper = replace(
         a,
+        title=titled.paper.title,
         abstract=a.abstract or b.abstract,
         text_version=a.text_version if a.abstract else b.text_version,
         published=dated.paper.published,
@@ -113,7 +115,7 @@ def merged(known: Record, other: Record) -> Record:
         withdrawn=a.withdrawn or b.withdrawn,
         private=(a.private or b.private) and not (_is_public(a) or _is_public(b)),
     )
-    return Record(paper, known.key, dated.trust)
+    return Record(paper, titled.key, dated.trust)
 
 
 def _same_under_one_doi(known: Record, other: Record) -> bool:
