@@ -5,12 +5,7 @@ from datetime import date
 from enum import StrEnum
 
 from ckm_desktop.domain.errors import CkmError
-
-
-class Source(StrEnum):
-    ARXIV = "arxiv"
-    OPENALEX = "openalex"
-    LIBRARY = "library"
+from ckm_desktop.domain.source import Source as Source
 
 
 class TopicKind(StrEnum):

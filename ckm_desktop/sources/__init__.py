@@ -1,13 +1,13 @@
-"""Where papers come from: arXiv, OpenAlex and the user's files."""
+"""Where papers come from: the online sources of `domain/source.py`, and the user's files."""
 
 from __future__ import annotations
 
 import os
-from functools import cached_property
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import TYPE_CHECKING, cast
 
 from ckm_desktop.domain.errors import CkmError, SourceError
-from ckm_desktop.domain.topic import Source
+from ckm_desktop.domain.source import ONLINE_SOURCES, Source
 
 if TYPE_CHECKING:
     from ckm_desktop.sources.arxiv_api import Arxiv
@@ -16,63 +16,71 @@ if TYPE_CHECKING:
     from ckm_desktop.sources.openalex import OpenAlex
     from ckm_desktop.sources.web import Service
 
-ARXIV_URL = "https://export.arxiv.org/api/query"
-ARXIV_PACE = 3.0  # seconds between requests, from arXiv's terms of use
-OPENALEX_URL = "https://api.openalex.org"
-OPENALEX_PACE = 0.1
-
 
 class Sources:
     """The online sources that the environment names. Each client loads on first use."""
 
-    @property
-    def has_openalex(self) -> bool:
-        return bool(os.environ.get("CKM_OPENALEX_URL") or not os.environ.get("CKM_ARXIV_URL"))
+    def __init__(self) -> None:
+        self._services: dict[tuple[Source, str, float], Service] = {}
 
     def require(self, source: Source) -> None:
-        if source is Source.OPENALEX and not self.has_openalex:
+        """Whoever points the app at a stand-in for arXiv expects it to reach no other server."""
+        online = ONLINE_SOURCES.get(source)
+        if online and _setting(Source.ARXIV, "URL") and not _setting(source, "URL"):
             raise SourceError(
-                "OpenAlex is off while CKM_ARXIV_URL is set; "
-                "set CKM_OPENALEX_URL too, or choose another source."
+                f"{online.name} is off while CKM_ARXIV_URL is set; "
+                f"set {_variable(source, 'URL')} too, or choose another source."
             )
 
     def catalogue(self, source: Source, *, all_fields: bool = False) -> Catalogue:
-        return self.openalex(all_fields=all_fields) if source is Source.OPENALEX else self.arxiv
+        service = self._service(source)
+        module = import_module(f"{__name__}.{ONLINE_SOURCES[source].module}")
+        return cast("Catalogue", module.connect(service, all_fields))
 
-    @cached_property
+    @property
     def arxiv(self) -> Arxiv:
-        from ckm_desktop.sources.arxiv_api import Arxiv
+        return cast("Arxiv", self.catalogue(Source.ARXIV))
 
-        return Arxiv(self._arxiv_service)
+    def openalex(self, *, all_fields: bool = False) -> OpenAlex:
+        return cast("OpenAlex", self.catalogue(Source.OPENALEX, all_fields=all_fields))
 
-    @cached_property
+    @property
     def full_text(self) -> ArxivFullText:
         from ckm_desktop.sources.arxiv_fulltext import ArxivFullText
 
-        return ArxivFullText(self._arxiv_service)
+        return ArxivFullText(self._service(Source.ARXIV))
 
-    def openalex(self, *, all_fields: bool = False) -> OpenAlex:
-        from ckm_desktop.sources.openalex import OpenAlex
+    def _service(self, source: Source) -> Service:
+        from ckm_desktop.sources.web import Service
 
-        self.require(Source.OPENALEX)
-        service = _service("OpenAlex", OPENALEX_URL, OPENALEX_PACE)
-        return OpenAlex(service, os.environ.get("OPENALEX_API_KEY", "").strip(), all_fields)
+        if source not in ONLINE_SOURCES:
+            raise SourceError(f"“{source}” is not an online source; choose another.")
+        self.require(source)
+        url, pace = _address(source)
+        if (key := (source, url, pace)) not in self._services:
+            self._services[key] = Service(ONLINE_SOURCES[source].name, url, pace)
+        return self._services[key]
 
-    @cached_property
-    def _arxiv_service(self) -> Service:
-        return _service("arXiv", ARXIV_URL, ARXIV_PACE)
 
-
-def _service(name: str, url: str, pace: float) -> Service:
-    """CKM_<NAME>_URL names another server. Only then may CKM_<NAME>_PACE change the pace."""
-    from ckm_desktop.sources.web import Service
-
-    prefix = f"CKM_{name.upper()}"
-    if not (other := os.environ.get(f"{prefix}_URL")):
-        return Service(name, url, pace)
-    if not other.startswith(("http://", "https://")):
-        raise CkmError(f"{prefix}_URL is not a web address; start it with http:// or https://.")
+def _address(source: Source) -> tuple[str, float]:
+    """CKM_<SOURCE>_URL names another server. Only then may CKM_<SOURCE>_PACE change the pace."""
+    online = ONLINE_SOURCES[source]
+    if not (url := _setting(source, "URL")):
+        return online.url, online.pace
+    if not url.startswith(("http://", "https://")):
+        raise CkmError(
+            f"{_variable(source, 'URL')} is not a web address; start it with http:// or https://."
+        )
     try:
-        return Service(name, other, float(os.environ.get(f"{prefix}_PACE", pace)))
+        return url, float(_setting(source, "PACE") or online.pace)
     except ValueError:
-        raise CkmError(f"{prefix}_PACE is not a number; give it in seconds.") from None
+        variable = _variable(source, "PACE")
+        raise CkmError(f"{variable} is not a number; give it in seconds.") from None
+
+
+def _variable(source: Source, setting: str) -> str:
+    return f"CKM_{source.upper()}_{setting}"
+
+
+def _setting(source: Source, setting: str) -> str:
+    return os.environ.get(_variable(source, setting), "")

@@ -109,6 +109,10 @@ class Arxiv:
         return self._service.read(url, {"Accept": "application/atom+xml"}, job, parse)
 
 
+def connect(service: Service, all_fields: bool) -> Arxiv:
+    return Arxiv(service)
+
+
 def _dated(query: Query, span: Span) -> str:
     return (
         f"{for_arxiv(query)} AND submittedDate:[{span.start:%Y%m%d}0000 TO {span.end:%Y%m%d}2359]"

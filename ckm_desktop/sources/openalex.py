@@ -1,5 +1,6 @@
 """OpenAlex's works."""
 
+import os
 from collections.abc import Iterator, Sequence
 from datetime import date
 from urllib.parse import urlencode
@@ -131,6 +132,10 @@ class OpenAlex:
         if reply.status in (400, 414):
             return SourceError("OpenAlex rejected the query; shorten or simplify it.")
         return self._service.failure(reply)
+
+
+def connect(service: Service, all_fields: bool) -> OpenAlex:
+    return OpenAlex(service, os.environ.get("OPENALEX_API_KEY", "").strip(), all_fields)
 
 
 def _page(works: _Works, seen: int) -> Page:

@@ -24,15 +24,16 @@ from tokenizers import Tokenizer
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.query import parse_query
 from ckm_desktop.domain.settings import EmbedderChoice, Provider, Settings
+from ckm_desktop.domain.source import ONLINE_SOURCES, Source
 from ckm_desktop.domain.span import DAY, Span
-from ckm_desktop.domain.topic import CyclePlan, Source, Variant
+from ckm_desktop.domain.topic import CyclePlan, Variant
 from ckm_desktop.metabolism.cycle import run_cycle
 from ckm_desktop.metabolism.estimate import estimate_cycle
 from ckm_desktop.models import catalogue, language_model
 from ckm_desktop.reading.topics import add_topic
 from ckm_desktop.routine import run
 from ckm_desktop.routine.demo import sample_papers
-from ckm_desktop.sources import ARXIV_PACE, web
+from ckm_desktop.sources import web
 from ckm_desktop.validation.watch import check_topic
 from ckm_desktop.workspace import Workspace
 from tests.benchmarks.gathering import stand_in
@@ -94,7 +95,7 @@ def metered(today, embedder, providers=BOTH):
 def simulated_services():
     """Models and arXiv take simulated time. The stand-in has no full text, so one is made up."""
     model = clock.Lanes([language_model.CALLS_AT_ONCE, 1])
-    arxiv = clock.Lanes(1, rest=ARXIV_PACE)
+    arxiv = clock.Lanes(1, rest=ONLINE_SOURCES[Source.ARXIV].pace)
     call, get = language_model.LanguageModel._call, web.Service.get
     body = "".join(f"<p>{escape(paper.abstract)}</p>" for paper in sample_papers())
     full_text = web.Reply(200, {}, f"<article><h2>Results</h2>{body}</article>".encode())

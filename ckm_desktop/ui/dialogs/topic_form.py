@@ -2,7 +2,8 @@
 
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QSpinBox
 
-from ckm_desktop.domain.topic import PLAN_LIMITS, Source
+from ckm_desktop.domain.source import Source, source_choices
+from ckm_desktop.domain.topic import PLAN_LIMITS
 from ckm_desktop.reading.topics import MAX_NAME_LENGTH
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.dialogs.base import Dialog
@@ -13,13 +14,7 @@ from ckm_desktop.ui.widgets.query_preview import QueryPreview
 
 QUERY_LINES = 4
 QUERY_HINT = "Join with AND, OR, ANDNOT; quote phrases; narrow with ti:, abs:, au: or cat:cs.CL."
-# A source, and whether it may go beyond arXiv.
-SOURCES = {
-    "arXiv": (Source.ARXIV, False),
-    "OpenAlex, arXiv papers only": (Source.OPENALEX, False),
-    "OpenAlex, all fields": (Source.OPENALEX, True),
-    "My library (offline)": (Source.LIBRARY, False),
-}
+SOURCES = source_choices()
 
 
 class TopicDialog(Dialog):

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QComboBox
 
-from ckm_desktop.domain.topic import Schedule, Source, Topic, TopicKind, Variant
+from ckm_desktop.domain.topic import Schedule, Topic, TopicKind, Variant
 from ckm_desktop.reading.topics import edit_topic
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.dialogs.topic_form import SOURCES, TopicDialog
@@ -22,7 +22,7 @@ class TopicSettingsDialog(TopicDialog):
         self.name.setText(topic.name)
         self.name.setCursorPosition(0)
         self.query.setPlainText(topic.query)
-        source = (topic.source, topic.all_fields and topic.source is Source.OPENALEX)
+        source = (topic.source, topic.all_fields and (topic.source, True) in SOURCES.values())
         self.source.setCurrentIndex(list(SOURCES.values()).index(source))
         self.schedule = self._add_choice(
             "Update", {s: s.capitalize() for s in Schedule}, topic.schedule
