@@ -116,7 +116,7 @@ def _on_topic(
     workspace: Workspace, topic: Topic, candidates: list[Paper], as_of: date, job: Job
 ) -> list[Paper]:
     """The topic's readable papers, best first: the candidates among those considered before."""
-    if not any(paper.abstract for paper in candidates):
+    if not candidates:
         return []
     ranked = rank_as_listed(workspace, topic, candidates, as_of, job)
     return [entry.paper for entry in ranked if entry.on_topic and entry.paper.abstract]

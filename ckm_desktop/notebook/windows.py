@@ -19,12 +19,12 @@ class WindowStore(Store):
         return next(iter(self._db.select(Window, sql, topic_id)), None)
 
     def unconsidered(self, topic_id: int, span: Span) -> list[Paper]:
-        """Dismissed papers are left out, so that one which is restored can still be read."""
+        """A paper that is dismissed or has no abstract is left out until it can be read."""
         return self._db.select(
             Paper,
             "select papers.* from topic_papers join papers on papers.id = paper_id"
             " left join votes using (topic_id, paper_id) where topic_id = ? and considered is null"
-            " and vote is not 'dismissed' and published between ? and ?"
+            " and vote is not 'dismissed' and abstract != '' and published between ? and ?"
             " order by published, papers.id",
             topic_id,
             span.start,
@@ -32,7 +32,11 @@ class WindowStore(Store):
         )
 
     def considered_ids(self, topic_id: int) -> set[str]:
-        sql = "select paper_id from topic_papers where topic_id = ? and considered is not null"
+        """Those with no abstract count too, as there is nothing to consider."""
+        sql = (
+            "select paper_id from topic_papers join papers on papers.id = paper_id"
+            " where topic_id = ? and (considered is not null or abstract = '')"
+        )
         return set(self._db.column(sql, topic_id))
 
     def open(
@@ -70,6 +74,15 @@ class WindowStore(Store):
                 " and paper_id not in (select paper_id from selections where topic_id = ?1)",
                 topic_id,
             )
+
+    def reconsider_unlisted(self, topic_id: int) -> None:
+        """Make candidates again of the unread papers that the reading list leaves out."""
+        self._db.execute(
+            "update topic_papers set considered = null where topic_id = ?1"
+            " and paper_id not in (select paper_id from selections where topic_id = ?1)"
+            " and paper_id not in (select paper_id from reading_list where topic_id = ?1)",
+            topic_id,
+        )
 
     def selection(self, topic_id: int, number: int) -> dict[str, list[str]]:
         rows = self._db.rows(

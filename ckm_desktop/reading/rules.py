@@ -42,12 +42,13 @@ def make_rule(words: Iterable[str], authors: Iterable[str], categories: Iterable
 
 
 def set_rules(workspace: Workspace, topic: Topic, include: Rule, exclude: Rule) -> Edit:
-    topics = workspace.notebook.topics
-    old = topics.get(topic.id)
-    topics.update(topic.id, include=include, exclude=exclude)
-    return Edit(
-        "Edit Rules", lambda: topics.update(topic.id, include=old.include, exclude=old.exclude)
-    )
+    notebook = workspace.notebook
+    with notebook.transaction():
+        old = notebook.topics.get(topic.id)
+        notebook.topics.update(topic.id, include=include, exclude=exclude)
+        if (old.include, old.exclude) != (Rule(), Rule()):
+            notebook.windows.reconsider_unlisted(topic.id)  # what the old rules hid may now be read
+    return Edit("Edit Rules", lambda: set_rules(workspace, topic, old.include, old.exclude))
 
 
 def preview_rules(

@@ -161,7 +161,7 @@ def _statuses(notebook: Notebook, topics: list[Topic], *, quiet: bool) -> list[T
         if topic.paused:
             status = State.PAUSED, "It is not checked until you resume it."
         elif last is None or last.outcome is not Outcome.DONE:
-            status = _unfinished(last)
+            status = _unfinished(notebook, topic, last)
         elif quiet:
             state, why = _harvested(notebook, topic, last.day)
             status = state, f"{why} {what_is_left(notebook, topic.id)}".rstrip()
@@ -173,10 +173,14 @@ def _statuses(notebook: Notebook, topics: list[Topic], *, quiet: bool) -> list[T
     return sorted(shown, key=lambda status: order.index(status.state))
 
 
-def _unfinished(last: Activity | None) -> tuple[State, str]:
+def _unfinished(notebook: Notebook, topic: Topic, last: Activity | None) -> tuple[State, str]:
     if last is None:
         return State.NOT_RUN, "Run it to gather and read its papers."
     if last.outcome is Outcome.FAILED:
+        fetch = notebook.coverage.last_fetch(topic.id)
+        fetched = fetch and (fetch.day, fetch.outcome) == (last.day, FetchOutcome.COMPLETE)
+        if fetched and notebook.windows.pending(topic.id):
+            return State.FAILED, f"{last.reason} New papers still arrive, and will be read later."
         return State.FAILED, last.reason
     return State.INCOMPLETE, f"The update of {last.day} has not finished; the next one resumes it."
 

@@ -82,7 +82,8 @@ def test_its_topic_runs_on(ckm, folder):
     abstract = "We propose a reward model that learns from human feedback. It reduces hacking."
     Notebook(folder).papers.add([paper(1, "Human feedback at scale", abstract, "2025-02-01")])
     ckm.json("topic", "set", TOPIC, "--source", "library")
-    assert [window["papers"] for window in ckm.json("run", TOPIC, "--until", "2025-02-28")] == [1]
+    assert len(ckm.json("run", TOPIC, "--until", "2025-02-28")) == 1
+    assert paper(1).id in str(ckm.json("knowledge", TOPIC))
     assert files(folder, "knowledge/*/*.conflict-*") == {}
 
 

@@ -6,9 +6,10 @@ import pytest
 from ckm_desktop.domain.errors import ModelError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.reading import Shelf
-from ckm_desktop.domain.topic import CyclePlan, Source
+from ckm_desktop.domain.topic import CyclePlan, Rule, Source
 from ckm_desktop.metabolism.cycle import run_cycle
 from ckm_desktop.metabolism.estimate import estimate_cycle
+from ckm_desktop.reading.rules import set_rules
 from ckm_desktop.reading.topics import edit_topic
 from ckm_desktop.routine.run import run_topic
 from tests.metabolism.conftest import APRIL
@@ -125,3 +126,25 @@ def test_a_cycle_and_the_list_agree_on_what_is_close_enough(workspace, notebook)
     loose = {item.paper.id for item in listed if item.reason == "Only loosely related"}
     assert loose == {paper.id for paper in strays}
     assert read_in(notebook, topic, windows) == {"2401.01010"}
+
+
+def test_papers_that_a_rule_hid_are_read_once_it_is_lifted(workspace, notebook):
+    hidden = papers_on("annotators", 4, categories=("cs.CV",))
+    topic = add_topic(notebook, papers=papers_on("ensembles", 6) + hidden)
+    set_rules(workspace, topic, Rule(), Rule(categories=("cs.CV",)))
+    run_topic(workspace, topic := notebook.topics.get(topic.id), Job(), APRIL)
+
+    set_rules(workspace, topic, Rule(), Rule())
+
+    windows = run_cycle(workspace, notebook.topics.get(topic.id), MAY, Job())
+    assert read_in(notebook, topic, windows) == {paper.id for paper in hidden}
+
+
+def test_a_paper_is_read_once_an_import_gives_it_its_abstract(workspace, notebook):
+    whole, *others = papers_on("ensembles", 6)
+    topic = add_topic(notebook, papers=[replace(whole, abstract=""), *others])
+    run_cycle(workspace, topic, APRIL, Job())
+
+    notebook.papers.add([whole])
+
+    assert read_in(notebook, topic, run_cycle(workspace, topic, MAY, Job())) == {whole.id}

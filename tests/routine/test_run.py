@@ -52,6 +52,7 @@ def test_free_work_goes_on_and_the_model_catches_up(
         assert scoop().id in {alert.paper.id for alert in today.alerts}
         assert any(item.paper.published > APRIL for item in today.papers)
         assert [status.state for status in today.statuses] == [State.FAILED]
+        assert today.statuses[0].why.endswith("New papers still arrive, and will be read later.")
         assert notebook.verdicts.checks([quiet.id])[quiet.id].through == JUNE
         assert settled == [APRIL, JUNE]
 

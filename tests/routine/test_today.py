@@ -6,6 +6,7 @@ from markdown_it import MarkdownIt
 from ckm_desktop.domain.coverage import FetchOutcome
 from ckm_desktop.domain.errors import CancelledError, SourceError
 from ckm_desktop.domain.knowledge import ChangeKind
+from ckm_desktop.domain.reading import Ranked
 from ckm_desktop.domain.topic import TopicKind
 from ckm_desktop.reading.feedback import dismiss, mark_read
 from ckm_desktop.routine.digest import digest
@@ -184,3 +185,18 @@ def test_the_command_prints_the_briefing_and_catches_up(ckm, workspace, topic):
 
 def test_the_command_guides_a_notebook_with_no_topics(ckm):
     assert "ckm topic add" in ckm.run("today").stdout
+
+
+def test_a_quiet_day_says_what_is_still_unread(workspace, topic):
+    bring_papers(workspace, topic, [paper(1), paper(2)])
+    mark_caught_up(workspace, briefing(workspace))
+    [status] = briefing(workspace).statuses
+    assert status.why.endswith("Its Unread list still has 2 papers.")
+
+
+def test_papers_on_the_topic_are_never_called_not_close_enough(workspace, notebook, topic):
+    bring_papers(workspace, topic, [paper(1)])
+    notebook.reading.store_list(topic.id, [Ranked(paper(1), 0, "", on_topic=True)], recommended=())
+    [status] = briefing(workspace).statuses
+    assert status.state is State.CAUGHT_UP
+    assert status.why.endswith("1 more paper on the topic, not yet read.")

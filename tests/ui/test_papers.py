@@ -129,3 +129,12 @@ def test_rules_are_previewed_checked_applied_and_undone(qtbot, context, topic, t
     context.undo()
     settle()
     assert len(ids(tab)) == 12
+
+
+def test_an_empty_list_says_that_other_papers_are_unread(qtbot, workspace, context, show, settle):
+    topic = add_topic(workspace.notebook, papers=papers_on("ensembles", 23))
+    refresh(workspace, topic, Job())
+    tab = show(PapersTab(context, topic))
+    tab.read_all.trigger()
+    settle()
+    assert "3 more papers on the topic" in tab.list.empty.text.text()
