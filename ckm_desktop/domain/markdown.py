@@ -2,11 +2,12 @@
 
 import re
 
-from ckm_desktop.domain.identity import known_date
+from ckm_desktop.domain.identity import known_date, surname
 from ckm_desktop.domain.latex import readable
 from ckm_desktop.domain.paper import Paper
-from ckm_desktop.domain.text import escape_markdown
+from ckm_desktop.domain.text import escape_markdown, shorten
 
+_LONGEST_SHORT_TITLE = 32
 _BULLET = re.compile(r"(?:[-*+]|\d{1,3}[.)]) +")
 
 
@@ -26,6 +27,15 @@ def typed_lines(typed: str) -> str:
 
 def linked_title(paper: Paper) -> str:
     return f"[{as_text(paper.title)}]({paper.url})" if paper.url else as_text(paper.title)
+
+
+def reference(paper: Paper) -> str:
+    """Plain text such as "Lanham 2023". With no authors, the title's opening stands in."""
+    if paper.authors:
+        name = surname(readable(paper.authors[0]))
+    else:
+        name = shorten(readable(paper.title).partition(": ")[0], _LONGEST_SHORT_TITLE)
+    return f"{name} {known_date(paper)[:4]}".strip()
 
 
 def cited(paper: Paper) -> str:

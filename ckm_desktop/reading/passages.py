@@ -12,6 +12,8 @@ from ckm_desktop.domain.text import sentences
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.models.request import estimate_tokens
 from ckm_desktop.retrieval.words import terms
+from ckm_desktop.text.abstract import is_informative, leaves_open
+from ckm_desktop.text.roles import Role, role_alone
 from ckm_desktop.workspace import Workspace
 
 MAX_TOKENS = 400
@@ -20,19 +22,8 @@ MISSES = 2  # papers in a row without full text, after which none is asked for t
 REPEATS_AT = 0.6  # the share of a sentence's terms that were already said
 ABSTRACTS_ALONE = "arXiv is giving no full text, so this run reads abstracts alone."
 
-# What an abstract tends to leave out. Sentences are taken from each kind in turn.
-_KINDS = [
-    re.compile(cues, re.IGNORECASE)
-    for cues in (
-        r"\b(limitations?|future (work|research)|we leave|open (question|problem)|remains? (unclear"
-        r"|open)|(do|did|have) not (yet )?(consider|evaluate|explore|study|test)"
-        r"|fails? (to|on|when))",
-        r"\b(outperform\w*|improve[sd]|achieves?|reduces?|we (find|found|observe|show)"
-        r"|results (show|suggest|indicate))\b|\d%",
-        r"\b(datasets?|benchmarks?|baselines?|we (evaluate|compare|train|fine-?tune|use))\b",
-        r"\b(we (propose|introduce|design|develop)|key (idea|insight)|our (method|approach))\b",
-    )
-]
+# After the limitations, which an abstract tends to leave out, each of these takes its turn.
+_ROLES = (Role.RESULT, Role.METHOD, Role.OBJECTIVE)
 _TELLING_SECTION = re.compile(r"limitation|conclu|discussion|result|experiment", re.IGNORECASE)
 _OTHERS_WORK = re.compile(r"related|background|preliminar|prior work", re.IGNORECASE)
 # Pointers to what the reader cannot see, and the scraps of a figure that a PDF's text mixes in.
@@ -73,7 +64,10 @@ def choose_passages(body: FullText, paper: Paper, subject: str) -> list[str]:
         specific = bool(re.search(r"\d[.%]|[A-Z]{2}", sentence))
         return own_work + telling + specific / 2 + min(len(focus & set(terms(sentence))), 3) / 3
 
-    queues = [sorted(filter(kind.search, sections), key=worth, reverse=True) for kind in _KINDS]
+    ranked = sorted(sections, key=worth, reverse=True)
+    roles = {sentence: role_alone(sentence) for sentence in filter(is_informative, ranked)}
+    queues = [list(filter(leaves_open, ranked))]
+    queues += [[sentence for sentence in roles if roles[sentence] is role] for role in _ROLES]
     said, chosen, room = [in_abstract], set(), MAX_TOKENS
     while queues := [queue for queue in queues if queue]:
         for sentence in [queue.pop(0) for queue in queues]:

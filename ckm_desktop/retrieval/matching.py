@@ -14,22 +14,20 @@ from functools import cache, lru_cache
 from heapq import nlargest
 from itertools import pairwise
 
-from ckm_desktop.abstracts.moves import Move, moves
 from ckm_desktop.bundled import resource
 from ckm_desktop.domain.hypothesis import CARD_FIELDS, Card
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.settings import EmbedderChoice
-from ckm_desktop.domain.text import sentences
 from ckm_desktop.retrieval.alignment import Reading, read_all
 from ckm_desktop.retrieval.embedders import OnnxEmbedder, UnusableModelError, embedder_for
 from ckm_desktop.retrieval.rarity import rarity
 from ckm_desktop.retrieval.words import STOP_WORDS, stem, terms, words
+from ckm_desktop.text.abstract import parse
 
 WEIGHTS_FILE = "matcher.json"
 BRIEFNESS = "briefness"
 # Every word of another field is rare in the table, which would inflate all its scores.
 _MOST_SPECIFIC = 4.2
-_OWN_WORK = (Move.PROPOSAL, Move.DETAIL, Move.FINDING)
 
 Features = dict[str, float]
 
@@ -103,9 +101,7 @@ class Question:
 @lru_cache(maxsize=512)
 def _quotable(paper: Paper) -> list[tuple[str, list[str]]]:
     """The sentences on the paper's own work, each with its terms."""
-    parts = sentences(paper.abstract)
-    own_work = [part for part, move in zip(parts, moves(parts), strict=True) if move in _OWN_WORK]
-    return [(part, sorted(set(terms(part)))) for part in own_work or parts or [paper.title]]
+    return [(part, sorted(set(terms(part)))) for part in parse(paper).own_work or [paper.title]]
 
 
 def overlaps(

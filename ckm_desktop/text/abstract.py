@@ -32,9 +32,11 @@ _CONTRAST = _cues(r"however|unfortunately|yet\b|but\b|despite|nevertheless|altho
 _EARLIER_WORK = _cues(r"existing|current|previous|prior|conventional|traditional|these|they|most")
 _LEFT_OPEN = _cues(
     r"(?:future|further|larger) (?:\w+ )?(?:work|research|stud|trial)\w* (?:\w+ ){0,3}"
-    r"(?:should|needed|required|necessary)|open (?:question|problem)"
+    r"(?:should|needed|required|necessary)|open (?:question|problem)|future work"
+    r"|(?:topic|left|subject) (?:for|of|to) future|in the future, we"
     r"|remains? (?:\w+ )?(?:open|unclear|unsolved|unknown|to be)|still (?:struggle|lag|fall|fail)"
-    r"|(?:a|one|main) limitation of (?:our|this|the (?:work|study))"
+    r"|limitations? of (?:our|this|the (?:work|study))|(?:a|one|main) limitation is|we leave"
+    r"|we (?:do|did|have) not (?:yet )?(?:consider|evaluate|explore|study|test)"
 )
 _BOILERPLATE = _cues(
     r"https?:|www\.|github|we hope|project (?:page|website)|pav(?:es?|ing) the way"
@@ -98,6 +100,13 @@ class Abstract:
     def is_survey(self) -> bool:
         return _SURVEY.search(self.paper.title) is not None
 
+    @property
+    def own_work(self) -> tuple[str, ...]:
+        """Its method and results in order; every sentence if it has neither."""
+        every = [sentence.text for sentence in self.sentences]
+        own = {*self.method, *self.results}
+        return tuple(filter(own.__contains__, every) if own else every)
+
     def having(self, *wanted: Role) -> tuple[str, ...]:
         return _having(self.sentences, *wanted)
 
@@ -113,7 +122,7 @@ def parse(paper: Paper) -> Abstract:
     turn = next((n for n, each in enumerate(telling) if _is_own_work(each)), len(telling))
     problems = [each.text for each in telling[:turn] if _SHORTCOMING.search(each.text)]
     own = [each for each in telling[turn:] if each.text != contribution]
-    limitations = [each.text for each in own if _LEFT_OPEN.search(each.text)]
+    limitations = [each.text for each in own if leaves_open(each.text)]
     results = [text for text in _having(own, Role.RESULT) if text not in limitations]
     method = {contribution, *_having(own, Role.OBJECTIVE, Role.METHOD)}
     return Abstract(
@@ -128,11 +137,21 @@ def parse(paper: Paper) -> Abstract:
     )
 
 
+def is_boilerplate(sentence: str) -> bool:
+    """Whether it is a link, a release notice or a hope."""
+    return _BOILERPLATE.search(sentence) is not None
+
+
 def is_informative(sentence: str) -> bool:
     """Whether it is more than boilerplate or praise that would fit any paper."""
-    if _BOILERPLATE.search(sentence):
+    if is_boilerplate(sentence):
         return False
     return _FIGURE.search(sentence) is not None or _telling(sentence) >= _FEWEST_TELLING_WORDS
+
+
+def leaves_open(sentence: str) -> bool:
+    """Whether it states a limit of the paper's own work, or a question that remains."""
+    return _LEFT_OPEN.search(sentence) is not None
 
 
 def stands_alone(sentence: str) -> bool:

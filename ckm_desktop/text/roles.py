@@ -56,13 +56,13 @@ class Classifier:
 
     def probabilities(self, sentences: Sequence[str]) -> Matrix:
         """A row for each sentence, and a column for each of `ROLES`."""
-        scores = np.array([self._word_scores(sentence) for sentence in sentences])
+        scores = np.array([self.word_scores(sentence) for sentence in sentences])
         hidden = np.maximum(in_context(scores) @ self.hidden[:-1] + self.hidden[-1], 0)
         odds = np.exp(hidden @ self.output[:-1] + self.output[-1])
         shares: Matrix = odds / odds.sum(axis=1, keepdims=True)
         return shares
 
-    def _word_scores(self, sentence: str) -> Matrix:
+    def word_scores(self, sentence: str) -> Matrix:
         known = sorted(filter(None, map(self.rows.get, features(sentence))))
         scores: Matrix = self.words[known].sum(axis=0) / max(len(known), 1) ** 0.5 + self.words[0]
         return scores
@@ -84,6 +84,11 @@ def roles(sentences: Sequence[str]) -> list[Role]:
         else:
             found.append(section or ROLES[shares.argmax()])
     return found
+
+
+def role_alone(sentence: str) -> Role:
+    """From its words only, for a sentence that is not part of an abstract."""
+    return ROLES[_classifier().word_scores(sentence).argmax()]
 
 
 def split_heading(sentence: str) -> tuple[Role | None, str]:

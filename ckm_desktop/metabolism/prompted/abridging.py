@@ -2,9 +2,10 @@
 
 import re
 
-from ckm_desktop.abstracts.moves import Move, moves
 from ckm_desktop.domain.text import sentences
 from ckm_desktop.models.language_model import estimate_tokens
+from ckm_desktop.text.abstract import is_boilerplate, leaves_open
+from ckm_desktop.text.roles import Role, roles
 
 _OPENER = re.compile(
     r"^(?:(?:In this (?:paper|work|study|article)|To this end|In light of this|In response"
@@ -12,7 +13,9 @@ _OPENER = re.compile(
     r"|Specifically|In particular|Furthermore|Moreover|Additionally|In addition|Besides|Therefore"
     r"|Finally|Notably|Here|Thus), )+"
 )
-_BUILDS = re.compile(r"\b[Ww]e (?:\w+ )?(?:construct|build|create|curate|collect)\b")
+_BUILDS = re.compile(
+    r"\b[Ww]e (?:\w+ )?(?:propose|introduce|present|construct|build|create|curate|collect)\b"
+)
 _NAMES_IDEA = re.compile(r"\b(?:key|core|main|central) (?:idea|insight|design|innovation)")
 _STATES_FIGURE = re.compile(r"\d\\?%|\d\.\d")
 
@@ -24,24 +27,26 @@ def without_opener(sentence: str) -> str:
 def abridged(abstract: str, tokens: int) -> list[str]:
     """The proposal, its mechanism and its result at any length, then what else fits; in order."""
     parts = sentences(abstract)
-    labels = moves(parts)
+    labels = roles(parts)
 
-    def where(*wanted: Move) -> list[int]:
-        return [n for n, move in enumerate(labels) if move in wanted]
+    def where(*wanted: Role) -> list[int]:
+        found = (n for n, role in enumerate(labels) if role in wanted)
+        return [n for n in found if not is_boilerplate(parts[n])]
 
-    own = where(Move.PROPOSAL, Move.DETAIL, Move.FINDING, Move.OUTLOOK)
+    own = where(Role.OBJECTIVE, Role.METHOD, Role.RESULT)
     if not own:
         return parts
-    proposals = [n for n in own if labels[n] is Move.PROPOSAL or _BUILDS.search(parts[n])] or own
-    mechanism = [n for n in where(Move.DETAIL) if n > proposals[0] and n not in proposals[:2]]
+    proposals = [n for n in own if labels[n] is Role.OBJECTIVE or _BUILDS.search(parts[n])] or own
+    mechanism = [n for n in where(Role.METHOD) if n > proposals[0] and n not in proposals[:2]]
     mechanism.sort(key=lambda n: not _NAMES_IDEA.search(parts[n]))
-    results = sorted(where(Move.FINDING), key=lambda n: not _STATES_FIGURE.search(parts[n]))
+    results = sorted(where(Role.RESULT), key=lambda n: not _STATES_FIGURE.search(parts[n]))
     kept = {*proposals[:2], *mechanism[:1], *(results or own[::-1])[:1]}
     # With its own work in a sentence or two, the rest of the abstract is the contribution.
-    setting = where(Move.BACKGROUND, Move.PROBLEM) if len(own) < 3 else []
+    setting = where(Role.BACKGROUND) if len(own) < 3 else []
     sizes = [estimate_tokens(without_opener(part)) for part in parts]
-    problem = where(Move.PROBLEM)[-1:]
-    for n in (*where(Move.OUTLOOK), *mechanism[:2], *problem, *results, *own, *setting):
+    problem = where(Role.BACKGROUND)[-1:]
+    left_open = [n for n in own if leaves_open(parts[n])]
+    for n in (*left_open, *mechanism[:2], *problem, *results, *own, *setting):
         if sum(sizes[m] for m in {*kept, n}) <= tokens:
             kept.add(n)
     return [parts[n] for n in sorted(kept)]

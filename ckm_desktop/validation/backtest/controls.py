@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ckm_desktop.abstracts.sketch import sketch
 from ckm_desktop.domain.hypothesis import Card, Hypothesis
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.notebook import Notebook
+from ckm_desktop.text.abstract import parse
 
 RESTATED = "restated"
 
@@ -27,14 +27,13 @@ def restated(
 
 def restate(paper: Paper) -> Card:
     """The abstract's own sentences in a card's fields. It predicts nothing new."""
-    parts = sketch(paper)
+    abstract = parse(paper)
+    details = [sentence for sentence in abstract.method if sentence != abstract.contribution]
     return Card(
-        statement=parts.proposal or paper.title,
-        problem=" ".join(parts.problems[-1:]),
-        method_delta=parts.mechanism,
-        target_setting=", ".join(parts.tasks),
-        baseline=", ".join(parts.baselines),
-        expected_observable=" ".join(parts.findings[:1]),
-        evaluation_plan=", ".join(parts.datasets),
+        statement=abstract.contribution or paper.title,
+        problem=" ".join(abstract.problems[:1]),
+        method_delta=" ".join(details[:1]),
+        expected_observable=" ".join(abstract.results[:1]),
+        evaluation_plan=" ".join(details[1:][-1:]),
         sources=(paper.id,),
     )
