@@ -16,6 +16,7 @@ from ckm_desktop.metabolism.scout import one_ahead
 from ckm_desktop.reading.gathering import gather, gather_history, search_is_new
 from ckm_desktop.reading.passages import chosen_passages
 from ckm_desktop.reading.reading_list import rank_as_listed
+from ckm_desktop.reading.widening import ANNOUNCEMENT_LAG
 from ckm_desktop.workspace import Workspace
 
 FEWEST_PAPERS = 5  # a thinner window merges into the next
@@ -131,7 +132,8 @@ def _chosen(topic: Topic, ranked: list[Paper], candidates: list[Paper], span: Sp
     waiting = {paper.id for paper in candidates}
     best = [paper for paper in ranked if paper.id in waiting]
     wanted = {paper.id for paper in best[: timetable.reading_cap(topic.plan, span)]}
-    if any(paper.published < span.start for paper in best):
+    # Nearly every paper is announced a few days after its date; that alone must not lift the cap.
+    if any(span.start - paper.published > ANNOUNCEMENT_LAG for paper in best):
         for period, cap in timetable.period_caps(topic, span.end).items():
             wanted.update([paper.id for paper in ranked if paper.published in period][:cap])
     return [paper for paper in best if paper.id in wanted]

@@ -21,7 +21,7 @@ from ckm_desktop.workspace import Workspace
 MONTHLY_PAPERS = 200  # matches included
 MONTHLY_PAPERS_PER_VOTE = 40
 
-_ANNOUNCEMENT_LAG = timedelta(days=4)
+ANNOUNCEMENT_LAG = timedelta(days=4)
 _AFTER_NEW_VOTES = timedelta(days=60)
 _RECENT = timedelta(days=180)
 _MOST_RECENT = 1000
@@ -42,7 +42,7 @@ def gather_similar(
     if done := notebook.reading.widening(topic.id):
         if done.through >= through and (done.basis == basis or through < today):
             return
-        again = _ANNOUNCEMENT_LAG if done.basis == basis else _AFTER_NEW_VOTES
+        again = ANNOUNCEMENT_LAG if done.basis == basis else _AFTER_NEW_VOTES
         settled = done.basis == basis and done.through < done.day - again
         start = max(start, min(done.through, through) + (DAY if settled else -again))
     monthly = min(MONTHLY_PAPERS, MONTHLY_PAPERS_PER_VOTE * len(liked))

@@ -98,10 +98,13 @@ def test_imported_papers_are_read_by_their_span_and_none_early(workspace, notebo
     assert 0.5 < expected.tokens / job.progress.tokens < 2
 
 
-def test_a_few_late_papers_do_not_lift_a_days_cap(workspace, notebook):
+@pytest.mark.parametrize(("count", "published"), [(1, "2024-01-05"), (30, "2024-04-29")])
+def test_a_straggler_and_the_usual_lag_do_not_lift_a_days_cap(
+    workspace, notebook, count, published
+):
     topic = add_topic(notebook, papers=spread("ensembles"), plan=PLAN)
     run_cycle(workspace, topic, APRIL, Job())
-    notebook.papers.add(papers_on("ensembles", 1, "2024-01-05", start=100))
+    notebook.papers.add(papers_on("ensembles", count, published, start=100))
 
     windows = run_cycle(workspace, topic, MAY, Job())
 
