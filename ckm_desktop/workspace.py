@@ -59,6 +59,6 @@ class Workspace:
 
     def model(self, role: Role, topic_id: int | None = None) -> LanguageModel | None:
         """The role's language model, which bills the topic; None for the built-in engine."""
-        from ckm_desktop.models.connection import connect
+        from ckm_desktop.models.language_model import connect
 
         return connect(self.notebook, role, topic_id, self.today)

@@ -10,9 +10,16 @@ from ckm_desktop.cli.support import emit, json_option, terminal_job
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.settings import EngineChoice, Provider, Role
 from ckm_desktop.models import keys
-from ckm_desktop.models.addresses import is_hosted
+from ckm_desktop.models.provider import MODEL_PROVIDERS, describe, hosted_providers, is_hosted
+from ckm_desktop.notebook.calls import Price
 from ckm_desktop.routine import engines
-from ckm_desktop.routine.spending import SPENDING_COLUMNS, budget_status, spending_cells
+from ckm_desktop.routine.spending import (
+    SPENDING_COLUMNS,
+    budget_status,
+    price_of,
+    set_price,
+    spending_cells,
+)
 from ckm_desktop.workspace import Workspace
 
 RECOMMENDED = "recommended"
@@ -26,7 +33,7 @@ class _UnquotedChoice(click.Choice[str]):
 
 
 _remote_provider = click.argument(
-    "provider", type=_UnquotedChoice(map(str, keys.VARIABLES), case_sensitive=False)
+    "provider", type=_UnquotedChoice(map(str, MODEL_PROVIDERS), case_sensitive=False)
 )
 _url = click.option("--url", default="", help="A compatible server's address.")
 _roles = click.option(
@@ -94,10 +101,11 @@ def key(context: click.Context, provider: str, url: str, remove: bool) -> None:
     secret = click.prompt("Key", hide_input=True, err=True) if interactive else sys.stdin.readline()
     if keys.store_key(place, secret) is keys.Place.MEMORY:
         keys.remove_key(place)
-        bound = f" and {keys.ADDRESS_VARIABLE}" if url else ""
+        descriptor = describe(place.provider)
+        bound = f" and {descriptor.address_variable}" if url else ""
         raise CkmError(
             "There is no unlocked system keyring, so the key was not saved; "
-            f"set {keys.VARIABLES[place.provider][0]}{bound} in the environment instead."
+            f"set {descriptor.key_variables[0]}{bound} in the environment instead."
         )
     saved = f"The key is saved in {keys.Place.KEYRING}."
     if url:
@@ -113,7 +121,7 @@ def key(context: click.Context, provider: str, url: str, remove: bool) -> None:
 @_roles
 @json_option
 def check(roles: tuple[str, ...]) -> None:
-    """Make one tiny call with each model in use."""
+    """Make one small call with each model in use."""
     workspace, job = Workspace(), terminal_job()
     choices = {role: workspace.settings.engine(role) for role in map(Role, roles or Role)}
     one_role_each = {choice: role for role, choice in choices.items()}
@@ -140,11 +148,40 @@ def models(provider: str, url: str) -> None:
 @json_option
 def find() -> None:
     """Look for Ollama and LM Studio on this machine's default ports."""
-    from ckm_desktop.models.local import NONE_FOUND, find_servers
+    from ckm_desktop.models.compatible import NONE_FOUND, find_servers
 
     servers = find_servers()
     rows = [(each.name, each.address, ", ".join(each.models) or "no models") for each in servers]
     emit(servers, _table(rows) or NONE_FOUND)
+
+
+@engine.command()
+@click.argument("model", required=False)
+@click.option("--input", "read", type=float, help="US dollars per million tokens read.")
+@click.option("--output", "written", type=float, help="US dollars per million tokens written.")
+@click.option("--remove", is_flag=True, help="Return to the listed or assumed price.")
+@json_option
+def price(model: str | None, read: float | None, written: float | None, remove: bool) -> None:
+    """Show the prices of the models in use, or give one's price."""
+    workspace = Workspace()
+    chosen = [each for each in engines.models_in_use(workspace) if model in (None, each.model)]
+    if model and not chosen:
+        raise CkmError("No role uses that model; `ckm engine list` shows those in use.")
+    given = None if read is None or written is None else Price(read, written)
+    if remove or (read, written) != (None, None):
+        if not model or remove == (given is not None):
+            raise CkmError("Name the model, and give either --input and --output, or --remove.")
+        for choice in chosen:
+            set_price(workspace, choice, given)
+    prices = [(choice.model, *price_of(workspace, choice)) for choice in chosen]
+    rows = [
+        (name, f"${each.input:g} in, ${each.output:g} out per million tokens", source)
+        for name, each, source in prices
+    ]
+    emit(
+        [{"model": name, **asdict(each), "source": source} for name, each, source in prices],
+        _table(rows) or "No role uses a language model.",
+    )
 
 
 @click.command()
@@ -179,7 +216,7 @@ def _emit_engines(workspace: Workspace) -> None:
         choice = workspace.settings.engine(role)
         place = _key_place(choice)
         values.append({"role": role, **asdict(choice), "hosted": is_hosted(choice), "key": place})
-        missing = "no key" if choice.provider in engines.HOSTED_PROVIDERS else ""
+        missing = "no key" if choice.provider in hosted_providers() else ""
         where = "hosted" if is_hosted(choice) else "on this machine"
         key_text = f"key in {place}" if place else missing
         rows.append((role, choice.base_url or choice.provider, choice.model, where, key_text))

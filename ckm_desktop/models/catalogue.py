@@ -1,8 +1,9 @@
-"""Defaults, contexts, families and retirements from `resources/models.toml`, and prices."""
+"""Contexts, families and retirements from `resources/models.toml`, defaults and list prices."""
 
 import re
 import tomllib
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
@@ -10,9 +11,9 @@ from typing import Any
 
 from ckm_desktop.bundled import resource
 from ckm_desktop.domain.settings import EngineChoice, Provider, Role
-from ckm_desktop.models.addresses import is_hosted
+from ckm_desktop.models.provider import describe, is_hosted
 
-_PRICE_LISTS = {Provider.OPENAI: "openai", Provider.GEMINI: "google"}
+LOCAL_CONTEXT = 4096  # what Ollama and LM Studio give a model unless told otherwise
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,10 +29,11 @@ def _catalogue() -> dict[str, Any]:
 
 
 def facts(choice: EngineChoice) -> ModelFacts:
-    unlisted = _catalogue()["unlisted"]
-    if choice.provider is Provider.COMPATIBLE:
-        return ModelFacts(**unlisted["remote" if is_hosted(choice) else "local"])
-    return ModelFacts(**_catalogue()["models"].get(choice.model, unlisted[choice.provider]))
+    if not is_hosted(choice):
+        return ModelFacts(LOCAL_CONTEXT, reasoning="none")
+    descriptor = describe(choice.provider)
+    listed = None if descriptor.takes_address else _catalogue()["models"].get(choice.model)
+    return ModelFacts(**listed) if listed else ModelFacts(descriptor.context)
 
 
 def headroom(reasoning: str | None) -> int:
@@ -48,11 +50,11 @@ def family(model: str) -> str:
 
 def default_model(provider: Provider, role: Role) -> str:
     """Empty for engines that have no default."""
-    return str(_catalogue()["defaults"].get(provider, {}).get(role, ""))
+    return "" if provider is Provider.BUILT_IN else describe(provider).default_models.get(role, "")
 
 
 def default_engines(providers: Collection[Provider]) -> dict[Role, EngineChoice]:
-    """A model for every role, from one or both hosted providers."""
+    """A model for every role, from these hosted providers."""
     engines = {}
     for role in Role:
         preferred = Provider(_catalogue()["with_both_keys"][role])
@@ -89,11 +91,11 @@ def price(
         cache_write_tokens=min(cache_writes, input_tokens - cache_reads),
         output_tokens=output_tokens,
     )
-    try:
-        if choice.provider is Provider.COMPATIBLE:
-            found = calc_price(usage, choice.model, provider_api_url=choice.base_url)
-        else:
-            found = calc_price(usage, choice.model, provider_id=_PRICE_LISTS[choice.provider])
-    except LookupError:
-        return None
-    return float(found.total_price)
+    price_list = describe(choice.provider).price_list
+    places: list[dict[str, Any]] = [{"provider_id": price_list}]
+    if price_list is None:  # behind a proxy, only the model's name tells whose it is
+        places = [{"provider_api_url": choice.base_url}, {}, {"provider_id": "openrouter"}]
+    for place in places:
+        with suppress(LookupError):
+            return float(calc_price(usage, choice.model, **place).total_price)
+    return None

@@ -4,10 +4,10 @@ import json
 import re
 
 from ckm_desktop.domain.errors import ModelError
-from ckm_desktop.domain.settings import EngineChoice, Provider
+from ckm_desktop.domain.settings import EngineChoice
 from ckm_desktop.domain.text import one_line, shorten
-from ckm_desktop.models.addresses import on_this_machine, recipient
-from ckm_desktop.models.keys import VARIABLES, redact
+from ckm_desktop.models.keys import redact
+from ckm_desktop.models.provider import on_this_machine, recipient
 
 LONGEST_WAIT = 120  # seconds; past this the run stops, and a later one resumes it
 
@@ -17,7 +17,11 @@ _OVERFLOW = re.compile(
 )
 _BAD_KEY = re.compile(r"api.key.(?:invalid|not valid|expired)|invalid.api.key|reported as leaked")
 _NO_MODEL = re.compile(r"model_not_found|no models loaded|invalid model")
-_POLICY = re.compile(r"invalid_prompt|content_filter|content_policy")
+_POLICY = re.compile(r"invalid_prompt|content_filter|content_policy|input was flagged")
+_ABOUT_A_MODEL = re.compile(r"model|deployment|no endpoints found")
+_LOCATION = re.compile(r"location is not supported|unsupported_country|available in your country")
+_PREPAYMENT = re.compile(r"prepay|credits are depleted")
+_NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low|spending cap")
 _DAILY = re.compile(r"per ?day")
 _RETRY_DELAY = re.compile(r'"retrydelay": "(\d+(?:\.\d+)?)s"')
 
@@ -45,6 +49,18 @@ class UnknownModelError(ModelError):
 class RejectedError(ModelError):
     """The provider does not accept the request's form."""
 
+    def __init__(self, message: str, complaint: str) -> None:
+        super().__init__(message)
+        self.complaint = complaint  # its whole response, in lower case
+
+
+class WrongKeyError(ModelError):
+    """The provider does not accept the key."""
+
+
+class EmptyAnswerError(UnusableAnswerError):
+    """The server reported success and sent no answer."""
+
 
 class TransientError(ModelError):
     """Worth `attempts` tries in all, after `wait` seconds if the provider named a time."""
@@ -55,14 +71,12 @@ class TransientError(ModelError):
         self.wait = wait
 
 
-def no_key(choice: EngineChoice) -> ModelError:
-    return ModelError(
-        f"{recipient(choice)} needs a key and none was found in the keyring or the environment; "
-        f"add one in Settings, or set {VARIABLES[choice.provider][0]}."
-    )
-
-
-def unreachable(choice: EngineChoice) -> ModelError:
+def unreachable(choice: EngineChoice, cause: str = "") -> ModelError:
+    if "CERTIFICATE_VERIFY_FAILED" in cause:
+        return ModelError(
+            f"{recipient(choice)} has a certificate that this system does not trust; "
+            "check the address, or add your network's certificate to the system's store."
+        )
     cure = "start it" if on_this_machine(choice) else "check your network connection"
     return TransientError(f"{recipient(choice)} cannot be reached; {cure} and try again.", 2, 0.5)
 
@@ -78,6 +92,12 @@ def refused(choice: EngineChoice) -> RefusedError:
     )
 
 
+def empty(choice: EngineChoice) -> EmptyAnswerError:
+    return EmptyAnswerError(
+        f"{choice.model} answered with nothing; look at its server's log, or choose another model."
+    )
+
+
 def malformed(choice: EngineChoice) -> ModelError:
     return ModelError(
         f"{recipient(choice)} sent something other than a model's response; "
@@ -87,7 +107,7 @@ def malformed(choice: EngineChoice) -> ModelError:
 
 def overflowed(choice: EngineChoice) -> TooLargeError:
     cure = "choose a model with a larger one"
-    if choice.provider is Provider.COMPATIBLE:
+    if choice.base_url:
         cure = "raise it on the server, or enter its true size in Settings"
     return TooLargeError(f"The prompt did not fit the context of {choice.model}; {cure}.")
 
@@ -98,7 +118,7 @@ def from_response(
     """Explain an error response. `body` is its JSON or its text."""
     who, text = recipient(choice), json.dumps(body, default=str).casefold()
     if status == 401 or _BAD_KEY.search(text):  # never quoted, since providers echo the key
-        return ModelError(
+        return WrongKeyError(
             f"{who} did not accept the key; add a valid one in Settings or with `ckm engine key`."
         )
     if 300 <= status < 400:
@@ -106,7 +126,17 @@ def from_response(
             f"{who} redirects elsewhere, and neither text nor keys follow a redirect; "
             "use its final address."
         )
-    if status == 402 or "insufficient_quota" in text:
+    if _LOCATION.search(text):
+        return ModelError(
+            f"{who} is not offered at your location, or not without billing; "
+            "check its list of regions, or choose another engine in Settings."
+        )
+    if _PREPAYMENT.search(text):
+        return ModelError(
+            f"{who} reports that your prepayment credit is used up; "
+            "add credit on its billing page, or choose another engine in Settings."
+        )
+    if status == 402 or _NO_CREDIT.search(text):
         return ModelError(
             f"{who} reports that your credit or spending limit is used up; "
             "add credit there, or choose another engine in Settings."
@@ -120,8 +150,17 @@ def from_response(
         )
     if _POLICY.search(text):
         return refused(choice)
+    if status == 404 and "no endpoints found" in text and "parameter" in text:
+        return _rejected(who, body, text)
+    if status == 404 and "data policy" in text:
+        return ModelError(f"{who} withholds {choice.model}{_quoted(body)}; check your account.")
     if status == 404 and not choice.model:
         return malformed(choice)
+    if status in (404, 405) and choice.base_url and not _ABOUT_A_MODEL.search(text):
+        return ModelError(
+            f"{who} has no chat service at that path{_quoted(body)}; "
+            "check the address, which usually ends in /v1."
+        )
     if status in (404, 410) or _NO_MODEL.search(text):
         return UnknownModelError(
             f"{who} has no model “{choice.model}”, or has retired it; "
@@ -134,9 +173,12 @@ def from_response(
         return TransientError(f"{who} {trouble}; try again later.", attempts, wait)
     if status == 403:
         return ModelError(f"{who} denied access{_quoted(body)}; check what the key may use.")
-    return RejectedError(
-        f"{who} rejected the request{_quoted(body)}; choose a model with structured output."
-    )
+    return _rejected(who, body, text)
+
+
+def _rejected(who: str, body: object, text: str) -> RejectedError:
+    message = f"{who} rejected the request{_quoted(body)}; check its settings, or change the model."
+    return RejectedError(message, text)
 
 
 def _advertised_wait(text: str, retry_after: str | None) -> float | None:
@@ -148,7 +190,9 @@ def _advertised_wait(text: str, retry_after: str | None) -> float | None:
 def _quoted(body: object) -> str:
     """The provider's own explanation, unless it is a web page."""
     while isinstance(body, dict):
-        body = body.get("error") or body.get("message") or body.get("detail")
+        metadata = body.get("metadata")  # where OpenRouter passes on its provider's words
+        raw = metadata.get("raw") if isinstance(metadata, dict) else None
+        body = raw or body.get("error") or body.get("message") or body.get("detail")
     if not isinstance(body, str) or not body.strip() or body.lstrip().startswith("<"):
         return ""
     return f" (“{shorten(one_line(redact(body[:2000])), 160).rstrip('.')}”)"

@@ -3,24 +3,21 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import httpx2
-from google import genai
-from google.genai import errors, types
-
-from ckm_desktop.domain.settings import EngineChoice
+from ckm_desktop.domain.settings import EngineChoice, Role
 from ckm_desktop.models import failures
-from ckm_desktop.models.provider import LISTING_SECONDS, Ending, Prompt, Reply, http_client
-from ckm_desktop.models.schemas import strict_schema
+from ckm_desktop.models.dialect import COMMON, Prompt
+from ckm_desktop.models.provider import LISTING_SECONDS, Descriptor, Ending, Reply, http_client
+from ckm_desktop.models.request import strict_schema
 
-_ENDINGS: dict[types.FinishReason | None, Ending] = {
-    types.FinishReason.STOP: Ending.COMPLETE,
-    types.FinishReason.MAX_TOKENS: Ending.CUT_OFF,
-}
+_ENDINGS = {"STOP": Ending.COMPLETE, "MAX_TOKENS": Ending.CUT_OFF}
 _UNSUPPORTED_KEYWORDS = ("minLength", "maxLength", "pattern")
 
 
 class Gemini:
     def __init__(self, choice: EngineChoice, key: str) -> None:
+        from google import genai
+        from google.genai import types
+
         self._choice = choice
         options = types.HttpOptions(
             api_version="v1beta",  # the default, v1, lacks the `-latest` aliases
@@ -30,6 +27,8 @@ class Gemini:
         self._client = genai.Client(vertexai=False, api_key=key, http_options=options)
 
     def complete(self, prompt: Prompt) -> Reply:
+        from google.genai import types
+
         config = types.GenerateContentConfig(
             system_instruction=prompt.instructions or None,
             response_mime_type="application/json",
@@ -52,7 +51,7 @@ class Gemini:
         usage = response.usage_metadata or types.GenerateContentResponseUsageMetadata()
         return Reply(
             "".join(part.text or "" for part in response.parts or () if not part.thought),
-            _ENDINGS.get(reason, Ending.REFUSED),
+            _ENDINGS.get(reason.value if reason else "", Ending.REFUSED),
             usage.prompt_token_count,
             (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0),
             usage.cached_content_token_count or 0,
@@ -69,14 +68,31 @@ class Gemini:
     @contextmanager
     def _explained(self) -> Iterator[None]:
         """The SDK's exceptions can quote the key, so none is kept as a cause."""
+        import httpx2
+        from google.genai import errors
+
         try:
             yield
         except (httpx2.ReadTimeout, httpx2.WriteTimeout):
             raise failures.timed_out(self._choice) from None
-        except httpx2.HTTPError:
-            raise failures.unreachable(self._choice) from None
+        except httpx2.HTTPError as error:
+            raise failures.unreachable(self._choice, str(error)) from None
         except errors.APIError as error:
             wait = getattr(error.response, "headers", {}).get("retry-after")
             raise failures.from_response(self._choice, error.code, error.details, wait) from None
         except (ValueError, TypeError, AttributeError):
             raise failures.malformed(self._choice) from None
+
+
+DESCRIPTOR = Descriptor(
+    name="Gemini",
+    adapter=Gemini,
+    key_variables=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+    key_prefix="AIza",
+    model_prefix="models/",
+    price_list="google",
+    context=128_000,
+    concessions=COMMON,
+    needs_temperature=False,
+    default_models=dict.fromkeys(Role, "gemini-3.5-flash-lite"),
+)

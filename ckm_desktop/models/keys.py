@@ -7,17 +7,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from ckm_desktop.domain.errors import ModelError
-from ckm_desktop.domain.settings import EngineChoice, Provider
-from ckm_desktop.models.addresses import PROVIDER_NAMES, server_address
+from ckm_desktop.domain.settings import EngineChoice
+from ckm_desktop.models.provider import Adapter, describe, hosted_providers, server_address
 
 SERVICE = "ckm-desktop"
-VARIABLES = {
-    Provider.OPENAI: ("OPENAI_API_KEY",),
-    Provider.GEMINI: ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
-    Provider.COMPATIBLE: ("CKM_COMPATIBLE_API_KEY",),
-}
-ADDRESS_VARIABLE = "CKM_COMPATIBLE_URL"  # the one server that the compatible variable is for
-_PREFIXES = {Provider.OPENAI: "sk-", Provider.GEMINI: "AIza"}
 _FRAGMENT = 12  # characters of a key that give it away
 
 # Keys belong to the process, not to a notebook: these last until it quits.
@@ -49,6 +42,17 @@ def find_key(choice: EngineChoice) -> Key | None:
     return None
 
 
+def open_adapter(choice: EngineChoice) -> Adapter:
+    """Reads the provider's key and loads its SDK."""
+    descriptor, key = describe(choice.provider), find_key(choice)
+    if key is None and not descriptor.takes_address:
+        raise ModelError(
+            f"{descriptor.name} needs a key and none was found in the keyring or the environment; "
+            f"add one in Settings, or set {descriptor.key_variables[0]}."
+        )
+    return descriptor.adapter(choice, key.secret if key else "")
+
+
 def store_key(choice: EngineChoice, secret: str) -> Place:
     """Put the key in the keyring, or hold it in memory if there is none."""
     import keyring
@@ -74,7 +78,7 @@ def remove_key(choice: EngineChoice) -> None:
 
 
 def looks_like_key(text: str) -> bool:
-    return text.strip().startswith(tuple(_PREFIXES.values()))
+    return _owner(text.strip()) is not None
 
 
 def redact(text: str) -> str:
@@ -86,8 +90,15 @@ def redact(text: str) -> str:
     return re.sub(rf"[\w.*-]*(?:{'|'.join(map(re.escape, pieces))})[\w*-]*", "[key]", text)
 
 
+def _owner(secret: str) -> str | None:
+    """The name of the provider whose keys start like this. The longest prefix decides."""
+    names = {each.key_prefix: each.name for each in map(describe, hosted_providers())}
+    prefixes = [prefix for prefix in names if prefix and secret.startswith(prefix)]
+    return names[max(prefixes, key=len)] if prefixes else None
+
+
 def _account(choice: EngineChoice) -> str:
-    return choice.base_url if choice.provider is Provider.COMPATIBLE else choice.provider.value
+    return choice.base_url or choice.provider.value
 
 
 def _from_memory(choice: EngineChoice) -> str | None:
@@ -103,25 +114,26 @@ def _from_keyring(choice: EngineChoice) -> str | None:
 
 
 def _from_environment(choice: EngineChoice) -> str | None:
-    if choice.provider is Provider.COMPATIBLE:
-        bound = os.environ.get(ADDRESS_VARIABLE)
+    descriptor = describe(choice.provider)
+    if descriptor.takes_address:
+        bound = os.environ.get(descriptor.address_variable)
         if not bound or server_address(bound) != choice.base_url:
             return None
-    return next(filter(None, map(os.environ.get, VARIABLES[choice.provider])), None)
+    return next(filter(None, map(os.environ.get, descriptor.key_variables)), None)
 
 
 def _checked(choice: EngineChoice, secret: str) -> str:
     secret = secret.strip()
-    name = PROVIDER_NAMES[choice.provider]
+    descriptor = describe(choice.provider)
+    name = descriptor.name
     if not re.fullmatch(r"[!-~]{1,1000}", secret):
         raise ModelError(
             f"The {name} key is empty or holds spaces or unusual characters; copy it again."
         )
-    for owner, prefix in _PREFIXES.items():
-        if choice.provider not in (owner, Provider.COMPATIBLE) and secret.startswith(prefix):
-            raise ModelError(
-                f"The key given for {name} looks like {PROVIDER_NAMES[owner]}'s, so it was not "
-                f"sent; give {name}'s own key."
-            )
+    if not descriptor.takes_address and (owner := _owner(secret)) not in (None, name):
+        raise ModelError(
+            f"The key given for {name} looks like {owner}'s, so it was not sent; "
+            f"give {name}'s own key."
+        )
     _used.add(secret)
     return secret

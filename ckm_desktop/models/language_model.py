@@ -2,28 +2,30 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, suppress
 from dataclasses import replace
-from functools import cached_property
+from datetime import date
+from functools import partial
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
 from ckm_desktop.domain.errors import ModelError
 from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.settings import Provider
+from ckm_desktop.domain.settings import Provider, Role
 from ckm_desktop.models import catalogue, failures
-from ckm_desktop.models.addresses import is_hosted
 from ckm_desktop.models.answers import InvalidAnswerError, parse_answer
+from ckm_desktop.models.dialect import Concession, Dialect, Prompt
 from ckm_desktop.models.failures import TooLargeError, UnusableAnswerError
-from ckm_desktop.models.keys import redact
-from ckm_desktop.models.ledger import Ledger, Outcome
-from ckm_desktop.models.provider import Adapter, Ending, Prompt, Reply, open_adapter
+from ckm_desktop.models.keys import open_adapter, redact
+from ckm_desktop.models.ledger import Ledger, Outcome, price_notice, server_of
+from ckm_desktop.models.provider import Adapter, Ending, Reply, describe, is_hosted
 from ckm_desktop.models.request import Request, estimate_tokens, fixed_tokens
 from ckm_desktop.models.waiting import finishes, interruptibly, with_retries
-from ckm_desktop.notebook.calls import Receipt
+from ckm_desktop.notebook import Notebook
+from ckm_desktop.notebook.calls import ASSUMED_PRICE, Receipt
 from ckm_desktop.notebook.disclosure import Disclosure
 
 __all__ = [
@@ -41,6 +43,20 @@ HOSTED_SECONDS = 240.0
 LOCAL_SECONDS = 1200.0  # a laptop may have to load the model, then write a few tokens a second
 TOKENIZER_MARGIN = 1.15  # how far a model's count may exceed the estimate
 SMALLEST_CONTEXT = 1024
+# For a request that names none. Servers assume 1.0, at which small models misquote.
+READING_TEMPERATURE = 0.3
+WRITING_TEMPERATURE = 0.7
+
+
+def connect(
+    notebook: Notebook, role: Role, topic_id: int | None, today: Callable[[], date]
+) -> "LanguageModel | None":
+    """None for the built-in engine. Loads no SDK, reads no key and contacts nobody."""
+    choice = notebook.preferences.settings().engine(role)
+    if choice.provider is Provider.BUILT_IN:
+        return None
+    choice = replace(choice, model=choice.model or catalogue.default_model(choice.provider, role))
+    return LanguageModel(Ledger(notebook, choice, role, topic_id, today))
 
 
 class LanguageModel:
@@ -49,35 +65,52 @@ class LanguageModel:
         self._choice = choice = ledger.choice
         self._facts = catalogue.facts(choice)
         self._adapter: Adapter | None = None
-        self._plain = False  # whether the server accepts requests only without their options
+        self._descriptor = describe(choice.provider)
+        self._preferences = ledger.notebook.preferences
+        self._where = f"{choice.model} at {server_of(choice)}"
+        self._dialect: Dialect | None = None
+        self._context: int | None = None
+        self._context_is_guessed = False
+        self._lock = threading.Lock()
         self.name = choice.model
         self.family = catalogue.family(choice.model)
         self.hosted = is_hosted(choice)
 
-    @cached_property
+    @property
     def context_tokens(self) -> int:
         """The first use may ask a compatible server."""
-        choice = self._choice
-        if choice.context_tokens or choice.provider is not Provider.COMPATIBLE:
-            return choice.context_tokens or self._facts.context
-        from ckm_desktop.models.local import served_context
+        with self._lock:
+            self._context = self._context or self._find_context()
+            return self._context
 
-        # Ollama tells only while the model is loaded, so the last answer is remembered.
-        preferences = self._ledger.notebook.preferences
-        name = f"context of {choice.model} at {choice.base_url}"
-        remembered = preferences.get(name, int, self._facts.context)
-        tokens = served_context(choice) or remembered
-        if tokens != remembered:
-            preferences.set(name, tokens)
-        return tokens
+    def _find_context(self) -> int:
+        given, probe = self._choice.context_tokens, self._descriptor.served_context
+        if probe is None:
+            return given or self._facts.context
+        served = probe(self._choice)
+        name = f"context of {self._where}"
+        remembered = self._preferences.get(name, int, 0)
+        if served.tokens:
+            if served.tokens != remembered:
+                self._preferences.set(name, served.tokens)
+            # A server trims what exceeds its context, whatever size the user gave.
+            return min(served.tokens, given or served.tokens)
+        self._context_is_guessed = served.small_by_default
+        usual = catalogue.LOCAL_CONTEXT if served.small_by_default else self._facts.context
+        return given or remembered or usual
+
+    def forget_dialect(self) -> None:
+        self._preferences.set(f"dialect of {self._where}", [])
+        self._dialect = None
 
     def room(self, instructions: str, schema: type[BaseModel], max_output: int) -> int:
         """How many tokens of material, by `estimate_tokens`, fit beside these."""
         for_input = int((self.context_tokens - max_output) / TOKENIZER_MARGIN)
         return max(0, for_input - fixed_tokens(instructions, schema))
 
-    def price(self, input_tokens: int, output_tokens: int) -> float | None:
-        return catalogue.price(self._choice, input_tokens, output_tokens)
+    def price(self, input_tokens: int, output_tokens: int) -> float:
+        cost = self._ledger.known_cost(input_tokens, output_tokens)
+        return ASSUMED_PRICE.of(input_tokens, output_tokens) if cost is None else cost
 
     def disclosure(self) -> Disclosure:
         """What this model may be shown. Ask before putting anything of the notebook in a prompt."""
@@ -91,7 +124,7 @@ class LanguageModel:
             if saved is not None:
                 with suppress(InvalidAnswerError):  # the schema's validators may have changed
                     return parse_answer(saved, request.schema)
-            if request.input_tokens >= self.context_tokens:
+            if request.input_tokens >= self._context_once_known(job):
                 raise failures.overflowed(self._choice)
             try:
                 return self._ask_provider(request, digest, job)
@@ -145,32 +178,73 @@ class LanguageModel:
         largest = max(r.input_tokens * TOKENIZER_MARGIN + r.max_output for r in requests)
         return max(1, min(CALLS_AT_ONCE, int(self.context_tokens / largest)))
 
-    def _ask_provider(self, request: Request[T], digest: str, job: Job, plain: bool = False) -> T:
+    def _context_once_known(self, job: Job) -> int:
+        """A server may take a while to load the model, and Cancel must not wait for that."""
+
+        def find() -> int:
+            with closing(self._ledger.notebook.database):
+                return self.context_tokens
+
+        return self._context or interruptibly(find, job)
+
+    def _ask_provider(self, request: Request[T], digest: str, job: Job) -> T:
         retirement = catalogue.retirement(self._choice, self._ledger.role, self._ledger.today())
-        plain = plain or self._plain
         try:
-            answer = with_retries(lambda: self._attempt(request, digest, job, plain), job)
+            answer = self._negotiate(request, digest, job)
         except failures.UnknownModelError as error:
             raise ModelError(retirement or str(error)) from None
-        except failures.RejectedError:
-            if plain:
-                raise
-            answer = self._ask_provider(request, digest, job, plain=True)
-            self._plain = True
         if retirement:
             job.notice(retirement)
+        if self._context_is_guessed:  # LM Studio tells it now that the model is loaded
+            self._context = None
+            self._context_once_known(job)
+            self._context_is_guessed = False
         return answer
 
-    def _attempt(self, request: Request[T], digest: str, job: Job, plain: bool) -> T:
+    def _negotiate(self, request: Request[T], digest: str, job: Job) -> T:
+        """Give way to the server until it answers, and remember how."""
+        dialect = self._known_dialect()
+        while True:
+            fullest = self._prompt(request, dialect)
+            prompt = dialect.phrase(fullest)
+            try:
+                answer = with_retries(partial(self._attempt, request, prompt, digest, job), job)
+            except InvalidAnswerError:
+                self._remember(dialect)
+                raise
+            except failures.RejectedError as error:
+                if (following := dialect.after_rejection(fullest, error.complaint)) is None:
+                    raise
+            except failures.EmptyAnswerError:
+                if (following := dialect.after_empty_answer(fullest)) is None:
+                    raise
+            else:
+                self._remember(dialect)
+                return answer
+            dialect = following
+
+    def _known_dialect(self) -> Dialect:
+        if self._dialect is None:
+            known = self._preferences.get(f"dialect of {self._where}", list[Concession], [])
+            self._dialect = Dialect(self._descriptor.concessions, frozenset(known))
+        return self._dialect
+
+    def _remember(self, dialect: Dialect) -> None:
+        with self._lock:
+            before = self._known_dialect()
+            self._dialect = before.joined(dialect)
+            if self._dialect.known != before.known:
+                self._preferences.set(f"dialect of {self._where}", sorted(self._dialect.known))
+
+    def _attempt(self, request: Request[T], prompt: Prompt, digest: str, job: Job) -> T:
         adapter = self._adapter = self._adapter or interruptibly(
             lambda: open_adapter(self._choice), job
         )
         job.check()
-        prompt = self._prompt(request, plain)
         # No tokenizer is known here, so the budget assumes twice the estimate.
         most = self.price(2 * request.input_tokens, prompt.output_cap)
-        if most is None:
-            job.notice(f"The price of {self.name} is unknown, so the budget cannot count it.")
+        if assumption := price_notice(self._ledger.notebook, self._choice):
+            job.notice(assumption)
         future = self._ledger.start(
             digest, most, prompt.seconds, lambda: self._call(adapter, request, prompt)
         )
@@ -178,25 +252,32 @@ class LanguageModel:
             raise failures.timed_out(self._choice)
         outcome = future.result()
         receipt = outcome.receipt
-        job.spend(receipt.input_tokens + receipt.output_tokens, receipt.cost or 0.0)
+        read, written = receipt.input_tokens, receipt.output_tokens
+        cost = ASSUMED_PRICE.of(read, written) if receipt.cost is None else receipt.cost
+        job.spend(read + written, cost)
         if isinstance(outcome.answer, Exception):
             raise outcome.answer
         return outcome.answer
 
-    def _prompt(self, request: Request[Any], plain: bool) -> Prompt:
-        """A plain prompt has no system message, temperature or reasoning effort."""
-        reasoning = None if plain else self._facts.reasoning
-        free = self.context_tokens - round(request.input_tokens * TOKENIZER_MARGIN)
-        spare = min(catalogue.headroom(reasoning), max(0, free - request.max_output))
-        return Prompt(
-            instructions="" if plain else request.instructions,
-            material=f"{request.instructions}\n\n{request.material}" if plain else request.material,
+    def _prompt(self, request: Request[Any], dialect: Dialect) -> Prompt:
+        """Before any concession, but with room for as much reasoning as the dialect leads to."""
+        temperature = request.temperature
+        if temperature is None and self._descriptor.needs_temperature:
+            writes = self._ledger.role is Role.GENERATE
+            temperature = WRITING_TEMPERATURE if writes else READING_TEMPERATURE
+        prompt = Prompt(
+            instructions=request.instructions,
+            material=request.material,
             schema=request.schema,
-            output_cap=request.max_output + spare,
-            temperature=None if plain else request.temperature,
-            reasoning=reasoning,
+            output_cap=request.max_output,
+            temperature=temperature,
+            reasoning=self._facts.reasoning,
             seconds=HOSTED_SECONDS if self.hosted else LOCAL_SECONDS,
         )
+        reasoning = dialect.phrase(prompt).reasoning
+        free = self.context_tokens - round(request.input_tokens * TOKENIZER_MARGIN)
+        spare = min(catalogue.headroom(reasoning), max(0, free - request.max_output))
+        return replace(prompt, output_cap=request.max_output + spare)
 
     def _call(self, adapter: Adapter, request: Request[T], prompt: Prompt) -> Outcome[T]:
         started = time.monotonic()
@@ -212,7 +293,7 @@ class LanguageModel:
             answer = error
         read = reply.input_tokens or request.input_tokens
         written = reply.output_tokens or estimate_tokens(text)
-        cost = catalogue.price(self._choice, read, written, reply.cache_reads, reply.cache_writes)
+        cost = self._ledger.known_cost(read, written, reply.cache_reads, reply.cache_writes)
         usable = not isinstance(answer, Exception)
         return Outcome(answer, Receipt(text, usable, read, written, cost, seconds))
 
@@ -224,15 +305,17 @@ class LanguageModel:
                 f"The answer of {self.name} was cut off at its length limit; "
                 "run again, or choose a model with a larger context or less reasoning."
             )
-        if self._choice.provider is Provider.COMPATIBLE and _silently_overflowed(request, reply):
+        if self._descriptor.takes_address and _silently_overflowed(request, reply):
             raise failures.overflowed(self._choice)
+        if not reply.text.strip():
+            raise failures.empty(self._choice)
 
 
 def _silently_overflowed(request: Request[Any], reply: Reply) -> bool:
-    """LM Studio answers an overlong prompt with nothing, and Ollama trims it."""
+    """LM Studio reads none of an overlong prompt and answers with nothing, and Ollama trims it."""
     read = reply.input_tokens or 0
-    if not reply.text.strip():
-        return True
+    if not read and not reply.text.strip() and not reply.reasoned:
+        return request.input_tokens >= SMALLEST_CONTEXT
     if read < SMALLEST_CONTEXT:
         return False
     fewer_tokens_than_words = read < len(f"{request.instructions} {request.material}".split())

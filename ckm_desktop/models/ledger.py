@@ -15,11 +15,12 @@ from pydantic import BaseModel
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import EngineChoice, Role
 from ckm_desktop.domain.text import dollars
+from ckm_desktop.models import catalogue
 from ckm_desktop.models.failures import BudgetError
 from ckm_desktop.models.request import Request, schema_text
 from ckm_desktop.models.waiting import POLL_SECONDS, finishes, in_background
 from ckm_desktop.notebook import Notebook
-from ckm_desktop.notebook.calls import Call, Receipt
+from ckm_desktop.notebook.calls import ASSUMED_PRICE, Call, Price, Receipt
 
 T = TypeVar("T")
 A = TypeVar("A", bound=BaseModel)
@@ -30,6 +31,25 @@ ABANDONED_SECONDS = 20.0  # how long a resumed run waits for the call that its C
 _asking: set[tuple[Notebook, str]] = set()
 _unanswered: dict[tuple[Notebook, str], Future[Any]] = {}
 _lock = threading.Lock()
+
+
+def server_of(choice: EngineChoice) -> str:
+    return choice.base_url or choice.provider.value
+
+
+def given_price(notebook: Notebook, choice: EngineChoice) -> Price | None:
+    return notebook.calls.given_price(server_of(choice), choice.model)
+
+
+def price_notice(notebook: Notebook, choice: EngineChoice) -> str:
+    """A sentence if the model counts at the assumed price, else nothing."""
+    if given_price(notebook, choice) or catalogue.price(choice, 1, 1) is not None:
+        return ""
+    return (
+        f"The price of {choice.model} is unknown, so it counts at {dollars(ASSUMED_PRICE.input)} "
+        f"in and {dollars(ASSUMED_PRICE.output)} out per million tokens; give its real price, "
+        "or 0 if it is free, in Settings or with `ckm engine price`."
+    )
 
 
 @dataclass(frozen=True)
@@ -53,6 +73,14 @@ class Ledger:
         identity = [*model, *question, request.temperature, request.sample]
         return hashlib.sha256(json.dumps(identity).encode()).hexdigest()
 
+    def known_cost(
+        self, read: int, written: int, cache_reads: int = 0, cache_writes: int = 0
+    ) -> float | None:
+        """US dollars for so many tokens, at the user's price or else the list price."""
+        if price := given_price(self.notebook, self.choice):
+            return price.of(read, written)
+        return catalogue.price(self.choice, read, written, cache_reads, cache_writes)
+
     @contextmanager
     def turn(self, digest: str, job: Job) -> Iterator[str | None]:
         """Wait for anyone who is asking the same, then give the saved response, if any."""
@@ -74,17 +102,18 @@ class Ledger:
             _asking.discard(key)
 
     def start(
-        self, digest: str, most: float | None, seconds: float, call: Callable[[], Outcome[T]]
+        self, digest: str, most: float, seconds: float, call: Callable[[], Outcome[T]]
     ) -> Future[Outcome[T]]:
         """Make a call that costs at most so much. It is saved even if nobody waits for it."""
         calls, budget = self.notebook.calls, self.notebook.preferences.settings().monthly_budget
         entry = self._call(digest)
         call_id = calls.reserve(entry, most, budget, seconds)
         if call_id is None:
+            assumption = price_notice(self.notebook, self.choice)
             raise BudgetError(
                 f"Paused, because the next call could exceed this month's budget of "
                 f"{dollars(budget or 0)} ({dollars(calls.spent(entry.day))} is spent); "
-                "raise the budget in Settings, or run again next month."
+                f"raise the budget in Settings, or run again next month. {assumption}".strip()
             )
 
         def call_and_save() -> Outcome[T]:
@@ -103,4 +132,5 @@ class Ledger:
         return future
 
     def _call(self, digest: str) -> Call:
-        return Call(digest, self.topic_id, self.role, self.choice.model, self.today())
+        model, server = self.choice.model, server_of(self.choice)
+        return Call(digest, self.topic_id, self.role, model, self.today(), server)

@@ -9,12 +9,38 @@ from ckm_desktop.notebook.database import Store, encode
 
 
 @dataclass(frozen=True, slots=True)
+class Price:
+    """US dollars for a million tokens."""
+
+    input: float
+    output: float
+
+    def of(self, input_tokens: int, output_tokens: int) -> float:
+        return (self.input * input_tokens + self.output * output_tokens) / 1e6
+
+
+# For a hosted model whose price nobody has given. Few listed models cost more.
+ASSUMED_PRICE = Price(5.0, 25.0)
+
+# A call made at an unknown price has no cost stored, so that a price given later corrects it.
+_GIVEN_COST = (
+    "(select max(input * input_tokens + output * output_tokens) / 1e6 from prices"
+    " where prices.model = calls.model and calls.server in ('', prices.server))"
+)
+_COST = (
+    f"coalesce(cost, {_GIVEN_COST},"
+    f" ({ASSUMED_PRICE.input} * input_tokens + {ASSUMED_PRICE.output} * output_tokens) / 1e6)"
+)
+
+
+@dataclass(frozen=True, slots=True)
 class Call:
     digest: str
     topic_id: int | None
     role: Role
     model: str
     day: date
+    server: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +61,7 @@ class Spending:
     input_tokens: int
     output_tokens: int
     cost: float
-    unpriced_calls: int
+    unpriced_calls: int  # counted in the cost at the assumed price
 
 
 class CallStore(Store):
@@ -45,9 +71,7 @@ class CallStore(Store):
         )
         return response
 
-    def reserve(
-        self, call: Call, most: float | None, budget: float | None, seconds: float
-    ) -> int | None:
+    def reserve(self, call: Call, most: float, budget: float | None, seconds: float) -> int | None:
         """Hold the call's highest cost against the month's budget. None if it does not fit.
 
         The hold lapses after `seconds`, in case the process is killed.
@@ -78,14 +102,24 @@ class CallStore(Store):
             Spending,
             "select substr(day, 1, 7) as month, topics.name as topic, count(*) as calls,"
             " sum(input_tokens) as input_tokens, sum(output_tokens) as output_tokens,"
-            " total(cost) as cost, sum(cost is null) as unpriced_calls"
+            f" total({_COST}) as cost, sum(coalesce(cost, {_GIVEN_COST}) is null) as unpriced_calls"
             " from calls left join topics on topics.id = topic_id where reserved_until is null"
-            " group by month, topic_id order by month desc, total(cost) desc",
+            " group by month, topic_id order by month desc, cost desc",
         )
+
+    def given_price(self, server: str, model: str) -> Price | None:
+        sql = "select input, output from prices where server = ? and model = ?"
+        return next(iter(self._db.select(Price, sql, server, model)), None)
+
+    def give_price(self, server: str, model: str, price: Price | None) -> None:
+        if price is None:
+            self._db.execute("delete from prices where server = ? and model = ?", server, model)
+        else:
+            self._db.insert("prices", encode(price, server=server, model=model), conflict="replace")
 
     def _committed(self, day: date, now: float) -> float:
         cost: float = self._db.value(
-            "select total(cost) from calls where day between ? and ?"
+            f"select total({_COST}) from calls where day between ? and ?"
             " and (reserved_until is null or reserved_until > ?)",
             f"{day:%Y-%m}-01",
             f"{day:%Y-%m}-31",

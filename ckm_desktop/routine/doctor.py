@@ -16,8 +16,8 @@ from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import EmbedderChoice, EngineChoice, Provider, Role, Settings
 from ckm_desktop.domain.text import counted
 from ckm_desktop.error_log import log_unexpected
-from ckm_desktop.models import catalogue, keys
-from ckm_desktop.models.addresses import PROVIDER_NAMES, recipient
+from ckm_desktop.models import catalogue
+from ckm_desktop.models.provider import describe, hosted_providers, provider_name, recipient
 from ckm_desktop.notebook.backups import Backups
 from ckm_desktop.notebook.health import DATABASE_NAME, cloud_warning
 from ckm_desktop.notebook.inspection import inspect_notebook, try_sqlite
@@ -84,7 +84,7 @@ def check_installation(folder: Path, compute: Compute, job: Job) -> list[Check]:
     checks.append(run_check("Embedding", partial(_embedder, settings.embedder, compute, job), job))
     for choice, role in {settings.engine(role): role for role in Role}.items():
         engine = partial(_engine, choice, role, job)
-        checks.append(run_check(PROVIDER_NAMES[choice.provider], engine, job))
+        checks.append(run_check(provider_name(choice.provider), engine, job))
     return checks
 
 
@@ -147,8 +147,7 @@ def _keyring() -> str:
 
     if (backend := keyring.get_keyring()).priority >= 1:  # the others keep no secret safe
         return f"Keys are kept in {backend.name}."
-    hosted = (Provider.GEMINI, Provider.OPENAI)
-    variables = " or ".join(keys.VARIABLES[provider][0] for provider in hosted)
+    variables = " or ".join(describe(each).key_variables[0] for each in hosted_providers())
     start = "start GNOME Keyring or KWallet, or " if sys.platform == "linux" else ""
     raise ShortfallError(
         "There is no system keyring, so a key that you add lasts only until you quit; "

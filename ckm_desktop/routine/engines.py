@@ -4,8 +4,9 @@ import time
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from ckm_desktop.bundled import prompt
 from ckm_desktop.domain.edit import Edit
@@ -16,14 +17,20 @@ from ckm_desktop.domain.text import counted, dollars
 from ckm_desktop.domain.topic import Topic, TopicKind
 from ckm_desktop.metabolism.estimate import Estimate, estimate_reread
 from ckm_desktop.models import catalogue
-from ckm_desktop.models.addresses import PROVIDER_NAMES, server_address
-from ckm_desktop.models.keys import find_key, looks_like_key
+from ckm_desktop.models.keys import find_key, looks_like_key, open_adapter
 from ckm_desktop.models.language_model import SMALLEST_CONTEXT, Request
-from ckm_desktop.models.provider import open_adapter
+from ckm_desktop.models.ledger import price_notice
+from ckm_desktop.models.provider import (
+    describe,
+    hosted_providers,
+    provider_name,
+    server_address,
+    takes_address,
+)
 from ckm_desktop.models.waiting import interruptibly
 from ckm_desktop.workspace import Workspace
 
-HOSTED_PROVIDERS = (Provider.GEMINI, Provider.OPENAI)
+_TEST_OUTPUT_TOKENS = 1500  # as much as a real call asks for, since servers limit it
 ROLE_NAMES = {
     Role.EXTRACT: "Extract",
     Role.GENERATE: "Generate",
@@ -32,13 +39,21 @@ ROLE_NAMES = {
 }
 
 
+class _Remark(BaseModel):
+    kind: Literal["greeting", "other"]
+    text: str = Field(json_schema_extra={"minLength": 1})
+    score: float = Field(json_schema_extra={"minimum": 1, "maximum": 10})
+
+
+# Uses all that the real schemas use, so that a server that rejects those rejects this.
 class _Ready(BaseModel):
     ready: bool
+    remarks: list[_Remark] = Field(default=[], json_schema_extra={"maxItems": 1})
 
 
 def endpoint(provider: Provider, address: str = "") -> EngineChoice:
     """A provider or server with no model chosen: what a key belongs to."""
-    if provider is Provider.COMPATIBLE:
+    if takes_address(provider):
         if not address:
             raise CkmError(
                 "A compatible server needs an address; give one such as http://localhost:11434/v1."
@@ -46,7 +61,7 @@ def endpoint(provider: Provider, address: str = "") -> EngineChoice:
         return EngineChoice(provider, base_url=server_address(address))
     if address:
         raise CkmError(
-            f"{PROVIDER_NAMES[provider]} takes no address; choose a compatible server for that."
+            f"{provider_name(provider)} takes no address; choose a compatible server for that."
         )
     return EngineChoice(provider)
 
@@ -67,8 +82,7 @@ def _checked(role: Role, choice: EngineChoice) -> EngineChoice:
     if choice.provider is Provider.BUILT_IN:
         return place
     model = choice.model.strip() or catalogue.default_model(choice.provider, role)
-    if choice.provider is Provider.GEMINI:
-        model = model.removeprefix("models/")
+    model = model.removeprefix(describe(choice.provider).model_prefix)
     if not model:
         raise CkmError("A compatible server has no default model; choose one from its list.")
     if looks_like_key(model) or not model.isprintable():
@@ -80,9 +94,10 @@ def _checked(role: Role, choice: EngineChoice) -> EngineChoice:
 
 def recommended_engines() -> dict[Role, EngineChoice]:
     """A model for every role, from the hosted providers that have a key."""
-    if providers := [each for each in HOSTED_PROVIDERS if find_key(EngineChoice(each))]:
+    if providers := [each for each in hosted_providers() if find_key(EngineChoice(each))]:
         return catalogue.default_engines(providers)
-    raise CkmError("Neither Gemini nor OpenAI has a key; add one with `ckm engine key`.")
+    names = " nor ".join(map(provider_name, hosted_providers()))
+    raise CkmError(f"Neither {names} has a key; add one with `ckm engine key`.")
 
 
 def list_models(choice: EngineChoice, job: Job) -> dict[str, str]:
@@ -96,16 +111,31 @@ def list_models(choice: EngineChoice, job: Job) -> dict[str, str]:
 
 
 def check_engine(workspace: Workspace, role: Role, job: Job) -> str:
-    """Make one tiny structured call with the role's model, and say how it went."""
+    """Make a small call of the same form as a real one, and say how it went."""
     model = workspace.model(role)
     if model is None:
         return "The built-in engine needs no connection."
     started = time.monotonic()
-    model.ask(Request(prompt("connection_test"), "Ready?", _Ready, 32, sample=time.time_ns()), job)
+    model.forget_dialect()  # the server may have been updated
+    request = Request(
+        prompt("connection_test"), "Ready?", _Ready, _TEST_OUTPUT_TOKENS, 0, time.time_ns()
+    )
+    model.ask(request, job)
+    if model.context_tokens < catalogue.LOCAL_CONTEXT:
+        raise CkmError(
+            f"{model.name} answers, but its context of {model.context_tokens:,} tokens is too "
+            f"small for papers; raise it to {catalogue.LOCAL_CONTEXT:,} or more on its server "
+            "and in Settings."
+        )
     return (
         f"{model.name} answered in {time.monotonic() - started:.1f} s; "
         f"its context is {model.context_tokens:,} tokens."
     )
+
+
+def models_in_use(workspace: Workspace) -> list[EngineChoice]:
+    chosen = (replace(workspace.settings.engine(role), context_tokens=None) for role in Role)
+    return [choice for choice in dict.fromkeys(chosen) if choice.model]
 
 
 def engine_advice(workspace: Workspace) -> list[str]:
@@ -113,6 +143,7 @@ def engine_advice(workspace: Workspace) -> list[str]:
     engines = {role: workspace.settings.engine(role) for role in Role}
     first_uses = {choice.model: (choice, role) for role, choice in reversed(engines.items())}
     advice = [catalogue.retirement(*use, workspace.today()) for use in first_uses.values()]
+    advice += [price_notice(workspace.notebook, choice) for choice in models_in_use(workspace)]
     generator, judge = engines[Role.GENERATE].model, engines[Role.JUDGE].model
     if judge and catalogue.family(judge) == catalogue.family(generator):
         advice.append(

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 
 from ckm_desktop.models.answers import InvalidAnswerError, parse_answer
-from ckm_desktop.models.schemas import strict_schema
+from ckm_desktop.models.request import strict_schema
 from tests.models.asking import Answer
 
 FORMULAS = [

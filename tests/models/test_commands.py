@@ -4,7 +4,7 @@ from click.testing import CliRunner
 from ckm_desktop.cli.main import ckm as root_command
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import Settings
-from ckm_desktop.models import local
+from ckm_desktop.models import compatible
 from ckm_desktop.routine.settings import change_setting
 from tests.models.asking import request
 from tests.support.builders import add_topic
@@ -87,7 +87,7 @@ def test_models_are_listed_with_their_retirements(ckm, connect, server, monkeypa
     assert ckm.json("engine", "models", "gemini") == [
         {"model": "gemini-2.5-flash", "retires": "2026-12-01"}
     ]
-    monkeypatch.setattr(local, "USUAL_ADDRESSES", {"Ollama": f"{server.url}/v1"})
+    monkeypatch.setattr(compatible, "USUAL_ADDRESSES", {"Ollama": f"{server.url}/v1"})
     assert ckm.json("engine", "find")[0]["models"] == ["b", "a"]
 
 

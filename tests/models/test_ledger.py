@@ -164,11 +164,45 @@ def test_cached_input_is_billed_at_its_own_prices(connect, server):
     assert job.progress.cost == pytest.approx(millionths / 1e6)
 
 
-def test_an_unknown_price_is_admitted(connect, notebook):
-    job = Job()
-    connect(model="unheard-of").ask(request(), job)
-    assert "price of unheard-of is unknown" in job.progress.notices[0]
-    assert notebook.calls.spending()[0].unpriced_calls == 1
+def test_an_unknown_model_counts_at_the_assumed_price_until_one_is_given(connect, ckm, workspace):
+    job, model = Job(), connect(model="unheard-of")
+    assert model.price(1_000_000, 100_000) == 7.5
+    model.ask(request(), job)
+    assert "counts at $5.00 in and $25.00 out" in job.progress.notices[0]
+    (row,) = workspace.notebook.calls.spending()
+    assumed = (5 * row.input_tokens + 25 * row.output_tokens) / 1e6
+    assert (row.cost, job.progress.cost) == pytest.approx((assumed, assumed))
+    assert "1 call at an assumed price" in ckm.run("spending").stdout
+    change_setting(workspace, "monthly_budget", 0.05)
+    with pytest.raises(BudgetError, match="ckm engine price"):
+        model.ask(request("Another."), job)
+
+    given = ckm.json("engine", "price", "unheard-of", "--input", "0.5", "--output", "2.5")
+    assert given == [{"model": "unheard-of", "input": 0.5, "output": 2.5, "source": "given"}]
+    assert workspace.notebook.calls.spent(workspace.today()) == pytest.approx(assumed / 10)
+    assert model.ask(request("Another."), job).text == "Another."
+    assert ckm.json("engine", "price", "unheard-of", "--remove")[0]["source"] == "assumed"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("m", "--input", "1"),
+        ("m", "--input", "-1", "--output", "1"),
+        ("m", "--input", "nan", "--output", "1"),
+        ("other", "--input", "1", "--output", "1"),
+        ("--input", "1", "--output", "1"),
+    ],
+)
+def test_a_bad_price_changes_nothing(connect, ckm, arguments):
+    connect(model="m")
+    ckm.error("engine", "price", *arguments)
+    assert ckm.json("engine", "price")[0]["source"] == "assumed"
+
+
+def test_a_listed_model_keeps_its_price_behind_a_proxy(connect):
+    direct = connect(model="gpt-6-luna").price(1000, 1000)
+    assert connect("compatible", model="gpt-6-luna").price(1000, 1000) == direct > 0
 
 
 def test_default_models_are_priced_current_and_judged_by_another_family():

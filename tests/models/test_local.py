@@ -3,10 +3,10 @@ import pytest
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import EngineChoice, Provider
-from ckm_desktop.models import local
-from ckm_desktop.models.addresses import is_hosted, server_address
+from ckm_desktop.models import compatible
 from ckm_desktop.models.catalogue import family
 from ckm_desktop.models.language_model import TooLargeError, estimate_tokens
+from ckm_desktop.models.provider import is_hosted, server_address
 from tests.models.asking import Answer, request
 from tests.support.model_server import Fault, ModelServer
 
@@ -66,9 +66,9 @@ def test_running_servers_are_found(server, monkeypatch):
     server.pages["/v1/models"] = {"data": [{"id": "qwen3:8b"}, {"id": "nomic-embed-text"}]}
     with ModelServer(None) as unrelated:
         addresses = {"Ollama": f"{server.url}/v1", "LM Studio": f"{unrelated.url}/v1"}
-        monkeypatch.setattr(local, "USUAL_ADDRESSES", addresses)
-        assert local.find_servers() == [
-            local.LocalServer("Ollama", addresses["Ollama"], ["qwen3:8b"])
+        monkeypatch.setattr(compatible, "USUAL_ADDRESSES", addresses)
+        assert compatible.find_servers() == [
+            compatible.LocalServer("Ollama", addresses["Ollama"], ["qwen3:8b"])
         ]
 
 
@@ -79,12 +79,65 @@ def test_running_servers_are_found(server, monkeypatch):
         ("http://127.0.0.1:1234/v1", "qwen3", False),
         ("http://[::1]:8000", "qwen3", False),
         ("localhost:11434", "gpt-oss:120b-cloud", True),
+        ("localhost:4000", "anthropic/claude-sonnet-5", True),
+        ("localhost:4000", "gpt-5.4-mini", True),
+        ("localhost:11434", "gpt-oss:20b", False),
+        ("localhost:1234", "qwen3.5-9b-claude-4.6-opus-distilled", False),
         ("http://192.0.2.7:8000", "qwen3", True),
         ("https://localhost.example.org/v1", "qwen3", True),
     ],
 )
 def test_only_this_machine_is_not_hosted(address, model, hosted):
     assert is_hosted(EngineChoice(Provider.COMPATIBLE, model, server_address(address))) is hosted
+
+
+def test_a_bare_internet_name_is_reached_encrypted():
+    assert server_address("api.example.com") == "https://api.example.com/v1"
+    assert server_address("lab.example.edu:11434") == "http://lab.example.edu:11434/v1"
+    assert server_address("workstation.local") == "http://workstation.local/v1"
+
+
+def test_a_given_context_never_exceeds_the_served_one(connect, server):
+    server.pages = {"/api/ps": {"models": [{"name": "m", "context_length": 4096}]}}
+    assert connect("compatible", model="m", context_tokens=32768).context_tokens == 4096
+
+
+@pytest.mark.parametrize(
+    ("pages", "tokens"),
+    [
+        ({}, 32768),
+        ({"/api/ps": {"models": []}}, 4096),
+        ({"/v1/models": {"data": [{"id": "m:latest", "owned_by": "library"}]}}, 4096),
+        ({"/api/v0/models": {"data": [{"id": "m"}]}}, 4096),
+    ],
+)
+def test_a_remote_ollama_is_not_taken_for_a_large_service(
+    connect, server, monkeypatch, pages, tokens
+):
+    monkeypatch.setattr("ckm_desktop.models.provider.on_this_machine", lambda _: False)
+    server.pages = pages
+    model = connect("compatible", model="m")
+    assert (model.hosted, model.context_tokens) == (True, tokens)
+
+
+def test_ollama_is_asked_to_load_the_model_and_then_for_its_context(connect, server):
+    class Ollama(dict):
+        def get(self, path, default):
+            if path == "/api/generate":
+                self["/api/ps"] = {"models": [{"name": "m", "context_length": 16384}]}
+            return super().get(path, default)
+
+    server.pages = Ollama({"/api/ps": {"models": []}, "/api/generate": {"done": True}})
+    assert connect("compatible", model="m").context_tokens == 16384
+
+
+def test_lm_studio_tells_its_context_after_the_first_answer(connect, server):
+    entry = {"id": "m"}
+    server.pages = {"/api/v0/models": {"data": [entry]}}
+    server.answer = lambda _: entry.update(loaded_context_length=9000) or {"text": ""}
+    model = connect("compatible", model="m")
+    model.ask(request(), Job())
+    assert model.context_tokens == 9000
 
 
 def test_an_address_has_one_spelling():

@@ -65,7 +65,7 @@ def test_rejected_options_are_dropped_and_stay_dropped(connect, server, provider
     for material in ("One.", "Two."):
         assert model.ask(request(material, temperature=0.5), Job()).text == "fine"
     assert ["temperature" in str(call.body) for call in server.calls] == [True, False, False]
-    assert server.calls[-1].material.startswith("Read this.\n\nTwo.")
+    assert server.calls[-1].instructions == "Read this."
 
 
 @pytest.mark.parametrize(
@@ -76,6 +76,9 @@ def test_rejected_options_are_dropped_and_stay_dropped(connect, server, provider
         (error(403, "Region not supported"), ModelError, "Region not supported", 1),
         (error(404), ModelError, "or has retired it", 1),
         (Fault.spent_quota(), ModelError, "credit or spending limit", 1),
+        (error(400, "User location is not supported."), ModelError, "at your location", 1),
+        (error(429, "Your prepayment credits are depleted."), ModelError, "prepayment credit", 1),
+        (error(400, "Your credit balance is too low."), ModelError, "credit or spending", 1),
         (quota("RequestsPerDayPerProject"), ModelError, "today's quota", 1),
         (quota("RequestsPerMinute"), ModelError, "limiting requests", 6),
         (Fault.http(429, headers={"Retry-After": "900"}), ModelError, "limiting requests", 1),

@@ -11,7 +11,7 @@ from ckm_desktop.domain.settings import EngineChoice, Provider, Role
 from ckm_desktop.domain.topic import CyclePlan
 from ckm_desktop.metabolism.cycle import run_cycle
 from ckm_desktop.models.language_model import UnusableAnswerError
-from ckm_desktop.models.openai_chat import OpenAIChat
+from ckm_desktop.models.openai import ChatCompletions
 from ckm_desktop.routine.engines import check_engine, use_engines
 from tests.support import real_model
 from tests.support.builders import add_topic, paper
@@ -53,12 +53,12 @@ PAPERS = [
 @pytest.fixture(autouse=True)
 def short_answers(monkeypatch):
     """A model this small can loop until its cap, which takes minutes on one thread."""
-    complete = OpenAIChat.complete
+    complete = ChatCompletions.complete
 
     def capped(adapter, prompt):
         return complete(adapter, replace(prompt, output_cap=min(prompt.output_cap, MOST_TOKENS)))
 
-    monkeypatch.setattr(OpenAIChat, "complete", capped)
+    monkeypatch.setattr(ChatCompletions, "complete", capped)
 
 
 def test_a_cycle_runs_on_a_local_model(workspace, notebook):

@@ -50,8 +50,8 @@ def test_answers(replay, notebook, name, city, tokens):
     [
         ("openai/chat_reasoning_usage", "invalid JSON", 2, 22),
         ("openai/error_400_model_responses", "has no model", 1, 0),
-        ("openai/error_400_responses_temperature", "Invalid 'temperature'", 2, 0),
-        ("openai/error_400_unsupported_value", "does not support 'system'", 2, 0),
+        ("openai/error_400_responses_temperature", "Invalid 'temperature'", 3, 0),
+        ("openai/error_400_unsupported_value", "does not support 'system'", 3, 0),
         ("openai/error_404_model_chat", "has no model", 1, 0),
         ("openai/error_429_insufficient_quota", "credit", 1, 0),
         ("openai/error_429_no_credit", "credit", 1, 0),

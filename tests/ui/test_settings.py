@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import EngineChoice, Provider, Role
 from ckm_desktop.metabolism.cycle import run_cycle
-from ckm_desktop.models import keys, local
+from ckm_desktop.models import compatible, keys
 from ckm_desktop.routine import autostart
 from ckm_desktop.routine.engines import topics_to_reread, use_engines
 from ckm_desktop.ui.dialogs.settings import SettingsDialog
@@ -27,7 +27,7 @@ def server(monkeypatch, no_keyring):
     with ModelServer(lambda _: {"ready": True, "text": ""}) as server:
         server.pages["/v1/models"] = {"data": [{"id": "gpt-6-luna"}, {"id": "qwen3"}]}
         monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
-        monkeypatch.setattr(local, "USUAL_ADDRESSES", {"Ollama": f"{server.url}/v1"})
+        monkeypatch.setattr(compatible, "USUAL_ADDRESSES", {"Ollama": f"{server.url}/v1"})
         yield server
 
 
@@ -145,6 +145,18 @@ def test_the_budget_and_spending(dialog, workspace, notebook, tab, enter, settle
     page.limited.click()
     settle()
     assert workspace.settings.monthly_budget is None
+
+
+def test_an_assumed_price_is_replaced_by_the_users(dialog, workspace, tab, enter, settle):
+    use_engines(workspace, {Role.JUDGE: EngineChoice(Provider.OPENAI, "unheard-of")})
+    (line,) = tab(dialog.spending).prices.values()
+    assert (line.input.value(), line.source.text()) == (5, "Assumed: give yours")
+    enter(line.input, "0.25")
+    enter(line.output, "2")
+    assert workspace.model(Role.JUDGE).price(1_000_000, 1_000_000) == 2.25
+    line.reset.click()
+    settle()
+    assert line.output.value() == 25
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="would write the real login entry")

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QSpinBox
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.settings import EngineChoice, Provider, Role
 from ckm_desktop.domain.text import counted
-from ckm_desktop.models.addresses import PROVIDER_NAMES, recipient
+from ckm_desktop.models.provider import hosted_providers, provider_name, recipient
 from ckm_desktop.models.waiting import interruptibly
 from ckm_desktop.routine import engines
 from ckm_desktop.ui.dialogs.base import Dialog
@@ -32,8 +32,7 @@ class EnginesTab(SettingsForm):
         super().__init__(dialog)
         # Every provider and known server, with its models once they have been listed.
         self.models: dict[EngineChoice, list[str]] = {
-            EngineChoice(provider): []
-            for provider in (Provider.BUILT_IN, *engines.HOSTED_PROVIDERS)
+            EngineChoice(provider): [] for provider in (Provider.BUILT_IN, *hosted_providers())
         }
         self.providers = Providers(dialog)
         self.providers.connected.connect(self._connected)
@@ -95,7 +94,7 @@ class EnginesTab(SettingsForm):
     def _connected(self, listing: Listing) -> None:
         self.add_listing(listing)
         place, models = listing
-        if place.provider is not Provider.COMPATIBLE:
+        if not place.base_url:
             recommend = partial(interruptibly, engines.recommended_engines)
             self.context.look_up(self, recommend, self.offer.offer_roles, key="offer")
         elif models:
@@ -156,7 +155,7 @@ class RoleRow(QObject):
         self.model.setCurrentIndex(self.model.findText(choice.model))
         self.model.setEditText(choice.model)
         self.tokens.setValue(choice.context_tokens or 0)
-        self.tokens.setVisible(choice.provider is Provider.COMPATIBLE)
+        self.tokens.setVisible(bool(choice.base_url))
         for control in (self.model, self.list_models, self.test):
             control.setEnabled(choice.provider is not Provider.BUILT_IN)
 
@@ -164,7 +163,7 @@ class RoleRow(QObject):
         place = list(self._tab.models)[index]
         if place == _place(self._choice):
             return
-        if place.provider is Provider.COMPATIBLE:
+        if place.base_url:
             place = replace(place, model=next(iter(self._models_of(place)), ""))
         self._use(place)
 
@@ -219,4 +218,4 @@ def _place(choice: EngineChoice) -> EngineChoice:
 
 def _engine_name(place: EngineChoice) -> str:
     address = place.base_url.partition("://")[2].removesuffix("/v1")
-    return address or PROVIDER_NAMES[place.provider]
+    return address or provider_name(place.provider)

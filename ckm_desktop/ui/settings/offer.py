@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import EngineChoice, Role
 from ckm_desktop.domain.topic import Topic
-from ckm_desktop.models.addresses import is_hosted
+from ckm_desktop.models.provider import is_hosted
 from ckm_desktop.routine import engines
 from ckm_desktop.ui.dialogs.base import Dialog
 from ckm_desktop.ui.widgets.basics import button, label, row

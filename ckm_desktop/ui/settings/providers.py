@@ -10,8 +10,8 @@ from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import EngineChoice, Provider
 from ckm_desktop.domain.text import counted
 from ckm_desktop.models import keys
-from ckm_desktop.models.addresses import PROVIDER_NAMES, recipient
-from ckm_desktop.models.local import NONE_FOUND, LocalServer, find_servers
+from ckm_desktop.models.compatible import NONE_FOUND, LocalServer, find_servers
+from ckm_desktop.models.provider import MODEL_PROVIDERS, hosted_providers, provider_name, recipient
 from ckm_desktop.models.waiting import interruptibly
 from ckm_desktop.routine import engines
 from ckm_desktop.ui.dialogs.base import Dialog
@@ -31,17 +31,17 @@ class Providers(QWidget):
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(GAP)
         self.keys = {
-            provider: _key_field(f"{PROVIDER_NAMES[provider]} key") for provider in keys.VARIABLES
+            provider: _key_field(f"{provider_name(provider)} key") for provider in MODEL_PROVIDERS
         }
         self.remove = {}
-        for line, provider in enumerate(engines.HOSTED_PROVIDERS):
+        for line, provider in enumerate(hosted_providers()):
             add = button("Add Key", partial(self._add_key, provider))
             self.remove[provider] = button("Remove", partial(self._remove_key, provider))
             for control in (add, self.remove[provider]):
-                control.setAccessibleName(f"{control.text()}: {PROVIDER_NAMES[provider]}")
+                control.setAccessibleName(f"{control.text()}: {provider_name(provider)}")
             self.keys[provider].returnPressed.connect(add.click)
             cells = (
-                label(PROVIDER_NAMES[provider]),
+                label(provider_name(provider)),
                 self.keys[provider],
                 add,
                 self.remove[provider],
@@ -142,7 +142,7 @@ def _key_field(name: str) -> QLineEdit:
 
 
 def _key_places() -> dict[Provider, keys.Place | None]:
-    found = {each: keys.find_key(EngineChoice(each)) for each in engines.HOSTED_PROVIDERS}
+    found = {each: keys.find_key(EngineChoice(each)) for each in hosted_providers()}
     return {provider: key.place if key else None for provider, key in found.items()}
 
 

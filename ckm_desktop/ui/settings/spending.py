@@ -1,15 +1,34 @@
-"""The tab for the monthly budget and what has been spent."""
+"""The tab for the monthly budget, the models' prices and what has been spent."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QHeaderView, QTreeWidget, QTreeWidgetItem
+from functools import partial
 
-from ckm_desktop.notebook.calls import Spending
-from ckm_desktop.routine.spending import SPENDING_COLUMNS, budget_status, spending_cells
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDoubleSpinBox,
+    QHeaderView,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
+
+from ckm_desktop.domain.settings import EngineChoice
+from ckm_desktop.notebook.calls import Price, Spending
+from ckm_desktop.routine.engines import models_in_use
+from ckm_desktop.routine.spending import (
+    HIGHEST_PRICE,
+    SPENDING_COLUMNS,
+    budget_status,
+    price_of,
+    set_price,
+    spending_cells,
+)
 from ckm_desktop.ui.dialogs.base import Dialog
 from ckm_desktop.ui.settings.form import SettingsForm
-from ckm_desktop.ui.widgets.basics import STRETCH, label, row
+from ckm_desktop.ui.widgets.basics import STRETCH, button, label, row
 
 _TOPIC_COLUMN = 1
+_PRICE_SOURCES = {"given": "Your price", "listed": "List price", "assumed": "Assumed: give yours"}
 
 
 class SpendingTab(SettingsForm):
@@ -37,6 +56,7 @@ class SpendingTab(SettingsForm):
             "Costs are the providers' list prices in US dollars; a free tier may charge less. "
             "The built-in engine and models on this machine cost nothing."
         )
+        self.prices: dict[EngineChoice, PriceRow] = {}
         self.page.insertWidget(1, self.table, 100)
 
     def refresh(self) -> None:
@@ -48,6 +68,21 @@ class SpendingTab(SettingsForm):
             self._show_spending,
             key="spending",
         )
+        self.context.read(
+            self,
+            lambda: {choice: price_of(workspace, choice) for choice in models_in_use(workspace)},
+            self._show_prices,
+            key="prices",
+        )
+
+    def _show_prices(self, prices: dict[EngineChoice, tuple[Price, str]]) -> None:
+        for choice in self.prices.keys() - prices.keys():
+            self.form.removeRow(self.prices.pop(choice))
+        for choice, (price, source) in prices.items():
+            if choice not in self.prices:
+                self.prices[choice] = PriceRow(self, choice)
+                self.form.addRow(label(choice.model), self.prices[choice])
+            self.prices[choice].follow(price, source)
 
     def _change_budget(self) -> None:
         self.change("monthly_budget", self.amount.value() if self.limited.isChecked() else None)
@@ -67,6 +102,44 @@ class SpendingTab(SettingsForm):
             _align_numbers(QTreeWidgetItem(self.table, spending_cells(spending)))
         self.table.verticalScrollBar().setValue(position)
         self.table.setVisible(bool(rows))
+
+
+class PriceRow(QWidget):
+    def __init__(self, tab: SpendingTab, choice: EngineChoice) -> None:
+        super().__init__()
+        self._tab = tab
+        self._choice = choice
+        self._shown: Price | None = None
+        self.input, self.output = self._amount("in"), self._amount("out")
+        self.source = label(role="muted")
+        self.reset = button("Reset", partial(self._give, None))
+        unit = label("per million tokens")
+        self.setLayout(row(self.input, self.output, unit, STRETCH, self.source, self.reset))
+
+    def follow(self, price: Price, source: str) -> None:
+        """Changes only an amount that changed, so that a refresh never overwrites typing."""
+        for box, name in ((self.input, "input"), (self.output, "output")):
+            if getattr(price, name) != getattr(self._shown, name, None):
+                with QSignalBlocker(box):
+                    box.setValue(getattr(price, name))
+        self._shown = price
+        self.source.setText(_PRICE_SOURCES[source])
+        self.reset.setEnabled(source == "given")
+
+    def _amount(self, direction: str) -> QDoubleSpinBox:
+        box = QDoubleSpinBox(prefix="$", suffix=f" {direction}", decimals=3, maximum=HIGHEST_PRICE)
+        box.setAccessibleName(f"{self._choice.model}: price of a million tokens {direction}")
+        box.setKeyboardTracking(False)
+        box.valueChanged.connect(self._change)
+        return box
+
+    def _change(self) -> None:
+        self._give(Price(self.input.value(), self.output.value()))
+
+    def _give(self, price: Price | None) -> None:
+        tab = self._tab
+        change = partial(set_price, tab.workspace, self._choice, price)
+        tab.context.edit(change, failed=tab.dialog.show_error)
 
 
 def _align_numbers(item: QTreeWidgetItem) -> None:
