@@ -3,13 +3,14 @@ import signal
 import socket
 import subprocess
 import sys
+from datetime import timedelta
 
 import pytest
 
 from ckm_desktop.domain.activity import Outcome
-from ckm_desktop.domain.errors import SourceError
+from ckm_desktop.domain.errors import ModelError, SourceError
 from ckm_desktop.domain.topic import Source
-from ckm_desktop.routine import run
+from ckm_desktop.routine import run, schedule
 from ckm_desktop.ui.only_window import OnlyWindow
 from ckm_desktop.ui.timekeeper import Timekeeper
 from ckm_desktop.ui.tray import Tray
@@ -53,6 +54,23 @@ def test_due_topics_run_once_and_are_announced_in_counts_alone(
         timekeeper.run_due()
         settle()
     assert notifications == ["1 new paper. 1 topic could not be updated; Today says why."]
+
+
+@pytest.mark.qt_log_ignore(".*systemTrayWindowChanged", extend=True)
+def test_new_papers_are_announced_while_the_model_goes_on_failing(
+    notebook, timekeeper, notifications, settle, monkeypatch
+):
+    def cycle(*_):
+        raise ModelError("No key.")
+
+    monkeypatch.setattr(run, "run_cycle", cycle)
+    monkeypatch.setattr(schedule, "_FIRST_WAIT", timedelta(0))
+    add_topic(notebook)
+    for number in (1, 2):
+        notebook.papers.add([paper(number, f"Reward models {number}")])
+        timekeeper.run_due()
+        settle()
+    assert notifications[1:] == ["2 new papers."]
 
 
 def test_a_run_that_the_user_cancels_is_not_restarted_that_day(
