@@ -51,7 +51,7 @@ class EnginesTab(SettingsForm):
         self.add_heading("Roles")
         self.form.addRow(grid)
         self.add_switch(
-            "share_own_words", "Let hosted models see my own notes, hypotheses and pilot results"
+            "share_own_words", "Let hosted models see my notes, drafts, hypotheses and pilots"
         )
         self.form.addRow(self.advice)
         self.page.addWidget(self.status)
