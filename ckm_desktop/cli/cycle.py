@@ -92,7 +92,7 @@ def reread(name: str, estimate: bool, yes: bool) -> None:
 
 
 def _announce(expected: Estimate, *, only: bool) -> bool:
-    price = "price unknown" if expected.cost is None else dollars(expected.cost)
+    price = dollars(expected.cost)
     sentence = f"Estimate: about {counted(expected.tokens, 'token')}, {price}."
     if only:
         emit(expected, sentence)

@@ -27,11 +27,10 @@ HISTORY_DAYS = 730  # most topics grow, so all of the past holds about two years
 @dataclass(frozen=True, slots=True)
 class Estimate:
     tokens: int = 0
-    cost: float | None = 0.0  # US dollars; None when a model's price is unknown
+    cost: float = 0.0  # US dollars
 
     def __add__(self, other: "Estimate") -> "Estimate":
-        cost = None if self.cost is None or other.cost is None else self.cost + other.cost
-        return Estimate(self.tokens + other.tokens, cost)
+        return Estimate(self.tokens + other.tokens, self.cost + other.cost)
 
 
 def estimate_cycle(

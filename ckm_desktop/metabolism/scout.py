@@ -7,7 +7,7 @@ from contextlib import closing
 from typing import TypeVar
 
 from ckm_desktop.domain.job import Job
-from ckm_desktop.models.waiting import finishes
+from ckm_desktop.domain.waiting import finishes
 from ckm_desktop.notebook import Notebook
 
 T = TypeVar("T")

@@ -6,6 +6,7 @@ import re
 from ckm_desktop.domain.errors import ModelError
 from ckm_desktop.domain.settings import EngineChoice
 from ckm_desktop.domain.text import one_line, shorten
+from ckm_desktop.domain.waiting import RetryableError
 from ckm_desktop.models.keys import redact
 from ckm_desktop.models.provider import on_this_machine, recipient
 
@@ -62,13 +63,8 @@ class EmptyAnswerError(UnusableAnswerError):
     """The server reported success and sent no answer."""
 
 
-class TransientError(ModelError):
-    """Worth `attempts` tries in all, after `wait` seconds if the provider named a time."""
-
-    def __init__(self, message: str, attempts: int, wait: float | None = None) -> None:
-        super().__init__(message)
-        self.attempts = attempts
-        self.wait = wait
+class TransientError(RetryableError, ModelError):
+    """A passing failure of the provider or the network."""
 
 
 def unreachable(choice: EngineChoice, cause: str = "") -> ModelError:
@@ -95,6 +91,13 @@ def refused(choice: EngineChoice) -> RefusedError:
 def empty(choice: EngineChoice) -> EmptyAnswerError:
     return EmptyAnswerError(
         f"{choice.model} answered with nothing; look at its server's log, or choose another model."
+    )
+
+
+def empty_when_long(choice: EngineChoice) -> TooLargeError:
+    return TooLargeError(
+        f"{choice.model} answered a long prompt with nothing, as some servers do when it exceeds "
+        "the context; look at the server's log, and raise the context there."
     )
 
 

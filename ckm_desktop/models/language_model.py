@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from ckm_desktop.domain.errors import ModelError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import Provider, Role
+from ckm_desktop.domain.waiting import finishes, interruptibly, with_retries
 from ckm_desktop.models import catalogue, failures
 from ckm_desktop.models.answers import InvalidAnswerError, parse_answer
 from ckm_desktop.models.dialect import Concession, Dialect, Prompt
@@ -23,7 +24,6 @@ from ckm_desktop.models.keys import open_adapter, redact
 from ckm_desktop.models.ledger import Ledger, Outcome, price_notice, server_of
 from ckm_desktop.models.provider import Adapter, Ending, Reply, describe, is_hosted
 from ckm_desktop.models.request import Request, estimate_tokens, fixed_tokens
-from ckm_desktop.models.waiting import finishes, interruptibly, with_retries
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.notebook.calls import ASSUMED_PRICE, Receipt
 from ckm_desktop.notebook.disclosure import Disclosure
@@ -217,6 +217,8 @@ class LanguageModel:
                     raise
             except failures.EmptyAnswerError:
                 if (following := dialect.after_empty_answer(fullest)) is None:
+                    if request.input_tokens >= catalogue.LOCAL_CONTEXT // 2:
+                        raise failures.empty_when_long(self._choice) from None
                     raise
             else:
                 self._remember(dialect)
@@ -305,7 +307,9 @@ class LanguageModel:
                 f"The answer of {self.name} was cut off at its length limit; "
                 "run again, or choose a model with a larger context or less reasoning."
             )
-        if self._descriptor.takes_address and _silently_overflowed(request, reply):
+        if not self._descriptor.takes_address:
+            return
+        if _silently_overflowed(request, reply):
             raise failures.overflowed(self._choice)
         if not reply.text.strip():
             raise failures.empty(self._choice)

@@ -15,10 +15,10 @@ from pydantic import BaseModel
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import EngineChoice, Role
 from ckm_desktop.domain.text import dollars
+from ckm_desktop.domain.waiting import POLL_SECONDS, finishes, in_background
 from ckm_desktop.models import catalogue
 from ckm_desktop.models.failures import BudgetError
 from ckm_desktop.models.request import Request, schema_text
-from ckm_desktop.models.waiting import POLL_SECONDS, finishes, in_background
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.notebook.calls import ASSUMED_PRICE, Call, Price, Receipt
 

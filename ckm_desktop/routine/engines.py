@@ -15,6 +15,7 @@ from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import EngineChoice, Provider, Role
 from ckm_desktop.domain.text import counted, dollars
 from ckm_desktop.domain.topic import Topic, TopicKind
+from ckm_desktop.domain.waiting import interruptibly
 from ckm_desktop.metabolism.estimate import Estimate, estimate_reread
 from ckm_desktop.models import catalogue
 from ckm_desktop.models.keys import find_key, looks_like_key, open_adapter
@@ -27,7 +28,6 @@ from ckm_desktop.models.provider import (
     server_address,
     takes_address,
 )
-from ckm_desktop.models.waiting import interruptibly
 from ckm_desktop.workspace import Workspace
 
 _TEST_OUTPUT_TOKENS = 1500  # as much as a real call asks for, since servers limit it
@@ -176,7 +176,5 @@ def reread_offer(workspace: Workspace, topics: list[Topic]) -> str:
     )
 
 
-def _cost(amount: float | None) -> str:
-    if amount is None:
-        return ", at a price that is unknown"
+def _cost(amount: float) -> str:
     return f" and {dollars(amount)}" if amount else ", at no cost"

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from ckm_desktop.domain.errors import ModelError
 from ckm_desktop.domain.job import Job
-from ckm_desktop.models.failures import EmptyAnswerError
+from ckm_desktop.models.failures import EmptyAnswerError, TooLargeError
 from ckm_desktop.models.language_model import Request
 from tests.models.asking import in_turn, request
 from tests.support.model_server import Fault
@@ -132,6 +132,12 @@ def test_reasoning_is_never_taken_for_an_answer_or_an_overflow(connect, server):
     server.answer = lambda _: message(content="", reasoning='Perhaps {"text": "a draft"}')
     with pytest.raises(EmptyAnswerError, match="answered with nothing"):
         connect("compatible").ask(request(), Job())
+
+
+def test_a_long_prompt_that_is_always_answered_with_nothing_is_split(connect, server):
+    server.answer = lambda _: message(content="")
+    with pytest.raises(TooLargeError, match="long prompt with nothing"):
+        connect("compatible").ask(request("word " * 3000), Job())
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QSpinBox
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.settings import EngineChoice, Provider, Role
 from ckm_desktop.domain.text import counted
+from ckm_desktop.domain.waiting import interruptibly
 from ckm_desktop.models.provider import hosted_providers, provider_name, recipient
-from ckm_desktop.models.waiting import interruptibly
 from ckm_desktop.routine import engines
 from ckm_desktop.ui.dialogs.base import Dialog
 from ckm_desktop.ui.settings.form import SettingsForm

@@ -9,10 +9,10 @@ from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import EngineChoice, Provider
 from ckm_desktop.domain.text import counted
+from ckm_desktop.domain.waiting import interruptibly
 from ckm_desktop.models import keys
 from ckm_desktop.models.compatible import NONE_FOUND, LocalServer, find_servers
 from ckm_desktop.models.provider import MODEL_PROVIDERS, hosted_providers, provider_name, recipient
-from ckm_desktop.models.waiting import interruptibly
 from ckm_desktop.routine import engines
 from ckm_desktop.ui.dialogs.base import Dialog
 from ckm_desktop.ui.widgets.basics import GAP, button, label, row

@@ -34,13 +34,13 @@ class BacktestEstimate:
     """Of what is left to do. The judges' part is a ceiling, since many pairs stop at the first."""
 
     tokens: int
-    cost: float | None  # None if a model's price is unknown
+    cost: float  # US dollars
     judge_calls: int
 
     def __str__(self) -> str:
         if not self.tokens:
             return "No language model will be called, so it costs nothing."
-        price = "at an unknown price" if self.cost is None else dollars(self.cost)
+        price = dollars(self.cost)
         calls = counted(self.judge_calls, "judge call")
         return f"Up to about {self.tokens:,} tokens, {price}, with at most {calls}."
 
@@ -133,6 +133,6 @@ def estimate_backtest(
     ):
         if model := workspace.model(role):
             each = model.price(read, written)
-            total += Estimate(calls * (read + written), None if each is None else calls * each)
+            total += Estimate(calls * (read + written), calls * each)
             judge_calls += calls
     return BacktestEstimate(total.tokens, total.cost, judge_calls)
