@@ -1,5 +1,6 @@
 """Commands for topics, and for adding single papers."""
 
+import shlex
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from ckm_desktop.domain.text import counted
 from ckm_desktop.domain.topic import Schedule, Source, Topic, Variant
 from ckm_desktop.reading import topics
 from ckm_desktop.reading.adding import add_papers
+from ckm_desktop.reading.queries import other_reading
 from ckm_desktop.workspace import Workspace
 
 SOURCE = click.Choice(Source, case_sensitive=False)
@@ -36,7 +38,13 @@ def topic() -> None:
 def add_topic(name: str, **options: Any) -> None:
     """Track a topic. `ckm run` then reads its papers."""
     added = topics.add_topic(Workspace(), name, terminal_job(), **options)
-    emit(added, f"Added {_describe(added)}\nRead its papers with `ckm run`.")
+    lines = [f"Added {_describe(added)}", *_doubt(added), "Read its papers with `ckm run`."]
+    emit(added, "\n".join(lines))
+
+
+def _doubt(topic: Topic) -> list[str]:
+    other = other_reading(topic.name, topic.query)
+    return [other.taken, f"{other.offer}: --query {shlex.quote(other.query)}"] if other else []
 
 
 @topic.command("list")
@@ -95,9 +103,10 @@ def preview_topic(name: str, **options: Any) -> None:
         f"{month.start:%Y-%m} {month.number:>7} " + "#" * round(BAR_WIDTH * month.papers / tallest)
         for month in found.months
     ]
-    lines = [f"Query: {draft.query}", found.summary, found.advice, *bars]
+    lines = [f"Query: {draft.query}", *_doubt(draft), found.summary, found.advice, *bars]
     lines += map(paper_line, found.papers[:10])
     value = {**asdict(found), "query": draft.query, "papers": list(map(paper_json, found.papers))}
+    value["other_reading"] = other_reading(draft.name, draft.query)
     emit(value, "\n".join(filter(None, lines)))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -20,15 +21,25 @@ _FTS_COLUMNS = {
     "au": "authors",
 }
 _FIELDS = (*_FTS_COLUMNS, "cat")
-_TOKEN = re.compile(r'[()]|"[^"]*"|[A-Za-z]+:|[^\s()"]+')
+_TOKEN = re.compile(r'[()]|"[^"]*"|(?<![^\s(])-(?=[^\W\d_]|["(])|[A-Za-z]+:|[^\s()"]+')
+_SYMBOL = re.compile(r"\b[A-Za-z](?:\*|\+\+|#)")
 _CATEGORY = re.compile(r"[a-z][A-Za-z.-]*\*?")
-_OPERATORS = {"AND": "AND", "and": "AND", "OR": "OR", "or": "OR", "ANDNOT": "NOT", "NOT": "NOT"}
+_OPERATORS = {
+    **dict.fromkeys(["AND", "and"], "AND"),
+    **dict.fromkeys(["OR", "or"], "OR"),
+    **dict.fromkeys(["ANDNOT", "andnot", "NOT", "-"], "NOT"),
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Term:
     field: str
     text: str
+
+    @property
+    def symbols(self) -> list[str]:
+        """Such as "a*" and "c++", which every search index takes for a bare letter."""
+        return _SYMBOL.findall(self.text.lower())
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +58,8 @@ def parse_query(text: str) -> Query:
     text = "".join(c if c.isprintable() and c != "\\" else " " for c in re.sub("[“”]", '"', text))
     if text.count('"') % 2:
         raise CkmError("The query has an unclosed quotation mark; close or remove it.")
+    if re.search(r"(?:^|\s)-(?:\s|$)", re.sub('"[^"]*"', "x", text)):
+        raise CkmError("The query has a lone “-”; remove it, or write -word to exclude a word.")
     tokens = deque(_TOKEN.findall(text))
     if not tokens:
         raise CkmError("The query is empty; type a word or a quoted phrase.")
@@ -62,15 +75,20 @@ def _alternatives(tokens: deque[str], field: str, depth: int) -> Query:
     parts = [_requirements(tokens, field, depth)]
     while _take(tokens, "OR"):
         parts.append(_requirements(tokens, field, depth))
-    return _joined("OR", parts)
+    return _grouped("OR", parts)
 
 
 def _requirements(tokens: deque[str], field: str, depth: int) -> Query:
-    wanted, unwanted = [_operand(tokens, field, depth)], list[Query]()
-    while tokens and tokens[0] != ")" and _OPERATORS.get(tokens[0]) != "OR":
-        _take(tokens, "AND")
+    wanted: list[Query] = []
+    unwanted: list[Query] = []
+    while not wanted or (tokens and tokens[0] != ")" and _OPERATORS.get(tokens[0]) != "OR"):
+        if unwanted and not wanted and not tokens:
+            raise CkmError("The query lacks a word before its exclusion; add one to search for.")
+        if (wanted or unwanted) and _take(tokens, "AND") and tokens and tokens[0] == "not":
+            tokens[0] = "NOT"
         (unwanted if _take(tokens, "NOT") else wanted).append(_operand(tokens, field, depth))
-    return _joined("NOT", [_joined("AND", wanted), *unwanted])
+    query = _grouped("AND", wanted)
+    return Group("NOT", (query, _grouped("OR", unwanted))) if unwanted else query
 
 
 def _operand(tokens: deque[str], field: str, depth: int) -> Query:
@@ -106,8 +124,29 @@ def _take(tokens: deque[str], operator: str) -> bool:
     return bool(tokens and _OPERATORS.get(tokens[0]) == operator and tokens.popleft())
 
 
-def _joined(operator: Literal["AND", "OR", "NOT"], parts: list[Query]) -> Query:
+def _grouped(operator: Literal["AND", "OR"], parts: list[Query]) -> Query:
     return parts[0] if len(parts) == 1 else Group(operator, tuple(parts))
+
+
+def joined(operator: Literal["AND", "OR"], parts: Iterable[Query]) -> Query:
+    """With no repeated part, and no brackets that change nothing."""
+    flat = [
+        inner
+        for part in parts
+        for inner in (
+            part.parts if isinstance(part, Group) and part.operator == operator else [part]
+        )
+    ]
+    return _grouped(operator, list(dict.fromkeys(flat)))
+
+
+def exclusions(query: Query) -> list[Query]:
+    """What no match may have, whichever of its alternatives it meets."""
+    if isinstance(query, Term) or query.operator == "OR":
+        return []
+    if query.operator == "NOT":
+        return [*exclusions(query.parts[0]), *query.parts[1:]]
+    return [excluded for part in query.parts for excluded in exclusions(part)]
 
 
 def terms(query: Query) -> list[Term]:
@@ -137,11 +176,16 @@ def outright(query: Query) -> Query:
 
 
 def for_arxiv(query: Query) -> str:
-    """Every group is bracketed and every word quoted, as arXiv joins bare words by OR."""
+    """arXiv joins bare words by OR and groups operators to the right, with no precedence.
+
+    So every word is quoted, every group is bracketed, and ANDNOT has one operand on each side.
+    """
     if isinstance(query, Term):
         return f"cat:{query.text}" if query.field == "cat" else f'{query.field}:"{query.text}"'
-    operator = "ANDNOT" if query.operator == "NOT" else query.operator
-    return "(" + f" {operator} ".join(map(for_arxiv, query.parts)) + ")"
+    if query.operator == "NOT":
+        wanted, *unwanted = query.parts
+        return f"({for_arxiv(wanted)} ANDNOT {for_arxiv(_grouped('OR', unwanted))})"
+    return "(" + f" {query.operator} ".join(map(for_arxiv, query.parts)) + ")"
 
 
 def for_fts(query: Query) -> str:
@@ -151,11 +195,34 @@ def for_fts(query: Query) -> str:
     return "(" + f" {query.operator} ".join(map(for_fts, query.parts)) + ")"
 
 
-def for_openalex(query: Query) -> str:
-    """OpenAlex searches text only, so authors and categories are left out. May be empty."""
+def for_openalex(query: Query, *, excluding: bool = False) -> str:
+    """A search of titles and abstracts that finds every match, and perhaps more. May be empty.
+
+    Authors and categories are left out, and so is an exclusion that holds for one field only.
+    """
     if isinstance(query, Term):
-        return "" if query.field in ("au", "cat") else f'"{query.text}"'
-    parts = [for_openalex(part) for part in query.parts]
-    if not any(parts) or (query.operator == "NOT" and not parts[0]):
+        searchable = query.field in (("all",) if excluding else ("all", "ti", "abs"))
+        text = one_line(re.sub("[,|!*?~:]", " ", query.text))  # these are syntax to OpenAlex
+        return f'"{text}"' if searchable else ""
+    if query.operator == "NOT":
+        wanted = for_openalex(query.parts[0], excluding=excluding)
+        unwanted = for_openalex(_grouped("OR", list(query.parts[1:])), excluding=True)
+        if excluding and any(term.field != "all" for term in terms(query)):
+            return ""
+        return f"({wanted} NOT {unwanted})" if wanted and unwanted else wanted
+    parts = [for_openalex(part, excluding=excluding) for part in query.parts]
+    if not any(parts) or (excluding and query.operator == "AND" and not all(parts)):
         return ""
-    return "(" + f" {query.operator} ".join(filter(None, parts)) + ")"
+    return "(" + f" {query.operator} ".join(dict.fromkeys(filter(None, parts))) + ")"
+
+
+def title_needs(query: Query) -> Query | None:
+    """What the title of every match must have."""
+    if isinstance(query, Term):
+        return query if query.field == "ti" else None
+    needs = [title_needs(part) for part in query.parts]
+    if query.operator == "NOT":
+        return needs[0]
+    known = [need for need in needs if need]
+    enough = len(known) == len(needs) or (known and query.operator == "AND")
+    return joined(query.operator, known) if enough else None

@@ -7,6 +7,8 @@ from ckm_desktop.domain.query import Query, Term, for_fts, terms
 from ckm_desktop.domain.span import Span
 from ckm_desktop.notebook.database import Store
 
+_INDEXED = "row in (select rowid from papers_fts where papers_fts match ?)"
+
 
 class QueryStore(Store):
     def ids(
@@ -37,9 +39,13 @@ def _matches(query: Query, span: Span) -> tuple[str, list[object]]:
 
 
 def _condition(query: Query, values: list[object]) -> str:
-    if all(term.field != "cat" for term in terms(query)):
+    if all(term.field != "cat" and not term.symbols for term in terms(query)):
         values.append(for_fts(query))
-        return "row in (select rowid from papers_fts where papers_fts match ?)"
+        return _INDEXED
+    if isinstance(query, Term) and query.symbols:
+        values += [for_fts(query), query.symbols[0]]
+        text = "replace(replace(replace(title || ' ' || abstract, '$', ''), '^', ''), '{', '')"
+        return f"({_INDEXED} and instr(lower({text}), ?))"
     if isinstance(query, Term):
         values.append(query.text)
         return "exists (select 1 from json_each(categories) where value glob ?)"

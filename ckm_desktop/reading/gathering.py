@@ -13,6 +13,7 @@ from ckm_desktop.domain.span import DAY, EARLIEST, Span
 from ckm_desktop.domain.topic import Source, Topic, TopicKind
 from ckm_desktop.reading.adding import store_papers
 from ckm_desktop.reading.listing import RECENT, Listing
+from ckm_desktop.reading.sieve import sieved
 from ckm_desktop.reading.widening import gather_similar
 from ckm_desktop.reading.withdrawals import check_withdrawals
 from ckm_desktop.sources.catalogue import Catalogue
@@ -104,7 +105,6 @@ class _Gathering:
                 self._from_library(through)
             else:
                 self._from_catalogue(through)
-            gather_similar(self._workspace, topic, through, self._job, today=today)
         except SourceError as error:
             covered = min(self._coverage().span.end, through)
             start = max(covered - RECENT, self._run.stood_in_through.get(topic.id, EARLIEST))
@@ -112,6 +112,10 @@ class _Gathering:
             return
         if through >= today or self._coverage().span.end >= today:
             self._store.record_fetch(topic.id, today, FetchOutcome.COMPLETE)
+        try:
+            gather_similar(self._workspace, topic, through, self._job, today=today)
+        except SourceError as error:
+            self._job.notice(f"The search for similar papers waits for the next run. {error}")
         if topic.online and through >= today:
             check_withdrawals(self._workspace, topic, today, self._job)
 
@@ -159,7 +163,7 @@ class _Gathering:
         except SourceError:
             return []
         found = set(store_papers(self._workspace, page.papers, self._job))
-        # OpenAlex also searches full text; keep only what arXiv would have matched.
+        # OpenAlex matches more loosely; keep only what arXiv would have matched.
         return [key for key in self._in_library(self._query, span) if key in found]
 
     def _catalogue(self) -> Catalogue:
@@ -180,7 +184,8 @@ class _Gathering:
     def _keep(self, papers: list[Paper], span: Span) -> None:
         # OpenAlex lists the journal copy of an older preprint under the journal's date.
         dated = [paper for paper in papers if paper.published in span]
-        ids = store_papers(self._workspace, dated, self._job)
+        matching = sieved(dated, self._query, self._topic.source)
+        ids = store_papers(self._workspace, matching, self._job)
         if self._first_versions:
             ids = [p.id for p in self._workspace.notebook.papers.many(ids) if p.text_version == 1]
         self._attach(ids)

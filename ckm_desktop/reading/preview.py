@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date
+from itertools import pairwise
 
 from dateutil.relativedelta import relativedelta
 
@@ -13,6 +14,7 @@ from ckm_desktop.domain.query import parse_query
 from ckm_desktop.domain.span import DAY, EARLIEST, Span
 from ckm_desktop.domain.text import counted
 from ckm_desktop.domain.topic import Source, Topic
+from ckm_desktop.reading.sieve import sieved
 from ckm_desktop.workspace import Workspace
 
 MONTHS = 12
@@ -37,7 +39,7 @@ class Month:
 
 @dataclass(frozen=True, slots=True)
 class Preview:
-    papers: list[Paper]  # the newest matches
+    papers: list[Paper]  # of the newest matches; first those worded like the name
     months: list[Month]  # oldest first; the last is the current one
     total: int  # in those months
     monthly: float
@@ -60,18 +62,35 @@ def preview(workspace: Workspace, topic: Topic, job: Job) -> Preview:
         notebook = workspace.notebook
         days = notebook.queries.daily_counts(query, year)
         papers, total = (
-            notebook.papers.many(notebook.queries.ids(query, ever, limit=SHOWN)),
+            notebook.papers.many(notebook.queries.ids(query, ever, limit=LISTED)),
             days.total(),
         )
     else:
         catalogue = workspace.sources.catalogue(topic.source, all_fields=topic.all_fields)
         job.report(f"Asking {catalogue.name}")
         page = catalogue.top(query, year, "newest", LISTED, job)
+        papers = sieved(page.papers, query, topic.source)
         days, total = Counter(page.days), page.total
-        papers = page.papers[:SHOWN] or catalogue.top(query, ever, "newest", SHOWN, job).papers
+        if len(papers) < len(page.papers):
+            days = Counter(paper.published for paper in papers)
+            total = round(total * len(papers) / len(page.papers))
+        if not papers:
+            older = catalogue.top(query, ever, "newest", SHOWN, job).papers
+            papers = sieved(older, query, topic.source)
+    papers = _closest_first(papers, topic.name)[:SHOWN]
     monthly = total * 30.4 / year.days
     advice = _advice(topic, monthly, bool(papers))
     return Preview(papers, _months(starts, days, total), total, monthly, advice)
+
+
+def _closest_first(papers: list[Paper], name: str) -> list[Paper]:
+    """By how many of the name's neighbouring words are neighbours in the paper too."""
+    from ckm_desktop.retrieval.words import terms
+
+    pairs = set(pairwise(terms(name)))
+    return sorted(
+        papers, key=lambda p: -len(pairs.intersection(pairwise(terms(f"{p.title} {p.abstract}"))))
+    )
 
 
 def _months(starts: list[date], days: Counter[date], total: int) -> list[Month]:

@@ -1,7 +1,7 @@
 """Tops a topic up with papers like its seeds and saved papers, which its query may miss.
 
 No Boolean query finds these without drowning in others. So the source is asked, month by month,
-for its most relevant answers to a long list of their phrases.
+for its most relevant answers to a list of their phrases.
 """
 
 import hashlib
@@ -11,11 +11,13 @@ from datetime import date, timedelta
 
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.months import month_of
+from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.reading import Vote, Widening
 from ckm_desktop.domain.span import DAY, Span
 from ckm_desktop.domain.topic import Source, Topic
 from ckm_desktop.notebook.disclosure import Disclosure
 from ckm_desktop.reading.adding import store_papers
+from ckm_desktop.reading.sieve import is_excluded
 from ckm_desktop.workspace import Workspace
 
 MONTHLY_PAPERS = 200  # matches included
@@ -80,9 +82,13 @@ def _similar(
     notebook = workspace.notebook
     interest = interest_of(notebook, topic, as_of)
     known = notebook.reading.gathered_ids(topic.id, span)
+
+    def allowed(paper: Paper) -> bool:
+        return not is_excluded(paper, interest.query)
+
     if topic.source is Source.LIBRARY:
         # The search index ranks by the whole library's statistics, later papers' included.
-        pool = notebook.papers.published_in(span)
+        pool = list(filter(allowed, notebook.papers.published_in(span)))
         found = workspace.compute.run(job, best_by_words, interest, pool, room + len(known))
     else:
         public = Disclosure.to_sources(notebook).papers
@@ -90,8 +96,8 @@ def _similar(
         lately = public(notebook.papers.of_topic(topic.id, Span(span.end - _RECENT, span.end)))
         recent = [paper for paper in lately[-_MOST_RECENT:] if paper not in interest.disliked]
         query = workspace.compute.run(job, wider_query, interest, recent)
-        matches = notebook.queries.ids(interest.query, span)
         catalogue = workspace.sources.catalogue(topic.source, all_fields=topic.all_fields)
-        page = catalogue.top(query, span, "relevant", room + len(known.difference(matches)), job)
-        found = store_papers(workspace, [p for p in page.papers if p.published in span], job)
+        page = catalogue.top(query, span, "relevant", room + len(known), job)
+        wanted = [p for p in page.papers if p.published in span and allowed(p)]
+        found = store_papers(workspace, wanted, job)
     return [key for key in found if key not in known][:room]

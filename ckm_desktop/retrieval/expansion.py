@@ -1,6 +1,7 @@
 """Finds papers like the liked ones beyond a topic's query."""
 
 from collections.abc import Sequence
+from urllib.parse import quote
 
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.query import Group, Query, Term
@@ -11,7 +12,8 @@ from ckm_desktop.retrieval.shortlist import shortlist
 from ckm_desktop.retrieval.words import STOP_WORDS, words
 
 _PHRASES = 40
-_TERMS = 90  # shared out among the phrases; keeps the request's address short
+_TERMS = 75  # shared out among the phrases
+_LONGEST = 1400  # characters as sent; OpenAlex refuses a search of over 1,500
 _NAME_WORDS = 6
 _NAME_REPEATS = 3
 _EXEMPLARS = 60
@@ -29,8 +31,14 @@ def wider_query(interest: Interest, recent: Sequence[Paper]) -> Query:
     # A search engine adds up its terms' scores, so a phrase is repeated to give it its weight.
     texts = [text for text in weights for _ in range(round(_TERMS * weights[text] / total))]
     named = [word for word in words(interest.description) if word not in STOP_WORDS]
-    terms = tuple(Term("all", text) for text in [*named[:_NAME_WORDS] * _NAME_REPEATS, *texts])
-    return Group("NOT", (Group("OR", terms or (interest.query,)), interest.query))
+    terms: list[Query] = []
+    length = 0
+    for text in [*named[:_NAME_WORDS] * _NAME_REPEATS, *texts]:
+        length += len(quote(text, safe=" ")) + len('"" OR ')
+        if length <= _LONGEST:
+            # arXiv makes one search clause of an abs: term, and about 47 of an all: term.
+            terms.append(Term("abs", text))
+    return Group("OR", tuple(terms)) if terms else interest.query
 
 
 def best_by_words(interest: Interest, pool: Sequence[Paper], limit: int) -> list[str]:

@@ -12,7 +12,7 @@ from ckm_desktop.domain.errors import SourceError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.months import arxiv_month
 from ckm_desktop.domain.paper import DatePrecision, Paper, paper_key
-from ckm_desktop.domain.query import Query, for_openalex
+from ckm_desktop.domain.query import Query, for_openalex, title_needs
 from ckm_desktop.domain.span import Span
 from ckm_desktop.domain.text import one_line
 from ckm_desktop.sources.catalogue import Order, Page
@@ -20,6 +20,7 @@ from ckm_desktop.sources.web import Reply, Service
 
 PAGE_SIZE = 100
 DOIS_PER_REQUEST = 50
+LONGEST_SEARCH = 1500  # characters
 
 _SORTS = {"newest": "publication_date:desc", "relevant": "relevance_score:desc"}
 
@@ -70,7 +71,14 @@ class OpenAlex:
 
     def top(self, query: Query, span: Span, order: Order, limit: int, job: Job) -> Page:
         parameters = {**self._search(query, span), "sort": _SORTS[order]}
-        return _page(self._works(parameters, job, size=min(limit, PAGE_SIZE)), seen=0)
+        works = self._works(parameters, job, size=min(limit, PAGE_SIZE))
+        # A page is too short to hold both a topic's own matches and the papers like them.
+        while order == "relevant" and (seen := len(works.results)) < min(limit, works.meta.count):
+            later = {**parameters, "page": str(1 + seen // PAGE_SIZE)}
+            if not (more := self._works(later, job, size=PAGE_SIZE, seen=seen).results):
+                break
+            works.results += more[: limit - seen]
+        return _page(works, seen=0)
 
     def scan(self, query: Query, span: Span, job: Job) -> Iterator[Page]:
         parameters = {**self._search(query, span), "sort": "publication_date", "cursor": "*"}
@@ -99,11 +107,17 @@ class OpenAlex:
             raise SourceError(
                 "OpenAlex cannot search by author or arXiv category; add words to the query."
             )
-        dates = f"from_publication_date:{span.start},to_publication_date:{span.end}"
-        return {
-            "search": words,
-            "filter": dates + ("" if self._all_fields else ",indexed_in:arxiv"),
-        }
+        if len(words) > LONGEST_SEARCH:
+            raise SourceError(
+                f"OpenAlex takes a query of at most {LONGEST_SEARCH:,} characters; shorten it."
+            )
+        filters = [f"from_publication_date:{span.start}", f"to_publication_date:{span.end}"]
+        if not self._all_fields:
+            filters.append("indexed_in:arxiv")
+        if titled := title_needs(query):
+            filters.append(f"title.search:{for_openalex(titled)}")
+        # A plain `search` would cover the full text too.
+        return {"search.title_and_abstract": words, "filter": ",".join(filters)}
 
     def _works(self, parameters: dict[str, str], job: Job, *, size: int, seen: int = 0) -> _Works:
         def parse(reply: Reply) -> _Works:

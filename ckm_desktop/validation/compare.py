@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from ckm_desktop.domain.hypothesis import PilotStage, Status
 from ckm_desktop.domain.knowledge import ClaimKind
+from ckm_desktop.domain.query import parse_query
 from ckm_desktop.domain.span import DAY, Span
 from ckm_desktop.domain.topic import Topic, TopicKind
 from ckm_desktop.domain.verdict import Trajectory
@@ -20,7 +21,7 @@ GROWTH_DAYS = 90
 _MOST_COLUMNS = 5  # more topics take a row each
 _FEWEST_DAYS = 14  # in each of the two periods that growth compares
 LEGEND = (
-    f"Growth compares a topic's last {GROWTH_DAYS} days of papers with the {GROWTH_DAYS} "
+    f"Growth compares a topic's last {GROWTH_DAYS} days of matches with the {GROWTH_DAYS} "
     "before, or the two halves of a shorter history. A hypothesis survives unless it is "
     "discarded, already published, refuted or abandoned. “Already published” counts verdicts "
     "among the hypotheses whose prior art was looked for, and like the hits it is blank "
@@ -100,7 +101,7 @@ def comparison_markdown(compared: Sequence[Prospects]) -> str:
 
 
 def _growth(workspace: Workspace, topic: Topic) -> tuple[float | None, float | None]:
-    """Only from the topic's start on is every match gathered, so only that time is counted."""
+    """Counts the query's matches since the topic's start: only those are gathered in full."""
     notebook = workspace.notebook
     windows = notebook.windows.done(topic.id)
     if not windows or topic.kind is TopicKind.SAMPLE:
@@ -110,8 +111,10 @@ def _growth(workspace: Workspace, topic: Topic) -> tuple[float | None, float | N
     if days < _FEWEST_DAYS:
         return None, None
     period = timedelta(days=days)
+    query = parse_query(topic.query)
+    spans = (Span(last - period + DAY, last) for last in (end, end - period))
     latest, before = (
-        notebook.verdicts.extent(topic.id, Span(last - period + DAY, last)).papers
-        for last in (end, end - period)
+        len(notebook.reading.gathered_ids(topic.id, span) & set(notebook.queries.ids(query, span)))
+        for span in spans
     )
     return latest * 30 / days, latest / before - 1 if before else None

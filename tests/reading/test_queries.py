@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.query import parse_query
 from ckm_desktop.domain.span import Span
-from ckm_desktop.reading.queries import build_query
+from ckm_desktop.reading.queries import build_query, other_reading
+from ckm_desktop.retrieval.name_terms import tokens_of
 from ckm_desktop.retrieval.names import read_name
 from tests.support.builders import paper
 
@@ -57,6 +58,14 @@ NAMES = st.text(max_size=200) | st.lists(PIECES | st.text(max_size=9), max_size=
             "Sparse attention for vision",
             "Attention to sparse vision",
         ),
+        ("learning to defer", "Learning to defer", "Deferred payments"),
+        ("D* planning", "D* planning", "3-D planning"),
+        ("ε-greedy", r"$\epsilon$-greedy bandits", "Greedy bandits"),
+        ("alpha-divergence", "The α-divergence", "KL divergence"),
+        ("model-based control", "Model-based control", "Model-free control"),
+        ("web agents without games", "Web agents", "Web agents for games"),
+        ("web agents -games NOT toys", "Web agents", "Web agents for games"),
+        ("learning without labels", "Learning without labels", "Learning with labels"),
         ("naïve Bayes", "Naive Bayes revisited", "Bayes factors"),
         ("大语言模型", "大语言模型", "Language models"),
         ("to be or not to be", "To be, or not to be", "To be"),
@@ -81,10 +90,18 @@ def test_a_name_without_words_is_refused(name):
         build_query(name)
 
 
+def test_each_reading_of_without_offers_the_other():
+    name = "web agents without games"
+    other = other_reading(name, build_query(name))
+    assert "exclusion" in other.taken
+    assert 'all:"without games"' in other.query
+    assert other_reading(name, other.query).query == build_query(name)
+
+
 @settings(max_examples=300, deadline=None)
 @given(NAMES)
 def test_any_name_with_a_word_gives_a_query_that_reads_back(name):
     if query := read_name(name):
         assert parse_query(build_query(name)) == query
-    else:
+    elif not {"NOT", "-"} & set(tokens_of(name)):
         assert not any(character.isalnum() for character in name[:60])

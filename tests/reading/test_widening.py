@@ -68,6 +68,16 @@ def test_a_month_stays_within_its_share(workspace, topic, arxiv_server, step):
     assert months == {1: MONTHLY_PAPERS_PER_VOTE, 2: MONTHLY_PAPERS_PER_VOTE}
 
 
+def test_the_search_is_small_and_its_failure_stops_nothing(workspace, topic, arxiv_server):
+    gathered(workspace, topic)
+    seed(workspace, topic)
+    arxiv_server.faults.extend(["ok", "ok", "400"])
+    assert gathered(workspace, topic) == set(MATCHES)
+    sent = arxiv_server.requests[-1]["search_query"]
+    assert "all:" not in sent
+    assert len(sent.replace("abs:", "")) < 1500
+
+
 def test_a_failed_search_is_made_again_and_a_finished_one_is_not(workspace, topic, arxiv_server):
     seed(workspace, topic)
     arxiv_server.faults.append("400")
@@ -75,5 +85,5 @@ def test_a_failed_search_is_made_again_and_a_finished_one_is_not(workspace, topi
         gather_similar(workspace, topic, END, Job(), today=END)
     for _ in range(2):
         gather_similar(workspace, topic, END, Job(), today=END)
-    assert set(workspace.notebook.papers.of_topic(topic.id)) == set(UNNAMED)
+    assert set(workspace.notebook.papers.of_topic(topic.id)) >= set(UNNAMED)
     assert len(arxiv_server.requests) == 3

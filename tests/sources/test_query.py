@@ -16,10 +16,13 @@ TERMS = st.builds(Term, st.sampled_from(["all", "ti", "abs", "au"]), PHRASES) | 
 )
 QUERIES = st.recursive(
     TERMS,
-    lambda parts: st.builds(
-        Group,
-        st.sampled_from(["AND", "OR", "NOT"]),
-        st.lists(parts, min_size=2, max_size=3).map(tuple),
+    lambda parts: (
+        st.builds(
+            Group,
+            st.sampled_from(["AND", "OR"]),
+            st.lists(parts, min_size=2, max_size=3).map(tuple),
+        )
+        | st.builds(Group, st.just("NOT"), st.tuples(parts, parts))
     ),
     max_leaves=8,
 )
@@ -50,6 +53,8 @@ def test_any_text_is_refused_or_runs_on_the_library(notebook, text):
         ("a OR b c", '(all:"a" OR (all:"b" AND all:"c"))'),
         ("ti:(a or b) AND NOT cat:cs.CV", '((ti:"a" OR ti:"b") ANDNOT cat:cs.CV)'),
         ("“reward   model”", 'all:"reward model"'),
+        ("a ANDNOT b ANDNOT c", '(all:"a" ANDNOT (all:"b" OR all:"c"))'),
+        ("-b a and not c d", '((all:"a" AND all:"d") ANDNOT (all:"b" OR all:"c"))'),
         ("C++", 'all:"C++"'),
     ],
 )

@@ -8,12 +8,13 @@ from xml.sax.saxutils import escape
 
 import pytest
 
-from ckm_desktop.domain.query import Term, parse_query
+from ckm_desktop.domain.query import Group, Term, parse_query
 from ckm_desktop.retrieval.words import stem, words
 from tests.support.loopback import LoopbackServer
 
 FAULTS = ("406", "429", "500", "503", "empty", "short", "cut", "dropped", "html")
 _DATED = re.compile(r"(.*) AND submittedDate:\[(\d{12}) TO (\d{12})\]")
+_TOKEN = re.compile(r'[()]|\w+:"[^"]*"|[^\s()]+')
 
 
 class ArxivServer(LoopbackServer):
@@ -69,7 +70,7 @@ class ArxivServer(LoopbackServer):
             return [paper for paper in shown if paper.arxiv_id in parameters["id_list"].split(",")]
         text, *ends = _DATED.fullmatch(parameters["search_query"]).groups()
         first, last = (datetime.strptime(end + "Z", "%Y%m%d%H%M%z").date() for end in ends)
-        query = parse_query(text)
+        query = _as_arxiv_groups(deque(_TOKEN.findall(text)))
         found = [p for p in shown if first <= p.published <= last and _matches(query, p)]
         found.sort(
             key=lambda p: (p.published, p.id), reverse=parameters["sortOrder"] != "ascending"
@@ -98,6 +99,19 @@ def arxiv_server(monkeypatch):
     server.use(monkeypatch)
     yield server
     server.close()
+
+
+def _as_arxiv_groups(tokens):
+    """Operators group to the right, with no precedence, and bare words are joined by OR."""
+    token = tokens.popleft()
+    left = _as_arxiv_groups(tokens) if token == "(" else parse_query(token)
+    if not tokens:
+        return left
+    if tokens[0] == ")":
+        tokens.popleft()
+        return left
+    operator = tokens.popleft() if tokens[0] in ("AND", "OR", "ANDNOT") else "OR"
+    return Group(operator.replace("ANDNOT", "NOT"), (left, _as_arxiv_groups(tokens)))
 
 
 def _matches(query, paper, only=None):

@@ -19,6 +19,8 @@ class OpenAlexServer(LoopbackServer):
         self.requests.append({**parameters, "headers": headers})
         if self.replies:
             return self.replies.popleft()
+        if len(parameters.get("search.title_and_abstract", "")) > 1500:
+            return 400, b"{}", {}
         filters = dict(item.split(":", 1) for item in parameters["filter"].split(","))
         found = sorted(
             (item for item in self.works if _passes(item, filters)),
@@ -26,6 +28,7 @@ class OpenAlexServer(LoopbackServer):
             reverse=parameters.get("sort") == "publication_date:desc",
         )
         start = int(parameters.get("cursor", "*").replace("*", "0"))
+        start += (int(parameters.get("page", 1)) - 1) * int(parameters["per_page"])
         end = start + int(parameters["per_page"])
         meta = {"count": len(found), "next_cursor": str(end) if end < len(found) else None}
         return 200, json.dumps({"meta": meta, "results": found[start:end]}).encode(), {}

@@ -113,7 +113,8 @@ def test_drift_is_from_the_first_centre_to_the_last(workspace, notebook, last, d
 def test_topics_are_compared_as_markdown(workspace, notebook):
     days = [date(2024, 1, 5) + timedelta(days=n) for n in (0, 1, 100, 101, 102)]
     papers = [paper(number, published=day) for number, day in enumerate(days, 1)]
-    topic = add_topic(notebook, "a | <b>", papers)
+    papers += [paper(9, "Corals", "Brought by a vote.", published=days[-1])]
+    topic = add_topic(notebook, "a | <b>", papers, query="reward")
     window = Window(1, Span(topic.since, date(2024, 6, 28)))
     notebook.windows.open(topic.id, window, (), {})
     notebook.windows.publish(topic.id, window)

@@ -14,12 +14,12 @@ from ckm_desktop.domain.text import counted, dollars
 from ckm_desktop.domain.topic import CyclePlan, Topic
 from ckm_desktop.reading.adding import split_references
 from ckm_desktop.reading.preview import Preview
-from ckm_desktop.reading.queries import build_query
+from ckm_desktop.reading.queries import OtherReading, build_query, other_reading
 from ckm_desktop.reading.topics import add_topic, draft_topic
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.dialogs.topic_form import TopicDialog
 from ckm_desktop.ui.places import Tab
-from ckm_desktop.ui.widgets.basics import label
+from ckm_desktop.ui.widgets.basics import STRETCH, boxed, button, column, label, row
 from ckm_desktop.workspace import Workspace
 
 
@@ -38,6 +38,12 @@ class NewTopicDialog(TopicDialog):
         if seeds:
             chosen = f"Ranking will also learn from the {counted(len(seeds), 'paper')} you chose."
             self.form.addRow("", label(chosen, "muted", wrap=True))
+        self._other_query = ""
+        self.reading = label(wrap=True)
+        self.other_reading = button("", lambda: self.query.setPlainText(self._other_query))
+        self._doubt = boxed(column(self.reading, row(self.other_reading, STRETCH)))
+        self._doubt.hide()
+        self.side.insertWidget(1, self._doubt)
         self.cost = label(role="muted", wrap=True)
         self.side.addWidget(self.cost)
         self.track = self.add_primary("Track", self._track)
@@ -65,9 +71,22 @@ class NewTopicDialog(TopicDialog):
         if not self._own_query:
             with QSignalBlocker(self.query):
                 self.query.setPlainText(query)
+            self._look_for_doubt()
+
+    def _look_for_doubt(self) -> None:
+        find = partial(other_reading, self.name.text(), self.query.toPlainText())
+        self.context.read(self, find, self._offer, key="reading")
+
+    def _offer(self, other: OtherReading | None) -> None:
+        self._doubt.setVisible(other is not None)
+        if other:
+            self._other_query = other.query
+            self.reading.setText(other.taken)
+            self.other_reading.setText(other.offer)
 
     def _query_edited(self) -> None:
         self._own_query = bool(self.query.toPlainText().strip())
+        self._look_for_doubt()
         self._changed()
 
     def _allow_tracking(self) -> None:
