@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ckm_desktop.domain.paper import Paper
-from ckm_desktop.domain.query import Query, Term, outright
+from ckm_desktop.domain.query import Query, Term, exclusions, outright
 from ckm_desktop.domain.query import terms as query_terms
 from ckm_desktop.retrieval.words import (
     STOP_WORDS,
@@ -48,6 +48,7 @@ class Wording:
     closeness: Scores  # to the query alone, from 0 to 1
     matches: NDArray[np.bool_]
     outright: NDArray[np.bool_]  # a match that does not rest on a lone word in the title
+    excluded: NDArray[np.bool_]
     mentions: dict[str, tuple[NDArray[np.bool_], NDArray[np.bool_]]]  # in the title; anywhere
 
 
@@ -75,12 +76,16 @@ def read_wording(interest: Interest, pool: Sequence[Paper]) -> Wording:
         strength = index.strength(Term("all", keyword))
         bm25 += weight * strength * np.log((2 + len(pool)) / (1 + np.count_nonzero(strength)))
     closeness, matches = index.answer(interest.query)
+    excluded = np.zeros(len(pool), dtype=bool)
+    for unwanted in exclusions(interest.query):
+        excluded |= index.answer(unwanted)[1]
     return Wording(
         rows=index.rows(),
         fit=standard(standard(bm25) + 1.5 * standard(closeness)),
         closeness=closeness,
         matches=matches,
         outright=index.answer(outright(interest.query))[1],
+        excluded=excluded,
         mentions={
             text: (index.in_title[text] > 0, index.strength(Term("all", text)) > 0)
             for text in quotable

@@ -72,6 +72,7 @@ def assess(
     matching = order[wording.matches[short.best][order]]
     on_topic = wording.matches.copy()
     on_topic[short.best] |= _among(kernels, np.r_[liked, matching[:_ASSUMED_RELEVANT]])[:size]
+    on_topic &= ~wording.excluded
     aversion = _aversion(kernels, disliked, order[on_topic[short.best][order]][:_CORE])[:size]
 
     order = best_first(standard(first) - _AVERSION * aversion)

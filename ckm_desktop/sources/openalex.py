@@ -1,8 +1,10 @@
 """OpenAlex's works."""
 
+import heapq
 import os
 from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import islice, zip_longest
 from urllib.parse import urlencode
 
 from pydantic import BaseModel, ValidationError
@@ -12,7 +14,15 @@ from ckm_desktop.domain.errors import SourceError
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.months import arxiv_month
 from ckm_desktop.domain.paper import DatePrecision, Paper, paper_key
-from ckm_desktop.domain.query import Query, for_openalex, title_needs
+from ckm_desktop.domain.query import (
+    Group,
+    Query,
+    for_openalex,
+    joined,
+    outright,
+    terms,
+    title_needs,
+)
 from ckm_desktop.domain.span import Span
 from ckm_desktop.domain.text import one_line
 from ckm_desktop.sources.catalogue import Order, Page
@@ -70,28 +80,46 @@ class OpenAlex:
         self._all_fields = all_fields
 
     def top(self, query: Query, span: Span, order: Order, limit: int, job: Job) -> Page:
-        parameters = {**self._search(query, span), "sort": _SORTS[order]}
-        works = self._works(parameters, job, size=min(limit, PAGE_SIZE))
-        # A page is too short to hold both a topic's own matches and the papers like them.
-        while order == "relevant" and (seen := len(works.results)) < min(limit, works.meta.count):
-            later = {**parameters, "page": str(1 + seen // PAGE_SIZE)}
-            if not (more := self._works(later, job, size=PAGE_SIZE, seen=seen).results):
-                break
-            works.results += more[: limit - seen]
-        return _page(works, seen=0)
+        # One page is too short to hold both a topic's own matches and the papers like them.
+        limit = limit if order == "relevant" else min(limit, PAGE_SIZE)
+        total, lists = self._lists(query, span, _SORTS[order], min(limit, PAGE_SIZE), job)
+        if order == "newest":
+            works: Iterator[_Work] = heapq.merge(*lists, key=_day, reverse=True)
+        else:
+            works = (work for rank in zip_longest(*lists) for work in rank if work)
+        return _page(list(islice(works, limit)), total)
 
     def scan(self, query: Query, span: Span, job: Job) -> Iterator[Page]:
-        parameters = {**self._search(query, span), "sort": "publication_date", "cursor": "*"}
-        seen = 0
+        left, lists = self._lists(query, span, "publication_date", PAGE_SIZE, job)
+        works = heapq.merge(*lists, key=_day)
         while True:
-            works = self._works(parameters, job, size=PAGE_SIZE, seen=seen)
-            yield (page := _page(works, seen))
-            if not page.remaining:
+            batch = list(islice(works, PAGE_SIZE))
+            yield (page := _page(batch, left))
+            if not (left := page.remaining):
                 return
-            if not works.meta.next_cursor:
+            if not batch:
                 raise self._service.incomplete()
-            seen += len(works.results)
-            parameters["cursor"] = works.meta.next_cursor
+
+    def _lists(
+        self, query: Query, span: Span, sort: str, size: int, job: Job
+    ) -> tuple[int, list[Iterator[_Work]]]:
+        """The number of matches, and the works of each search, whose later pages come on demand."""
+
+        def listed(parameters: dict[str, str], works: _Works) -> Iterator[_Work]:
+            seen = 0
+            while True:
+                yield from works.results
+                if (seen := seen + len(works.results)) >= works.meta.count:
+                    return
+                if not (cursor := works.meta.next_cursor):
+                    raise self._service.incomplete()
+                works = self._works({**parameters, "cursor": cursor}, job, size=size, seen=seen)
+
+        searches = [
+            {**self._search(part, span), "sort": sort, "cursor": "*"} for part in _parts(query)
+        ]
+        firsts = [self._works(parameters, job, size=size) for parameters in searches]
+        return sum(works.meta.count for works in firsts), list(map(listed, searches, firsts))
 
     def by_dois(self, dois: Sequence[str], job: Job) -> list[Paper]:
         """The papers that OpenAlex knows, from any field, in any order."""
@@ -99,7 +127,8 @@ class OpenAlex:
         found = []
         for start in range(0, len(wanted), DOIS_PER_REQUEST):
             batch = "|".join(wanted[start : start + DOIS_PER_REQUEST])
-            found += _page(self._works({"filter": f"doi:{batch}"}, job, size=PAGE_SIZE), 0).papers
+            works = self._works({"filter": f"doi:{batch}"}, job, size=PAGE_SIZE)
+            found += _page(works.results, works.meta.count).papers
         return found
 
     def _search(self, query: Query, span: Span) -> dict[str, str]:
@@ -152,11 +181,25 @@ def connect(service: Service, all_fields: bool) -> OpenAlex:
     return OpenAlex(service, os.environ.get("OPENALEX_API_KEY", "").strip(), all_fields)
 
 
-def _page(works: _Works, seen: int) -> Page:
+def _parts(query: Query) -> list[Query]:
+    """Searches that share no match. A title filter can only narrow, so `a OR ti:b` takes two."""
+    plain = outright(query)
+    titled = [term for term in terms(query) if term.field == "ti"]
+    if not titled or any(term.field != "all" for term in terms(plain)):
+        return [query]
+    return [plain, Group("NOT", (Group("AND", (query, joined("OR", titled))), plain))]
+
+
+def _day(work: _Work) -> date:
+    return work.publication_date or date.min
+
+
+def _page(works: list[_Work], left: int) -> Page:
+    """`left` counts these works and all after them."""
     return Page(
-        papers=[paper for work in works.results if (paper := _paper(work))],
-        days=[work.publication_date for work in works.results if work.publication_date],
-        remaining=max(works.meta.count - seen - len(works.results), 0),
+        papers=[paper for work in works if (paper := _paper(work))],
+        days=[work.publication_date for work in works if work.publication_date],
+        remaining=max(left - len(works), 0),
     )
 
 

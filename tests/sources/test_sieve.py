@@ -21,6 +21,7 @@ def test_openalex_keeps_title_words_in_titles(workspace, openalex_server):
         work("Corals", "2024-03-06", arxiv_id="2403.00002", abstract="A handy tool."),
     ]
     assert titles(workspace, '"tool learning" OR ti:tool', Source.OPENALEX) == ["Tool use"]
+    assert 'title.search:"tool"' in openalex_server.requests[1]["filter"]
     assert all("search" not in request for request in openalex_server.requests)
 
 

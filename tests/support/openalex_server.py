@@ -28,7 +28,6 @@ class OpenAlexServer(LoopbackServer):
             reverse=parameters.get("sort") == "publication_date:desc",
         )
         start = int(parameters.get("cursor", "*").replace("*", "0"))
-        start += (int(parameters.get("page", 1)) - 1) * int(parameters["per_page"])
         end = start + int(parameters["per_page"])
         meta = {"count": len(found), "next_cursor": str(end) if end < len(found) else None}
         return 200, json.dumps({"meta": meta, "results": found[start:end]}).encode(), {}

@@ -42,6 +42,15 @@ def test_a_name_gives_a_query_and_a_preview_and_enter_tracks_it(
     assert started == context.notebook.topics.visible() != []
 
 
+def test_the_other_reading_of_without_is_one_click_away(context, show, qtbot):
+    dialog = show(NewTopicDialog(context))
+    dialog.name.setText("web agents without games")
+    qtbot.waitUntil(lambda: "exclusion" in dialog.reading.text(), timeout=30_000)
+    dialog.other_reading.click()
+    qtbot.waitUntil(lambda: "phrase" in dialog.reading.text(), timeout=30_000)
+    assert 'all:"without games"' in dialog.query.toPlainText()
+
+
 def test_an_edited_query_outlives_the_name(context, show, settle, started):
     context.notebook.papers.add([paper(1)])
     dialog = show(NewTopicDialog(context, seeds=[paper(1).id]))
