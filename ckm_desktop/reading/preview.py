@@ -54,7 +54,7 @@ class Preview:
 
 
 def preview(workspace: Workspace, topic: Topic, job: Job) -> Preview:
-    """One request, or two when the last year has no match. Stores nothing."""
+    """One request, or two when the last year has too few matches. Stores nothing."""
     query, today = parse_query(topic.query), workspace.today()
     starts = [today + relativedelta(months=-back, day=1) for back in reversed(range(MONTHS))]
     year, ever = Span(starts[0], today), Span(EARLIEST, today)
@@ -74,8 +74,9 @@ def preview(workspace: Workspace, topic: Topic, job: Job) -> Preview:
         if len(papers) < len(page.papers):
             days = Counter(paper.published for paper in papers)
             total = round(total * len(papers) / len(page.papers))
-        if not papers:
-            older = catalogue.top(query, ever, "newest", SHOWN, job).papers
+        # The few recent matches of a long name are mostly chance; earlier years show its subject.
+        if not papers or (len(papers) < SHOWN and len(topic.name.split()) > 2):
+            older = catalogue.top(query, ever, "newest", LISTED, job).papers
             papers = sieved(older, query, topic.source)
     papers = _closest_first(papers, topic.name)[:SHOWN]
     monthly = total * 30.4 / year.days
