@@ -103,6 +103,8 @@ def _suggest(
 def _insight_json(
     found: Insight, verdict: Judgement | None, card: Hypothesis | None
 ) -> dict[str, object]:
+    from ckm_desktop.insight.key_sentences import side_by_side
+
     def candidate(rated: Rated) -> dict[str, object]:
         quoted = zip(found.parents, rated.candidate.quotations, strict=True)
         return {
@@ -120,7 +122,8 @@ def _insight_json(
         "parents": list(map(paper_json, found.parents)),
         **candidate(found.ranked[0]),
         "author": found.author,
-        "template": found.is_template,
+        "template": found.is_unwritten,
+        "key_sentences": side_by_side(found.parents),
         "as_of": found.as_of,
         "samples": found.samples,
         "alternatives": list(map(candidate, found.ranked[1:])),
@@ -130,13 +133,29 @@ def _insight_json(
     }
 
 
-def _lines(found: Insight, verdict: Judgement | None, card: Hypothesis | None) -> Iterator[str]:
+def _key_sentence_lines(found: Insight) -> Iterator[str]:
+    from ckm_desktop.insight.key_sentences import side_by_side
+
+    yield from (
+        f"{letter}: {_paper_line(p)}" for letter, p in zip("AB", found.parents, strict=True)
+    )
+    for heading, sentences in side_by_side(found.parents).items():
+        yield from ("", heading)
+        yield from (f"{letter}: “{s}”" for letter, s in zip("AB", sentences, strict=True) if s)
+    yield from ("", SAMPLE_NOTICE if found.parents[0].sample else found.origin)
+
+
+def _insight_lines(found: Insight) -> Iterator[str]:
     if not found.best.text.startswith(found.best.card.statement):
         yield from (found.best.card.statement, "")
     yield from (found.best.text, found.origin)
     for paper, quotation in zip(found.parents, found.best.quotations, strict=True):
         yield from ("", _paper_line(paper), f"“{quotation.text}”")
         yield SAMPLE_NOTICE if paper.sample else quotation.grounding.remark
+
+
+def _lines(found: Insight, verdict: Judgement | None, card: Hypothesis | None) -> Iterator[str]:
+    yield from _key_sentence_lines(found) if found.is_unwritten else _insight_lines(found)
     yield from ("", f"Nearest prior work in the library:{'' if found.prior_work else ' none.'}")
     yield from (_paper_line(one.paper) for one in found.prior_work)
     if verdict:

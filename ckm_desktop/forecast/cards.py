@@ -1,13 +1,10 @@
 """A forecast as a hypothesis card. Fields for which the papers have no evidence stay open."""
 
-from collections import Counter
-from collections.abc import Iterable
-
-from ckm_desktop.abstracts.sketch import Sketch, sketch
 from ckm_desktop.domain.concept import Relation
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.forecast import Forecast, Path, chance
 from ckm_desktop.domain.hypothesis import BUILT_IN_AUTHOR, Card, Hypothesis, Trigger
+from ckm_desktop.domain.markdown import reference
 from ckm_desktop.domain.text import counted
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.forecast import evidence
@@ -15,7 +12,9 @@ from ckm_desktop.forecast.explaining import explain, quotations
 from ckm_desktop.forecast.outlook import Outlook
 from ckm_desktop.forecast.questions import row_of
 from ckm_desktop.notebook import Notebook
-from ckm_desktop.triage.cards import add_card
+from ckm_desktop.text.abstract import Abstract, parse
+from ckm_desktop.triage.cards import add_once
+from ckm_desktop.triage.drafts import called, quoted, two_paper_card
 from ckm_desktop.workspace import Workspace
 
 # The claim, and what would be seen if it held.
@@ -45,7 +44,6 @@ _CLAIMS = {
     ),
 }
 _SURPRISING = 3  # times the chance that popularity gives
-_NAMES = 3
 
 
 def make_card(workspace: Workspace, outlook: Outlook, forecast: Forecast) -> Hypothesis:
@@ -55,77 +53,53 @@ def make_card(workspace: Workspace, outlook: Outlook, forecast: Forecast) -> Hyp
     if forecast.reported:
         raise CkmError(f"A paper has already reported “{forecast.text}”; choose another forecast.")
     card = _card(notebook, topic, outlook, forecast)
-    with notebook.transaction():
-        for known in notebook.hypotheses.of_topic(topic.id):
-            if known.card.statement == card.statement:
-                return known
-        return add_card(workspace, topic, card, author=BUILT_IN_AUTHOR, generated=outlook.as_of)
+    return add_once(workspace, topic, card, author=BUILT_IN_AUTHOR, generated=outlook.as_of)
 
 
 def _card(notebook: Notebook, topic: Topic, outlook: Outlook, forecast: Forecast) -> Card:
     model, subject, target = outlook.fitted, forecast.subject, forecast.object
-    means, ends = (
-        list(map(sketch, evidence.papers_on(model.graph, number, notebook.papers.get)))
+    means, host = (
+        max(map(parse, evidence.papers_on(model.graph, number, notebook.papers.get)), key=_worth)
         for number in model.snapshot.concepts[[row_of(model, c.key) for c in (subject, target)]]
     )
-    lender, host = (max(side, key=_usefulness) for side in (means, ends))
     paths = explain(notebook, model, forecast).paths
-    sources = [lender.paper.id, host.paper.id]
-    for edge in paths[0].edges if paths else ():
-        sources += [quotations(notebook, model, edge.subject, edge.object, limit=1)[0].paper_id]
-
+    along = [
+        quotations(notebook, model, edge.subject, edge.object, limit=1)[0].paper_id
+        for edge in (paths[0].edges if paths else ())
+    ]
     claim, observable = _CLAIMS[forecast.relation]
-    metrics = _commonest(host.metrics, (one.metrics for one in ends))
-    datasets = _commonest(host.datasets, (one.datasets for one in ends))
     direct = any(len(path.edges) == 2 for path in paths)
     surprising = (forecast.lift or 0) >= _SURPRISING or not direct
     gap = "states this relation between" if forecast.linked else "names both"
-    return Card(
+    card = Card(
+        title=f"{subject.label} and {target.label}",
         statement=claim.format(subject.label, target.label),
         problem=(
             f"None of the topic's {counted(outlook.papers, 'paper')} {gap} {subject.name}"
             f" ({counted(subject.papers, 'paper')}) and {target.name} ({target.papers:,})."
-            + "".join(f" From {_called(host)}: “{problem}”" for problem in host.problems[-1:])
-        ),
+            f" {quoted(host.paper, *host.problems[:1])}"
+        ).strip(),
         method_delta=(
-            f"Start from {_described(host)}. Bring in {subject.name} as in {_described(lender)}."
+            f"Start from {called(host.paper)}. Bring in {subject.name} as in {called(means.paper)}."
         ),
         target_setting=f"{target.label}, within {topic.name}",
-        baseline=f"{_called(host)} as published, without {subject.name}",
-        expected_observable=(
-            observable.format(subject.name, target.name)
-            + (f", measured by {metrics}." if metrics else ".")
-        ),
-        evaluation_plan=(
-            datasets and f"Compare the two on what recent papers on {target.name} use: {datasets}."
-        ),
+        baseline=f"{called(host.paper)} as published, without {subject.name}",
+        expected_observable=f"{observable.format(subject.name, target.name)}.",
+        evaluation_plan=f"Compare the two in the main experiment of {reference(host.paper)}.",
         failure_mode=(
             f"The papers on {subject.name} and on {target.name} only share words and neighbours,"
             " and neither bears on the other."
         ),
-        sources=tuple(dict.fromkeys(sources)),
+        sources=tuple(along),
         trigger=Trigger.NON_OBVIOUS_BRIDGE if surprising else Trigger.BRIDGE,
         trigger_reason=_reason(forecast, model.months, paths),
     )
+    return two_paper_card(card, (means.paper, means.contribution), (host.paper, host.contribution))
 
 
-def _usefulness(paper: Sketch) -> tuple[bool, ...]:
-    """Best is a paper that says how its method works and where it was tested."""
-    return bool(paper.mechanism), bool(paper.name), bool(paper.datasets)
-
-
-def _called(paper: Sketch) -> str:
-    return paper.name or f"“{paper.paper.title.partition(': ')[0]}”"
-
-
-def _described(paper: Sketch) -> str:
-    return _called(paper) + (f", which {paper.mechanism}" if paper.mechanism else "")
-
-
-def _commonest(own: tuple[str, ...], others: Iterable[tuple[str, ...]]) -> str:
-    """A paper's own names, or else those that recur among papers like it."""
-    times = Counter(name for names in others for name in names)
-    return ", ".join(own[:_NAMES] or [name for name, n in times.most_common(_NAMES) if n > 1])
+def _worth(abstract: Abstract) -> tuple[bool, ...]:
+    """Best is a paper that has a method of its own and says how well it works."""
+    return not abstract.is_survey, bool(abstract.name), bool(abstract.results)
 
 
 def _reason(forecast: Forecast, months: int, paths: tuple[Path, ...]) -> str:

@@ -9,11 +9,11 @@ from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.text import counted
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.insight.candidate import Candidate
+from ckm_desktop.insight.key_sentences import open_question
 from ckm_desktop.insight.pairs import Parents, in_order
 from ckm_desktop.insight.parents import check_parents
 from ckm_desktop.insight.prior_work import Precedent, nearest_work
 from ckm_desktop.insight.selection import NEAR_COPY, Rated, best_first, copied_share
-from ckm_desktop.insight.templates import fill_templates
 from ckm_desktop.insight.writing import write_samples
 from ckm_desktop.models.language_model import LanguageModel, UnusableAnswerError
 from ckm_desktop.notebook.disclosure import PRIVATE_NOTICE
@@ -36,7 +36,8 @@ class Insight:
         return self.ranked[0].candidate
 
     @property
-    def is_template(self) -> bool:
+    def is_unwritten(self) -> bool:
+        """Whether it only quotes the papers, for want of a language model."""
         return self.author == BUILT_IN_AUTHOR
 
     @property
@@ -45,8 +46,8 @@ class Insight:
 
     @property
     def origin(self) -> str:
-        if self.is_template:
-            return "A template, filled in by the built-in engine; no language model wrote it."
+        if self.is_unwritten:
+            return "The authors' own sentences, for an idea of yours; no language model wrote it."
         left_out = self.samples - len(self.ranked)
         told = f"Written by {self.author}"
         told += f"; the best of {self.samples} samples." if self.samples > 1 else "."
@@ -70,7 +71,7 @@ def anticipate(
     as_of: date | None = None,
     samples: int | None = None,
 ) -> Insight:
-    """Without a model, by templates. The order of the two papers does not matter."""
+    """Without a model, only an open question. The order of the two papers does not matter."""
     today = workspace.today()
     past = as_of if as_of and as_of < today else None
     check_parents(*papers, topic, past)
@@ -99,7 +100,7 @@ def ranked_candidates(
     if model:
         candidates = _usable_samples(model, parents, samples or next_samples(model), job)
     else:
-        candidates = fill_templates(parents)
+        candidates = [open_question(parents)]
     return best_first(workspace, parents, candidates, job)
 
 

@@ -3,13 +3,12 @@
 from dataclasses import replace
 
 from ckm_desktop.domain.hypothesis import Hypothesis, Trigger
-from ckm_desktop.domain.latex import readable
-from ckm_desktop.domain.text import one_line
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.insight.anticipation import Insight
 from ckm_desktop.insight.candidate import Candidate
 from ckm_desktop.insight.parents import check_parents
-from ckm_desktop.triage.cards import add_card
+from ckm_desktop.triage.cards import add_once
+from ckm_desktop.triage.drafts import two_paper_card
 from ckm_desktop.workspace import Workspace
 
 
@@ -19,19 +18,13 @@ def save_card(
     """The best candidate or another, dated as the insight is. Saving again gives the same card."""
     check_parents(*insight.parents, topic, None)
     candidate = candidate or insight.best
-    grounds = (
-        f" {paper.public_id}: “{one_line(readable(quotation.text))}”"
-        for paper, quotation in zip(insight.parents, candidate.quotations, strict=True)
-    )
-    kind = "A template filled in" if insight.is_template else "An insight anticipated"
     card = replace(
         candidate.card,
-        sources=tuple(paper.id for paper in insight.parents),
+        # With no model the quotations are all there is, and the change is the user's to write.
+        method_delta="" if insight.is_unwritten else candidate.text,
         trigger=Trigger.BRIDGE,
-        trigger_reason=f"{kind} from two parent papers.{''.join(grounds)}",
+        trigger_reason="Two papers were read together.",
     )
-    with workspace.notebook.transaction():
-        for known in workspace.notebook.hypotheses.of_topic(topic.id):
-            if known.card.text == card.text:
-                return known
-        return add_card(workspace, topic, card, author=insight.author, generated=insight.as_of)
+    said = (quotation.text for quotation in candidate.quotations)
+    card = two_paper_card(card, *zip(insight.parents, said, strict=True))
+    return add_once(workspace, topic, card, author=insight.author, generated=insight.as_of)

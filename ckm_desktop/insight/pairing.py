@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, sparse
 
-from ckm_desktop.abstracts.sketch import Genre, sketch
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.retrieval.words import stemmed, tfidf, unit_rows
+from ckm_desktop.text.abstract import parse
 
 Array = NDArray[np.float32]
 
@@ -92,7 +92,7 @@ def _distinct(
         pair = papers[row], papers[column]
         if pair[0].id in spent or pair[1].id in spent:
             continue
-        surveys = {p.id for p in pair if p.id not in wanted and sketch(p).genre is Genre.SURVEY}
+        surveys = {p.id for p in pair if p.id not in wanted and parse(p).is_survey}
         if surveys:
             spent |= surveys
         elif not _already_joined(pair, papers):
@@ -106,7 +106,7 @@ def _already_joined(pair: tuple[Paper, Paper], papers: Sequence[Paper]) -> bool:
     teams = [set(map(stemmed, paper.authors)) for paper in pair]
     if 2 * len(teams[0] & teams[1]) > min(map(len, teams)):
         return True
-    one, other = sketch(first).name, sketch(second).name
+    one, other = parse(first).name, parse(second).name
     if _names(second, one) or _names(first, other):
         return True
     return bool(one and other) and any(_names(p, one) and _names(p, other) for p in papers)

@@ -22,4 +22,4 @@ def generator_for(workspace: Workspace, topic: Topic) -> Generator:
     if model := workspace.model(Role.GENERATE, topic.id):
         generator = PromptedGenerator(model, own_words=model.disclosure().unrestricted)
         return WithholdingGenerator(generator, model)
-    return BuiltInGenerator(workspace.compute)
+    return BuiltInGenerator(workspace)

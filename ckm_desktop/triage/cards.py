@@ -47,6 +47,18 @@ def add_card(
     )
 
 
+def add_once(
+    workspace: Workspace, topic: Topic, card: Card, *, author: str, generated: date
+) -> Hypothesis:
+    """Asking again gives the stored card. A draft's quotations may have changed meanwhile."""
+    with workspace.notebook.transaction():
+        for known in workspace.notebook.hypotheses.of_topic(topic.id):
+            is_same_draft = known.is_draft and known.card.statement == card.statement
+            if is_same_draft or known.card.text == card.text:
+                return known
+        return add_card(workspace, topic, card, author=author, generated=generated)
+
+
 def standing(hypothesis: Hypothesis, today: date) -> Standing:
     if hypothesis.status is not Status.NEW:
         return Standing[hypothesis.status.name]

@@ -102,7 +102,8 @@ def _written(model: LanguageModel, card: Card, conflicts: list[Conflict], job: J
     material = "\n\n".join([card_material(card), *sides])
     request = Request(prompt("revise_hypothesis"), material, Revision, _OUTPUT_TOKENS)
     answer = model.ask(request, job)
-    fields = answer.model_dump() | answer.texts()
+    fields = answer.model_dump()
+    fields.update(answer.texts())
     reason = f"{card.trigger_reason} {one_line(fields.pop('what_changed'))}"
     return replace(card, **fields, trigger_reason=reason, score_reason="")
 

@@ -6,10 +6,11 @@ from tests.support.parents import FERN, INSIGHT, MOSS, PRECEDENT, draft
 pytestmark = pytest.mark.usefixtures("topic")
 
 
-def test_two_ids_give_a_labelled_template(ckm):
+def test_two_ids_give_their_key_sentences(ckm):
     found = ckm.json("insight", MOSS.url, FERN.id)
     assert [parent["id"] for parent in found["parents"]] == [FERN.id, MOSS.id]
-    assert (found["template"], found["hypothesis"], len(found["alternatives"])) == (True, None, 1)
+    assert (found["template"], found["hypothesis"], len(found["alternatives"])) == (True, None, 0)
+    assert found["key_sentences"]["Approach"][1] in MOSS.abstract
     assert found["quotations"][0]["text"] in FERN.abstract
     assert "no language model wrote it" in ckm.run("insight", FERN.id, MOSS.id).stdout
 

@@ -36,7 +36,7 @@ def test_every_provider_writes_from_the_parents_alone(
     workspace.notebook.papers.add([PRECEDENT])
     server.use(workspace, monkeypatch, provider)
     found = insight_of((MOSS, replace(FERN, authors=("Ada Fernandez",))))
-    assert (found.best.text, found.is_template, len(server.calls)) == (INSIGHT, False, samples)
+    assert (found.best.text, found.is_unwritten, len(server.calls)) == (INSIGHT, False, samples)
     assert [quotation.text for quotation in found.best.quotations] == [PRUNES, STORES]
     assert found.prior_work[0].paper == PRECEDENT
     for hidden in ("2024", "Fernandez", PRECEDENT.title):

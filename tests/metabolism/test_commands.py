@@ -18,8 +18,8 @@ def test_the_demo_computes_its_cards_offline(ckm, notebook, monkeypatch):
     for claim in ckm.json("knowledge", name):
         assert all(e["quote"] in papers[e["paper"]]["abstract"] for e in claim["evidence"])
     cards = ckm.json("hypotheses", name)
-    assert 12 <= len(cards) <= 24
-    assert all(card["statement"] in ckm.run("demo").stdout for card in cards[:1])
+    assert 5 <= len(cards) <= 21
+    assert all(card["title"] in ckm.run("demo").stdout for card in cards[:1])
     assert len(ckm.json("hypotheses", name)) == len(cards)
 
 

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 from PySide6.QtWidgets import QApplication
 
+from ckm_desktop.ui.dialogs.new_hypothesis import NewHypothesisDialog
 from ckm_desktop.ui.dialogs.parents import ParentsDialog
 from ckm_desktop.ui.topic.insights import InsightsPanel
 from tests.support.builders import add_topic
@@ -26,19 +27,20 @@ def server(workspace, monkeypatch):
         yield server.use(workspace, monkeypatch, "compatible")
 
 
-def test_a_template_appears_at_once_and_either_direction_makes_a_card(
+def test_key_sentences_appear_at_once_and_lead_to_the_users_own_card(
     open_tab, qtbot, settle, notebook
 ):
-    tab = open_tab([replace(FERN, title=f"{FERN.title} <b>now</b>"), MOSS, *BYSTANDERS])
+    tab = open_tab([replace(FERN, title=f"{FERN.title} | <b>now</b>"), MOSS, *BYSTANDERS])
     shown = tab.view.toPlainText()
-    assert "no language model wrote it" in shown
-    assert "<b>now</b>" in shown
+    assert "We introduce MossBank, a memory for decoders." in shown
+    assert "| <b>now</b>" in shown
     qtbot.keyClick(tab.list, "c")
-    tab.view.followed.emit("1")
+    [form] = (w for w in QApplication.topLevelWidgets() if isinstance(w, NewHypothesisDialog))
+    form.texts["statement"].setPlainText("Summaries make eviction safe.")
+    form._primary.click()
     settle()
-    best, other = (one.card.statement for one in notebook.hypotheses.of_topic(tab.topic.id))
-    assert shown.startswith(f"Template: {best}")
-    assert other != best
+    [mine] = notebook.hypotheses.of_topic(tab.topic.id)
+    assert (mine.author, mine.card.sources, mine.scores) == ("user", (FERN.id, MOSS.id), {})
 
 
 def test_a_model_writes_only_when_asked(server, open_tab, qtbot, settle):

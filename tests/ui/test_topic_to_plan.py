@@ -23,7 +23,7 @@ def test_topic_to_plan(arxiv_server, window, notebook, show, settle, saved_file)
     settle()
     tab = window.page.tabs[Tab.HYPOTHESES]
     assert QApplication.focusWidget() is tab.list
-    first, second = (row.value for row in tab.list.rows[:2])
+    first = tab.list.rows[0].value
 
     press("Return", "Return")
     settle()
@@ -40,10 +40,7 @@ def test_topic_to_plan(arxiv_server, window, notebook, show, settle, saved_file)
     write("Control for length.")
     press("Esc", "Return", "P")
     settle()
-    assert tab.current.id == second.id
-    press("D", "Down", "Return")
-    settle()
-    assert notebook.hypotheses.get(second.id).status is Status.DISCARDED
+    assert notebook.hypotheses.get(first.id).status is Status.PROMOTED
 
     press("End")
     assert tab.current.id == first.id

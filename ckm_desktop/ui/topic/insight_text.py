@@ -25,12 +25,33 @@ def pair_text(pair: Pair, status: str) -> str:
 
 
 def insight_text(insight: Insight) -> str:
-    return "\n\n".join(_blocks(insight))
+    return "\n\n".join(_key_sentences(insight) if insight.is_unwritten else _blocks(insight))
+
+
+def _key_sentences(insight: Insight) -> Iterator[str]:
+    from ckm_desktop.insight.key_sentences import side_by_side
+
+    rows = [["", *(paper_link(paper.title, paper.id) for paper in insight.parents)], ["---"] * 3]
+    for heading, sentences in side_by_side(insight.parents).items():
+        rows.append([f"**{heading}**", *map(escape_markdown, sentences)])
+    yield "## What follows from the two?"
+    yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    yield f"###### {SAMPLE_NOTICE if insight.parents[0].sample else insight.origin}"
+    yield from _prior_work(insight)
+
+
+def _prior_work(insight: Insight) -> Iterator[str]:
+    yield "## Nearest prior work"
+    for one in insight.prior_work:
+        yield paper_link(one.paper.title, one.paper.id)
+        yield f"###### {_meta(one.paper)} · “{escape_markdown(one.quote)}”"
+    if not insight.prior_work:
+        yield "No other paper in the library uses these words."
 
 
 def _blocks(insight: Insight) -> Iterator[str]:
     best = insight.best
-    yield f"## {'Template: ' * insight.is_template}{escape_markdown(best.card.statement)}"
+    yield f"## {escape_markdown(best.card.statement)}"
     yield escape_markdown(best.text.removeprefix(best.card.statement))
     yield f"###### {escape_markdown(insight.origin)}"
     yield "## Parents"
@@ -39,14 +60,9 @@ def _blocks(insight: Insight) -> Iterator[str]:
         yield f"> {escape_markdown(quotation.text)}"
         remark = SAMPLE_NOTICE if paper.sample else quotation.grounding.remark
         yield f"###### {_meta(paper)} · {remark}"
-    yield "## Nearest prior work"
-    for one in insight.prior_work:
-        yield paper_link(one.paper.title, one.paper.id)
-        yield f"###### {_meta(one.paper)} · “{escape_markdown(one.quote)}”"
-    if not insight.prior_work:
-        yield "No other paper in the library uses this insight's words."
+    yield from _prior_work(insight)
     if others := insight.ranked[1:]:
-        yield "## The other direction" if insight.is_template else "## Other samples"
+        yield "## Other samples"
         for number, rated in enumerate(others, 1):
             save = local_link("Make a card of this one", str(number))
             yield f"{escape_markdown(rated.candidate.text)} {save}"

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ckm_desktop.domain.errors import CancelledError, CkmError
-from ckm_desktop.domain.hypothesis import Hypothesis
+from ckm_desktop.domain.hypothesis import Hypothesis, Trigger
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.settings import Role
@@ -14,6 +14,7 @@ from ckm_desktop.domain.topic import Topic
 from ckm_desktop.insight.pairs import Pair, in_order, pool_version, suggest_pairs
 from ckm_desktop.ui.actions import add_command
 from ckm_desktop.ui.context import Context
+from ckm_desktop.ui.dialogs.new_hypothesis import NewHypothesisDialog
 from ckm_desktop.ui.dialogs.parents import ParentsDialog
 from ckm_desktop.ui.page import TopicTab
 from ckm_desktop.ui.theme import Tone
@@ -30,7 +31,7 @@ _SUGGESTIONS = 30
 
 
 class InsightsPanel(TopicTab):
-    """Templates cost nothing and appear at once. A language model writes only when asked."""
+    """Key sentences appear at once. A language model writes only when asked."""
 
     def __init__(self, context: Context, topic: Topic) -> None:
         super().__init__(context, topic)
@@ -86,7 +87,7 @@ class InsightsPanel(TopicTab):
         self.engine.setText(
             f"Written by {model}, when you ask."
             if model
-            else "Built-in templates. A language model, chosen in Settings, writes real insights."
+            else "Key sentences, for an idea of yours. A language model (Settings) writes insights."
         )
         if model != self._model:
             self._model = model
@@ -133,9 +134,9 @@ class InsightsPanel(TopicTab):
         self.view.setVisible(pair is not None)
         self._display(self._written.get(pair.ids) if pair else None)
         if pair and not self._shown and not self._model:
-            fill = partial(self._templates, pair)
+            fill = partial(self._key_sentences, pair)
             refused = partial(self._explain, pair)
-            self.context.look_up(self, fill, self._take_templates, key="fill", failed=refused)
+            self.context.look_up(self, fill, self._take_key_sentences, key="fill", failed=refused)
         elif pair and not self._shown:
             ready = f"Press Anticipate to have {self._model} write this pair's insight."
             self._explain(pair, "Writing…" if pair == self._writing else ready)
@@ -155,12 +156,12 @@ class InsightsPanel(TopicTab):
         if pair == self._pair:
             self.view.set_markdown(pair_text(pair, str(status)))
 
-    def _templates(self, pair: Pair, job: Job) -> Insight:
+    def _key_sentences(self, pair: Pair, job: Job) -> Insight:
         from ckm_desktop.insight.anticipation import anticipate
 
         return anticipate(self.workspace, None, pair.papers, job, topic=self.topic)
 
-    def _take_templates(self, insight: Insight) -> None:
+    def _take_key_sentences(self, insight: Insight) -> None:
         if self._pair and self._pair.papers == insight.parents and not self._model:
             self._display(insight)
 
@@ -206,7 +207,13 @@ class InsightsPanel(TopicTab):
     def _save(self, place: int = 0) -> None:
         from ckm_desktop.insight.cards import save_card
 
-        if insight := self._shown:
+        if (insight := self._shown) and insight.is_unwritten:
+            dialog = NewHypothesisDialog(self.context, self.topic)
+            dialog.sources.setText(" ".join(paper.public_id for paper in insight.parents))
+            dialog.trigger.setCurrentText(Trigger.BRIDGE.label)
+            dialog.added.connect(self.context.show_hypothesis)
+            dialog.show()
+        elif insight:
             candidate = insight.ranked[place].candidate
             save = partial(save_card, self.workspace, self.topic, insight, candidate)
             self.context.write(save, self._saved)

@@ -57,16 +57,15 @@ def outputs(workspace, model, lineage, stranger):
         "one parent": said[1:],
         "topic alone": [topic],
     }
-    for name, writer in {"templates": None, **({model.name: model} if model else {})}.items():
-        ranked = _candidates(workspace, writer, parents)
-        mismatched = _candidates(workspace, writer, (parents[0], stranger))
+    if model:
+        name, ranked = model.name, _candidates(workspace, model, parents)
+        mismatched = _candidates(workspace, model, (parents[0], stranger))
         texts |= {
             f"{name}, mismatched parent": _texts(mismatched[:1]),
             f"{name}, first": _texts(sorted(ranked, key=lambda one: one.sample)[:1]),
             f"{name}, selected": _texts(ranked[:1]),
             f"{name}, oracle ceiling": _texts(ranked),
         }
-    if model:
         request = Request(TOPIC_PROMPT, topic, TopicInsight, 500, TEMPERATURE)
         [answer] = model.ask_all([request], Job(), "")
         written = [answer.insight] if isinstance(answer, TopicInsight) else []

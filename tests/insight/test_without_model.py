@@ -7,25 +7,18 @@ import pytest
 from ckm_desktop.domain.errors import CkmError
 from ckm_desktop.domain.hypothesis import BUILT_IN_AUTHOR, Trigger
 from ckm_desktop.insight.cards import save_card
+from ckm_desktop.insight.key_sentences import open_question, side_by_side
 from ckm_desktop.insight.subjects import shared_subjects
-from ckm_desktop.insight.templates import fill_templates
 from ckm_desktop.routine.demo import sample_papers
 from tests.support.builders import paper
-from tests.support.parents import BYSTANDERS, FERN, FORGETS, MOSS, PRECEDENT, PRUNES
+from tests.support.parents import BYSTANDERS, FERN, MOSS, PRECEDENT
 
 
-def test_each_parent_lends_its_mechanism_to_the_other():
-    into_moss, into_fern = fill_templates((FERN, MOSS))
-    assert into_moss.card.statement.startswith("MossBank will ")
-    assert "if it also evicts the keys of old tokens" in into_moss.card.statement
-    assert [quotation.text for quotation in into_moss.quotations] == [PRUNES, FORGETS]
-    assert "if it also stores a compressed summary" in into_fern.card.statement
-
-
-def test_a_study_has_no_mechanism_to_lend():
-    [only] = fill_templates((BYSTANDERS[1], FERN))
-    assert only.card.statement.startswith("FernCache will ")
-    assert only.card.baseline == "FernCache"
+def test_key_sentences_stand_side_by_side_untouched():
+    rows = side_by_side((FERN, MOSS))
+    assert rows["Approach"][1] == "We introduce MossBank, a memory for decoders."
+    assert "Left open" not in rows
+    assert all(fern in FERN.abstract and moss in MOSS.abstract for fern, moss in rows.values())
 
 
 @pytest.mark.parametrize("abstract", ["Short.", "?", "缓存很慢。我们压缩它。", "word " * 3_000])
@@ -38,9 +31,8 @@ def test_any_abstract_gives_true_quotations(abstract, insight_of):
 
 def test_the_samples_quotations_are_true():
     for parents in pairwise(sample_papers()):
-        for candidate in fill_templates(parents):
-            quoted = zip(candidate.quotations, parents, strict=True)
-            assert all(quotation.text in parent.abstract for quotation, parent in quoted)
+        quoted = zip(open_question(parents).quotations, parents, strict=True)
+        assert all(quotation.text in parent.abstract for quotation, parent in quoted)
 
 
 def test_subjects_are_phrases_that_a_title_names():
@@ -48,10 +40,10 @@ def test_subjects_are_phrases_that_a_title_names():
     assert shared_subjects(FERN, BYSTANDERS[0], 3) == []
 
 
-def test_a_template_says_what_it_is_whatever_the_order(insight_of):
+def test_the_question_says_what_it_is_whatever_the_order(insight_of):
     found = insight_of()
     assert found == insight_of((MOSS, FERN))
-    assert found.is_template
+    assert found.is_unwritten
     assert "no language model wrote it" in found.origin
 
 
@@ -73,7 +65,7 @@ def test_a_card_is_saved_once_with_its_date_and_quotations(insight_of, workspace
     assert (saved.generated, saved.retrospective) == (date(2024, 5, 1), True)
     assert (saved.author, saved.card.trigger) == (BUILT_IN_AUTHOR, Trigger.BRIDGE)
     assert saved.card.sources == (FERN.id, MOSS.id)
-    assert all(quotation.text in saved.card.trigger_reason for quotation in found.best.quotations)
+    assert all(quotation.text in saved.card.rationale for quotation in found.best.quotations)
 
 
 @pytest.mark.parametrize(
