@@ -16,6 +16,7 @@ class Progress:
     cost: float = 0.0  # US dollars
     commits: int = 0  # rises whenever results become visible in the notebook
     notices: tuple[str, ...] = ()
+    announcement: str = ""  # the latest notice that must be shown even for quiet work
 
 
 class Job:
@@ -60,6 +61,11 @@ class Job:
         """Tell the user, once, something that does not stop the work."""
         if sentence not in self.progress.notices:
             self._update(lambda now: replace(now, notices=(*now.notices, sentence)))
+
+    def announce(self, sentence: str) -> None:
+        """A notice that is shown at once, even for work whose progress is not."""
+        self.notice(sentence)
+        self._update(lambda now: replace(now, announcement=sentence))
 
     def _update(self, change: Callable[[Progress], Progress]) -> None:
         with self._lock:

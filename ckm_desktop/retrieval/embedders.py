@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,12 @@ Matrix = NDArray[np.float32]
 MAX_TOKENS = 256
 OPENING_WORDS = 90  # of an abstract
 _DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_DEFAULT_TORCH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+# Stored vectors and the matcher's weights hold for these commits, whatever is pushed later.
+_REVISIONS = {
+    _DEFAULT_MODEL: "751bff37182d3f1213fa05d7196b954e230abad9",
+    _DEFAULT_TORCH_MODEL: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+}
 _PROBE_SECONDS = 4
 THREADS = min(os.cpu_count() or 1, 4)
 
@@ -46,6 +52,15 @@ class Embedder(ABC):
     def ready(self) -> bool:
         return all(map(self._path, self.files))
 
+    @property
+    def revision(self) -> str | None:
+        return _REVISIONS.get(self.model)
+
+    @property
+    def token(self) -> Literal[False] | None:
+        """The app's own models are public, so the user's Hugging Face login is not sent."""
+        return False if self.model in _REVISIONS else None
+
     def download(self) -> None:
         import httpx2
         import huggingface_hub as hub
@@ -53,8 +68,8 @@ class Embedder(ABC):
 
         try:
             # The hub's own download retries for half a minute before it gives up.
-            address = hub.hf_hub_url(self.model, self.files[0])
-            hub.get_hf_file_metadata(address, timeout=_PROBE_SECONDS)
+            address = hub.hf_hub_url(self.model, self.files[0], revision=self.revision)
+            hub.get_hf_file_metadata(address, token=self.token, timeout=_PROBE_SECONDS)
             with hub.utils.disable_progress_bars():  # type: ignore[attr-defined]
                 self._fetch()
         except (HfHubHTTPError, ValueError) as error:
@@ -82,7 +97,7 @@ class Embedder(ABC):
         from huggingface_hub import hf_hub_download
 
         for file in self.files:
-            hf_hub_download(self.model, file)
+            hf_hub_download(self.model, file, revision=self.revision, token=self.token)
 
     def _path(self, file: str) -> str | None:
         if os.path.isfile(local := Path(self.model, file)):  # noqa: PTH113 (never raises)
@@ -90,7 +105,7 @@ class Embedder(ABC):
         from huggingface_hub import try_to_load_from_cache
 
         try:
-            cached = try_to_load_from_cache(self.model, file)
+            cached = try_to_load_from_cache(self.model, file, revision=self.revision)
         except ValueError:
             return None
         return cached if isinstance(cached, str) else None
@@ -108,7 +123,7 @@ class OnnxEmbedder(Embedder):
         tokenizer = Tokenizer.from_file(str(tokenizer_file))
         tokenizer.enable_truncation(MAX_TOKENS)
         tokenizer.no_padding()
-        onnxruntime.disable_telemetry_events()
+        onnxruntime.disable_telemetry_events()  # some Windows builds ignore the environment
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # whole texts in parallel beat one text in pieces
         session = onnxruntime.InferenceSession(model_file, options, ["CPUExecutionProvider"])
@@ -165,8 +180,8 @@ class TorchEmbedder(Embedder):
         from sentence_transformers import SentenceTransformer
         from transformers.utils.logging import disable_progress_bar
 
-        disable_progress_bar()  # type: ignore[no-untyped-call]
-        return SentenceTransformer(self.model, local_files_only=True)
+        disable_progress_bar()
+        return SentenceTransformer(self.model, revision=self.revision, local_files_only=True)
 
     @property
     def _installed(self) -> bool:
@@ -178,7 +193,7 @@ class TorchEmbedder(Embedder):
     def _fetch(self) -> None:
         from sentence_transformers import SentenceTransformer
 
-        SentenceTransformer(self.model)
+        SentenceTransformer(self.model, revision=self.revision, token=self.token)
 
 
 def embedder_for(choice: EmbedderChoice) -> Embedder | None:
@@ -188,7 +203,7 @@ def embedder_for(choice: EmbedderChoice) -> Embedder | None:
         case "onnx":
             return OnnxEmbedder(choice.model)
         case "sentence-transformers":
-            return TorchEmbedder(choice.model or "sentence-transformers/all-MiniLM-L6-v2")
+            return TorchEmbedder(choice.model or _DEFAULT_TORCH_MODEL)
         case "none":
             return None
 

@@ -39,6 +39,10 @@ class Vectors:
     def download(self, job: Job) -> None:
         if self._embedder is None:
             raise CkmError("Embeddings are turned off; choose a back end in Settings first.")
+        job.announce(
+            f"Downloading the embedding model {self._embedder.model} from Hugging Face, once. "
+            "None of your text is sent."
+        )
         job.report("Downloading the embedding model")
         self._compute.run(job, self._embedder.download)
 

@@ -14,7 +14,7 @@ from shiboken6 import isValid
 
 from ckm_desktop.domain.edit import Edit
 from ckm_desktop.domain.errors import CancelledError, CkmError
-from ckm_desktop.domain.job import Job
+from ckm_desktop.domain.job import Job, Progress
 from ckm_desktop.domain.knowledge import Window
 from ckm_desktop.domain.text import counted, file_stem
 from ckm_desktop.domain.topic import Topic
@@ -49,6 +49,7 @@ class Context(QObject):
     navigated = Signal(Place)
     paper_requested = Signal(str, object)
     toasted = Signal(Toast)
+    _announced = Signal(str)  # from a look-up's thread
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -58,6 +59,9 @@ class Context(QObject):
         self.jobs: list[RunningJob] = []
         self.cycles: dict[int, RunningJob] = {}  # by topic
         self.cancelled_on: dict[int, date] = {}  # by topic; the schedule leaves it alone that day
+        self.drafts: dict[str, dict[str, tuple[str, str]]] = {}  # typed in dialogs, and not saved
+        self._announcement = ""
+        self._announced.connect(self.toast)
         # Separate pools: no read waits for the network, and no edit for a cycle.
         self._readers = Pool("read", 2, self)
         self._lookers = Pool("look-up", 4, self)
@@ -121,7 +125,7 @@ class Context(QObject):
         then: Callable[[T], object],
         failed: Failed | None,
     ) -> Job:
-        slot, job = (id(owner), key), Job(urgent=True)
+        slot, job = (id(owner), key), Job(self._relay_announcement, urgent=True)
         if stale := self._latest.get(slot):
             stale.cancel()
         self._latest[slot] = job
@@ -138,6 +142,11 @@ class Context(QObject):
 
         pool.submit(work, partial(deliver, then), partial(deliver, partial(self._fail, failed)))
         return job
+
+    def _relay_announcement(self, progress: Progress) -> None:
+        if progress.announcement not in ("", self._announcement):
+            self._announcement = progress.announcement
+            self._announced.emit(progress.announcement)
 
     # Writing
 

@@ -40,7 +40,7 @@ def choose(workspace, *choice):
 
 
 def point_hub_at(monkeypatch, origin):
-    monkeypatch.setattr(huggingface_hub, "hf_hub_url", lambda *names: f"{origin}/{names[-1]}")
+    monkeypatch.setattr(huggingface_hub, "hf_hub_url", lambda *names, **_: f"{origin}/{names[-1]}")
 
 
 def test_the_default_model_knows_meaning(workspace):
@@ -100,8 +100,21 @@ def test_a_failed_download_is_one_request_and_is_not_repeated(workspace, monkeyp
     assert [choose(workspace, "onnx", "nobody/absent").ensure(job) for job in jobs] == [False] * 2
     hub.close()
     assert hub.requests == 1
-    assert "did not supply" in jobs[0].progress.notices[0]
+    assert "did not supply" in jobs[0].progress.notices[1]
     assert jobs[1].progress.notices == (WORDS_ALONE,)
+
+
+def test_the_default_model_is_announced_pinned_and_fetched_without_a_login(workspace, monkeypatch):
+    job, asked = Job(), []
+
+    def record(*_, token, revision=None, **__):
+        assert "from Hugging Face" in job.progress.announcement
+        asked.append((token, revision))
+
+    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", record)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", record)
+    choose(workspace, "onnx").download(job)
+    assert asked == [(False, None), *[(False, "751bff37182d3f1213fa05d7196b954e230abad9")] * 2]
 
 
 def test_a_download_without_a_network_names_the_cure(workspace, monkeypatch, refusing_url):
