@@ -5,22 +5,37 @@
     python packaging/start.py [--torch] test [ARGS]   runs the tests
     python packaging/start.py bundle [FOLDER]         builds an app that needs no Python
 
-`--torch` also installs the sentence-transformers back end.
+`--torch` also installs the sentence-transformers back end. If the app's libraries are not built
+for this Python, uv finds or downloads one that they are built for.
 """
 
 from __future__ import annotations  # so that an older Python gets as far as being told so
 
 import hashlib
 import os
+import platform
 import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv"
-PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+PYTHON_WITHIN = "Scripts/python.exe" if os.name == "nt" else "bin/python"
+PYTHON = ENVIRONMENT / PYTHON_WITHIN
+PIP = ["-m", "pip", "--disable-pip-version-check"]
+
+# The newest Python 3 for which every compiled library has wheels. ONNX Runtime's come last, and
+# for Intel Macs they have stopped.
+NEWEST = 13 if (sys.platform, platform.machine()) == ("darwin", "x86_64") else 14
+# Run by an interpreter, this succeeds if the wheels fit it. They need CPython with its GIL.
+FITS = f"""
+import sys, sysconfig
+usual = sys.implementation.name == "cpython" and not sysconfig.get_config_var("Py_GIL_DISABLED")
+sys.exit(not (usual and (3, 11) <= sys.version_info[:2] <= (3, {NEWEST})))
+"""
 
 # What is not a `ckm` command: the extra that it needs, and the arguments that start it.
 TASKS = {
@@ -35,6 +50,50 @@ def step(command: list[str], failure: str) -> None:
         sys.exit(failure)
 
 
+def fits(python: str | Path) -> bool:
+    try:
+        return subprocess.call([str(python), "-c", FITS]) == 0
+    except OSError:  # there is none, or the one that it was made from has been removed
+        return False
+
+
+def make_with_this_python(folder: Path) -> None:
+    step(
+        [sys.executable, "-m", "venv", "--clear", str(folder)],
+        f"{folder} could not be made, for the reason above. "
+        "Debian and Ubuntu first need `sudo apt-get install python3-venv`.",
+    )
+
+
+def make_with_another_python() -> None:
+    """uv takes one that is installed, and otherwise downloads one into its own folder."""
+    wanted = f"Python 3.11 to 3.{NEWEST}"
+    print(
+        f"The app's libraries are not built for this Python ({platform.python_version()}), "
+        f"so uv will find or download {wanted}.",
+        file=sys.stderr,
+    )
+    cure = f"install {wanted} yourself, and run the same command again."
+    with tempfile.TemporaryDirectory() as tools:
+        make_with_this_python(Path(tools))
+        python = str(Path(tools, PYTHON_WITHIN))
+        step(
+            [python, *PIP, "install", "--quiet", "--only-binary", ":all:", "uv"],
+            f"pip could not install uv, for the reason above; put that right, or {cure}",
+        )
+        shutil.rmtree(ENVIRONMENT, ignore_errors=True)
+        request = f"cpython>=3.11,<3.{NEWEST + 1}"
+        step(
+            [python, "-m", "uv", "venv", "--no-project", "--python", request, str(ENVIRONMENT)],
+            f"uv could not supply {wanted}, for the reason above; put that right, or {cure}",
+        )
+        # uv could add pip too, but would not use the index and certificates that pip is set to.
+        step(
+            [python, *PIP, "--python", str(PYTHON), "install", "--quiet", "pip"],
+            f"pip could not be put into {ENVIRONMENT}, for the reason above.",
+        )
+
+
 def install(extras: list[str]) -> None:
     """Does nothing once this project file has been installed from here with these extras."""
     digest = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()[:12]
@@ -43,18 +102,17 @@ def install(extras: list[str]) -> None:
     if usable and all(stamp.exists() for stamp in stamps):
         return
     print(f"Installing into {ENVIRONMENT}; the first time takes a few minutes.", file=sys.stderr)
-    if not usable:
-        step(
-            [sys.executable, "-m", "venv", "--clear", str(ENVIRONMENT)],
-            f"{ENVIRONMENT} could not be made; check that its folder is writable and, "
-            "on Debian or Ubuntu, run `sudo apt-get install python3-venv`.",
-        )
+    if not (usable and fits(PYTHON)):
+        if fits(sys.executable):
+            make_with_this_python(ENVIRONMENT)
+        else:
+            make_with_another_python()
     quiet = [] if sys.stderr.isatty() else ["--quiet"]
     target = f".[{','.join(extras)}]" if extras else "."
     step(
-        [str(PYTHON), "-m", "pip", "--disable-pip-version-check", "install", *quiet, "-e", target],
-        "The installation failed, as shown above; check the network and the free disk space, "
-        f"or delete {ENVIRONMENT} to start afresh.",
+        [str(PYTHON), *PIP, "install", *quiet, "--prefer-binary", "-e", target],
+        "pip could not install the app, for the reason above. The same command tries again; "
+        f"to start afresh, delete {ENVIRONMENT} first.",
     )
     for stamp in stamps:
         stamp.touch()

@@ -8,7 +8,7 @@ from pathlib import Path
 import platformdirs
 
 from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.routine.launcher import NAME, desktop_entry, start_command
+from ckm_desktop.routine.launcher import NAME, desktop_entry, start_command, start_environment
 from ckm_desktop.workspace import notebook_folder
 
 _RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
@@ -43,7 +43,7 @@ def set_enabled(enabled: bool) -> None:
 
 
 def _command() -> list[str]:
-    # A login session does not have the shell's CKM_NOTEBOOK.
+    # The notebook is an argument because Windows's Run key cannot set a variable.
     return [*start_command(), "tray", "--notebook", str(notebook_folder())]
 
 
@@ -55,7 +55,13 @@ def _entry_path() -> Path:
 
 def _entry() -> bytes:
     if sys.platform == "darwin":
-        return plistlib.dumps({"Label": NAME, "ProgramArguments": _command(), "RunAtLoad": True})
+        agent = {
+            "Label": NAME,
+            "ProgramArguments": _command(),
+            "EnvironmentVariables": start_environment(),
+            "RunAtLoad": True,
+        }
+        return plistlib.dumps(agent)
     return desktop_entry(_command())
 
 

@@ -1,5 +1,6 @@
 """How a desktop starts this installation, and its entry in Linux's applications menu."""
 
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -13,6 +14,14 @@ from ckm_desktop.domain.errors import CkmError
 
 NAME = "ckm-desktop"
 
+# The variables that say where the user's data is and where requests go. No key is among them.
+_PATH_VARIABLES = re.compile("CKM_NOTEBOOK|HF_HOME|HF_HUB_CACHE|SSL_CERT_(FILE|DIR)")
+_OTHER_VARIABLES = re.compile(
+    r"CKM_\w+_(URL|PACE)|(OPENAI|GOOGLE_GEMINI)_BASE_URL|HF_ENDPOINT|HF_HUB_OFFLINE"
+    "|PYTHON_KEYRING_BACKEND"
+)
+_ADDRESS_WITH_SECRET = re.compile(r"//[^/]*@|\?.")
+
 
 def start_command() -> list[str]:
     """It opens no console on Windows."""
@@ -22,7 +31,25 @@ def start_command() -> list[str]:
     return [str(program)] if frozen else [str(program), "-m", "ckm_desktop"]
 
 
+def start_environment() -> dict[str, str]:
+    """The variables to pass on, since a desktop reads no shell profile."""
+    kept = {}
+    for name, value in sorted(os.environ.items()):
+        if value and _PATH_VARIABLES.fullmatch(name):
+            kept[name] = str(Path(value).expanduser().absolute())
+        elif value and _OTHER_VARIABLES.fullmatch(name):
+            if _ADDRESS_WITH_SECRET.search(value):
+                raise CkmError(
+                    f"{name} may hold a password or key, which the app never writes to a file; "
+                    "unset it here, and set it for the whole desktop session instead."
+                )
+            kept[name] = value
+    return kept
+
+
 def desktop_entry(command: list[str]) -> bytes:
+    if variables := start_environment():
+        command = ["env", *(f"{name}={value}" for name, value in variables.items()), *command]
     template = resource(f"{NAME}.desktop").read_text(encoding="utf-8")
     entry = template.replace("Exec=ckm", f"Exec={' '.join(map(_desktop_argument, command))}")
     return entry.encode(errors="surrogateescape")

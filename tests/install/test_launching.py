@@ -19,10 +19,26 @@ def test_the_menu_entry_starts_this_installation_and_can_be_removed(ckm, tmp_pat
     entry = configparser.RawConfigParser()
     entry.read(ckm.json("launcher")["entry"], encoding="utf-8")
 
-    assert entry["Desktop Entry"]["Exec"] == '"/my apps/100%%/ckm"'
+    assert entry["Desktop Entry"]["Exec"].endswith(' "/my apps/100%%/ckm"')
     assert any(tmp_path.glob(f"data/icons/hicolor/*/apps/{entry['Desktop Entry']['Icon']}.svg"))
     ckm.json("launcher", "--remove")
     assert not any(path.is_file() for path in (tmp_path / "data").rglob("*"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="writes a desktop entry")
+def test_the_menu_entry_keeps_the_notebook_and_addresses_but_no_key(ckm, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.setenv("CKM_NOTEBOOK", "my notes")
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9/v1")
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-private")
+    entry = Path(ckm.json("launcher")["entry"]).read_text(encoding="utf-8")
+
+    assert f'"CKM_NOTEBOOK={tmp_path / "my notes"}"' in entry
+    assert '"OPENAI_BASE_URL=http://127.0.0.1:9/v1"' in entry
+    assert "sk-private" not in entry
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://me:secret@127.0.0.1:9/v1")
+    assert "OPENAI_BASE_URL may hold a password" in ckm.error("launcher")
 
 
 @pytest.mark.parametrize(("frozen", "name"), [(True, "ckm-desktop.exe"), (False, "pythonw.exe")])
@@ -45,10 +61,12 @@ def checkout(tmp_path):
 def install(monkeypatch):
     """Call it to run a checkout's installer. It returns the modules run, of venv and pip."""
 
-    def install(root, *extras, failing=""):
+    def install(root, *extras, failing="", unfit=()):
         script, modules = runpy.run_path(str(root / "packaging/start.py")), []
 
         def call(command, **_):
+            if command[1] == "-c":
+                return command[0] in map(str, unfit)
             modules.append(command[2])
             if command[2] == failing:
                 return 1
@@ -75,10 +93,19 @@ def test_start_installs_only_what_has_changed(checkout, install):
     assert install(moved) == ["venv", "pip"]
 
 
+def test_start_gets_another_python_if_the_libraries_are_not_built_for_this(checkout, install):
+    too_new = [sys.executable]
+    with pytest.raises(SystemExit, match=r"uv could not supply Python 3\.11 to"):
+        install(checkout, unfit=too_new, failing="uv")
+    left_behind = next(checkout.glob(".venv/*/python*"), checkout / ".venv/bin/python")
+    assert install(checkout, unfit=[*too_new, left_behind]) == ["venv", "pip", "uv", "pip", "pip"]
+    assert install(checkout, unfit=too_new) == []
+
+
 def test_start_names_the_step_that_failed_and_takes_it_up_again(checkout, install):
     with pytest.raises(SystemExit, match="python3-venv"):
         install(checkout, failing="venv")
-    with pytest.raises(SystemExit, match="network"):
+    with pytest.raises(SystemExit, match="pip could not install the app"):
         install(checkout, failing="pip")
     assert install(checkout) == ["pip"]
 
