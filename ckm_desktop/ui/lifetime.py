@@ -23,12 +23,10 @@ from ckm_desktop.ui.only_window import OnlyWindow
 from ckm_desktop.ui.preloading import preload_soon
 from ckm_desktop.ui.restore_request import requested_restore
 from ckm_desktop.ui.timekeeper import Timekeeper
-from ckm_desktop.ui.tray import Tray
+from ckm_desktop.ui.tray import Dock, Tray
 from ckm_desktop.worker_process import WorkerProcess
 from ckm_desktop.workspace import Workspace, notebook_folder
 
-# After each call into Qt the UI thread may wait this long for a busy thread; the default is 5 ms.
-_THREAD_SWITCH_SECONDS = 0.0001
 _EXPLANATION_MS = 30_000
 _QUIT_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -49,6 +47,14 @@ def run(hidden: bool) -> int:
     finally:
         only.release()
     return 0
+
+
+def thread_switch_seconds() -> float:
+    """How long the UI thread may wait for a busy one after each call into Qt; by default 5 ms.
+
+    Windows rounds a wait down to whole milliseconds, so with less than one, waiting threads spin.
+    """
+    return 0.001 if sys.platform == "win32" else 0.0001
 
 
 def _run_until_quit(only: OnlyWindow, hidden: bool) -> None:
@@ -93,13 +99,15 @@ def _show_window(
     tray = Tray(window, Timekeeper(context))
     if not (hidden and tray.isSystemTrayAvailable()):
         window.show()
+    if sys.platform == "darwin":
+        Dock(window)
     AutomaticBackups(context)
     preload_soon(context)
     if restored:
         context.toast(restored.summary)
     for number in _QUIT_SIGNALS:
         signal.signal(number, lambda *_: QTimer.singleShot(0, QApplication.exit))
-    sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
+    sys.setswitchinterval(thread_switch_seconds())
     gc.freeze()  # later collections, which stop every thread, skip all that start-up made
     QApplication.exec()
     sys.excepthook = sys.__excepthook__

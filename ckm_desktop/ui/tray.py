@@ -1,7 +1,8 @@
-"""The tray icon, which keeps the schedule going while the window is closed."""
+"""The icons that stay while the window is closed and the schedule goes on."""
 
 from functools import partial
 
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
 
 from ckm_desktop.domain.text import counted
@@ -11,6 +12,26 @@ from ckm_desktop.ui import theme
 from ckm_desktop.ui.main_window import MainWindow
 from ckm_desktop.ui.places import PageName
 from ckm_desktop.ui.timekeeper import Timekeeper
+
+
+class Dock(QObject):
+    """On macOS a click on the Dock icon only makes the app active, even if it already is."""
+
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window = window
+        # Starting makes the app active too, which must not undo a start in the tray.
+        self._starting = window.isHidden()
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.applicationStateChanged.connect(self._follow)
+
+    def _follow(self, state: Qt.ApplicationState) -> None:
+        if state is not Qt.ApplicationState.ApplicationActive:
+            return
+        if not self._starting and (self._window.isHidden() or self._window.isMinimized()):
+            self._window.bring_forward()
+        self._starting = False
 
 
 class Tray(QSystemTrayIcon):
