@@ -14,15 +14,21 @@ from PySide6.QtWidgets import (
 )
 
 from ckm_desktop.ui.context import Context
+from ckm_desktop.ui.dialogs.draft import Draft, Field, typed_fields
 from ckm_desktop.ui.widgets.basics import MARGIN, button, column, label
 
 _MOST_OF_SCREEN = 0.92
 
 
 class Dialog(QDialog):
-    """Fill `body`, then call `show()`. Closing deletes it."""
+    """Fill `body`, then call `show()`. Closing deletes it, but keeps what was typed as a draft.
 
-    def __init__(self, context: Context, title: str) -> None:
+    Dialogs with one title share a draft unless their `subject`, such as a topic's id, differs.
+    """
+
+    lasting_draft = True
+
+    def __init__(self, context: Context, title: str, *, subject: object = "") -> None:
         windows = QApplication.topLevelWidgets()
         super().__init__(next((w for w in windows if isinstance(w, QMainWindow)), None))
         self.context = context
@@ -33,10 +39,14 @@ class Dialog(QDialog):
         self.body = column(gap=12)
         self.error = label(role="error", wrap=True)
         self.error.hide()
+        self.subject = subject
+        self.draft = Draft(context)
+        self.accepted.connect(self.draft.forget)
+        self.rejected.connect(self.draft.keep)
         # Made without a parent, its button would get an icon before the style sheet forbade it.
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close, self)
         self.buttons.rejected.connect(self.reject)
-        layout = column(self.body, self.error, self.buttons, margin=MARGIN + 4, gap=12)
+        layout = column(self.body, self.error, self.draft, self.buttons, margin=MARGIN + 4, gap=12)
         layout.setStretch(0, 1)
         self.setLayout(layout)
 
@@ -51,9 +61,14 @@ class Dialog(QDialog):
     def showEvent(self, event: QShowEvent) -> None:
         """The keyboard starts on the first input; on Cancel, Enter would press that instead."""
         super().showEvent(event)
+        name = f"{self.windowTitle()} {self.subject}"
+        self.draft.follow(name, self.drafted_fields(), lasting=self.lasting_draft)
         inputs = filter(self._is_input, self.findChildren(QWidget))
         if self.focusWidget() is None and (first := next(inputs, None)):
             first.setFocus()
+
+    def drafted_fields(self) -> list[Field]:
+        return typed_fields(self)
 
     def _is_input(self, widget: QWidget) -> bool:
         usable = widget.isEnabled() and widget.isVisibleTo(self)

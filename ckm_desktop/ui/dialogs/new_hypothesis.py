@@ -22,7 +22,7 @@ class NewHypothesisDialog(Dialog):
     added = Signal(int)  # the hypothesis's id
 
     def __init__(self, context: Context, topic: Topic) -> None:
-        super().__init__(context, "Add Hypothesis")
+        super().__init__(context, "Add Hypothesis", subject=topic.id)
         self._topic = topic
         form = Form()
         self.texts = {"statement": GrowingText("Statement", "What you predict", least=2, most=4)}

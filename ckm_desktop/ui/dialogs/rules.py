@@ -28,7 +28,7 @@ _HELP = (
 
 class RulesDialog(Dialog):
     def __init__(self, context: Context, topic: Topic) -> None:
-        super().__init__(context, "Rules")
+        super().__init__(context, "Rules", subject=topic.id)
         self._topic = topic
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._preview)

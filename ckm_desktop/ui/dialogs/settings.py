@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication, QTabWidget
 
 from ckm_desktop.ui.context import Context
 from ckm_desktop.ui.dialogs.base import Dialog
+from ckm_desktop.ui.dialogs.draft import Field
 from ckm_desktop.ui.settings.engines import EnginesTab
 from ckm_desktop.ui.settings.form import SettingsForm
 from ckm_desktop.ui.settings.general import GeneralTab, ReadingTab
@@ -13,6 +14,8 @@ from ckm_desktop.ui.settings.spending import SpendingTab
 
 
 class SettingsDialog(Dialog):
+    lasting_draft = False  # a key pasted into the wrong field must not reach a file
+
     def __init__(self, context: Context) -> None:
         super().__init__(context, "Settings")
         self.engines = EnginesTab(self)
@@ -30,6 +33,11 @@ class SettingsDialog(Dialog):
         self.tabs.currentChanged.connect(self._refresh)
         context.changed.connect(self._refresh)
         self._refresh()
+
+    def drafted_fields(self) -> list[Field]:
+        """Only those that do not save themselves."""
+        saved = [field for tab in self.findChildren(SettingsForm) for field in tab.inputs.values()]
+        return [field for field in super().drafted_fields() if field not in saved]
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         # Enter confirms a field; it must not also close the dialog.

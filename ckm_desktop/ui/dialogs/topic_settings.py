@@ -19,6 +19,7 @@ class TopicSettingsDialog(TopicDialog):
     def __init__(self, context: Context, topic: Topic) -> None:
         super().__init__(context, "Topic Settings")
         self.topic = topic
+        self.subject = topic.id
         self.name.setText(topic.name)
         self.name.setCursorPosition(0)
         self.query.setPlainText(topic.query)

@@ -13,9 +13,16 @@ from ckm_desktop.ui.widgets.basics import label
 
 class TextDialog(Dialog):
     def __init__(
-        self, context: Context, title: str, hint: str, text: str, save: Callable[[str], Edit]
+        self,
+        context: Context,
+        title: str,
+        hint: str,
+        text: str,
+        save: Callable[[str], Edit],
+        *,
+        subject: object,
     ) -> None:
-        super().__init__(context, title)
+        super().__init__(context, title, subject=subject)
         self._save = save
         self.editor = QPlainTextEdit(tabChangesFocus=True)
         self.editor.setPlainText(text)

@@ -189,7 +189,9 @@ class KnowledgeTab(TopicTab):
     def _reword(self) -> None:
         if claim := self._claim:
             save = partial(reword_claim, self.workspace, self.topic, claim.number)
-            self._ask("Edit Claim", "No later run changes your wording.", claim.text, save)
+            self._ask(
+                "Edit Claim", "No later run changes your wording.", claim.text, save, claim.number
+            )
 
     def _toggle_pin(self) -> None:
         if claim := self._claim:
@@ -210,10 +212,14 @@ class KnowledgeTab(TopicTab):
         if self._shelf and (current := self.files.current) and isinstance(current.id, str):
             notes = self._shelf.notes.get(current.id, "")
             save = partial(set_notes, self.notebook, self.topic, current.id, was=notes)
-            self._ask("My Notes", "Markdown, kept in the sub-theme's file.", notes, save)
+            self._ask(
+                "My Notes", "Markdown, kept in the sub-theme's file.", notes, save, current.id
+            )
 
-    def _ask(self, title: str, hint: str, text: str, save: Callable[[str], Edit]) -> None:
-        TextDialog(self.context, title, hint, text, save).show()
+    def _ask(
+        self, title: str, hint: str, text: str, save: Callable[[str], Edit], item: object
+    ) -> None:
+        TextDialog(self.context, title, hint, text, save, subject=(self.topic.id, item)).show()
 
     def _open_folder(self) -> None:
         if self._shelf:

@@ -1,0 +1,82 @@
+import inspect
+import pkgutil
+from importlib import import_module
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLineEdit
+
+from ckm_desktop.ui import dialogs
+from ckm_desktop.ui.dialogs.base import Dialog
+from ckm_desktop.ui.dialogs.draft import text_of, typed_fields
+from ckm_desktop.ui.dialogs.settings import SettingsDialog
+from ckm_desktop.ui.knowledge.text_dialog import TextDialog
+from tests.support.builders import add_topic
+
+
+def every_dialog(kind=Dialog):
+    for module in pkgutil.iter_modules(dialogs.__path__):
+        import_module(f"{dialogs.__name__}.{module.name}")
+    for child in kind.__subclasses__():
+        yield from every_dialog(child) if child.__subclasses__() else [child]
+
+
+def notes(context, text="", subject="first theme"):
+    return TextDialog(context, "My Notes", "", text, None, subject=subject)
+
+
+@pytest.mark.parametrize("kind", list(every_dialog()), ids=lambda kind: kind.__name__)
+def test_typed_text_survives_in_every_dialog(kind, context, show, qtbot, settle):
+    given = {"context": context, "topic": add_topic(context.notebook), "concepts": ()}
+    given |= {"title": "Notes", "hint": "", "text": "Old.", "save": None, "subject": 1}
+
+    wanted = inspect.signature(kind.__init__).parameters
+    if "QLineEdit" not in (source := inspect.getsource(inspect.getmodule(kind))) and not any(
+        word in source for word in ("GrowingText", "tabChangesFocus", "TopicDialog", "Tab(")
+    ):
+        pytest.skip("It has no field to write in.")
+    arguments = {name: given[name] for name in wanted if name in given}
+    dialog = show(kind(**arguments))
+    for leave in (lambda d: qtbot.keyClick(d, Qt.Key.Key_Escape), Dialog.close, Dialog.reject):
+        for field in dialog.drafted_fields():
+            qtbot.keyClicks(field, "ab")
+        typed = [text_of(field) for field in dialog.drafted_fields()]
+        assert all("ab" in text for text in typed)
+        leave(dialog)
+        dialog = show(kind(**arguments))
+        assert [text_of(field) for field in dialog.drafted_fields()] == typed
+
+
+def test_a_draft_outlives_the_app_and_stays_with_its_subject(context, show, qtbot, settle):
+    qtbot.keyClicks(show(notes(context)).editor, "An idea")
+    context.closing.emit()
+    settle()
+    context.drafts.clear()
+    assert show(notes(context, subject="second theme")).editor.toPlainText() == ""
+    again = show(notes(context, "Changed elsewhere"))
+    assert again.editor.toPlainText() == "An idea"
+    assert "has changed" in again.draft.note.text()
+    again.draft.discard.click()
+    assert again.editor.toPlainText() == "Changed elsewhere"
+
+
+def test_an_accepted_dialog_leaves_no_draft(context, show, qtbot):
+    dialog = show(notes(context))
+    qtbot.keyClicks(dialog.editor, "An idea")
+    dialog.accept()
+    assert show(notes(context)).editor.toPlainText() == ""
+
+
+def test_nothing_unconfirmed_in_settings_reaches_the_notebook(context, show, settle):
+    dialog = show(SettingsDialog(context))
+    assert all(
+        field.echoMode() == QLineEdit.EchoMode.Normal
+        for field in typed_fields(dialog)
+        if isinstance(field, QLineEdit)
+    )
+    for field in dialog.drafted_fields():
+        field.setText("sk-pasted-in-the-wrong-field")
+    dialog.reject()
+    settle()
+    stored = context.notebook.database.value("select group_concat(value) from preferences")
+    assert "sk-pasted" not in stored
