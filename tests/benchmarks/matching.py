@@ -1,4 +1,4 @@
-"""The matcher against the labelled pairs, cross-validated by topic.
+"""The matcher against the model-labelled pairs, cross-validated by topic.
 
 python -m tests.benchmarks.matching [--fit] [--alerts]
 
@@ -15,12 +15,13 @@ from datetime import date
 from pathlib import Path
 
 import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import average_precision_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from ckm_desktop.domain.hypothesis import Card
+from ckm_desktop.domain.hypothesis import CARD_FIELDS, Card
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.settings import EmbedderChoice
 from ckm_desktop.domain.verdict import HIT_SCORE, SHORTLIST_SCORE
@@ -101,6 +102,25 @@ def matrix(rows):
     return np.array([list(row.values()) for row in rows])
 
 
+def whole_text(card):
+    return " ".join([card.statement, *(getattr(card, name) for name in CARD_FIELDS)])
+
+
+def word_cosines(cards, texts, owners):
+    """Unfitted baselines on the whole card and the whole paper, by name. `texts` has one a pair."""
+    documents = [*cards, *dict.fromkeys(texts)]
+    for name, weigher in {
+        "TF-IDF cosine": TfidfVectorizer(stop_words="english", sublinear_tf=True),
+        "stemmed TF-IDF cosine": TfidfVectorizer(analyzer=terms, sublinear_tf=True),
+        "cosine of stemmed log counts": TfidfVectorizer(
+            analyzer=terms, sublinear_tf=True, use_idf=False
+        ),
+    }.items():
+        weigher.fit(documents)
+        products = weigher.transform(cards)[owners].multiply(weigher.transform(texts))
+        yield name, np.asarray(products.sum(axis=1)).ravel()
+
+
 def measure(labelled, papers, embedder):
     """Print the figures, and return the weights fitted to all topics."""
     pairs = [(n, item, id) for n, item in enumerate(labelled) for id in item.scores]
@@ -112,6 +132,9 @@ def measure(labelled, papers, embedder):
     cards = [read(embedder, item.card.text) for item in labelled]
     cosines = np.array([cards[n].whole @ readings[id].whole for n, _, id in pairs])
     print(f"embedding cosine: {quality(cosines, hits, owners)}")
+    texts = [papers[id].text for _, _, id in pairs]
+    for name, scores in word_cosines([whole_text(item.card) for item in labelled], texts, owners):
+        print(f"{name}: {quality(scores, hits, owners)}")
 
     bare = [replace(item, card=Card(statement=item.card.statement)) for item in labelled]
     bare_features = pair_features(bare, papers, embedder, readings)

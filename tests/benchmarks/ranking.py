@@ -13,14 +13,8 @@ import time
 from collections import defaultdict
 from contextlib import contextmanager
 from datetime import date
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
-
-import numpy as np
-from scipy.sparse import vstack
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.svm import LinearSVC
 
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.settings import EmbedderChoice, Settings
@@ -30,8 +24,8 @@ from ckm_desktop.reading import feedback, reading_list
 from ckm_desktop.reading.importing import import_files
 from ckm_desktop.reading.ranking import rank_library
 from ckm_desktop.reading.topics import add_topic
-from ckm_desktop.retrieval.words import terms
 from ckm_desktop.workspace import Workspace
+from tests.benchmarks.ranking_peers import Peers
 from tests.support.shared import SHARED
 
 HALF_YEAR = Span(date(2025, 1, 1), date(2025, 6, 30))
@@ -66,61 +60,6 @@ def stock_library(workspace, lists):
         )
         path.write_text("\n".join(kept), encoding="utf-8")
         import_files(workspace, [path], Job())
-
-
-class Peers:
-    """Each method reimplemented, with the app's embedding model. Each scores every paper."""
-
-    def __init__(self, workspace):
-        self.workspace, self.papers = workspace, workspace.notebook.papers.published_in(HALF_YEAR)
-        self.ids = np.array([paper.id for paper in self.papers])
-        texts = [paper.text for paper in self.papers]
-        self.counter = CountVectorizer(analyzer=terms)
-        self.counts = self.counter.fit_transform(texts).tocsc()
-        self.weigher = TfidfVectorizer(
-            ngram_range=(1, 2), stop_words="english", sublinear_tf=True, min_df=5, max_df=0.1,
-            max_features=20_000,
-        )  # fmt: skip
-        self.tfidf = self.weigher.fit_transform(texts)
-
-    @cached_property
-    def vectors(self):
-        return self.workspace.vectors.of_papers(self.papers, Job())
-
-    def ranking(self, method, item, count):
-        seeds = self.workspace.notebook.papers.many(item["seeds"][:count])
-        return self.ids[np.argsort(-method(seeds or item["topic"]), kind="stable")]
-
-    def bm25(self, name):
-        counts = self.counts[:, self.counter.transform([name]).indices].toarray()
-        lengths = np.asarray(self.counts.sum(axis=1))
-        holders = (counts > 0).sum(axis=0)
-        rarity = np.log(1 + (len(counts) - holders + 0.5) / (holders + 0.5))
-        return (counts / (counts + 1.5 * (0.25 + 0.75 * lengths / lengths.mean()))) @ rarity
-
-    def cosine(self, name):
-        return self.vectors @ self.workspace.vectors.of_texts([name], Job())[0]
-
-    def fused(self, name):
-        both = self.bm25(name), self.cosine(name)
-        return sum(1 / (61 + np.argsort(np.argsort(-scores))) for scores in both)
-
-    def svm(self, seeds):
-        labels = np.r_[np.ones(len(seeds)), np.zeros(len(self.ids))]
-        rows = vstack([self.weigher.transform([seed.text for seed in seeds]), self.tfidf])
-        svm = LinearSVC(C=0.01, class_weight="balanced").fit(rows, labels)
-        return svm.decision_function(self.tfidf)
-
-    def similarity(self, seeds):
-        recency = 1 / (1 + np.log10(np.arange(len(seeds)) + 1))
-        return self.vectors @ self.workspace.vectors.of_papers(seeds, Job()).T @ recency
-
-    def logistic(self, seeds):
-        others = np.random.default_rng(0).choice(len(self.ids), 5000, replace=False)
-        rows = np.vstack([self.workspace.vectors.of_papers(seeds, Job()), self.vectors[others]])
-        labels = np.r_[np.ones(len(seeds)), np.zeros(len(others))]
-        logistic = LogisticRegression(C=0.1, class_weight="balanced").fit(rows, labels)
-        return logistic.decision_function(self.vectors)
 
 
 class Ours:
@@ -164,6 +103,29 @@ def report(name, ranking, lists, counts=SEED_COUNTS):
     print(f"{name:36}", *(cell(n) if n in counts else " " * 9 for n in SEED_COUNTS), flush=True)
 
 
+def report_peers(workspace, lists):
+    """A method that takes seeds alone is also run with the name, which the app gets too."""
+    peers = Peers(workspace, workspace.notebook.papers.published_in(HALF_YEAR))
+    for name, method in (
+        ("BM25", peers.bm25),
+        ("Embedding cosine", peers.cosine),
+        ("BM25 and cosine, fused by rank", peers.by_name),
+    ):
+        report(name, partial(peers.ranking, method), lists, [0])
+    for name, method in (
+        ("TF-IDF and a linear SVM", peers.svm),
+        ("Recency-weighted similarity", peers.similarity),
+        ("Logistic regression on embeddings", peers.logistic),
+    ):
+        for label, variant in (
+            (name, method),
+            ("  with the name's BM25", peers.fused(method, peers.bm25)),
+            ("  with its BM25 and cosine", peers.fused(method, peers.by_name)),
+        ):
+            report(label, partial(peers.ranking, variant), lists, [5, 50])
+    report("Two classifiers with feedback", partial(peers.ranking, peers.feedback), lists)
+
+
 def measure(workspace, lists, words_alone):
     print(f"{'Mean average precision':36}", *(f"{f'{n} seeds':>9}" for n in SEED_COUNTS))
     ours = Ours(workspace)
@@ -172,16 +134,7 @@ def measure(workspace, lists, words_alone):
         workspace.notebook.preferences.save_settings(Settings(embedder=EmbedderChoice("none")))
         report("CKM Desktop, words alone", Ours(workspace).ranking, lists)
         workspace.notebook.preferences.save_settings(Settings())
-    peers = Peers(workspace)
-    for name, method, counts in (
-        ("BM25", peers.bm25, [0]),
-        ("TF-IDF and a linear SVM", peers.svm, [5, 50]),
-        ("Embedding cosine", peers.cosine, [0]),
-        ("BM25 and cosine, fused by rank", peers.fused, [0]),
-        ("Recency-weighted similarity", peers.similarity, [5, 50]),
-        ("Logistic regression on embeddings", peers.logistic, [5, 50]),
-    ):
-        report(name, partial(peers.ranking, method), lists, counts)
+    report_peers(workspace, lists)
     for step, times in ours.seconds.items():
         print(f"{step}: {statistics.median(times):.2f} s of processor time")
 
