@@ -25,22 +25,36 @@ def notes(context, text="", subject="first theme"):
     return TextDialog(context, "My Notes", "", text, None, subject=subject)
 
 
-@pytest.mark.parametrize("kind", list(every_dialog()), ids=lambda kind: kind.__name__)
+# A new dialog is tested unless it is listed here, as having nothing to write in.
+WITHOUT_WRITING = [
+    "Backtest",
+    "Backups",
+    "Concepts",
+    "Doctor",
+    "ImportReport",
+    "Paper",
+    "Parents",
+    "Shortcuts",
+    "Trash",
+]
+WITH_WRITING = [
+    kind for kind in every_dialog() if kind.__name__.removesuffix("Dialog") not in WITHOUT_WRITING
+]
+
+
+@pytest.mark.parametrize("kind", WITH_WRITING, ids=lambda kind: kind.__name__)
 def test_typed_text_survives_in_every_dialog(kind, context, show, qtbot, settle):
-    given = {"context": context, "topic": add_topic(context.notebook), "concepts": ()}
+    given = {"context": context, "topic": add_topic(context.notebook)}
     given |= {"title": "Notes", "hint": "", "text": "Old.", "save": None, "subject": 1}
 
     wanted = inspect.signature(kind.__init__).parameters
-    if "QLineEdit" not in (source := inspect.getsource(inspect.getmodule(kind))) and not any(
-        word in source for word in ("GrowingText", "tabChangesFocus", "TopicDialog", "Tab(")
-    ):
-        pytest.skip("It has no field to write in.")
     arguments = {name: given[name] for name in wanted if name in given}
     dialog = show(kind(**arguments))
     for leave in (lambda d: qtbot.keyClick(d, Qt.Key.Key_Escape), Dialog.close, Dialog.reject):
         for field in dialog.drafted_fields():
             qtbot.keyClicks(field, "ab")
         typed = [text_of(field) for field in dialog.drafted_fields()]
+        assert typed
         assert all("ab" in text for text in typed)
         leave(dialog)
         dialog = show(kind(**arguments))
