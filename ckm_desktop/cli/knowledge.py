@@ -83,13 +83,15 @@ def _change(name: str, label: str, action: Callable[[Workspace, Topic, int], obj
     action(workspace, topic, number)
     edition = Edition.load(workspace.notebook, topic.id)
     changed = workspace.notebook.knowledge.claim(topic.id, number)
-    emit(_claim_json(edition, changed), claim_with_evidence(edition, changed))
+    text = f"{edition.reference(changed)}: {claim_with_evidence(edition, changed)}"
+    emit(_claim_json(edition, changed), text)
 
 
 def _claim_json(edition: Edition, claim: Claim) -> dict[str, object]:
     return {
         "id": claim.label,
         "text": claim.text,
+        "reference": edition.reference(claim),
         "theme": claim.theme,
         "kind": claim.kind,
         "window": claim.window,

@@ -7,6 +7,7 @@ import click
 
 from ckm_desktop.cli.support import emit, json_option
 from ckm_desktop.domain.activity import Activity
+from ckm_desktop.domain.markdown import reference
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.text import one_line
 from ckm_desktop.routine.digest import digest
@@ -69,6 +70,7 @@ def _briefing_json(found: Briefing) -> dict[str, object]:
         "papers": [paper(p.paper) | {"reason": p.reason} | topic(p.topic_id) for p in found.papers],
         "changes": [
             {"kind": c.change.kind, "claim": c.change.claim.label, "text": c.change.claim.text}
+            | {"reference": reference(found.cited[c.change.claim.paper_ids[0]])}
             | topic(c.topic_id)
             for c in found.changes
         ],

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from ckm_desktop.domain.latex import readable
 from ckm_desktop.domain.span import Span
+
+GENERAL_THEME = "General approaches"  # for papers that fit no other sub-theme yet
 
 
 class ClaimKind(StrEnum):
@@ -44,6 +47,11 @@ class Claim:
     @property
     def paper_ids(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(item.paper_id for item in self.evidence))
+
+    @property
+    def is_quotation(self) -> bool:
+        """Whether it is one paper's own sentence."""
+        return [readable(item.quote) for item in self.evidence] == [self.original]
 
     @property
     def last_window(self) -> int:

@@ -15,7 +15,7 @@ def reader_for(workspace: Workspace, topic: Topic) -> Reader:
     if model := workspace.model(Role.EXTRACT, topic.id):
         reader = PromptedReader(model, own_words=model.disclosure().unrestricted)
         return WithholdingReader(reader, model)
-    return BuiltInReader(workspace.compute)
+    return BuiltInReader(workspace)
 
 
 def generator_for(workspace: Workspace, topic: Topic) -> Generator:

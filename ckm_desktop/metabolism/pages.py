@@ -3,9 +3,20 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
-from ckm_desktop.domain.knowledge import Change, ChangeKind, Claim, ClaimKind, Knowledge, Window
-from ckm_desktop.domain.markdown import cited
+from ckm_desktop.domain.identity import known_date
+from ckm_desktop.domain.knowledge import (
+    GENERAL_THEME,
+    Change,
+    ChangeKind,
+    Claim,
+    ClaimKind,
+    Knowledge,
+    Window,
+)
+from ckm_desktop.domain.latex import readable
+from ckm_desktop.domain.markdown import cited, reference
 from ckm_desktop.domain.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.domain.text import counted, escape_markdown
 from ckm_desktop.metabolism.upkeep import stale_claims
@@ -16,6 +27,7 @@ _SECTIONS = {
     ClaimKind.GAP: "Open questions",
     ClaimKind.METHOD: "Methods",
 }
+_PAPERS = "Papers"  # where the authors' own sentences on method and results stay together
 _CHANGE_HEADINGS = {
     ChangeKind.CONTRADICTED: "Contradicted",
     ChangeKind.ANSWERED: "Open questions addressed",
@@ -44,9 +56,19 @@ class Edition:
         return self.knowledge.conflicts()
 
     def themes(self) -> list[str]:
-        """Largest first; then those with only retracted claims."""
+        """Largest first, the general one last; then those with only retracted claims."""
+        standing = sorted(self.knowledge.themes(), key=lambda theme: theme == GENERAL_THEME)
         every = (claim.theme for claim in self.knowledge.claims)
-        return list(dict.fromkeys([*self.knowledge.themes(), *every]))
+        return list(dict.fromkeys([*standing, *every]))
+
+    def reference(self, claim: Claim) -> str:
+        """The first paper behind it, such as "Lanham 2023"."""
+        return reference(self.papers[claim.paper_ids[0]])
+
+    def quoted_paper(self, claim: Claim) -> Paper | None:
+        """The one paper whose own sentence or title the claim is."""
+        paper = self.papers[claim.paper_ids[0]]
+        return paper if claim.is_quotation or claim.original == readable(paper.title) else None
 
     def marks(self, claim: Claim) -> list[str]:
         """What a reader should know about a claim besides its text."""
@@ -67,7 +89,14 @@ class Edition:
         """A sub-theme's claims under their headings, the best supported and newest first."""
         stale = stale_claims(self.knowledge, self.windows)
         disputed = {claim.number for pair in self._conflicts for claim in pair}
-        headings = ("Pinned", "In dispute", *_SECTIONS.values(), "Not seen for a year", "Retracted")
+        headings = (
+            "Pinned",
+            "In dispute",
+            *_SECTIONS.values(),
+            _PAPERS,
+            "Not seen for a year",
+            "Retracted",
+        )
         grouped: dict[str, list[Claim]] = {heading: [] for heading in headings}
         claims = [claim for claim in self.knowledge.claims if claim.theme == theme]
         for claim in sorted(claims, key=lambda c: (-len(c.paper_ids), -c.last_window, c.number)):
@@ -76,25 +105,43 @@ class Edition:
                 ("Pinned", claim.pinned),
                 ("In dispute", claim.number in disputed),
                 ("Not seen for a year", claim.number in stale),
+                (_PAPERS, claim.kind is not ClaimKind.GAP and bool(self.quoted_paper(claim))),
                 (_SECTIONS[claim.kind], True),
             )
             grouped[next(heading for heading, applies in places if applies)].append(claim)
         return {heading: claims for heading, claims in grouped.items() if claims}
 
 
+def cited_with_notice(paper: Paper) -> str:
+    return f"{cited(paper)}.{f' {SAMPLE_NOTICE}' if paper.sample else ''}"
+
+
 ClaimWriter = Callable[[Edition, Claim], str]
+PaperWriter = Callable[[Paper], str]
 
 
-def theme_page(edition: Edition, theme: str, write: ClaimWriter, most: int | None = None) -> str:
+def theme_page(
+    edition: Edition,
+    theme: str,
+    write: ClaimWriter,
+    most: int | None = None,
+    link: PaperWriter = cited_with_notice,
+) -> str:
     blocks = [f"# {escape_markdown(theme)}"]
     for heading, claims in edition.sections(theme).items():
-        blocks += _section(heading, [write(edition, claim) for claim in claims], most)
+        written = [(claim, write(edition, claim)) for claim in claims]
+        blocks += _section(heading, _under_papers(edition, written, link), most)
     if len(blocks) == 1:
         blocks.append("Its claims have moved to other sub-themes.")
     return "\n\n".join(blocks)
 
 
-def changes_page(edition: Edition, write: ClaimWriter, most: int | None = None) -> str:
+def changes_page(
+    edition: Edition,
+    write: ClaimWriter,
+    most: int | None = None,
+    link: PaperWriter = cited_with_notice,
+) -> str:
     """What the edition's last window changed."""
     window = edition.windows[-1]
     facts = f"Read {window.papers} of {counted(window.candidates, 'paper')} · {window.engine}"
@@ -107,13 +154,34 @@ def changes_page(edition: Edition, write: ClaimWriter, most: int | None = None) 
     ]
 
     def entry(change: Change) -> str:
-        earlier = f"\n  - Earlier: {write(edition, change.earlier)}" if change.earlier else ""
-        return write(edition, change.claim) + earlier
+        text = write(edition, change.claim)
+        if earlier := change.earlier:
+            source = escape_markdown(edition.reference(earlier))
+            text += f"\n  - Earlier, {source}: {write(edition, earlier)}"
+        return text
 
     changes = edition.knowledge.changes(window.number)
     for kind, heading in _CHANGE_HEADINGS.items():
-        blocks += _section(heading, [entry(c) for c in changes if c.kind is kind], most)
+        written = [(change.claim, entry(change)) for change in changes if change.kind is kind]
+        blocks += _section(heading, _under_papers(edition, written, link), most)
     return "\n\n".join(blocks)
+
+
+def _under_papers(
+    edition: Edition, written: Sequence[tuple[Claim, str]], link: PaperWriter
+) -> list[str]:
+    """An entry for each claim, but one for all the sentences that are quoted from one paper."""
+    entries = []
+    for paper, run in groupby(written, lambda pair: edition.quoted_paper(pair[0])):
+        texts = [text for _, text in run]
+        if paper:
+            nested = "".join("\n  - " + text.replace("\n", "\n  ") for text in texts)
+            # Without authors, a reference would only repeat the title.
+            name = reference(paper) if paper.authors else known_date(paper)[:4] or "Undated"
+            entries.append(f"**{escape_markdown(name)}** · {link(paper)}{nested}")
+        else:
+            entries += texts
+    return entries
 
 
 def _section(heading: str, entries: Sequence[str], most: int | None) -> list[str]:
@@ -125,8 +193,8 @@ def _section(heading: str, entries: Sequence[str], most: int | None) -> list[str
 def claim_with_evidence(edition: Edition, claim: Claim) -> str:
     """As a file shows it: the claim, then each quotation with a link to its paper."""
     lines = [f"{escape_markdown(claim.text)} *({'; '.join([claim.label, *edition.marks(claim)])})*"]
-    for item in claim.evidence:
-        paper = edition.papers[item.paper_id]
-        notice = f" {SAMPLE_NOTICE}" if paper.sample else ""
-        lines.append(f"  - “{escape_markdown(item.quote)}” {cited(paper)}.{notice}")
+    if claim.rewording or not edition.quoted_paper(claim):
+        for item in claim.evidence:
+            source = cited_with_notice(edition.papers[item.paper_id])
+            lines.append(f"  - “{escape_markdown(item.quote)}” {source}")
     return "\n".join(lines)

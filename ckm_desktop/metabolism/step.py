@@ -107,7 +107,7 @@ class Metabolism:
             reading, after = Reading(missed=tuple(excerpts)), history.knowledge
         if reading.missed:
             job.notice(f"The built-in engine read the papers that {self.reader.name} passed over.")
-            _, after = fold(BuiltInReader(self.workspace.compute), after, reading.missed)
+            _, after = fold(BuiltInReader(self.workspace), after, reading.missed)
         return reading, after
 
     def _selection(self, window: Window) -> dict[str, list[str]]:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from ckm_desktop.domain.hypothesis import CARD_FIELDS, Hypothesis
 from ckm_desktop.domain.identity import known_date
 from ckm_desktop.domain.knowledge import Claim
-from ckm_desktop.domain.markdown import as_text, linked_title
+from ckm_desktop.domain.latex import readable
+from ckm_desktop.domain.markdown import as_text, linked_title, reference
 from ckm_desktop.domain.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.domain.reading import Listed
 from ckm_desktop.domain.text import counted, shorten
@@ -42,20 +43,25 @@ def change_blocks(
 ) -> Iterator[str]:
     def evidence(claim: Claim, most: int) -> Iterator[str]:
         for cited in reversed(claim.evidence[-most:]):
-            quote = "" if cited.quote == claim.text else cited.quote
+            quote = "" if readable(cited.quote) == claim.text else cited.quote
             yield _quotation(quote, briefing.cited[cited.paper_id], link)
 
     change = item.change
+    yield from (as_text(claim.text) for claim in item.alongside)
     yield from evidence(change.claim, quotes)
     if change.earlier:
-        heading = f"The {change.kind} claim, {change.earlier.label}"
+        source = reference(briefing.cited[change.earlier.paper_ids[0]])
+        heading = f"The {change.kind} claim, {as_text(source)}"
         yield f"**{heading}:** {as_text(change.earlier.text)}"
         yield from evidence(change.earlier, 1)
 
 
 def change_facts(briefing: Briefing, item: TopicChange) -> str:
     claim = item.change.claim
-    return facts(briefing, item.topic_id, claim.label, counted(len(claim.paper_ids), "paper"))
+    source = reference(briefing.cited[claim.paper_ids[0]])
+    if others := len(claim.paper_ids) - 1:
+        source += f" and {counted(others, 'other paper')}"
+    return facts(briefing, item.topic_id, source)
 
 
 def card_facts(briefing: Briefing, hypothesis: Hypothesis) -> str:

@@ -1,14 +1,16 @@
 """The morning's briefing: a few of the most notable things since the user last caught up."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
+from itertools import islice
 
 from ckm_desktop.domain.activity import Activity, Mark, Outcome
 from ckm_desktop.domain.coverage import FetchOutcome
 from ckm_desktop.domain.edit import Edit
 from ckm_desktop.domain.hypothesis import Hypothesis
-from ckm_desktop.domain.knowledge import Change, Knowledge
+from ckm_desktop.domain.knowledge import Change, Claim, Knowledge
 from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.reading import Listed
 from ckm_desktop.domain.text import counted
@@ -23,6 +25,7 @@ from ckm_desktop.workspace import Workspace
 
 MOST_PAPERS = 10
 MOST_CHANGES = 5
+CLAIMS_OF_A_PAPER = 4
 MOST_CARDS = 3
 MOST_ALERTS = 3
 
@@ -54,6 +57,7 @@ class TopicStatus:
 class TopicChange:
     topic_id: int
     change: Change
+    alongside: tuple[Claim, ...] = ()  # the paper's next sentences, such as its results
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,8 +107,8 @@ def briefing(workspace: Workspace) -> Briefing:
     sample = {topic.id for topic in topics.values() if topic.kind is TopicKind.SAMPLE}
     papers = _new_papers(notebook)
     best = sorted(papers, key=lambda paper_id: papers[paper_id] in sample)[:MOST_PAPERS]
-    changed = notebook.activity.changed_claims(MOST_CHANGES)
-    changes = [change for claim in changed for change in _described(notebook, claim)]
+    changed = notebook.activity.changed_claims(MOST_CHANGES * CLAIMS_OF_A_PAPER)
+    changes = list(islice(_described(notebook, changed), MOST_CHANGES))
     cards = sorted(_new_cards(workspace), key=lambda card: card.topic_id in sample)
     cited = {paper_id for card in cards[:MOST_CARDS] for paper_id in card.card.sources}
     for item in changes:
@@ -144,14 +148,26 @@ def _new_cards(workspace: Workspace) -> list[Hypothesis]:
     return ordered(workspace, (h for h in waiting(workspace) if h.id > seen.get(h.topic_id, 0)))
 
 
-def _described(notebook: Notebook, changed: ChangedClaim) -> list[TopicChange]:
-    numbers = filter(None, (changed.number, changed.earlier))
-    knowledge = Knowledge(notebook.knowledge.numbered(changed.topic_id, numbers))
-    return [
-        TopicChange(changed.topic_id, change)
-        for change in knowledge.changes(changed.first_window, changed.last_window)
-        if change.claim.number == changed.number
-    ]
+def _described(notebook: Notebook, claims: Iterable[ChangedClaim]) -> Iterator[TopicChange]:
+    """The sentences that are quoted from one paper make one change."""
+    told: set[tuple[int, int]] = set()
+    for changed in claims:
+        if (changed.topic_id, changed.number) in told:
+            continue
+        following = range(changed.number, changed.number + CLAIMS_OF_A_PAPER)
+        numbers = filter(None, (*following, changed.earlier))
+        knowledge = Knowledge(notebook.knowledge.numbered(changed.topic_id, numbers))
+        for change in knowledge.changes(changed.first_window, changed.last_window):
+            if (claim := change.claim).number == changed.number:
+                alongside = tuple(
+                    other
+                    for other in knowledge.standing
+                    if other.number > claim.number
+                    and other.is_quotation
+                    and other.paper_ids == claim.paper_ids
+                )
+                told.update((changed.topic_id, other.number) for other in alongside)
+                yield TopicChange(changed.topic_id, change, alongside)
 
 
 def _statuses(notebook: Notebook, topics: list[Topic], *, quiet: bool) -> list[TopicStatus]:

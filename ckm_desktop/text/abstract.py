@@ -21,7 +21,9 @@ _PROPOSES = _cues(
     r"(?:we|authors|paper|work|study|article) (?:\w+ ){0,2}?"
     r"(?:propos|introduc|present|develop|design|devis)(?:e|es|s|ed)?\b"
 )
-_OWN_WORK = _cues(r"we\b|our\b|the authors\b|(?:this|present) (?:paper|work|study|article|review)")
+_OWN_WORK = _cues(
+    r"we\b|our\b|the authors\b|(?:this|present) (?:paper|work|study|article|review|survey)"
+)
 _SHORTCOMING = _cues(
     r"suffer|struggl|fail|lack|limit(?:ed|s|ing|ations?)\b|prone|hinder|hamper|difficult|expensive"
     r"|costly|vulnerab|susceptib|overlook|neglect|ignor|bottleneck|unstable|inefficien|unclear"
@@ -61,6 +63,17 @@ _FIGURE = re.compile(r"\d ?(?:\\?%|x\b|×|\$?\\times|times|-?fold|points)|(?<![\
 _FINDS = _cues(r"(?:we|authors) (?:\w+ )?(?:f[io]u?nd|observe|show|prove|conclude)|reveal|suggest")
 _COMPARES = _cues(r"than\b|compared|outperform|versus|whereas|superior to")
 _SETUP = _cues(r"we (?:\w+ )?(?:evaluate|conduct|test|validate|perform|discuss|compare|apply)\b")
+_OUTLINES = _cues(
+    r"(?:we|authors|paper|survey|review|work) (?:\w+ )?(?:discuss|describe|outline|summari[sz]e"
+    r"|provide|analy[sz]e|explore|offer|point|aim|conclude (?:by|with))s?\b"
+    r"|(?:directions|avenues|pathways|insights) (?:for|into)"
+)
+_PRAISES = _cues(
+    r"(?:the|its|their) (?:\w+ ){0,2}(?:effectiveness|efficacy|superiority|potential|promise)\b"
+    r"|promising"
+)
+_CURRENT_METHODS = _cues(r"existing|current\b|state-of-the-art|even the|all (?:tested|evaluated)")
+_CURES = _cues(r"our (?:\w+ )?(?:method|approach|framework|model)|proposed|outperform|overcom")
 _LEANS_BACK = re.compile(
     r"(?:\w+, )?(?:this|these|those|it|its|they|their|such|both|the (?:former|latter))\b"
     r"(?! (?:paper|work|study|article|survey|review|trial|report))",
@@ -122,7 +135,7 @@ def parse(paper: Paper) -> Abstract:
     turn = next((n for n, each in enumerate(telling) if _is_own_work(each)), len(telling))
     problems = [each.text for each in telling[:turn] if _SHORTCOMING.search(each.text)]
     own = [each for each in telling[turn:] if each.text != contribution]
-    limitations = [each.text for each in own if leaves_open(each.text)]
+    limitations = [each.text for each in own if _is_limitation(each, name)]
     results = [text for text in _having(own, Role.RESULT) if text not in limitations]
     method = {contribution, *_having(own, Role.OBJECTIVE, Role.METHOD)}
     return Abstract(
@@ -180,7 +193,7 @@ def _contribution(telling: Sequence[Sentence], name: str) -> str:
         return (
             2 * bool(_PROPOSES.search(text))
             + 2 * bool(name and name in readable(text))
-            + bool(_OWN_WORK.search(text))
+            + 2 * bool(_OWN_WORK.search(text))
             + {Role.OBJECTIVE: 1.5, Role.METHOD: 1, Role.RESULT: -2}.get(role, 0)
             + min(_telling(text), 10) / 10
             - 0.5 * telling.index(sentence)
@@ -191,10 +204,23 @@ def _contribution(telling: Sequence[Sentence], name: str) -> str:
     return max(own, key=worth).text if own else ""
 
 
+def _is_limitation(sentence: Sentence, name: str) -> bool:
+    """Of its own work, or one that it finds in current methods and does not claim to cure."""
+    text, role = sentence
+    if _OUTLINES.search(text) or not _reports(text):
+        return False
+    if role is Role.RESULT and _CURRENT_METHODS.search(text) and _SHORTCOMING.search(text):
+        return not (_CURES.search(text) or (name and f"{name} " in text))
+    return leaves_open(text)
+
+
 def _reports(sentence: str) -> bool:
-    """Whether it gives an outcome, and not only what was tested."""
-    has_outcome = _FIGURE.search(sentence) or _COMPARES.search(sentence) or " that " in sentence
-    return bool(has_outcome) or not _SETUP.search(sentence)
+    """Whether it gives an outcome, and not only praise or what was done."""
+    if _FIGURE.search(sentence) or _COMPARES.search(sentence):
+        return True
+    if _PRAISES.search(sentence):
+        return False
+    return " that " in sentence or not (_SETUP.search(sentence) or _OUTLINES.search(sentence))
 
 
 def _result_worth(sentence: str) -> float:

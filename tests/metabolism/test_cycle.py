@@ -1,12 +1,11 @@
 import threading
-from dataclasses import replace
 from datetime import date, timedelta
 from itertools import count
 
 import pytest
 
 from ckm_desktop.domain.errors import CancelledError
-from ckm_desktop.domain.hypothesis import CARD_FIELDS, Status, Triage, Trigger
+from ckm_desktop.domain.hypothesis import CARD_FIELDS, Status, Triage
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.span import Span
 from ckm_desktop.domain.topic import CyclePlan, Variant
@@ -214,23 +213,3 @@ def test_a_topic_cannot_run_twice_at_once(notebook, topic, run):
         thread.join()
 
     assert "already being updated" in errors[0]
-
-
-def test_a_reversed_comparison_is_a_contradiction_and_both_sides_stay(workspace, notebook):
-    first, second = library_papers()[0], library_papers()[30]
-    story = (
-        "We compare two ways to do reinforcement learning from human feedback. "
-        "We find that {} outperforms {} on summaries of long articles."
-    )
-    papers = [
-        replace(first, abstract=story.format("DPO", "PPO")),
-        replace(second, abstract=story.format("PPO", "DPO")),
-    ]
-    topic = rlhf_topic(notebook, papers)
-
-    run_cycle(workspace, topic, APRIL, Job())
-
-    [(old, new)] = notebook.knowledge.state(topic.id).conflicts()
-    assert (old.text[:3], new.text[:3]) == ("DPO", "PPO")
-    [hypothesis] = notebook.hypotheses.of_topic(topic.id)
-    assert hypothesis.card.trigger is Trigger.CONTRADICTION

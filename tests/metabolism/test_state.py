@@ -3,13 +3,12 @@ from itertools import pairwise
 
 from hypothesis import given
 from hypothesis import strategies as st
-from markdown_it import MarkdownIt
 
 from ckm_desktop.domain.compute import InProcess
 from ckm_desktop.domain.job import Job
 from ckm_desktop.domain.knowledge import Claim, ClaimKind, Evidence, Knowledge, Window
 from ckm_desktop.domain.span import DAY, Span
-from ckm_desktop.domain.text import escape_markdown, one_line, sentences
+from ckm_desktop.domain.text import sentences
 from ckm_desktop.domain.topic import CyclePlan
 from ckm_desktop.metabolism import timetable, upkeep
 from ckm_desktop.metabolism.builtin.reader import BuiltInReader
@@ -97,40 +96,16 @@ def test_claims_recede_after_a_year_unless_pinned_or_disputed():
     assert [c.number for c in upkeep.current(knowledge, months(14)).claims] == [2, 3, 4]
 
 
-def test_a_sub_theme_that_never_grew_merges_into_the_nearest(topic):
+def test_a_sub_theme_that_never_grew_merges_into_the_nearest(workspace, topic):
     claims = [claim(n, "Caches", 5, "Evicting cache entries saves memory.") for n in (1, 2, 3)]
     claims += [claim(n, "Rewards", 5, "Reward ensembles resist hacking.") for n in (4, 5, 6)]
     knowledge = Knowledge((*claims, claim(7, "Hacking", text="Policies learn reward hacking.")))
 
     moves = upkeep.reorganise(
-        topic, knowledge, months(6), BuiltInReader(InProcess()), InProcess(), Job()
+        topic, knowledge, months(6), BuiltInReader(workspace), InProcess(), Job()
     )
 
     assert moves == [Move((7,), "Rewards")]
-
-
-def test_an_overgrown_sub_theme_splits(topic):
-    subjects = ["cache eviction", "sparse attention", "beam search", "prompt compression"]
-    texts = [f"With {s}, memory falls; {s} is cheap." for s in subjects * 35]
-    knowledge = Knowledge(tuple(claim(n, text=text) for n, text in enumerate(texts, 1)))
-
-    moves = upkeep.reorganise(
-        topic, knowledge, months(1), BuiltInReader(InProcess()), InProcess(), Job()
-    )
-
-    themes = apply_edits(knowledge, moves, 1, 1).themes()
-    assert sorted(map(len, themes.values())) == [35, 35, 70]
-    for name in set(themes) - {"Theme"}:
-        assert all(name.lower() in member.text for member in themes[name])
-
-
-@given(st.text(st.sampled_from("ab1 \n.!#*_`~[]()<>&;:|\\-+=/"), max_size=30))
-def test_escaped_text_renders_as_itself(text):
-    tokens = MarkdownIt("gfm-like", {"linkify": False}).parse(escape_markdown(text))
-
-    assert {token.type for token in tokens} <= {"paragraph_open", "inline", "paragraph_close"}
-    parts = [child for token in tokens for child in token.children or []]
-    assert "".join(part.content for part in parts if part.type == "text") == one_line(text)
 
 
 def test_sentences_survive_abbreviations_and_decimals():

@@ -1,35 +1,34 @@
-"""Notes as sentences: each paper's proposal, main finding and stated problem become claims."""
+"""Reading with no model: each paper's own sentences become its claims, under one sub-theme.
 
-import re
-from collections.abc import Sequence
-from datetime import date
+It never says that two papers agree or disagree, because their words alone cannot show that.
+"""
 
-from ckm_desktop.abstracts.names import comparisons
-from ckm_desktop.abstracts.sketch import Genre, Sketch, sketch
-from ckm_desktop.domain.compute import Compute
+from collections.abc import Mapping, Sequence
+
 from ckm_desktop.domain.hypothesis import BUILT_IN_AUTHOR
 from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.knowledge import Claim, ClaimKind, Knowledge, PaperNotes
+from ckm_desktop.domain.knowledge import GENERAL_THEME, Claim, ClaimKind, Knowledge, PaperNotes
 from ckm_desktop.domain.latex import readable
 from ckm_desktop.domain.paper import Paper
-from ckm_desktop.domain.text import sentences
 from ckm_desktop.domain.topic import Topic
-from ckm_desktop.metabolism.builtin.contrast import contrasted, faults
-from ckm_desktop.metabolism.builtin.themes import CATCH_ALLS, anchors, catch_all, nearest_themes
-from ckm_desktop.metabolism.builtin.wording import plain_claim, problem_claims, proposal_claim
+from ckm_desktop.metabolism.builtin.themes import WAITING, file_papers, waiting_places
 from ckm_desktop.metabolism.edits import Add, Citation, Move
 from ckm_desktop.metabolism.engine import Excerpt, Reading
-from ckm_desktop.metabolism.upkeep import theme_count
+from ckm_desktop.text.abstract import Abstract, parse, stands_alone
+from ckm_desktop.workspace import Workspace
 
-NEW_THEMES = 2  # in one window
-MOST_SUBJECTS = 12
+MOST_RESULTS = 2
+MOST_SUBJECTS = 24
+FIRST_SUBJECTS, LATER_SUBJECTS = 8, 4  # new in one window
+# So many of the latest papers stand for a sub-theme, so that a window's cost stays flat.
+EXAMPLES, EXAMPLES_WAITING = 30, 100
 
 
 class BuiltInReader:
     name = BUILT_IN_AUTHOR
 
-    def __init__(self, compute: Compute) -> None:
-        self._compute = compute
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
 
     def initialise(self, topic: Topic, excerpts: Sequence[Excerpt], job: Job) -> Reading:
         return self.update(topic, Knowledge(), excerpts, job)
@@ -37,98 +36,90 @@ class BuiltInReader:
     def update(
         self, topic: Topic, knowledge: Knowledge, excerpts: Sequence[Excerpt], job: Job
     ) -> Reading:
-        return self._compute.run(job, _read, topic, knowledge, [e.paper for e in excerpts])
+        if not excerpts:
+            return Reading()
+        new = [excerpt.paper for excerpt in excerpts]
+        before = _examples(knowledge)
+        filed = {key: theme for key, theme in before.items() if theme not in WAITING}
+        earlier = self._workspace.notebook.papers.many(before)
+        papers = list({paper.id: paper for paper in (*earlier, *new)}.values())
+        room = MOST_SUBJECTS - len(set(filed.values()))
+        most_new = min(room, LATER_SUBJECTS if filed else FIRST_SUBJECTS)
+        homes = filed | self._file(papers, filed, _wording(topic), most_new, job)
+        homes |= waiting_places([paper for paper in papers if paper.id not in homes])
+        moves = [
+            Move((claim.number,), home)
+            for claim in knowledge.standing
+            if claim.theme in WAITING
+            and (home := homes.get(claim.paper_ids[0], GENERAL_THEME))
+            not in (claim.theme, GENERAL_THEME)
+        ]
+        claims, notes = self._workspace.compute.run(job, _read, new, homes)
+        return Reading((*moves, *claims), notes)
 
     def divide(self, topic: Topic, claims: Sequence[Claim], job: Job) -> list[str]:
-        return self._compute.run(job, _divide, topic, claims)
+        """The papers of up to two narrower subjects move out, and the rest stay."""
+        theme = claims[0].theme
+        papers = self._workspace.notebook.papers.many(dict.fromkeys(c.paper_ids[0] for c in claims))
+        homes = self._file(papers, {}, f"{_wording(topic)} {theme}", 2, job)
+        return [homes.get(claim.paper_ids[0], theme) for claim in claims]
+
+    def _file(
+        self, papers: Sequence[Paper], filed: dict[str, str], topic: str, most_new: int, job: Job
+    ) -> dict[str, str]:
+        vectors = self._workspace.vectors.of_papers(papers, job)
+        compute = self._workspace.compute
+        return compute.run(job, file_papers, papers, vectors, filed, topic, most_new)
 
 
-def _read(topic: Topic, knowledge: Knowledge, papers: Sequence[Paper]) -> Reading:
-    sketches = [sketch(paper) for paper in papers]
-    named = {
-        theme: [claim.original for claim in claims]
-        for theme, claims in knowledge.themes().items()
-        if theme not in CATCH_ALLS
+def _wording(topic: Topic) -> str:
+    return f"{topic.name} {topic.query}"
+
+
+def _examples(knowledge: Knowledge) -> dict[str, str]:
+    """The latest papers of each sub-theme: their ids, each with that sub-theme."""
+    examples: dict[str, str] = {}
+    for theme, claims in knowledge.themes().items():
+        papers = list(dict.fromkeys(claim.paper_ids[0] for claim in claims))
+        latest = papers[-(EXAMPLES_WAITING if theme in WAITING else EXAMPLES) :]
+        examples |= dict.fromkeys(latest, theme)
+    return examples
+
+
+def _read(
+    papers: Sequence[Paper], homes: Mapping[str, str]
+) -> tuple[list[Add], tuple[PaperNotes, ...]]:
+    abstracts = list(map(parse, papers))
+    claims = [claim for each in abstracts for claim in _claims(each, homes[each.paper.id])]
+    return claims, tuple(map(_notes, abstracts))
+
+
+def _claims(abstract: Abstract, theme: str) -> list[Add]:
+    """What it did, found and leaves open. A paper that says none of these goes by its title."""
+    paper = abstract.paper
+    chosen = {
+        ClaimKind.METHOD: [abstract.contribution] if abstract.contribution else [],
+        ClaimKind.FINDING: _best_results(abstract),
+        ClaimKind.GAP: [*filter(stands_alone, abstract.limitations)][:1],
     }
-    unfiled = [claim for claim in knowledge.standing if claim.theme in CATCH_ALLS]
-    earlier = _as_papers(unfiled)
-    fresh = _new_themes(topic, named, papers, earlier)
-    themes = nearest_themes(papers, named | fresh)
-    found = [
-        (item, claim)
-        for item, theme in zip(sketches, themes, strict=True)
-        for claim in _claims(item, theme or catch_all(item))
+    claims = [
+        Add(theme, kind, readable(sentence), (Citation(paper.id, sentence),))
+        for kind, sentences in chosen.items()
+        for sentence in sentences
     ]
-    homes = _homes(earlier, fresh)
-    moves = [Move((c.number,), homes[c.paper_ids[0]]) for c in unfiled if c.paper_ids[0] in homes]
-    return Reading(
-        (*moves, *contrasted(found, knowledge, topic.name)), tuple(map(_notes, sketches))
-    )
+    opening = Citation(paper.id, next(iter(abstract.own_work), paper.title))
+    return claims or [Add(theme, ClaimKind.METHOD, readable(paper.title), (opening,))]
 
 
-def _new_themes(
-    topic: Topic, named: dict[str, list[str]], papers: Sequence[Paper], unfiled: Sequence[Paper]
-) -> dict[str, list[str]]:
-    """Each with texts that belong to it. Later ones gather the papers that fit nowhere."""
-    count = min(MOST_SUBJECTS - len(named), NEW_THEMES if named else theme_count(len(papers)))
-    filed = [n for n, theme in enumerate(nearest_themes(papers, named)) if theme]
-    return anchors([*papers, *unfiled], count, [topic.name, topic.query, *named], filed)
-
-
-def _divide(topic: Topic, claims: Sequence[Claim]) -> list[str]:
-    """Claims about one of two narrower concepts move out; the rest stay."""
-    theme, papers = claims[0].theme, _as_papers(claims)
-    homes = _homes(papers, anchors(papers, 2, [topic.name, topic.query, theme]))
-    return [homes.get(claim.paper_ids[0], theme) for claim in claims]
-
-
-def _as_papers(claims: Sequence[Claim]) -> list[Paper]:
-    """What the claims say of each paper, which is all that the knowledge holds of it."""
-    texts: dict[str, str] = {}
-    for claim in claims:
-        texts[claim.paper_ids[0]] = f"{texts.get(claim.paper_ids[0], '')} {claim.original}"
-    return [Paper(key, "", text, date.min) for key, text in texts.items()]
-
-
-def _homes(papers: Sequence[Paper], themes: dict[str, list[str]]) -> dict[str, str]:
-    return {p.id: name for name, texts in themes.items() for p in papers if p.text in texts}
-
-
-def _notes(item: Sketch) -> PaperNotes:
+def _notes(abstract: Abstract) -> PaperNotes:
     return PaperNotes(
-        item.paper.id,
-        readable(item.proposal),
-        tuple(map(readable, item.findings[:2])),
-        item.datasets,
-        tuple(map(readable, item.outlook[:1] or item.problems[-1:])),
+        abstract.paper.id,
+        readable(abstract.contribution),
+        tuple(map(readable, _best_results(abstract))),
+        open_questions=tuple(map(readable, abstract.limitations)),
     )
 
 
-def _claims(item: Sketch, theme: str) -> list[Add]:
-    """At least one, so that every paper that is read reaches the knowledge."""
-    proposed = [(proposal_claim(item, item.proposal), item.proposal)] if item.proposal else []
-    findings = [(text, s) for s in item.findings if (text := plain_claim(s, item.name))]
-    # That a paper's own method does well is no news, unless it names what it beats.
-    findings = [pair for pair in findings if comparisons(pair[0]) or item.genre is not Genre.METHOD]
-    findings.sort(key=lambda pair: not comparisons(pair[0]))
-    left_open = [(text, s) for s in item.outlook if (text := plain_claim(s))]
-    problems = sorted(problem_claims(item), key=lambda pair: not faults(pair[0]))
-    stated = {
-        ClaimKind.METHOD: proposed,
-        ClaimKind.FINDING: findings[: 2 if item.genre is Genre.STUDY else 1],
-        ClaimKind.GAP: [*problems, *left_open][:1],
-    }
-    if not proposed and not findings:
-        stated[ClaimKind.METHOD] = [_own_work(item)]
-    return [
-        Add(theme, kind, text, (Citation(item.paper.id, sentence),))
-        for kind, pairs in stated.items()
-        for text, sentence in pairs
-    ]
-
-
-def _own_work(item: Sketch) -> tuple[str, str]:
-    """What the authors say they did; failing that, the title."""
-    parts = sentences(item.paper.abstract)
-    told = ((proposal_claim(item, s), s) for s in parts if re.search(r"\b(?:[Ww]e|authors) ", s))
-    return next((pair for pair in told if pair[0]), (readable(item.paper.title), parts[0]))
+def _best_results(abstract: Abstract) -> list[str]:
+    """In the abstract's order, since one may lean on the other."""
+    return [text for text in abstract.own_work if text in abstract.results[:MOST_RESULTS]]

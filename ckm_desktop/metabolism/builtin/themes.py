@@ -1,170 +1,137 @@
-"""Sub-themes, each anchored on a concept that its papers are about."""
+"""Sub-themes: groups of papers that are close in meaning, under a heading that they all bear out.
 
-import re
-from collections.abc import Collection, Mapping, Sequence
-from functools import lru_cache
+A paper that is filed under a subject stays there. One that fits no subject waits under its kind of
+work, such as "Benchmarks and datasets", until enough papers like it have arrived.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ckm_desktop.abstracts.mechanism import Site, site
-from ckm_desktop.abstracts.names import base_models, datasets, metrics
-from ckm_desktop.abstracts.sketch import Genre, Sketch
+from ckm_desktop.domain.knowledge import GENERAL_THEME
 from ckm_desktop.domain.paper import Paper
-from ckm_desktop.forecast import lexicon
-from ckm_desktop.forecast.vocabulary import learn_vocabulary
-from ckm_desktop.metabolism.builtin.wording import telling_terms
-from ckm_desktop.retrieval.words import terms, tfidf, word_similarity, words
-
-WIDEST_SHARE = 0.3  # a concept in more of the papers is the topic itself
-TITLE_WEIGHT = 3
-NAMED_IN_TITLE, NAMED_IN_TEXT = 0.3, 0.06  # added to a cosine
-BELONGS = 0.08
-ENOUGH_TO_COMPARE = 8  # papers
-_ACTIVITY = re.compile(r"\w{3,}(?:ation|ssion|ction|ility|ness|ing)|safety|privacy")
-_VAGUE = (
-    "tuning selection ranking classification instruction generation optimization extraction "
-    "construction detection adaptation application integration interaction scaling prediction "
-    "engineering generalization understanding sampling preserving mining"
+from ckm_desktop.metabolism.builtin.headings import (
+    IN_TITLE,
+    KINDS_OF_WORK,
+    Headings,
+    kind_of_work,
 )
-# Filing a paper under a name that does not fit it would mislead.
-_BY_GENRE = {
-    Genre.METHOD: "Other methods",
-    Genre.RESOURCE: "Benchmarks and datasets",
-    Genre.STUDY: "Analyses and surveys",
-    Genre.SURVEY: "Analyses and surveys",
-}
-_BY_SITE = {
-    Site.DATA: "Training data",
-    Site.OBJECTIVE: "Training objectives",
-    Site.REWARD: "Rewards",
-    Site.ARCHITECTURE: "Architectures",
-    Site.INPUT: "Prompting and inference",
-    Site.DECODING: "Prompting and inference",
-    Site.MEMORY: "Prompting and inference",
-}
-CATCH_ALLS = frozenset([*_BY_GENRE.values(), *_BY_SITE.values()])
+from ckm_desktop.metabolism.upkeep import SMALLEST_THEME
+from ckm_desktop.retrieval.embedders import Matrix
+from ckm_desktop.retrieval.words import word_similarity
+
+Scores = NDArray[np.float64]
+
+WAITING = frozenset([GENERAL_THEME, *KINDS_OF_WORK])
+# A paper's fit is how plainly it names the heading, plus its closeness to the group.
+BELONGS = 0.85
+CLOSENESS_WEIGHT = 0.35
+PLAINLY = 0.75  # the prominence of the papers that found a group
+LEAST_COHESION = 0.4  # in standard deviations above that of any two papers
+LEAST_COHESION_OF_A_WORD = 0.7
+LEAST_USAGE = 0.22  # of the heading's very words, by the papers that found its group
+WIDEST_SHARE = 0.25  # a heading in more of the titles is the topic itself
 
 
-def catch_all(item: Sketch) -> str:
-    """For a paper that fits no subject: what kind of work it is, or which part it changes."""
-    changed = site(f"{item.paper.title} {item.paper.title} {item.own_work}")
-    return _BY_SITE[changed] if changed and item.genre is Genre.METHOD else _BY_GENRE[item.genre]
-
-
-def anchors(
-    papers: Sequence[Paper], count: int, taken: Sequence[str], filed: Collection[int] = ()
-) -> dict[str, list[str]]:
-    """Up to `count` names that cover the papers not yet filed, each with its papers' texts."""
-    weights = _mentions(papers) if count > 0 else {}
-    if not weights:
+def file_papers(
+    papers: Sequence[Paper],
+    vectors: Matrix | None,
+    filed: Mapping[str, str],
+    topic: str,
+    most_new: int,
+) -> dict[str, str]:
+    """By paper id, a subject for each paper not yet `filed` that fits an old or a new one."""
+    if len(papers) < SMALLEST_THEME:
         return {}
-    texts = [paper.text for paper in papers]
-    closeness = word_similarity(texts, texts)
-    np.fill_diagonal(closeness, np.nan)
-    usual = max(float(np.nanmean(closeness)), 1e-6)
-    # "Language model" is in many papers that have nothing else in common.
-    cohesion = {
-        name: float(np.nanmean(closeness[np.ix_(list(held), list(held))])) / usual
-        for name, held in sorted(weights.items())
+    headings, closeness = Headings(papers, topic), _closeness(papers, vectors)
+    homes = np.array([filed.get(paper.id, "") for paper in papers])
+    fits = {
+        name: _fit(headings.prominence(name), homes == name, closeness)
+        for name in dict.fromkeys(filed.values())
     }
-    chosen: dict[str, list[str]] = {}
-    covered = set(filed)
-
-    def gain(name: str) -> float:
-        uncovered = [weight for paper, weight in weights[name].items() if paper not in covered]
-        is_enough = len(uncovered) >= (3 if filed else 2) and sum(uncovered) > TITLE_WEIGHT
-        if not is_enough or any(_restates(name, other) for other in (*taken, *chosen)):
-            return 0.0
-        return sum(uncovered) * min(cohesion[name] - 1.15, 0.6) * (1 if " " in name else 0.6)
-
-    while len(chosen) < count and gain(best := max(cohesion, key=gain)) > 0:
-        members = sorted(weights[best].keys() - covered)
-        chosen[best[0].upper() + best[1:]] = [texts[n] for n in members]
-        covered.update(members)
-    return chosen
-
-
-def nearest_themes(papers: Sequence[Paper], themes: Mapping[str, Sequence[str]]) -> list[str]:
-    """Each paper's sub-theme, given texts that belong to each; empty if none fits."""
-    if not themes or not papers:
-        return [""] * len(papers)
-    members = [text for texts in themes.values() for text in texts]
-    matrix = tfidf([*members, *(paper.text for paper in papers)])
-    ends = np.cumsum([len(texts) for texts in themes.values()])
-    centres = np.array([matrix[a:b].mean(axis=0) for a, b in zip([0, *ends], ends, strict=False)])
-    centres /= np.linalg.norm(centres, axis=1, keepdims=True).clip(1e-6)
-    cosines = matrix[len(members) :] @ centres.T
-    names = list(themes)
-    named = np.array([[_prominence(name, paper) for name in names] for paper in papers])
-    # What a paper shares with every sub-theme, or a sub-theme with every paper, tells nothing.
-    scores = named + cosines - np.median(cosines, axis=1, keepdims=True)
-    if len(papers) >= ENOUGH_TO_COMPARE:
-        scores -= np.median(scores, axis=0).clip(0)
-    return [names[row.argmax()] if row.max() >= BELONGS else "" for row in scores]
-
-
-def _prominence(name: str, paper: Paper) -> float:
-    """How plainly the paper names the sub-theme: in full or by its initials."""
-    whole, title = _spaced(name), _spaced(paper.title)
-    initials = "".join(word[0] for word in words(name)).upper()
-    acronym = initials if len(initials) > 2 else name
-    if whole in title or acronym in paper.title:
-        return NAMED_IN_TITLE
-    times = _spaced(paper.abstract).count(whole) + paper.abstract.count(acronym)
-    return NAMED_IN_TEXT * min(times, 3)
-
-
-def _mentions(papers: Sequence[Paper]) -> dict[str, dict[int, int]]:
-    """For each subject, the papers that name it and how prominently."""
-    vocabulary = learn_vocabulary(papers, min_papers=2)
-    weights: dict[str, dict[int, int]] = {}
-    for weight, texts in (
-        (1, [paper.abstract for paper in papers]),
-        (TITLE_WEIGHT, [paper.title for paper in papers]),
-    ):
-        for position, concepts in enumerate(vocabulary.find(texts)):
-            for concept in concepts:
-                weights.setdefault(concept.name, {})[position] = weight
-    # A small topic has few concepts, but its titles still share words such as "pruning".
-    for word in {w for paper in papers for w in words(paper.title) if _is_activity(w)}:
-        weights[word] = {
-            position: TITLE_WEIGHT if word in paper.title.lower() else 1
-            for position, paper in enumerate(papers)
-            if paper.text.lower().count(word) >= (2 if paper.title else 1)
+    unfiled = homes == ""
+    candidates = _candidates(headings, closeness)
+    for _ in range(most_new):
+        free = unfiled & ~np.any([fit >= BELONGS for fit in fits.values()], axis=0)
+        taken = [headings.core(name) for name in fits]
+        gains = {
+            name: worth * fit[members].sum()
+            for name, (fit, worth) in candidates.items()
+            if (members := free & (fit >= BELONGS)).sum() >= SMALLEST_THEME
+            and headings.core(name) not in taken
         }
-    widest = max(3, WIDEST_SHARE * len(papers))
-    for name, by in weights.items():
-        if len(by) > widest:
-            # Most papers mention the field's main parts; only some are about one of them.
-            weights[name] = {paper: w for paper, w in by.items() if w == TITLE_WEIGHT}
-    return {name: by for name, by in weights.items() if 1 < len(by) <= widest and _is_subject(name)}
+        if not gains:
+            break
+        best = max(gains, key=gains.__getitem__)
+        fits[headings.written(best)] = candidates.pop(best)[0]
+    return _best_homes(papers, unfiled, fits, set(filed.values()))
 
 
-def _is_activity(word: str) -> bool:
-    return bool(_ACTIVITY.fullmatch(word) and telling_terms(word)) and word not in _VAGUE.split()
+def waiting_places(papers: Sequence[Paper]) -> dict[str, str]:
+    """By paper id, its kind of work if enough of the papers share that."""
+    kinds = {paper.id: kind_of_work(paper) for paper in papers}
+    sizes = Counter(kinds.values())
+    return {
+        key: kind if sizes[kind] >= SMALLEST_THEME else GENERAL_THEME for key, kind in kinds.items()
+    }
 
 
-def _is_subject(name: str) -> bool:
-    """Papers that merely use the same model, dataset or metric are no sub-theme."""
-    return not (
-        name.endswith(("ate", "ize"))
-        or base_models(name)
-        or datasets(name.title(), "")
-        or metrics(name)
-    )
+def _best_homes(
+    papers: Sequence[Paper], unfiled: NDArray[np.bool_], fits: dict[str, Scores], old: set[str]
+) -> dict[str, str]:
+    """A new subject that loses its papers to better ones is given up."""
+    homes = {}
+    for row in np.flatnonzero(unfiled).tolist():
+        fitting = {name: fit[row] for name, fit in fits.items() if fit[row] >= BELONGS}
+        if fitting:
+            homes[papers[row].id] = max(fitting, key=fitting.__getitem__)
+    sizes = Counter(homes.values())
+    if small := [name for name in fits if name not in old and sizes[name] < SMALLEST_THEME]:
+        kept = {name: fit for name, fit in fits.items() if name != small[-1]}
+        return _best_homes(papers, unfiled, kept, old)
+    return homes
 
 
-@lru_cache(maxsize=2048)
-def _spaced(text: str) -> str:
-    return f" {' '.join(lexicon.stem(word) for word in words(text))} "
+def _candidates(headings: Headings, closeness: Scores) -> dict[str, tuple[Scores, float]]:
+    """Each heading that close papers name: how well every paper fits it, and its own worth."""
+    found = {}
+    for name in headings.candidates():
+        prominence = headings.prominence(name)
+        founders = prominence >= PLAINLY
+        count = int(founders.sum())
+        titled = (prominence >= IN_TITLE).sum()
+        if count < 2 or titled > max(2 * SMALLEST_THEME, WIDEST_SHARE * len(founders)):
+            continue
+        cohesion = closeness[np.ix_(founders, founders)].sum() / (count * (count - 1))
+        is_phrase = " " in name
+        least = LEAST_COHESION if is_phrase else LEAST_COHESION_OF_A_WORD
+        # Of two names for one group, the better is the one that its papers use.
+        usage = headings.literalness(name)[founders].mean()
+        if cohesion >= least and usage >= LEAST_USAGE:
+            worth = min(cohesion, 2) * usage * (1 if is_phrase else 0.6)
+            found[name] = _fit(prominence, founders, closeness), worth
+    return found
 
 
-def _restates(name: str, other: str) -> bool:
-    """Whether it adds no word of substance to the other, or one is the other's acronym."""
-    adds_nothing = set(telling_terms(name)) <= set(terms(other))
-    return adds_nothing or _abbreviates(name, other) or _abbreviates(other, name)
+def _fit(prominence: Scores, members: NDArray[np.bool_], closeness: Scores) -> Scores:
+    others = np.maximum(members.sum() - members, 1)
+    fit: Scores = prominence + CLOSENESS_WEIGHT * closeness[:, members].sum(axis=1) / others
+    return fit
 
 
-def _abbreviates(short: str, long: str) -> bool:
-    letters = ".*".join(map(re.escape, short.lower()))
-    return lexicon.is_name(short) and " " in long and bool(re.match(letters, long.lower()))
+def _closeness(papers: Sequence[Paper], vectors: Matrix | None) -> Scores:
+    """Of each two papers, in standard deviations, since each embedder has a scale of its own."""
+    texts = [paper.text for paper in papers]
+    kernels = [word_similarity(texts, texts)]
+    if vectors is not None:
+        kernels += [vectors @ vectors.T] * 2  # meaning counts double
+    apart = ~np.eye(len(papers), dtype=bool)
+    total = np.zeros(apart.shape)
+    for kernel in kernels:
+        # What a paper shares with all the others is the topic, and tells nothing.
+        usual = kernel.mean(axis=1, where=apart)
+        centred = (kernel - usual - usual[:, None] + usual.mean()) * apart
+        total += centred / max(centred[apart].std(), 1e-6)
+    return total / len(kernels)

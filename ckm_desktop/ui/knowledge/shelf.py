@@ -7,7 +7,7 @@ from pathlib import Path
 from ckm_desktop.domain.identity import known_date
 from ckm_desktop.domain.knowledge import Claim, Window
 from ckm_desktop.domain.latex import readable
-from ckm_desktop.domain.paper import SAMPLE_NOTICE
+from ckm_desktop.domain.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.domain.text import counted, escape_markdown
 from ckm_desktop.domain.topic import Topic
 from ckm_desktop.metabolism.files import conflict_copies, topic_folder
@@ -74,8 +74,8 @@ class Shelf:
 
         def write(most: int | None) -> str:
             if isinstance(key, str):
-                return theme_page(self.edition, key, _linked_claim, most)
-            return changes_page(self.edition, _linked_claim, most)
+                return theme_page(self.edition, key, _linked_claim, most, _linked_paper)
+            return changes_page(self.edition, _linked_claim, most, _linked_paper)
 
         page = write(None)
         if not whole and (brief := write(CLAIMS_PER_SECTION)) != page:
@@ -87,8 +87,9 @@ class Shelf:
 
     def evidence(self, claim: Claim) -> str:
         edition = self.edition
-        facts = [claim.label, claim.kind, *edition.marks(claim)] + ["retracted"] * claim.retracted
-        blocks = [f"###### {' · '.join(facts)}"]
+        facts = [edition.reference(claim), claim.kind, claim.label, *edition.marks(claim)]
+        facts += ["retracted"] * claim.retracted
+        blocks = [f"###### {escape_markdown(' · '.join(facts))}"]
         if readable(claim.text) not in [readable(item.quote) for item in claim.evidence[:1]]:
             blocks.append(escape_markdown(claim.text))
         if claim.rewording:
@@ -108,7 +109,7 @@ class Shelf:
                 "Addresses": other.number == claim.answers,
                 "Addressed by": other.answers == claim.number,
             }
-            link = claim_link(other.label, self.topic.id, other.number)
+            link = claim_link(edition.reference(other), self.topic.id, other.number)
             for relation in filter(relations.get, relations):
                 blocks += [f"### {relation}", f"{link} {escape_markdown(other.text)}"]
         return "\n\n".join(blocks)
@@ -118,7 +119,11 @@ def claims_on(page: str) -> list[int]:
     return list(dict.fromkeys(map(int, _CLAIM_LINK.findall(page))))
 
 
+def _linked_paper(paper: Paper) -> str:
+    return paper_link(paper.title, paper.id)
+
+
 def _linked_claim(edition: Edition, claim: Claim) -> str:
     unbroken = (mark.replace(" ", "\N{NO-BREAK SPACE}") for mark in edition.marks(claim))
     marks = "".join(f" `{mark}`" for mark in unbroken)
-    return f"{local_link(claim.label, str(claim.number))} {escape_markdown(claim.text)}{marks}"
+    return f"{escape_markdown(claim.text)} {local_link(claim.label, str(claim.number))}{marks}"

@@ -1,1 +1,0 @@
-"""What an abstract says, found by patterns alone: its moves, names, aims and mechanism."""
