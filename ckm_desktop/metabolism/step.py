@@ -138,7 +138,7 @@ class Metabolism:
         recent = notebook.papers.many(key for w in reversed(unused) for key in self._selection(w))
         cited = notebook.papers.many({p for claim in knowledge.claims for p in claim.paper_ids})
         stateless = topic.plan.variant is Variant.BATCH
-        wants_leads = self.generator.name == BUILT_IN_AUTHOR or topic.plan.use_forecasts
+        wants_leads = self.generator.name != BUILT_IN_AUTHOR and topic.plan.use_forecasts
         brief = Brief(
             topic=topic,
             window=window,

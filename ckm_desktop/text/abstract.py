@@ -87,6 +87,8 @@ _NAMINGS = (
     re.compile(
         rf"(?:propose|introduce|present|develop)s? (?:an? novel |the )?[A-Z][\w -]+ \(({_COINED})\)"
     ),
+    re.compile(rf"(?:propose|introduce|present)s? ({_COINED}), (?:which|that) "),
+    re.compile(rf"proposes? (?:(?!an? |to |for |of |with )[\w-]+ ){{1,5}}\(({_COINED})\)"),
 )
 _FEWEST_TELLING_WORDS = 4
 

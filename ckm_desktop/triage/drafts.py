@@ -10,14 +10,17 @@ from ckm_desktop.domain.paper import Paper
 from ckm_desktop.domain.text import one_line, shorten
 from ckm_desktop.text.abstract import parse
 
-_LONGEST_NAME = 56
+_LONGEST_NAME = 32
 
 
 def called(paper: Paper) -> str:
-    """Its method's name, or else the start of its title."""
+    """Its method's name, or else a short title, its author and year, or the start of its title."""
     if name := parse(paper).name:
         return name
-    return f"“{shorten(_plain(paper.title).partition(': ')[0], _LONGEST_NAME)}”"
+    heading = _plain(paper.title).partition(": ")[0]
+    if len(heading) > _LONGEST_NAME and paper.authors:
+        return reference(paper)
+    return f"“{shorten(heading, _LONGEST_NAME)}”"
 
 
 def titled(paper: Paper, name: str = "") -> str:

@@ -74,7 +74,7 @@ def test_a_method_is_put_to_a_failure_in_the_authors_words(draft, workspace, by_
     if by_meaning:
         use_model(workspace)
     [card] = draft(LEAFPEEK, STUDY)
-    assert card.title.startswith("Does LeafPeek fix")
+    assert card.title.startswith("LeafPeek for the failure")
     assert card.sources == (LEAFPEEK.id, STUDY.id)
     assert f"“{FAILURE}”" in card.problem
     assert PROPOSAL.format("LeafPeek", "fusing thermal frames taken at dusk") in card.rationale

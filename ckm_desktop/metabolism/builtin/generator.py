@@ -108,7 +108,7 @@ def write_card(idea: Idea) -> Card:
 def _remedy(method: Profile, study: Profile) -> Card:
     name, finder = called(method.paper), reference(study.paper)
     return Card(
-        title=f"Does {name} fix the failure in {called(study.paper)}?",
+        title=f"{name} for the failure in {called(study.paper)}",
         statement=f"{titled(method.paper)} will lessen the failure found in {titled(study.paper)}.",
         rationale="The method aims at a problem like the one that the study found.",
         problem=quoted(study.paper, study.weakness),
@@ -174,7 +174,7 @@ def _rivals(later: Profile, earlier: Profile) -> Card:
     )
     problems = (quoted(each.paper, each.target) for each in (earlier, later))
     return Card(
-        title=f"{one} together with {other}",
+        title=f"{one} plus {other}",
         statement=(
             f"{titled(earlier.paper)} and {titled(later.paper)} will succeed on different cases, "
             "so that using both beats either."
