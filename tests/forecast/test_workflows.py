@@ -132,7 +132,7 @@ def test_a_forecast_is_explained_and_becomes_one_card(ckm, notebook, topic):
     card = ckm.json("concept", "card", *pair)
     assert top["subject"] in card["statement"]
     assert len(card["sources"]) >= 2
-    assert card["baseline"].startswith("“A trial of")
+    assert card["baseline"].startswith("Clinic 2024 as published")
     assert top["subject"] in card["expected_observable"]
     assert ckm.json("concept", "card", *pair)["id"] == card["id"]
     assert ckm.json("concept", "record", "--topic", "clinic")[0]["outcome"] == "open"

@@ -149,24 +149,6 @@ def _stress_test(method: Profile, benchmark: Profile) -> Card:
     )
 
 
-def _add_on(addition: Profile, host: Profile) -> Card:
-    name, base = called(addition.paper), called(host.paper)
-    return Card(
-        title=f"Add {name} to {base}",
-        statement=f"{titled(host.paper)} will gain from adding {titled(addition.paper)}.",
-        rationale="One method is said to combine with others, and the two work differently.",
-        problem=quoted(addition.paper, addition.target),
-        method_delta=f"Keep {base} as published, and add {name}. {_how(addition)}",
-        target_setting=f"The main experiment of {reference(host.paper)}.",
-        baseline=f"{base} alone and {name} alone, at the same budget.",
-        expected_observable="Together they keep most of the sum of their separate gains.",
-        evaluation_plan="Run neither, each and both on the same data, with repeats.",
-        failure_mode="Both remove the same errors, so their gains do not add up.",
-        trigger=Trigger.BRIDGE,
-        trigger_reason="Two methods change different parts of one task.",
-    )
-
-
 def _rivals(later: Profile, earlier: Profile) -> Card:
     one, other = called(earlier.paper), called(later.paper)
     subject = "".join(
@@ -252,6 +234,5 @@ def _how(method: Profile) -> str:
 _WRITERS = {
     Shape.REMEDY: _remedy,
     Shape.STRESS_TEST: _stress_test,
-    Shape.ADD_ON: _add_on,
     Shape.RIVALS: _rivals,
 }

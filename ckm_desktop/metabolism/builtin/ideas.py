@@ -42,14 +42,13 @@ _PRIOR_TEXTS = 20  # the mean of fewer texts than this says little about the top
 class Shape(Enum):
     REMEDY = auto()  # a method, for a weakness that another paper found
     STRESS_TEST = auto()  # a method, on a benchmark where its like fail
-    ADD_ON = auto()  # a method that claims to combine with others, on one of them
     RIVALS = auto()  # two methods for one problem
     HEAD_TO_HEAD = auto()  # two interventions with one outcome, in like populations
     TRANSFER = auto()  # an intervention's effect, in another experiment's population
 
 
 # A question that starts from a reported failure is worth more than a comparison.
-_WORTH = {Shape.REMEDY: 0.25, Shape.STRESS_TEST: 0.15, Shape.ADD_ON: 0.15, Shape.TRANSFER: 0.1}
+_WORTH = {Shape.REMEDY: 0.25, Shape.STRESS_TEST: 0.15, Shape.TRANSFER: 0.1}
 
 
 @dataclass(frozen=True, slots=True)
@@ -199,12 +198,8 @@ def _test_shape(method: Profile, study: Profile, fit: float) -> Shape | None:
 
 def _methods_shape(first: Profile, second: Profile, fit: float, mechanisms: float) -> Shape | None:
     days_later = (first.paper.published - second.paper.published).days
-    if not -DATED_DAYS <= days_later <= UNAWARE_DAYS or mechanisms >= SAME_METHOD:
-        return None
-    if first.combines and NEAR <= fit < RIVALRY[0] and mechanisms < RELATED:
-        return Shape.ADD_ON
-    compete = RIVALRY[0] <= fit < RIVALRY[1]
-    return Shape.RIVALS if compete and days_later >= 0 else None
+    compete = RIVALRY[0] <= fit < RIVALRY[1] and mechanisms < SAME_METHOD
+    return Shape.RIVALS if compete and 0 <= days_later <= UNAWARE_DAYS else None
 
 
 def _effects_shape(first: Effect, second: Effect, parts: Similarity) -> Shape | None:

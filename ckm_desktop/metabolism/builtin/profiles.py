@@ -54,11 +54,6 @@ _BENCHMARK_NAMES = (
     re.compile(rf"{_BUILDS}(?:the )?({_NAME})(?:[,:] | \(| benchmark| dataset)"),
     re.compile(rf"\(({_NAME})\),? (?:an?|the first|benchmark|dataset)\b"),
 )
-_COMBINES = _cues(
-    r"(?:orthogonal|complementary|compatible|combined|integrated|plugged) (?:to|with|into) "
-    r"(?:any|existing|other|most|various|many|current) (?:(?!and )[\w-]+ ){0,3}"
-    r"(?:method|algorithm|technique|approach|framework|strateg)"
-)
 # Methods on one subject are no rivals if one causes a fault, one finds it and one cures it.
 _PURPOSES = {
     "detect": _cues(r"detect|identif|diagnos|estimat|uncover|measur"),
@@ -112,7 +107,6 @@ class Profile:
     name: str = ""  # of its method or its benchmark
     method: str = ""  # what it proposes
     target: str = ""  # the shortcoming of earlier work that it answers
-    combines: str = ""  # its claim that the method can be added to others
     weakness: str = ""  # a failure that it found in the methods that it studied
     test_bed: str = ""  # the benchmark or dataset that it offers
     effect: Effect | None = None
@@ -175,8 +169,7 @@ def profile(paper: Paper) -> Profile | None:
         return _study(abstract, test_bed)
     if _THEORY.search(f"{paper.title} {method}"):
         return None
-    combines = next(filter(_COMBINES.search, (*abstract.method, *abstract.results)), "")
-    return Profile(abstract, abstract.name, method, _target(abstract), combines)
+    return Profile(abstract, abstract.name, method, _target(abstract))
 
 
 def _study(abstract: Abstract, test_bed: str) -> Profile | None:
