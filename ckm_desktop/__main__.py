@@ -6,7 +6,7 @@ import os
 import sys
 from contextlib import suppress
 
-from ckm_desktop.domain.errors import INTERRUPTED_STATUS
+from ckm_desktop.core.errors import INTERRUPTED_STATUS
 
 
 def main() -> None:
@@ -28,7 +28,7 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("CKM_TRACEBACK"):
             raise
-        from ckm_desktop.error_log import log_unexpected
+        from ckm_desktop.app.error_log import log_unexpected
 
         _drop_unwritable_output()
         sys.exit(f"Error: {log_unexpected(error)}")

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 
 import platformdirs
 
-from ckm_desktop.domain.compute import Compute, InProcess
-from ckm_desktop.domain.settings import Role, Settings
+from ckm_desktop.core.job import Compute, InProcess
+from ckm_desktop.core.settings import Role, Settings
 from ckm_desktop.notebook import Notebook
 
 if TYPE_CHECKING:
-    from ckm_desktop.models.language_model import LanguageModel
-    from ckm_desktop.retrieval.vectors import Vectors
+    from ckm_desktop.llm.language_model import LanguageModel
+    from ckm_desktop.notebook.embeddings import Vectors
     from ckm_desktop.sources import Sources
 
 
@@ -53,12 +53,12 @@ class Workspace:
 
     @property
     def vectors(self) -> Vectors:
-        from ckm_desktop.retrieval.vectors import Vectors
+        from ckm_desktop.notebook.embeddings import Vectors
 
         return Vectors(self.notebook.vectors, self.settings.embedder, self.compute)
 
     def model(self, role: Role, topic_id: int | None = None) -> LanguageModel | None:
         """The role's language model, which bills the topic; None for the built-in engine."""
-        from ckm_desktop.models.language_model import connect
+        from ckm_desktop.llm.language_model import connect
 
         return connect(self.notebook, role, topic_id, self.today)

@@ -24,8 +24,8 @@ from PIL import ImageGrab
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
-from ckm_desktop.domain.settings import Provider  # noqa: E402
-from ckm_desktop.routine.demo import sample_papers  # noqa: E402
+from ckm_desktop.app.demo import sample_papers  # noqa: E402
+from ckm_desktop.core.settings import Provider  # noqa: E402
 from tests.support.arxiv_server import ArxivServer  # noqa: E402
 from tests.support.builders import paper  # noqa: E402
 from tests.support.clinic import clinic  # noqa: E402

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from ckm_desktop.cli.main import ckm as root_command
-from ckm_desktop.domain.settings import EmbedderChoice, Settings
+from ckm_desktop.core.settings import EmbedderChoice, Settings
 from ckm_desktop.workspace import Workspace
 from tests.support.arxiv_server import arxiv_server  # noqa: F401
 

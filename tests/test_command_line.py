@@ -8,7 +8,7 @@ import pytest
 
 from ckm_desktop.cli.main import ckm as root_command
 from ckm_desktop.cli.support import require_consent
-from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.core.errors import CkmError
 from tests.support.builders import add_hypothesis, add_topic, paper
 
 

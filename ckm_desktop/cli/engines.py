@@ -6,20 +6,20 @@ from dataclasses import asdict
 
 import click
 
-from ckm_desktop.cli.support import emit, json_option, terminal_job
-from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.domain.settings import EngineChoice, Provider, Role
-from ckm_desktop.models import keys
-from ckm_desktop.models.provider import MODEL_PROVIDERS, describe, hosted_providers, is_hosted
-from ckm_desktop.notebook.calls import Price
-from ckm_desktop.routine import engines
-from ckm_desktop.routine.spending import (
+from ckm_desktop.app import engines
+from ckm_desktop.app.engines import (
     SPENDING_COLUMNS,
     budget_status,
     price_of,
     set_price,
     spending_cells,
 )
+from ckm_desktop.cli.support import emit, json_option, terminal_job
+from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.settings import EngineChoice, Provider, Role
+from ckm_desktop.llm import keys
+from ckm_desktop.llm.provider import MODEL_PROVIDERS, describe, hosted_providers, is_hosted
+from ckm_desktop.notebook.calls import Price
 from ckm_desktop.workspace import Workspace
 
 RECOMMENDED = "recommended"
@@ -148,7 +148,7 @@ def models(provider: str, url: str) -> None:
 @json_option
 def find() -> None:
     """Look for Ollama and LM Studio on this machine's default ports."""
-    from ckm_desktop.models.compatible import NONE_FOUND, find_servers
+    from ckm_desktop.llm.compatible import NONE_FOUND, find_servers
 
     servers = find_servers()
     rows = [(each.name, each.address, ", ".join(each.models) or "no models") for each in servers]

@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ckm_desktop.cli.support import DATE, F, emit, json_option, terminal_job
-from ckm_desktop.domain.concept import Quote, Relation
-from ckm_desktop.domain.forecast import PER_CONCEPT, Forecast, Triple, chance
-from ckm_desktop.domain.text import counted
-from ckm_desktop.domain.topic import Topic
+from ckm_desktop.core.forecast import PER_CONCEPT, Forecast, Quote, Relation, Triple, chance
+from ckm_desktop.core.strings import counted
+from ckm_desktop.core.topic import Topic
 from ckm_desktop.workspace import Workspace
 
 if TYPE_CHECKING:
-    from ckm_desktop.forecast.outlook import Outlook
+    from ckm_desktop.forecast.forecaster import Outlook
 
 _BLANKS = ("?", "_", "")
 
@@ -61,7 +60,8 @@ def forecast(
 
     `ckm concept` explains a forecast, turns it into a card and shows how earlier ones fared.
     """
-    from ckm_desktop.forecast import questions, scope
+    from ckm_desktop.forecast import questions
+    from ckm_desktop.forecast import record as scope
 
     workspace = Workspace()
     if fetch_history:
@@ -119,18 +119,18 @@ def complete(
 @_scoped
 def explain(subject: str, target: str, name: str | None, as_of: date | None) -> None:
     """Show the paths that a pair's score rests on, with a sentence for each edge."""
-    from ckm_desktop.forecast import explaining, questions
+    from ckm_desktop.forecast import explanations, questions
 
     workspace = Workspace()
     notebook, model = workspace.notebook, _outlook(workspace, name, as_of).fitted
     found = questions.between(model, subject, target)
-    explanation = explaining.explain(notebook, model, found)
+    explanation = explanations.explain(notebook, model, found)
     paths, lines = [], [_link_line(found).strip()]
     for path in explanation.paths:
         lines += ["", f"{path.text}  ({path.influence})"]
         edges = []
         for edge in path.edges:
-            quotes = explaining.quotations(notebook, model, edge.subject, edge.object, limit=1)
+            quotes = explanations.quotations(notebook, model, edge.subject, edge.object, limit=1)
             evidence = _quotes_json(workspace, quotes)
             edges.append({**_triple_json(edge), "papers": edge.papers, "evidence": evidence})
             lines += [f"  {edge.text}, {counted(edge.papers, 'paper')}"]
@@ -153,14 +153,14 @@ def evidence(
     subject: str, target: str | None, name: str | None, as_of: date | None, limit: int
 ) -> None:
     """Quote the papers that name a concept, or two together."""
-    from ckm_desktop.forecast import explaining, questions
+    from ckm_desktop.forecast import explanations, questions
 
     workspace = Workspace()
     model = _outlook(workspace, name, as_of).fitted
     concepts = [
         model.concepts[questions.row_of(model, c)] for c in (subject, target) if c is not None
     ]
-    quotes = explaining.quotations(workspace.notebook, model, *concepts, limit=limit)
+    quotes = explanations.quotations(workspace.notebook, model, *concepts, limit=limit)
     found = _quotes_json(workspace, quotes)
     emit(found, "\n".join(map(_quote_line, found)) or "No paper names both.")
 
@@ -174,7 +174,7 @@ def evidence(
 @json_option
 def card(subject: str, target: str, relation: str | None, name: str, as_of: date | None) -> None:
     """Turn a forecast into a hypothesis card of a topic."""
-    from ckm_desktop.cli.triage import card_json, card_text
+    from ckm_desktop.cli.hypotheses import card_json, card_text
     from ckm_desktop.forecast import cards, questions
 
     workspace = Workspace()
@@ -192,7 +192,7 @@ def card(subject: str, target: str, relation: str | None, name: str, as_of: date
 @json_option
 def record(name: str | None) -> None:
     """Settle earlier forecasts against later papers, and show how they fared."""
-    from ckm_desktop.forecast import settling
+    from ckm_desktop.forecast import record as settling
 
     workspace = Workspace()
     topic = _topic(workspace, name)
@@ -213,7 +213,7 @@ def record(name: str | None) -> None:
 @json_option
 def ban(name: str) -> None:
     """Stop treating a phrase as a concept."""
-    from ckm_desktop.forecast import curation
+    from ckm_desktop.forecast import record as curation
 
     curation.ban(Workspace(), name)
     emit({"banned": name}, f"Banned “{name}”.")
@@ -225,7 +225,7 @@ def ban(name: str) -> None:
 @json_option
 def merge(name: str, into: str) -> None:
     """Treat NAME as another way of writing INTO."""
-    from ckm_desktop.forecast import curation
+    from ckm_desktop.forecast import record as curation
 
     curation.merge(Workspace(), name, into)
     emit({"merged": name, "into": into}, f"Merged “{name}” into “{into}”.")
@@ -236,7 +236,7 @@ def merge(name: str, into: str) -> None:
 @json_option
 def restore(name: str) -> None:
     """Undo a ban or a merge."""
-    from ckm_desktop.forecast import curation
+    from ckm_desktop.forecast import record as curation
 
     curation.restore(Workspace(), name)
     emit({"restored": name}, f"Restored “{name}”.")
@@ -260,7 +260,7 @@ def _topic(workspace: Workspace, name: str | None) -> Topic | None:
 def _outlook(
     workspace: Workspace, name: str | None, as_of: date | None, months: int | None = None
 ) -> Outlook:
-    from ckm_desktop.forecast.outlook import outlook
+    from ckm_desktop.forecast.forecaster import outlook
 
     topic = _topic(workspace, name)
     return outlook(workspace, topic, as_of or workspace.today(), terminal_job(), months)

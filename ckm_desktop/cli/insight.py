@@ -10,21 +10,21 @@ import click
 
 from ckm_desktop.cli.library import paper_json
 from ckm_desktop.cli.support import DATE, emit, json_option, terminal_job
-from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.domain.hypothesis import Hypothesis
-from ckm_desktop.domain.identity import known_date
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.latex import readable
-from ckm_desktop.domain.paper import SAMPLE_NOTICE, Paper
-from ckm_desktop.domain.settings import Role
-from ckm_desktop.domain.text import one_line
-from ckm_desktop.domain.topic import Topic
-from ckm_desktop.domain.verdict import Judgement
+from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.hypothesis import Hypothesis
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.latex import readable
+from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper
+from ckm_desktop.core.settings import Role
+from ckm_desktop.core.strings import one_line
+from ckm_desktop.core.topic import Topic
+from ckm_desktop.core.verdict import Judgement
+from ckm_desktop.text.identity import known_date
 from ckm_desktop.workspace import Workspace
 
 if TYPE_CHECKING:
-    from ckm_desktop.insight.anticipation import Insight
-    from ckm_desktop.insight.selection import Rated
+    from ckm_desktop.hypotheses.insight_writing import Rated
+    from ckm_desktop.hypotheses.insights import Insight
 
 
 @click.command()
@@ -52,7 +52,7 @@ def insight(
     Each ID is an arXiv id, a link or a DOI. With none, suggests pairs of the topic's papers;
     with one, partners for that paper.
     """
-    from ckm_desktop.insight.parents import find_papers
+    from ckm_desktop.hypotheses.insights import find_papers
 
     workspace, job = Workspace(), terminal_job()
     topic = None if name is None else workspace.notebook.topics.named(name)
@@ -71,9 +71,8 @@ def insight(
     if against and judge is None:
         raise CkmError("--against needs a final judge; set one with `ckm engine` or in Settings.")
 
-    from ckm_desktop.insight.anticipation import anticipate
-    from ckm_desktop.insight.cards import save_card
-    from ckm_desktop.insight.judge import judge_against
+    from ckm_desktop.evaluation.judges import judge_against
+    from ckm_desktop.hypotheses.insights import anticipate, save_card
 
     first, second = find_papers(workspace, references, topic, job)
     children = find_papers(workspace, [against], topic, job) if against else []
@@ -90,7 +89,7 @@ def insight(
 def _suggest(
     workspace: Workspace, topic: Topic, around: Sequence[Paper], as_of: date, limit: int, job: Job
 ) -> None:
-    from ckm_desktop.insight.pairs import suggest_pairs
+    from ckm_desktop.hypotheses.pairs import suggest_pairs
 
     pairs = suggest_pairs(workspace, topic, as_of, job, limit, around)
     value = [{"papers": list(map(paper_json, p.papers)), "reason": p.reason} for p in pairs]
@@ -103,7 +102,7 @@ def _suggest(
 def _insight_json(
     found: Insight, verdict: Judgement | None, card: Hypothesis | None
 ) -> dict[str, object]:
-    from ckm_desktop.insight.key_sentences import side_by_side
+    from ckm_desktop.hypotheses.insights import side_by_side
 
     def candidate(rated: Rated) -> dict[str, object]:
         quoted = zip(found.parents, rated.candidate.quotations, strict=True)
@@ -134,7 +133,7 @@ def _insight_json(
 
 
 def _key_sentence_lines(found: Insight) -> Iterator[str]:
-    from ckm_desktop.insight.key_sentences import side_by_side
+    from ckm_desktop.hypotheses.insights import side_by_side
 
     yield from (
         f"{letter}: {_paper_line(p)}" for letter, p in zip("AB", found.parents, strict=True)

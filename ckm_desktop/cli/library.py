@@ -7,15 +7,17 @@ from pathlib import Path
 import click
 
 from ckm_desktop.cli.support import emit, emit_each, emit_long, json_option, terminal_job
-from ckm_desktop.domain.identity import known_date
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.latex import readable
-from ckm_desktop.domain.paper import SAMPLE_NOTICE, Paper
-from ckm_desktop.domain.search import Hit, HitKind
-from ckm_desktop.domain.text import one_line
+from ckm_desktop.cli.upkeep import whole_notebook
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.latex import readable
+from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper
+from ckm_desktop.core.strings import one_line
+from ckm_desktop.hypotheses.plan import pilot_plan, plan_name, save_plan
+from ckm_desktop.library import citations
+from ckm_desktop.library import search as searching
 from ckm_desktop.notebook.files import saving
-from ckm_desktop.reading import citations
-from ckm_desktop.reading import search as searching
+from ckm_desktop.text.identity import known_date
+from ckm_desktop.text.query import Hit, HitKind
 from ckm_desktop.workspace import Workspace
 
 
@@ -25,7 +27,7 @@ from ckm_desktop.workspace import Workspace
 @json_option
 def import_files(files: tuple[Path, ...], topic: str | None) -> None:
     """Add papers from BibTeX, RIS, CSL-JSON, CSV, JSON Lines or PDF files."""
-    from ckm_desktop.reading import importing
+    from ckm_desktop.library import importing
 
     workspace, job = Workspace(), terminal_job()
     report = importing.import_files(workspace, files, job)
@@ -58,7 +60,7 @@ def search(
     """Find papers, claims and hypotheses."""
     workspace, job, wanted = Workspace(), terminal_job(), " ".join(text)
     if embed_all:
-        from ckm_desktop.reading.meaning import embed_everything
+        from ckm_desktop.library.semantic_search import embed_everything
 
         embed_everything(workspace, job)
     kinds = [HitKind(only)] if only else list(HitKind)
@@ -118,8 +120,8 @@ def _papers_of(workspace: Workspace, topic: str | None) -> Iterator[Paper]:
 
 
 def _seed(workspace: Workspace, name: str, seeds: list[str], job: Job) -> None:
-    from ckm_desktop.reading.feedback import add_seeds
-    from ckm_desktop.reading.topics import add_topic
+    from ckm_desktop.library.reading_list import add_seeds
+    from ckm_desktop.library.topics import add_topic
 
     if topic := workspace.notebook.topics.find(name):
         add_seeds(workspace, topic, seeds)
@@ -139,3 +141,34 @@ def _hit_line(hit: Hit) -> str:
         return paper_line(hit.paper)
     where = ", ".join(filter(None, (hit.topic, hit.status)))
     return f"{hit.label} ({where})  {one_line(readable(hit.text))}"
+
+
+@click.group()
+@json_option
+def export() -> None:
+    """Export a pilot plan, citations or the whole notebook."""
+
+
+@export.command()
+@click.argument("label", metavar="HYPOTHESIS")
+@click.option(
+    "--output",
+    type=click.Path(path_type=Path),
+    help="Write to this file, or into this folder, instead of printing.",
+)
+@json_option
+def pilot(label: str, output: Path | None) -> None:
+    """Print a promoted hypothesis as a Markdown pilot plan."""
+    workspace = Workspace()
+    hypothesis = workspace.notebook.hypotheses.named(label)
+    if output is None:
+        plan = pilot_plan(workspace, hypothesis.id)
+        emit({"id": hypothesis.label, "markdown": plan}, plan.rstrip())
+    else:
+        path = output / f"{plan_name(hypothesis)}.md" if output.is_dir() else output
+        save_plan(workspace, hypothesis.id, path)
+        emit({"id": hypothesis.label, "file": path}, f"Wrote {path}.")
+
+
+export.add_command(bibtex)
+export.add_command(whole_notebook)

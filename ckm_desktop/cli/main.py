@@ -10,49 +10,49 @@ from typing import Any
 import click
 
 from ckm_desktop.cli.support import inert, json_option
-from ckm_desktop.domain.errors import INTERRUPTED_STATUS, CkmError
-from ckm_desktop.domain.text import one_line
+from ckm_desktop.core.errors import INTERRUPTED_STATUS, CkmError
+from ckm_desktop.core.strings import one_line
 
 # The command's name, then its module in this package and its function there.
 COMMANDS = {
     "activity": "today:activity",
     "add": "topics:add",
-    "alerts": "validation:alerts",
-    "backtest": "backtest:backtest",
-    "backup": "backup:backup",
-    "claim": "knowledge:claim",
-    "compare": "validation:compare",
+    "alerts": "evaluation:alerts",
+    "backtest": "evaluation:backtest",
+    "backup": "upkeep:backup",
+    "claim": "cycle:claim",
+    "compare": "evaluation:compare",
     "concept": "forecast:concept",
     "demo": "cycle:demo",
-    "discard": "triage:discard",
-    "doctor": "install:doctor",
+    "discard": "hypotheses:discard",
+    "doctor": "upkeep:doctor",
     "engine": "engines:engine",
-    "export": "export:export",
+    "export": "library:export",
     "forecast": "forecast:forecast",
-    "hypotheses": "triage:hypotheses",
-    "hypothesis": "triage:hypothesis",
+    "hypotheses": "hypotheses:hypotheses",
+    "hypothesis": "hypotheses:hypothesis",
     "import": "library:import_files",
     "insight": "insight:insight",
-    "judge": "validation:judge",
-    "knowledge": "knowledge:knowledge",
-    "launcher": "install:launcher",
-    "match": "validation:match",
+    "judge": "evaluation:judge",
+    "knowledge": "cycle:knowledge",
+    "launcher": "upkeep:launcher",
+    "match": "evaluation:match",
     "paper": "reading:paper",
     "papers": "library:papers",
-    "pilot": "triage:pilot",
-    "promote": "triage:promote",
+    "pilot": "hypotheses:pilot",
+    "promote": "hypotheses:promote",
     "rank": "reading:rank",
-    "record": "validation:record",
+    "record": "evaluation:record",
     "reread": "cycle:reread",
-    "restore": "backup:restore",
+    "restore": "upkeep:restore",
     "run": "cycle:run",
     "search": "library:search",
-    "settings": "settings:settings",
+    "settings": "upkeep:settings",
     "spending": "engines:spending",
     "today": "today:today",
     "topic": "topics:topic",
     "tray": "today:tray",
-    "validate": "validation:validate",
+    "validate": "evaluation:validate",
 }
 
 
@@ -112,6 +112,6 @@ def ckm(context: click.Context) -> None:
     With no command, opens the window.
     """
     if context.invoked_subcommand is None:
-        from ckm_desktop.ui.app import run_app
+        from ckm_desktop.ui.shell.start import run_app
 
         context.exit(run_app())

@@ -6,19 +6,18 @@ from datetime import date
 
 import click
 
+from ckm_desktop.app.update import follow_votes
 from ckm_desktop.cli.library import paper_json, paper_line
 from ckm_desktop.cli.support import DATE, emit, json_option, terminal_job
-from ckm_desktop.domain.edit import Edit
-from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.domain.paper import Paper, sample_id
-from ckm_desktop.domain.reading import Shelf
-from ckm_desktop.domain.span import Span
-from ckm_desktop.domain.text import counted
-from ckm_desktop.domain.topic import Rule, Topic, TopicKind
-from ckm_desktop.reading import feedback, reading_list, rules
-from ckm_desktop.reading.ranking import rank_library
-from ckm_desktop.reading.similar import similar_papers
-from ckm_desktop.routine.votes import follow_votes
+from ckm_desktop.core.dates import Span
+from ckm_desktop.core.edit import Edit
+from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.paper import Paper, Shelf, sample_id
+from ckm_desktop.core.strings import counted
+from ckm_desktop.core.topic import Rule, Topic, TopicKind
+from ckm_desktop.library import reading_list, rules
+from ckm_desktop.library.ranking import rank_library
+from ckm_desktop.library.search import similar_papers
 from ckm_desktop.workspace import Workspace
 
 _TOPIC = click.argument("topic_name", metavar="TOPIC")
@@ -88,7 +87,7 @@ def list_papers(topic_name: str, show: str, limit: int) -> None:
 @json_option
 def save(topic_name: str, references: tuple[str, ...]) -> None:
     """Save papers, so that the topic ranks and fetches more like them."""
-    _vote(topic_name, references, feedback.save, "Saved")
+    _vote(topic_name, references, reading_list.save, "Saved")
 
 
 @paper.command()
@@ -97,7 +96,7 @@ def save(topic_name: str, references: tuple[str, ...]) -> None:
 @json_option
 def dismiss(topic_name: str, references: tuple[str, ...]) -> None:
     """Hide papers from the topic, and rank those like them lower."""
-    _vote(topic_name, references, feedback.dismiss, "Dismissed")
+    _vote(topic_name, references, reading_list.dismiss, "Dismissed")
 
 
 @paper.command()
@@ -106,7 +105,7 @@ def dismiss(topic_name: str, references: tuple[str, ...]) -> None:
 @json_option
 def clear(topic_name: str, references: tuple[str, ...]) -> None:
     """Take back a save, a dismissal or a seed."""
-    _vote(topic_name, references, feedback.clear_vote, "Cleared the vote on")
+    _vote(topic_name, references, reading_list.clear_vote, "Cleared the vote on")
 
 
 @paper.command()
@@ -115,7 +114,7 @@ def clear(topic_name: str, references: tuple[str, ...]) -> None:
 @json_option
 def seed(topic_name: str, references: tuple[str, ...]) -> None:
     """Give the topic example papers. Those not in the library are fetched."""
-    from ckm_desktop.reading.adding import fetch_papers
+    from ckm_desktop.library.adding import fetch_papers
 
     workspace, job = Workspace(), terminal_job()
     topic = workspace.notebook.topics.named(topic_name)
@@ -123,7 +122,7 @@ def seed(topic_name: str, references: tuple[str, ...]) -> None:
         papers = _papers_in(workspace, topic, references)
     else:
         papers = fetch_papers(workspace, references, job)
-    feedback.add_seeds(workspace, topic, [seed.id for seed in papers])
+    reading_list.add_seeds(workspace, topic, [seed.id for seed in papers])
     follow_votes(workspace, topic, job)
     _report(papers, "Seeded the topic with")
 
@@ -136,7 +135,7 @@ def read(references: tuple[str, ...], undo: bool) -> None:
     """Mark papers read, in every topic."""
     workspace = Workspace()
     papers = [workspace.notebook.papers.resolve(reference) for reference in references]
-    feedback.mark_read(workspace, [item.id for item in papers], read=not undo)
+    reading_list.mark_read(workspace, [item.id for item in papers], read=not undo)
     _report(papers, "Marked unread:" if undo else "Marked read:")
 
 
@@ -149,7 +148,7 @@ def note(reference: str, text: str | None) -> None:
     workspace = Workspace()
     found = workspace.notebook.papers.resolve(reference)
     if text is not None:
-        feedback.write_note(workspace, found.id, text)
+        reading_list.write_note(workspace, found.id, text)
     stored = workspace.notebook.reading.note(found.id)
     emit({"id": found.public_id, "note": stored}, stored or "No note.")
 

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import click
 from pydantic_core import to_json
 
-from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.domain.job import Job, Progress
+from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.job import Job, Progress
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")

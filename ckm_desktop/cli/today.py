@@ -5,13 +5,12 @@ from pathlib import Path
 
 import click
 
+from ckm_desktop.app.today import Briefing, briefing, digest, mark_caught_up
 from ckm_desktop.cli.support import emit, json_option
-from ckm_desktop.domain.activity import Activity
-from ckm_desktop.domain.markdown import reference
-from ckm_desktop.domain.paper import Paper
-from ckm_desktop.domain.text import one_line
-from ckm_desktop.routine.digest import digest
-from ckm_desktop.routine.today import Briefing, briefing, mark_caught_up
+from ckm_desktop.core.paper import Paper
+from ckm_desktop.core.strings import one_line
+from ckm_desktop.core.topic import Activity
+from ckm_desktop.text.markdown import reference
 from ckm_desktop.workspace import Workspace
 
 
@@ -41,7 +40,7 @@ def activity(limit: int) -> None:
 @click.pass_context
 def tray(context: click.Context, notebook: Path | None) -> None:
     """Start in the tray, with the window hidden, and keep topics up to date."""
-    from ckm_desktop.ui.app import run_app
+    from ckm_desktop.ui.shell.start import run_app
 
     if notebook:
         os.environ["CKM_NOTEBOOK"] = str(notebook)

@@ -8,11 +8,12 @@ import click
 
 from ckm_desktop.cli.library import paper_json, paper_line
 from ckm_desktop.cli.support import DATE, emit, json_option, terminal_job
-from ckm_desktop.domain.text import counted
-from ckm_desktop.domain.topic import Schedule, Source, Topic, Variant
-from ckm_desktop.reading import topics
-from ckm_desktop.reading.adding import add_papers
-from ckm_desktop.reading.queries import other_reading
+from ckm_desktop.core.source import Source
+from ckm_desktop.core.strings import counted
+from ckm_desktop.core.topic import Schedule, Topic, Variant
+from ckm_desktop.library import topics
+from ckm_desktop.library.adding import add_papers
+from ckm_desktop.library.topic_query import other_reading
 from ckm_desktop.workspace import Workspace
 
 SOURCE = click.Choice(Source, case_sensitive=False)
@@ -93,7 +94,7 @@ def set_topic(topic_name: str, **options: Any) -> None:
 @json_option
 def preview_topic(name: str, **options: Any) -> None:
     """Show the papers and monthly volume that a topic would bring."""
-    from ckm_desktop.reading.preview import preview
+    from ckm_desktop.library.topics import preview
 
     workspace = Workspace()
     draft = topics.draft_topic(workspace, name, **options)
@@ -137,7 +138,7 @@ def restore_topic(name: str) -> None:
 @json_option
 def delete_trashed() -> None:
     """Make a backup, then delete the topics in the trash. Their papers stay in the library."""
-    from ckm_desktop.routine.trash import empty_trash
+    from ckm_desktop.app.trash import empty_trash
 
     deleted = empty_trash(Workspace(), terminal_job())
     told = f"Made a backup and deleted {counted(deleted, 'topic')}."

@@ -1,20 +1,19 @@
 """A forecast as a hypothesis card. Fields for which the papers have no evidence stay open."""
 
-from ckm_desktop.domain.concept import Relation
-from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.domain.forecast import Forecast, Path, chance
-from ckm_desktop.domain.hypothesis import BUILT_IN_AUTHOR, Card, Hypothesis, Trigger
-from ckm_desktop.domain.markdown import reference
-from ckm_desktop.domain.text import counted
-from ckm_desktop.domain.topic import Topic
-from ckm_desktop.forecast import evidence
-from ckm_desktop.forecast.explaining import explain, quotations
-from ckm_desktop.forecast.outlook import Outlook
+from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.forecast import Forecast, Path, Relation, chance
+from ckm_desktop.core.hypothesis import BUILT_IN_AUTHOR, Card, Hypothesis, Trigger
+from ckm_desktop.core.strings import counted
+from ckm_desktop.core.topic import Topic
+from ckm_desktop.forecast import graph
+from ckm_desktop.forecast.explanations import explain, quotations
+from ckm_desktop.forecast.forecaster import Outlook
 from ckm_desktop.forecast.questions import row_of
+from ckm_desktop.hypotheses.cards import add_once
+from ckm_desktop.hypotheses.drafts import called, quoted, two_paper_card
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.text.abstract import Abstract, parse
-from ckm_desktop.triage.cards import add_once
-from ckm_desktop.triage.drafts import called, quoted, two_paper_card
+from ckm_desktop.text.markdown import reference
 from ckm_desktop.workspace import Workspace
 
 # The claim, and what would be seen if it held.
@@ -59,7 +58,7 @@ def make_card(workspace: Workspace, outlook: Outlook, forecast: Forecast) -> Hyp
 def _card(notebook: Notebook, topic: Topic, outlook: Outlook, forecast: Forecast) -> Card:
     model, subject, target = outlook.fitted, forecast.subject, forecast.object
     means, host = (
-        max(map(parse, evidence.papers_on(model.graph, number, notebook.papers.get)), key=_worth)
+        max(map(parse, graph.papers_on(model.graph, number, notebook.papers.get)), key=_worth)
         for number in model.snapshot.concepts[[row_of(model, c.key) for c in (subject, target)]]
     )
     paths = explain(notebook, model, forecast).paths

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ckm_desktop.domain.concept import TYPED_RELATIONS, Relation
-from ckm_desktop.forecast.lexicon import Kind
-from ckm_desktop.forecast.scan import Array, Matches, Scan
+from ckm_desktop.core.forecast import TYPED_RELATIONS, Relation
+from ckm_desktop.forecast.scan import Array, Kind, Matches, Scan
 
 FACT = np.dtype(
     [(name, np.int32) for name in ("paper", "sentence", "subject", "relation", "object")]

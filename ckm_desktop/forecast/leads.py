@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from datetime import date
 
-from ckm_desktop.domain.concept import ConceptEdits, Lead, Quote, StatedFact
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.span import Span
-from ckm_desktop.domain.topic import Topic
-from ckm_desktop.forecast.stored_papers import StoredPapers
+from ckm_desktop.core.dates import Span
+from ckm_desktop.core.forecast import ConceptEdits, Lead, Quote, StatedFact
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.topic import Topic
+from ckm_desktop.notebook.forecasts import StoredPapers
 from ckm_desktop.workspace import Workspace
 
 _PAPERS = 2_500
@@ -29,7 +29,8 @@ def strongest_links(
 def rank_links(
     stored: StoredPapers, edits: ConceptEdits, stated: Sequence[StatedFact], limit: int
 ) -> list[Lead]:
-    from ckm_desktop.forecast import evidence, listing
+    from ckm_desktop.forecast import graph as evidence
+    from ckm_desktop.forecast import signals
     from ckm_desktop.forecast.graph import read_papers
     from ckm_desktop.forecast.relations import suggested_by_roles
     from ckm_desktop.forecast.signals import PRIOR, Signals
@@ -46,9 +47,9 @@ def rank_links(
     def quote(row: int) -> Quote:
         return evidence.about(graph, snapshot.concepts[row], by_id.__getitem__)
 
-    best = listing.best_pairs(Signals(snapshot, len(papers)), PRIOR)
+    best = signals.best_pairs(Signals(snapshot, len(papers)), PRIOR)
     leads = []
-    for first, second, _ in listing.varied(best, concepts, snapshot, limit, 1).tolist():
+    for first, second, _ in signals.varied(best, concepts, snapshot, limit, 1).tolist():
         one, relation, other = suggested_by_roles(snapshot, first, second)
         leads.append(Lead(concepts[one], relation, concepts[other], None, quote(one), quote(other)))
     return leads

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ckm_desktop.domain.concept import TYPED_RELATIONS, Relation
+from ckm_desktop.core.forecast import TYPED_RELATIONS, Relation
 from ckm_desktop.forecast.logistic import Logistic, fit_logistic
 from ckm_desktop.forecast.scan import Array
 from ckm_desktop.forecast.snapshot import Snapshot

@@ -11,12 +11,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ckm_desktop.domain.concept import Concept, ConceptEdits
-from ckm_desktop.domain.paper import Paper
-from ckm_desktop.forecast import acronyms, lexicon
-from ckm_desktop.forecast.lexicon import Kind, form_key
-from ckm_desktop.forecast.scan import Array, Matches, Scan, paper_sentences
-from ckm_desktop.forecast.usage import PROPER_NOUN, Usage
+from ckm_desktop.core.forecast import Concept, ConceptEdits
+from ckm_desktop.core.paper import Paper
+from ckm_desktop.forecast import phrases
+from ckm_desktop.forecast import scan as lexicon
+from ckm_desktop.forecast.phrases import PROPER_NOUN, Usage
+from ckm_desktop.forecast.scan import Array, Kind, Matches, Scan, form_key, paper_sentences
 
 _LONGEST_PHRASE = 4
 _SMALL_LIBRARY = 5_000
@@ -35,7 +35,7 @@ class Vocabulary:
     def mentions_by_block(self, scan: Scan) -> Iterator[Matches]:
         abbreviated = np.array([bool(concept.acronym) for concept in self.concepts], bool)
         for found in scan.find((form, n) for n, c in enumerate(self.concepts) for form in c.forms):
-            yield found[~acronyms.redefined(scan, found, abbreviated)]
+            yield found[~phrases.redefined(scan, found, abbreviated)]
 
     def find(self, texts: Iterable[str]) -> list[list[Concept]]:
         """Each text's concepts in reading order, once each. Pass all the texts in one call."""
@@ -166,7 +166,7 @@ class _Candidates:
         self._meanings: dict[str, str] = {}  # by acronym, the most often defined first
         self._aliases: dict[str, str] = {}
         forms = _standalone_forms(scan, min_papers) + list(map(lexicon.form, edits.names))
-        defined = acronyms.definitions(scan)
+        defined = phrases.definitions(scan)
         for acronym, meanings in sorted(defined.items(), key=lambda item: -item[1].total()):
             forms += self._define(acronym, meanings)
 
@@ -200,7 +200,7 @@ class _Candidates:
         """Note what the acronym stands for, and give the forms that this adds."""
         for form, times in meanings.items():
             self.definitions[form_key(form)] += times
-        agreed = acronyms.agreed_meanings(acronym, meanings)
+        agreed = phrases.agreed_meanings(acronym, meanings)
         # One "low-rank (LoRA)" must not make a mention of every low-rank thing.
         variants = [form for form in agreed if not agreed[0].startswith(f"{form} ")]
         if variants:

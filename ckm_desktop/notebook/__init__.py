@@ -5,29 +5,22 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from ckm_desktop.notebook.activity import ActivityStore
-from ckm_desktop.notebook.backtests import BacktestStore
 from ckm_desktop.notebook.backups import Backups
 from ckm_desktop.notebook.calls import CallStore
-from ckm_desktop.notebook.clock import ClockStore
-from ckm_desktop.notebook.concepts import ConceptStore
-from ckm_desktop.notebook.coverage import CoverageStore
 from ckm_desktop.notebook.database import Database
 from ckm_desktop.notebook.files import FileStore
-from ckm_desktop.notebook.forecasts import ForecastStore
-from ckm_desktop.notebook.fulltexts import FullTextStore
+from ckm_desktop.notebook.forecasts import ConceptStore, ForecastStore
 from ckm_desktop.notebook.health import DATABASE_NAME, Presence
 from ckm_desktop.notebook.hypotheses import HypothesisStore
-from ckm_desktop.notebook.knowledge import KnowledgeStore
+from ckm_desktop.notebook.knowledge import KnowledgeStore, WindowStore
 from ckm_desktop.notebook.opening import open_notebook
-from ckm_desktop.notebook.papers import PaperStore
+from ckm_desktop.notebook.papers import FullTextStore, PaperStore
 from ckm_desktop.notebook.preferences import PreferenceStore
-from ckm_desktop.notebook.queries import QueryStore
 from ckm_desktop.notebook.reading import ReadingStore
-from ckm_desktop.notebook.search import SearchStore
-from ckm_desktop.notebook.topics import TopicStore
+from ckm_desktop.notebook.search import QueryStore, SearchStore
+from ckm_desktop.notebook.topics import ClockStore, CoverageStore, TopicStore
 from ckm_desktop.notebook.vectors import VectorStore
-from ckm_desktop.notebook.verdicts import VerdictStore
-from ckm_desktop.notebook.windows import WindowStore
+from ckm_desktop.notebook.verdicts import BacktestStore, VerdictStore
 
 
 class Notebook:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 
-from ckm_desktop.domain.activity import Activity, Mark
+from ckm_desktop.core.topic import Activity, Mark
 from ckm_desktop.notebook.database import Store, encode
 from ckm_desktop.notebook.knowledge import IN_KNOWLEDGE
 

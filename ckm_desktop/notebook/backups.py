@@ -15,8 +15,8 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from filelock import FileLock
 
-from ckm_desktop.domain.errors import CkmError, DamagedError
-from ckm_desktop.domain.job import Job
+from ckm_desktop.core.errors import CkmError, DamagedError
+from ckm_desktop.core.job import Job
 from ckm_desktop.notebook.database import Database, journal
 from ckm_desktop.notebook.files import knowledge_files, pin_with_files, put_in_place
 from ckm_desktop.notebook.health import DATABASE_NAME, doubt

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from datetime import date
 
-from ckm_desktop.domain.settings import Role
+from ckm_desktop.core.settings import Role
 from ckm_desktop.notebook.database import Store, encode
 
 

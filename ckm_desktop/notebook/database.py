@@ -4,18 +4,63 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import pydantic.fields  # noqa: F401  # PySide6's import hook breaks this lazy import if it comes later
+from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json, to_jsonable_python
 
-from ckm_desktop.domain.errors import CkmError, DamagedError
+from ckm_desktop.core.errors import CkmError, DamagedError
 from ckm_desktop.notebook.health import doubt
-from ckm_desktop.notebook.turns import Turns
+
+# A turn includes the checkpoint after a commit, which SQLite's own lock does not. Before SQLite
+# 3.51.3, another connection's commit at the start of a checkpoint could damage the file.
+
+
+_POLL_SECONDS = 0.003
+
+
+class Turns:
+    """Whoever is next holds a second lock, which the last writer must pass to write again."""
+
+    def __init__(self, database: Path, *, shared: bool) -> None:
+        self._database, self._shared = database, shared
+        self._next_writer, self._writer = threading.Lock(), threading.Lock()
+
+    @contextmanager
+    def take(self, seconds: float) -> Iterator[None]:
+        with ExitStack() as held:
+            with self._next_writer:
+                if not self._writer.acquire(timeout=seconds):
+                    raise self._busy()
+            held.callback(self._writer.release)
+            if self._shared:
+                self._wait_for_processes(held, seconds)
+            yield
+
+    def _wait_for_processes(self, held: ExitStack, seconds: float) -> None:
+        def lock(name: str) -> FileLock:
+            path = self._database.parent / "locks" / name
+            return FileLock(path, timeout=seconds, poll_interval=_POLL_SECONDS)
+
+        try:
+            with lock("next-writer"):
+                held.enter_context(lock("writer"))
+        except Timeout:
+            raise self._busy() from None
+        except OSError as error:
+            raise CkmError(
+                f"The notebook {self._database} cannot be written ({error.strerror}); "
+                "make its folder writable and check its free space."
+            ) from error
+
+    def _busy(self) -> CkmError:
+        return CkmError(f"The notebook {self._database} is busy with other work; try again.")
+
 
 T = TypeVar("T")
 Row = dict[str, Any]

@@ -10,10 +10,10 @@ from collections.abc import Iterable
 from dataclasses import astuple
 from functools import cached_property
 
-from ckm_desktop.domain.hypothesis import USER_AUTHOR, Hypothesis
-from ckm_desktop.domain.knowledge import Knowledge
-from ckm_desktop.domain.paper import Paper
-from ckm_desktop.domain.text import one_line, sentences
+from ckm_desktop.core.hypothesis import USER_AUTHOR, Hypothesis
+from ckm_desktop.core.knowledge import Knowledge
+from ckm_desktop.core.paper import Paper
+from ckm_desktop.core.strings import one_line, sentences
 from ckm_desktop.notebook import Notebook
 
 PRIVATE_NOTICE = (

@@ -15,7 +15,7 @@ from threading import Event
 
 from filelock import FileLock
 
-from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.core.errors import CkmError
 from ckm_desktop.notebook.database import Database, Store, encode, journal
 
 KNOWLEDGE_PATH = re.compile(r"knowledge/[^/\\:\0]+-\d+/[^/\\\0]+\.md")

@@ -1,10 +1,17 @@
-"""Forecasts on record, and light looks at the papers that they rest on."""
+"""Forecasts on record, the user's corrections to concepts, and the papers that both rest on."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
 
-from ckm_desktop.domain.forecast import Issued
-from ckm_desktop.domain.span import Span
-from ckm_desktop.notebook.database import Store, encode
+from ckm_desktop.core.dates import Span
+from ckm_desktop.core.forecast import ConceptEdit, ConceptEdits, Issued, StatedFact
+from ckm_desktop.core.paper import Paper
+from ckm_desktop.notebook.database import Database, Store, encode
+from ckm_desktop.notebook.papers import PaperStore
 
 _WANTED = "json_each(?) wanted join papers on papers.id = wanted.value"
 
@@ -49,3 +56,49 @@ class ForecastStore(Store):
             f"select papers.id || published || length(abstract) from {_WANTED} order by wanted.key",
             paper_ids,
         )
+
+
+class ConceptStore(Store):
+    def edited(self) -> list[ConceptEdit]:
+        return self._db.select(ConceptEdit, "select * from concept_edits order by name, key")
+
+    def edits(self) -> ConceptEdits:
+        return ConceptEdits.of(self.edited())
+
+    def save_edit(self, edit: ConceptEdit) -> None:
+        self._db.insert("concept_edits", encode(edit), conflict="replace")
+
+    def remove_edit(self, key: str) -> None:
+        self._db.execute("delete from concept_edits where key = ?", key)
+
+    def is_mentioned(self, phrase: str) -> bool:
+        words = " ".join(re.findall(r"[^\W_]+", phrase))
+        sql = "select 1 from papers_fts where papers_fts match ? limit 1"
+        return bool(self._db.value(sql, f'{{title abstract}}: "{words}"'))
+
+    def add_stated(self, facts: Iterable[StatedFact]) -> None:
+        self._db.insert_all("stated_facts", map(encode, facts), conflict="ignore")
+
+    def stated(self, paper_ids: Iterable[str]) -> list[StatedFact]:
+        wanted = set(paper_ids)
+        every = self._db.select(StatedFact, "select * from stated_facts order by 1, 2, 3, 4")
+        return [fact for fact in every if fact.paper_id in wanted]
+
+
+_AT_ONCE = 1_000
+
+
+@dataclass(frozen=True, slots=True)
+class StoredPapers:
+    """They come oldest first, a few at a time, from one state of the notebook."""
+
+    database: Path
+    ids: Sequence[str]
+    as_of: date  # an import may have put a paper's date later since it was chosen
+
+    def __iter__(self) -> Iterator[Paper]:
+        with closing(Database(self.database)) as database, database.snapshot():
+            ids = ForecastStore(database).oldest_first(self.ids)
+            for at in range(0, len(ids), _AT_ONCE):
+                papers = PaperStore(database).many(ids[at : at + _AT_ONCE])
+                yield from (paper for paper in papers if paper.published <= self.as_of)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.core.errors import CkmError
 
 if TYPE_CHECKING:
     from ckm_desktop.notebook.database import Database

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
 
-from ckm_desktop.domain.errors import NotFoundError
-from ckm_desktop.domain.hypothesis import Hypothesis, Status, Triage
+from ckm_desktop.core.errors import NotFoundError
+from ckm_desktop.core.hypothesis import Hypothesis, Status, Triage
 from ckm_desktop.notebook.database import Store, encode
 from ckm_desktop.notebook.knowledge import IN_KNOWLEDGE
 

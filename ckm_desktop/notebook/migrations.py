@@ -7,7 +7,7 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ckm_desktop.domain.errors import CkmError, NewerFormatError
+from ckm_desktop.core.errors import CkmError, NewerFormatError
 from ckm_desktop.notebook.database import Database
 
 if TYPE_CHECKING:

@@ -3,24 +3,25 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import date, timedelta
 from itertools import chain
 
-from ckm_desktop.domain import identifiers
-from ckm_desktop.domain.errors import NotFoundError
-from ckm_desktop.domain.paper import Paper
-from ckm_desktop.domain.span import Span
-from ckm_desktop.notebook.database import Store
+from ckm_desktop.core.dates import Span
+from ckm_desktop.core.errors import NotFoundError
+from ckm_desktop.core.paper import FullText, Paper, Section
+from ckm_desktop.notebook.database import Store, decode
 from ckm_desktop.notebook.files import flushing_log
 from ckm_desktop.notebook.merging import (
     COLUMNS,
     NAMES,
+    Namesakes,
     PaperRow,
     Stored,
     merge,
     names_of,
     paper_row,
 )
-from ckm_desktop.notebook.namesakes import Namesakes
+from ckm_desktop.text import identity
 
 # A sample record gives way to the real one wherever the whole library is listed or searched.
 LISTED = (
@@ -91,8 +92,8 @@ class PaperStore(Store):
             "select * from papers where id = ?1 or arxiv_id = ?2 or doi = ?3"
             " order by sample, id != ?1, private, row limit 1",
             reference.strip(),
-            identifiers.arxiv_id(reference),
-            identifiers.doi(reference),
+            identity.arxiv_id(reference),
+            identity.doi(reference),
         )
         return found[0] if found else None
 
@@ -217,3 +218,31 @@ class PaperStore(Store):
                 f"insert into papers ({', '.join(COLUMNS)}) values {values}",
                 list(chain.from_iterable(rows)),
             )
+
+
+ABSENCE_LASTS = timedelta(days=30)
+
+
+class FullTextStore(Store):
+    def get(self, paper_id: str, today: date) -> FullText | None:
+        """Empty if the source lately had none; None if it is worth asking."""
+        stored = self._db.value(
+            "select sections from fulltexts"
+            " where paper_id = ? and (sections != '[]' or fetched > ?)",
+            paper_id,
+            today - ABSENCE_LASTS,
+        )
+        return None if stored is None else tuple(decode(Section, item) for item in stored)
+
+    def ran_dry(self, today: date, papers: int) -> bool:
+        """Whether the source had no text for any of the last so many papers fetched today."""
+        absent = self._db.column(
+            "select sections = '[]' and fetched = ? from fulltexts order by rowid desc limit ?",
+            today,
+            papers,
+        )
+        return sum(absent) == papers
+
+    def save(self, paper_id: str, text: FullText, today: date) -> None:
+        row = {"paper_id": paper_id, "sections": text, "fetched": today}
+        self._db.insert("fulltexts", row, conflict="replace")

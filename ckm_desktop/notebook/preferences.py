@@ -4,7 +4,7 @@ from typing import TypeVar
 
 from pydantic_core import to_json
 
-from ckm_desktop.domain.settings import Settings
+from ckm_desktop.core.settings import Settings
 from ckm_desktop.notebook.database import Store, decode
 
 T = TypeVar("T")

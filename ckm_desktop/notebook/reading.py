@@ -3,9 +3,8 @@
 from collections.abc import Container, Iterable, Mapping
 from datetime import date
 
-from ckm_desktop.domain.paper import Paper
-from ckm_desktop.domain.reading import Listed, Ranked, Shelf, Vote, Widening
-from ckm_desktop.domain.span import Span
+from ckm_desktop.core.dates import Span
+from ckm_desktop.core.paper import Listed, Paper, Ranked, Shelf, Vote, Widening
 from ckm_desktop.notebook.database import Store, decode, encode
 
 _UNREAD = """

@@ -7,20 +7,23 @@ finished by the next opening.
 
 import json
 import shutil
+import zlib
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
-from ckm_desktop.domain.errors import CkmError, DamagedError, NotFoundError
-from ckm_desktop.domain.job import Job
+from ckm_desktop.core.errors import CkmError, DamagedError, NotFoundError
+from ckm_desktop.core.job import Job
 from ckm_desktop.notebook import migrations
 from ckm_desktop.notebook.backups import Backups, Occasion, scratch_folder
 from ckm_desktop.notebook.database import Database, journal
 from ckm_desktop.notebook.files import (
     KNOWLEDGE_PATH,
     copy_atomically,
+    copy_files,
     knowledge_files,
     leads_nowhere,
     own_files,
@@ -30,7 +33,57 @@ from ckm_desktop.notebook.files import (
 from ckm_desktop.notebook.health import DATABASE_NAME, gate, open_elsewhere
 from ckm_desktop.notebook.preferences import PreferenceStore
 from ckm_desktop.notebook.tables import export_folder, load_tables
-from ckm_desktop.notebook.unpacking import copy_knowledge, unpack_backup
+
+LARGEST_NOTEBOOK = 50 * 10**9
+MOST_FILES = 100_000
+MOST_EXPANSION = 100  # a notebook shrinks to about half
+ALWAYS_ALLOWED = 10**9  # empty pages shrink much further
+
+
+def unpack_backup(source: Path, target: Path, damaged: DamagedError, job: Job) -> None:
+    """Only the database and the knowledge files; nothing else in the archive is written."""
+    try:
+        with ZipFile(source) as archive:
+            members = [
+                member
+                for member in archive.infolist()
+                if member.filename == DATABASE_NAME or KNOWLEDGE_PATH.fullmatch(member.filename)
+            ]
+            sizes = [member.file_size for member in members]
+            _require_within_limits(source, sizes)
+            if sum(sizes) > max(ALWAYS_ALLOWED, MOST_EXPANSION * source.stat().st_size):
+                raise _too_large(source, f"unpacks to over {MOST_EXPANSION} times its size")
+            if any(m.compress_type not in (ZIP_DEFLATED, ZIP_STORED) for m in members):
+                raise damaged
+            for done, member in enumerate(members):
+                job.report(f"Reading {source.name}", done, len(members))
+                archive.extract(member, target)
+    except PermissionError as error:
+        raise CkmError(f"{source} cannot be read; check its permissions.") from error
+    # RuntimeError is zipfile's word for a password or a feature that it lacks.
+    except (BadZipFile, EOFError, IsADirectoryError, RuntimeError, ValueError, zlib.error) as error:
+        raise damaged from error
+
+
+def copy_knowledge(export: Path, target: Path) -> None:
+    """A link that leads out of the export is not followed."""
+    home = export.resolve()
+    names = [n for n in knowledge_files(export) if (export / n).resolve().is_relative_to(home)]
+    files = [*(export / name for name in names), *export.glob("tables/*.json")]
+    _require_within_limits(export, [file.stat().st_size for file in files if file.is_file()])
+    copy_files(names, export, target)
+
+
+def _require_within_limits(source: Path, sizes: Sequence[int]) -> None:
+    if len(sizes) > MOST_FILES:
+        raise _too_large(source, f"holds over {MOST_FILES:,} files")
+    if sum(sizes) > LARGEST_NOTEBOOK:
+        raise _too_large(source, f"holds over {LARGEST_NOTEBOOK // 10**9} GB")
+
+
+def _too_large(source: Path, excess: str) -> CkmError:
+    return CkmError(f"{source} {excess}, which no notebook does; choose another.")
+
 
 _COMMITTED = ".restoring"
 _OUTGOING = "outgoing.json"  # in the committed folder: the knowledge files that give way

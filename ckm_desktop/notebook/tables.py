@@ -15,8 +15,8 @@ from pathlib import Path
 from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json
 
-from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.domain.job import Job
+from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.job import Job
 from ckm_desktop.notebook import migrations
 from ckm_desktop.notebook.database import Database, Row
 from ckm_desktop.notebook.files import pin_with_files, write_files

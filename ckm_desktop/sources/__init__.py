@@ -1,4 +1,4 @@
-"""Where papers come from: the online sources of `domain/source.py`, and the user's files."""
+"""Where papers come from: the online sources of `core/source.py`, and the user's files."""
 
 from __future__ import annotations
 
@@ -6,12 +6,11 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, cast
 
-from ckm_desktop.domain.errors import CkmError, SourceError
-from ckm_desktop.domain.source import ONLINE_SOURCES, Source
+from ckm_desktop.core.errors import CkmError, SourceError
+from ckm_desktop.core.source import ONLINE_SOURCES, Source
 
 if TYPE_CHECKING:
-    from ckm_desktop.sources.arxiv_api import Arxiv
-    from ckm_desktop.sources.arxiv_fulltext import ArxivFullText
+    from ckm_desktop.sources.arxiv_api import Arxiv, ArxivFullText
     from ckm_desktop.sources.catalogue import Catalogue
     from ckm_desktop.sources.openalex import OpenAlex
     from ckm_desktop.sources.web import Service
@@ -46,7 +45,7 @@ class Sources:
 
     @property
     def full_text(self) -> ArxivFullText:
-        from ckm_desktop.sources.arxiv_fulltext import ArxivFullText
+        from ckm_desktop.sources.arxiv_api import ArxivFullText
 
         return ArxivFullText(self._service(Source.ARXIV))
 

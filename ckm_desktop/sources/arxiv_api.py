@@ -1,24 +1,27 @@
-"""arXiv's query API. The `arxiv` package writes the requests and reads the feeds.
-
-Its public client has no timeout and hides the number of matches, so two of its private parts are
-used, and `pyproject.toml` pins the version that has them.
-"""
+"""arXiv: its query API, and the body of a paper's first version."""
 
 import html
 import re
 from collections.abc import Iterator, Sequence
+from urllib.parse import urljoin
 
 import arxiv
+import lxml.etree
+import lxml.html
 
-from ckm_desktop.domain import identifiers
-from ckm_desktop.domain.errors import SourceError
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.paper import Paper
-from ckm_desktop.domain.query import Query, for_arxiv
-from ckm_desktop.domain.span import Span
-from ckm_desktop.domain.text import one_line, shorten
+from ckm_desktop.core.dates import Span
+from ckm_desktop.core.errors import CkmError, SourceError
+from ckm_desktop.core.job import Compute, Job
+from ckm_desktop.core.paper import FullText, Paper, Section, body_of
+from ckm_desktop.core.strings import one_line, shorten
 from ckm_desktop.sources.catalogue import Order, Page
-from ckm_desktop.sources.web import Reply, Service
+from ckm_desktop.sources.web import OversizeError, Reply, Service
+from ckm_desktop.text import identity
+from ckm_desktop.text.query import Query, for_arxiv
+
+# Its public client has no timeout and hides the number of matches, so two of its private parts are
+# used, and `pyproject.toml` pins the version that has them.
+
 
 PAGE_SIZE = 1000
 IDS_PER_REQUEST = 200
@@ -125,7 +128,7 @@ def _reason(reply: Reply) -> str:
 
 
 def _paper(result: arxiv.Result) -> Paper | None:
-    if not (arxiv_id := identifiers.arxiv_id(result.entry_id)):
+    if not (arxiv_id := identity.arxiv_id(result.entry_id)):
         return None
     version = re.search(r"v(\d+)$", result.entry_id)
     text_version = int(version[1]) if version else None
@@ -139,7 +142,7 @@ def _paper(result: arxiv.Result) -> Paper | None:
         authors=tuple(one_line(author.name) for author in result.authors),
         categories=tuple(dict.fromkeys(filter(None, categories))),
         arxiv_id=arxiv_id,
-        doi=identifiers.doi(result.doi or ""),
+        doi=identity.doi(result.doi or ""),
         venue=one_line(result.journal_ref or ""),
         text_version=text_version,
         withdrawn=text_version != 1 and says_withdrawn(result.comment or "", abstract),
@@ -151,3 +154,63 @@ def says_withdrawn(comment: str, abstract: str) -> bool:
     return bool(
         _WITHDRAWAL.search(comment) or (len(abstract) < 300 and _WITHDRAWAL.match(abstract))
     )
+
+
+_ABSENT = (404, 410, 500)  # arXiv answers 500 for a PDF that it could not make
+_ASIDES = {"ltx_abstract", "ltx_appendix", "ltx_authors", "ltx_note", "ltx_tag_section"}
+
+
+class ArxivFullText:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+
+    def fetch(self, arxiv_id: str, compute: Compute, job: Job) -> FullText:
+        """Empty if arXiv has none. The abstract will serve, so a failure is not retried."""
+        page = self._download(f"/html/{arxiv_id}v1", "text/html", job)
+        if page and (body := compute.run(job, html_body, page)):
+            return body
+        pdf = self._download(f"/pdf/{arxiv_id}v1", "application/pdf", job)
+        if pdf and not pdf.startswith(b"%PDF"):
+            raise self._service.incomplete()
+        return compute.run(job, pdf_body, pdf) if pdf else ()
+
+    def _download(self, path: str, kind: str, job: Job) -> bytes:
+        try:
+            reply = self._service.get(urljoin(self._service.url, path), {"Accept": kind}, job)
+        except OversizeError:
+            return b""
+        if reply.status != 200 and reply.status not in _ABSENT:
+            raise self._service.failure(reply)
+        return reply.body.strip() if reply.status == 200 else b""
+
+
+def pdf_body(content: bytes) -> FullText:
+    from ckm_desktop.sources.pdf import read_pdf
+
+    try:
+        return read_pdf(content, "").body
+    except CkmError:
+        return ()
+
+
+def html_body(content: bytes) -> FullText:
+    """The running text of a LaTeXML page, with each formula as its LaTeX."""
+    page = lxml.etree.fromstring(content, lxml.html.HTMLParser(encoding="utf-8"))
+    if page is None or (article := page.find(".//article")) is None:
+        return ()
+    for formula in list(article.iter("math")):
+        latex, tail = formula.get("alttext", ""), formula.tail
+        formula.clear()
+        formula.text, formula.tail = f"${latex}$", tail
+    for element in article.iter("span", "div", "section"):
+        if _ASIDES.intersection(element.get("class", "").split()):
+            element.tag = "aside"
+    lxml.etree.strip_elements(article, "aside", "figure", "table", with_tail=False)
+    sections: list[tuple[str, list[str]]] = [("", [])]
+    for element in article.iter("h2", "p"):
+        text = one_line("".join(map(str, element.itertext())))
+        if element.tag == "h2":
+            sections.append((text, []))
+        elif text:
+            sections[-1][1].append(text)
+    return body_of([Section(heading, "\n".join(lines)) for heading, lines in sections])

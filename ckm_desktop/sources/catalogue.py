@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal, Protocol
 
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.paper import Paper
-from ckm_desktop.domain.query import Query
-from ckm_desktop.domain.span import Span
+from ckm_desktop.core.dates import Span
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.paper import Paper
+from ckm_desktop.text.query import Query
 
 Order = Literal["newest", "relevant"]
 

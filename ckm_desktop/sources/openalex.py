@@ -9,24 +9,15 @@ from urllib.parse import urlencode
 
 from pydantic import BaseModel, ValidationError
 
-from ckm_desktop.domain import identifiers
-from ckm_desktop.domain.errors import SourceError
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.months import arxiv_month
-from ckm_desktop.domain.paper import DatePrecision, Paper, paper_key
-from ckm_desktop.domain.query import (
-    Group,
-    Query,
-    for_openalex,
-    joined,
-    outright,
-    terms,
-    title_needs,
-)
-from ckm_desktop.domain.span import Span
-from ckm_desktop.domain.text import one_line
+from ckm_desktop.core.dates import Span, arxiv_month
+from ckm_desktop.core.errors import SourceError
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.paper import DatePrecision, Paper, paper_key
+from ckm_desktop.core.strings import one_line
 from ckm_desktop.sources.catalogue import Order, Page
 from ckm_desktop.sources.web import Reply, Service
+from ckm_desktop.text import identity
+from ckm_desktop.text.query import Group, Query, for_openalex, joined, outright, terms, title_needs
 
 PAGE_SIZE = 100
 DOIS_PER_REQUEST = 50
@@ -208,9 +199,9 @@ def _paper(work: _Work) -> Paper | None:
         return None
     primary = work.primary_location or _Location()
     addresses = [work.doi, *(place.landing_page_url for place in (primary, *work.locations))]
-    arxiv_id = next(filter(None, (identifiers.arxiv_id(url or "") for url in addresses)), None)
-    doi = identifiers.doi(work.doi or "")
-    preprint = bool(identifiers.arxiv_id(primary.landing_page_url or ""))
+    arxiv_id = next(filter(None, (identity.arxiv_id(url or "") for url in addresses)), None)
+    doi = identity.doi(work.doi or "")
+    preprint = bool(identity.arxiv_id(primary.landing_page_url or ""))
     published, precision = _first_version_date(work.publication_date, arxiv_id, preprint)
     index = work.abstract_inverted_index or {}
     words = sorted((place, word) for word, places in index.items() for place in places)

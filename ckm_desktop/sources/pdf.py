@@ -11,10 +11,10 @@ from pathlib import Path
 import pypdfium2
 from dateutil.parser import parse as parse_date
 
-from ckm_desktop.domain import identifiers
-from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.domain.fulltext import MAX_FILE_BYTES, FullText, Section, body_of
-from ckm_desktop.domain.text import one_line, shorten
+from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.paper import MAX_FILE_BYTES, FullText, Section, body_of
+from ckm_desktop.core.strings import one_line, shorten
+from ckm_desktop.text import identity
 
 MAX_PAGES = 1000
 PAGES_READ = 40
@@ -73,9 +73,9 @@ def read_pdf(content: bytes, name: str) -> Pdf:
         title=title,
         abstract=shorten(abstract, 3000),
         body=body_of(sections),
-        arxiv_id=identifiers.arxiv_id(stamp[0] if stamp else name.removesuffix(".pdf")),
+        arxiv_id=identity.arxiv_id(stamp[0] if stamp else name.removesuffix(".pdf")),
         first_submitted=_day(stamp[2]) if stamp and stamp[1] == "1" else None,
-        doi=identifiers.doi(texts[0]),
+        doi=identity.doi(texts[0]),
         first_page=texts[0],
     )
 

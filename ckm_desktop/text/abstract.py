@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from ckm_desktop.domain.latex import readable
-from ckm_desktop.domain.paper import Paper
-from ckm_desktop.domain.text import sentences
+from ckm_desktop.core.latex import readable
+from ckm_desktop.core.paper import Paper
+from ckm_desktop.core.strings import sentences
 from ckm_desktop.text.roles import Role, roles, split_heading
 
 

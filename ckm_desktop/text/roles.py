@@ -16,7 +16,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from ckm_desktop.bundled import resource
+from ckm_desktop.core.bundled import resource
 
 Matrix = NDArray[np.float32]
 

@@ -2,14 +2,14 @@ from datetime import date, timedelta
 
 import pytest
 
-from ckm_desktop.domain.hypothesis import USER_AUTHOR, Card
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.knowledge import Window
-from ckm_desktop.domain.span import Span
-from ckm_desktop.domain.topic import Source
-from ckm_desktop.metabolism import step
-from ckm_desktop.routine.run import run_topic
-from ckm_desktop.validation.alerts import open_alerts
+from ckm_desktop.app.update import run_topic
+from ckm_desktop.core.dates import Span
+from ckm_desktop.core.hypothesis import USER_AUTHOR, Card
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.knowledge import Window
+from ckm_desktop.core.source import Source
+from ckm_desktop.cycle import step
+from ckm_desktop.hypotheses.shortlist import open_alerts
 from tests.faults.workloads import PAPERS, PLAN, QUERY, UNTIL
 from tests.support.builders import add_hypothesis, add_topic, paper
 from tests.support.contents import assert_sound, tables

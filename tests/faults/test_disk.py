@@ -7,10 +7,10 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.domain.job import Job
-from ckm_desktop.reading.feedback import write_note
-from ckm_desktop.routine.export import export_notebook
+from ckm_desktop.app.export import export_notebook
+from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.job import Job
+from ckm_desktop.library.reading_list import write_note
 from tests.faults.workloads import EDITS, Cycle, assert_edits_kept, make_edits, opened
 from tests.support.builders import paper
 from tests.support.contents import contents, files

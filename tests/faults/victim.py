@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 
-from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.core.errors import CkmError
 
 _FILE_EVENTS = {"os.mkdir", "os.remove", "os.rename", "os.rmdir", "shutil.copyfile"}
 _WRITES = ("begin", "commit", "create", "alter", "delete", "drop", "insert", "update")

@@ -7,19 +7,20 @@ from datetime import date
 
 import pytest
 
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.settings import EmbedderChoice, EngineChoice, Provider, Role, Settings
-from ckm_desktop.domain.topic import CyclePlan, Source
-from ckm_desktop.metabolism import files as knowledge_files
-from ckm_desktop.metabolism.claims import reword_claim
+from ckm_desktop.app.demo import sample_papers
+from ckm_desktop.app.export import export_notebook
+from ckm_desktop.app.update import run_topic
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.settings import EmbedderChoice, EngineChoice, Provider, Role, Settings
+from ckm_desktop.core.source import Source
+from ckm_desktop.core.topic import CyclePlan
+from ckm_desktop.cycle import files as knowledge_files
+from ckm_desktop.cycle.files import reword_claim
+from ckm_desktop.hypotheses.edits import set_notes
+from ckm_desktop.library.importing import import_files
+from ckm_desktop.library.reading_list import write_note
 from ckm_desktop.notebook.backups import Backups, Occasion
 from ckm_desktop.notebook.restoring import restore
-from ckm_desktop.reading.feedback import write_note
-from ckm_desktop.reading.importing import import_files
-from ckm_desktop.routine.demo import sample_papers
-from ckm_desktop.routine.export import export_notebook
-from ckm_desktop.routine.run import run_topic
-from ckm_desktop.triage.edits import set_notes
 from ckm_desktop.workspace import Workspace
 from tests.support.builders import add_hypothesis, add_topic, paper
 from tests.support.contents import (

@@ -1,6 +1,6 @@
 import pytest
 
-from ckm_desktop.domain.concept import ConceptEdits
+from ckm_desktop.core.forecast import ConceptEdits
 from ckm_desktop.forecast.graph import read_papers
 from ckm_desktop.forecast.model import fit
 from tests.support.builders import add_topic

@@ -1,6 +1,6 @@
 import pytest
 
-from ckm_desktop.domain.concept import (
+from ckm_desktop.core.forecast import (
     TYPED_RELATIONS,
     Concept,
     ConceptEdit,
@@ -8,11 +8,11 @@ from ckm_desktop.domain.concept import (
     Relation,
     StatedFact,
 )
-from ckm_desktop.forecast import lexicon
+from ckm_desktop.forecast import scan as lexicon
 from ckm_desktop.forecast.facts import stated_facts
 from ckm_desktop.forecast.graph import read_papers
-from ckm_desktop.forecast.listing import distinct
 from ckm_desktop.forecast.scan import Scan
+from ckm_desktop.forecast.signals import distinct
 from ckm_desktop.forecast.vocabulary import Vocabulary, learn_vocabulary
 from tests.support.builders import paper
 from tests.support.clinic import FIELDS, clinic

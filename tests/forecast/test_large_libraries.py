@@ -4,10 +4,11 @@ from datetime import date
 import numpy as np
 import pytest
 
-from ckm_desktop.domain.concept import ConceptEdits
-from ckm_desktop.forecast import scan, stored_papers
+from ckm_desktop.core.forecast import ConceptEdits
+from ckm_desktop.forecast import scan
 from ckm_desktop.forecast.graph import read_papers
-from ckm_desktop.forecast.stored_papers import StoredPapers
+from ckm_desktop.notebook import forecasts
+from ckm_desktop.notebook.forecasts import StoredPapers
 from tests.support.builders import paper
 from tests.support.clinic import clinic
 
@@ -30,7 +31,7 @@ def test_papers_read_in_blocks_give_the_same_graph(monkeypatch, block):
 
 
 def test_stored_papers_come_oldest_first_and_never_from_after_their_day(notebook, monkeypatch):
-    monkeypatch.setattr(stored_papers, "_AT_ONCE", 2)
+    monkeypatch.setattr(forecasts, "_AT_ONCE", 2)
     days = ["2024-03-01", "2024-01-01", "2024-04-01", "2024-02-01", "2024-01-01"]
     papers = [paper(number, published=day) for number, day in enumerate(days)]
     notebook.papers.add(papers)

@@ -1,7 +1,7 @@
 import numpy as np
 
-from ckm_desktop.domain.concept import Concept
-from ckm_desktop.forecast.listing import SCORED, without_twins
+from ckm_desktop.core.forecast import Concept
+from ckm_desktop.forecast.signals import SCORED, without_twins
 
 
 def test_a_rarer_inflection_of_a_concept_is_not_forecast():

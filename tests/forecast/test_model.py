@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from scipy import sparse, special
 
-from ckm_desktop.domain.concept import ConceptEdits, Relation
-from ckm_desktop.domain.forecast import Method
-from ckm_desktop.forecast import cache, history, questions
+from ckm_desktop.core.forecast import ConceptEdits, Method, Relation
+from ckm_desktop.forecast import forecaster, questions
+from ckm_desktop.forecast import model as history
+from ckm_desktop.forecast.explanations import Neighbourhood
 from ckm_desktop.forecast.graph import Graph, read_papers
 from ckm_desktop.forecast.logistic import calibrate
 from ckm_desktop.forecast.model import fit, fit_from
-from ckm_desktop.forecast.paths import Neighbourhood
 from ckm_desktop.forecast.signals import SIGNALS, Signals
 from tests.support.builders import paper
 from tests.support.clinic import FIELDS, clinic, field_of
@@ -150,8 +150,8 @@ def test_odd_libraries_give_no_probability_and_no_failure(papers):
 
 def test_the_cache_returns_the_same_model_or_none(model, tmp_path):
     path = tmp_path / "model.npz"
-    cache.save(path, "a", model)
-    assert questions.likeliest(cache.load(path, "a"), 20) == questions.likeliest(model, 20)
-    assert cache.load(path, "b") is None
+    forecaster.save(path, "a", model)
+    assert questions.likeliest(forecaster.load(path, "a"), 20) == questions.likeliest(model, 20)
+    assert forecaster.load(path, "b") is None
     path.write_bytes(path.read_bytes()[:5_000])
-    assert cache.load(path, "a") is None
+    assert forecaster.load(path, "a") is None

@@ -3,15 +3,17 @@ from datetime import date
 
 import pytest
 
-from ckm_desktop.domain.forecast import Outcome
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.knowledge import Window
-from ckm_desktop.domain.span import Span
-from ckm_desktop.domain.topic import Source, TopicKind
-from ckm_desktop.forecast import curation, scope
+from ckm_desktop.core.dates import Span
+from ckm_desktop.core.forecast import Outcome
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.knowledge import Window
+from ckm_desktop.core.source import Source
+from ckm_desktop.core.topic import TopicKind
+from ckm_desktop.forecast import record as curation
+from ckm_desktop.forecast import record as scope
+from ckm_desktop.forecast.forecaster import outlook, saved_outlook
 from ckm_desktop.forecast.leads import strongest_links
-from ckm_desktop.forecast.outlook import outlook, saved_outlook
-from ckm_desktop.forecast.settling import settle
+from ckm_desktop.forecast.record import settle
 from ckm_desktop.workspace import Workspace
 from tests.support.builders import add_topic, paper
 from tests.support.clinic import clinic

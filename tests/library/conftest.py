@@ -1,7 +1,7 @@
 import pytest
 
-from ckm_desktop.domain.job import Job
-from ckm_desktop.reading import importing
+from ckm_desktop.core.job import Job
+from ckm_desktop.library import importing
 
 
 @pytest.fixture

@@ -9,11 +9,11 @@ from datetime import date
 import pytest
 
 from ckm_desktop.cli.library import paper_line
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.paper import Paper
-from ckm_desktop.reading import citations
-from ckm_desktop.reading.citations import bibtex
-from ckm_desktop.reading.search import search
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.paper import Paper
+from ckm_desktop.library import citations
+from ckm_desktop.library.citations import bibtex
+from ckm_desktop.library.search import search
 from tests.support.builders import paper
 
 AWKWARD = [

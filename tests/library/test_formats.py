@@ -4,11 +4,11 @@ from datetime import date
 
 import pytest
 
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.paper import Paper
-from ckm_desktop.reading.formats.bibtex import read_bibtex
-from ckm_desktop.reading.formats.dates import read_date, with_year
-from ckm_desktop.reading.importing import import_files
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.paper import Paper
+from ckm_desktop.library.formats.bibtex import read_bibtex
+from ckm_desktop.library.formats.entry import read_date, with_year
+from ckm_desktop.library.importing import import_files
 from tests.support.builders import paper
 from tests.support.shared import SHARED, needs_shared
 

@@ -4,10 +4,10 @@ from datetime import date
 
 import pytest
 
-from ckm_desktop.domain.errors import CancelledError, CkmError
-from ckm_desktop.domain.job import Job
-from ckm_desktop.reading import importing
-from ckm_desktop.reading.formats.files import CHUNK, LARGEST_BIBLIOGRAPHY
+from ckm_desktop.core.errors import CancelledError, CkmError
+from ckm_desktop.core.job import Job
+from ckm_desktop.library import importing
+from ckm_desktop.library.formats.files import CHUNK, LARGEST_BIBLIOGRAPHY
 from tests.support.builders import paper
 from tests.support.pdfs import pdf
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ckm_desktop.domain.latex import from_latex, readable, to_latex
+from ckm_desktop.core.latex import from_latex, readable, to_latex
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,11 @@ from datetime import date
 
 import pytest
 
-from ckm_desktop.domain import identifiers
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.paper import Paper, paper_key
-from ckm_desktop.notebook import Notebook, merging, namesakes
-from ckm_desktop.reading.importing import import_files
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.paper import Paper, paper_key
+from ckm_desktop.library.importing import import_files
+from ckm_desktop.notebook import Notebook, merging
+from ckm_desktop.text import identity
 from tests.support.builders import paper
 
 TITLE = "Scaling laws for reward model overoptimization"
@@ -157,14 +157,14 @@ def test_each_chapter_is_found_by_its_own_id(notebook):
     ],
 )
 def test_a_templates_placeholder_is_no_doi(placeholder):
-    assert identifiers.doi(f"https://doi.org/{placeholder}.") is None
+    assert identity.doi(f"https://doi.org/{placeholder}.") is None
 
 
 @pytest.mark.parametrize(
     "real", ["10.1093/mind/lix.236.433", "10.1111/j.1467-9280.2006.01693.x", "10.1093/brain/xxx.1"]
 )
 def test_a_doi_with_an_x_is_kept(real):
-    assert identifiers.doi(real) == real
+    assert identity.doi(real) == real
 
 
 CROWDS = {
@@ -178,7 +178,7 @@ CROWDS = {
 @pytest.mark.parametrize("crowd", CROWDS)
 def test_the_work_for_namesakes_is_linear(workspace, tmp_path, monkeypatch, crowd):
     entries, calls = 1500, []
-    for module, name in ((namesakes, "same_paper"), (merging, "_record")):
+    for module, name in ((merging, "same_paper"), (merging, "_record")):
         real = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *a, real=real: calls.append(real) or real(*a))
     path = tmp_path / "crowd.bib"
@@ -187,7 +187,7 @@ def test_the_work_for_namesakes_is_linear(workspace, tmp_path, monkeypatch, crow
         calls.clear()
         assert import_files(workspace, [path], Job()).added == added
         assert calls.count(calls[0]) <= 3 * entries  # records read
-        assert len(calls) <= (namesakes.COMPARED_IN_CROWD + 3) * entries
+        assert len(calls) <= (merging.COMPARED_IN_CROWD + 3) * entries
 
 
 def test_a_record_finds_its_paper_in_a_crowd_that_another_writer_has_joined(notebook):

@@ -3,14 +3,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ckm_desktop.domain.hypothesis import Card, Status, Triage
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.knowledge import Claim, ClaimKind, Evidence, Knowledge
-from ckm_desktop.domain.search import HitKind
-from ckm_desktop.domain.topic import TopicKind
-from ckm_desktop.reading import meaning
-from ckm_desktop.reading.search import excerpt, search
-from ckm_desktop.retrieval import vectors
+from ckm_desktop.core.hypothesis import Card, Status, Triage
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.knowledge import Claim, ClaimKind, Evidence, Knowledge
+from ckm_desktop.core.topic import TopicKind
+from ckm_desktop.library import semantic_search
+from ckm_desktop.library.search import excerpt, search
+from ckm_desktop.notebook import embeddings
+from ckm_desktop.text.query import HitKind
 from tests.support.builders import add_hypothesis, add_topic, paper
 
 TITLES = [
@@ -129,7 +129,7 @@ class Synonyms:
 
 @pytest.fixture
 def synonyms(monkeypatch, notebook, library):
-    monkeypatch.setattr(vectors, "embedder_for", lambda _: Synonyms())
+    monkeypatch.setattr(embeddings, "embedder_for", lambda _: Synonyms())
     notebook.papers.add([paper(30, "Automobile design"), paper(31, "Cars in cities")])
 
 
@@ -141,13 +141,13 @@ def test_meaning_finds_other_words_in_every_kind(workspace, notebook, synonyms):
 
 
 def test_a_large_library_is_embedded_only_on_demand(workspace, synonyms, monkeypatch):
-    monkeypatch.setattr(meaning, "FEW_ENOUGH", 3)
-    monkeypatch.setattr(meaning, "_BY_SIGNS", 3)
+    monkeypatch.setattr(semantic_search, "FEW_ENOUGH", 3)
+    monkeypatch.setattr(semantic_search, "_BY_SIGNS", 3)
     assert labels(workspace, "car", by_meaning=True, embed=False) == ["2401.00031"]
-    assert len(meaning.unembedded(workspace, HitKind.PAPER)) == 12
+    assert len(semantic_search.unembedded(workspace, HitKind.PAPER)) == 12
     assert labels(workspace, "car", by_meaning=True) == ["2401.00031"]
-    assert len(meaning.unembedded(workspace, HitKind.PAPER)) == 11
-    meaning.embed_everything(workspace, Job())
+    assert len(semantic_search.unembedded(workspace, HitKind.PAPER)) == 11
+    semantic_search.embed_everything(workspace, Job())
     assert labels(workspace, "car", by_meaning=True, embed=False) == ["2401.00031", "2401.00030"]
 
 

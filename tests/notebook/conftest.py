@@ -1,7 +1,7 @@
 import pytest
 
-from ckm_desktop.domain.job import Job
-from ckm_desktop.metabolism.files import set_notes
+from ckm_desktop.core.job import Job
+from ckm_desktop.cycle.files import set_notes
 from ckm_desktop.notebook.backups import Occasion
 from tests.support.builders import add_hypothesis, add_topic
 from tests.support.mornings import claim, publish

@@ -5,14 +5,14 @@ from zipfile import ZipFile
 
 import pytest
 
-from ckm_desktop.domain.errors import CancelledError, DamagedError
-from ckm_desktop.domain.job import Job
-from ckm_desktop.metabolism.files import conflict_copies, set_notes, sync_files
+from ckm_desktop.app.schedule import backing_up
+from ckm_desktop.core.errors import CancelledError, DamagedError
+from ckm_desktop.core.job import Job
+from ckm_desktop.cycle.files import conflict_copies, set_notes, sync_files
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.notebook.backups import Backups, Occasion
 from ckm_desktop.notebook.health import cloud_warning
 from ckm_desktop.notebook.restoring import restore
-from ckm_desktop.routine.backing_up import backing_up
 from tests.support.contents import clock_at, connect, contents, damage_table, files
 
 NOON = datetime(2025, 1, 15, 12).astimezone()

@@ -6,7 +6,7 @@ from contextlib import closing, nullcontext
 
 import pytest
 
-from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.core.errors import CkmError
 from ckm_desktop.notebook.database import Database
 from tests.support.builders import paper
 

@@ -10,14 +10,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ckm_desktop.domain.errors import CancelledError, CkmError
-from ckm_desktop.domain.hypothesis import Card, Status, Triage
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.reading import Ranked
-from ckm_desktop.metabolism.files import set_notes
+from ckm_desktop.app.export import export_notebook
+from ckm_desktop.core.errors import CancelledError, CkmError
+from ckm_desktop.core.hypothesis import Card, Status, Triage
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.paper import Ranked
+from ckm_desktop.cycle.files import set_notes
 from ckm_desktop.notebook import Notebook, tables
 from ckm_desktop.notebook.restoring import restore
-from ckm_desktop.routine.export import export_notebook
 from ckm_desktop.workspace import Workspace
 from tests.support.builders import add_hypothesis, add_topic, paper
 from tests.support.contents import assert_sound, contents, files

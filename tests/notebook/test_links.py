@@ -7,13 +7,13 @@ from zipfile import ZipFile
 
 import pytest
 
-from ckm_desktop.domain.errors import CkmError, DamagedError
-from ckm_desktop.domain.job import Job
-from ckm_desktop.metabolism.files import conflict_copies, set_notes, sync_files
+from ckm_desktop.app.export import export_notebook
+from ckm_desktop.core.errors import CkmError, DamagedError
+from ckm_desktop.core.job import Job
+from ckm_desktop.cycle.files import conflict_copies, set_notes, sync_files
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.notebook.backups import Occasion
 from ckm_desktop.notebook.restoring import restore
-from ckm_desktop.routine.export import export_notebook
 from tests.support.builders import add_topic
 from tests.support.contents import contents
 

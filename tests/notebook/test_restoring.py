@@ -5,11 +5,11 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 
-from ckm_desktop.domain.errors import CkmError, DamagedError, NewerFormatError
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.settings import Settings
-from ckm_desktop.metabolism.files import set_notes
-from ckm_desktop.notebook import Notebook, unpacking
+from ckm_desktop.core.errors import CkmError, DamagedError, NewerFormatError
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.settings import Settings
+from ckm_desktop.cycle.files import set_notes
+from ckm_desktop.notebook import Notebook, restoring
 from ckm_desktop.notebook.backups import Backups, Occasion
 from ckm_desktop.notebook.restoring import restore
 from ckm_desktop.notebook.tables import dump_notebook
@@ -127,7 +127,7 @@ def test_a_backup_cannot_make_the_app_write_outside_its_folder(notebook, folder,
 def test_past_a_limit_nothing_is_unpacked(tmp_path, monkeypatch, limit, value, said):
     with ZipFile(tmp_path / "large.zip", "w", ZIP_DEFLATED) as archive:
         archive.writestr("notebook.db", bytes(10**7))
-    monkeypatch.setattr(unpacking, limit, value)
+    monkeypatch.setattr(restoring, limit, value)
     monkeypatch.delattr(ZipFile, "extract")
     with pytest.raises(CkmError, match=said):
         restore(tmp_path / "copy", tmp_path / "large.zip", Job())

@@ -7,26 +7,31 @@ from pathlib import Path
 
 import pytest
 
-from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.domain.hypothesis import Card
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.knowledge import Claim, ClaimKind, Evidence, Knowledge
-from ckm_desktop.domain.reading import Vote
-from ckm_desktop.domain.settings import Provider, Role
-from ckm_desktop.domain.topic import CyclePlan, Source, Variant
-from ckm_desktop.insight.anticipation import anticipate
-from ckm_desktop.insight.judge import Similarity, judge_against
-from ckm_desktop.metabolism.cycle import run_cycle
-from ckm_desktop.models.language_model import Request
+from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.hypothesis import Card
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.knowledge import Claim, ClaimKind, Evidence, Knowledge
+from ckm_desktop.core.paper import Vote
+from ckm_desktop.core.settings import Provider, Role
+from ckm_desktop.core.source import Source
+from ckm_desktop.core.topic import CyclePlan, Variant
+from ckm_desktop.cycle.running import run_cycle
+from ckm_desktop.evaluation.judges import (
+    Similarity,
+    judge_against,
+    judge_matches,
+    judge_novelties,
+    judge_novelty,
+)
+from ckm_desktop.hypotheses.insights import anticipate
+from ckm_desktop.hypotheses.prior_work import prior_art
+from ckm_desktop.library.adding import add_pdf
+from ckm_desktop.library.fetching import gather
+from ckm_desktop.llm.language_model import Request
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.notebook.disclosure import PRIVATE_NOTICE, Disclosure
-from ckm_desktop.reading.adding import add_pdf
-from ckm_desktop.reading.gathering import gather
-from ckm_desktop.validation.judging import judge_matches
-from ckm_desktop.validation.novelty import judge_novelties, judge_novelty
-from ckm_desktop.validation.prior_art import prior_art
 from tests.conftest import TODAY
-from tests.metabolism.conftest import QUERY, library_papers, rlhf_topic
+from tests.cycle.conftest import QUERY, library_papers, rlhf_topic
 from tests.support.builders import add_hypothesis, add_topic, paper
 from tests.support.contents import connect
 from tests.support.judging import scripted_judges

@@ -7,16 +7,16 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.domain.knowledge import Window
-from ckm_desktop.domain.span import DAY
-from ckm_desktop.domain.text import file_stem
-from ckm_desktop.domain.topic import CyclePlan, Topic
-from ckm_desktop.metabolism import claims, timetable
-from ckm_desktop.metabolism.files import sync_files
-from ckm_desktop.reading import feedback
-from ckm_desktop.reading.formats.dates import read_date
-from ckm_desktop.triage import edits
+from ckm_desktop.core.dates import DAY
+from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.knowledge import Window
+from ckm_desktop.core.strings import file_stem
+from ckm_desktop.core.topic import CyclePlan, Topic
+from ckm_desktop.cycle import files, windows
+from ckm_desktop.cycle.files import sync_files
+from ckm_desktop.hypotheses import edits
+from ckm_desktop.library import reading_list
+from ckm_desktop.library.formats.entry import read_date
 from tests.support.builders import add_hypothesis, add_topic, paper
 from tests.support.contents import contents
 from tests.support.mornings import claim, publish
@@ -25,14 +25,16 @@ TEXT = st.text(max_size=12)
 NUMBER = st.sampled_from([1, 2])
 # Each is a function and its arguments after the workspace; None stands for the topic.
 USER_EDITS = st.one_of(
-    st.tuples(st.just(claims.reword_claim), st.none(), NUMBER, TEXT),
+    st.tuples(st.just(files.reword_claim), st.none(), NUMBER, TEXT),
     st.tuples(
-        st.sampled_from([claims.pin_claim, claims.retract_claim]), st.none(), NUMBER, st.booleans()
+        st.sampled_from([files.pin_claim, files.retract_claim]), st.none(), NUMBER, st.booleans()
     ),
     st.tuples(
-        st.sampled_from([feedback.save, feedback.dismiss]), st.none(), st.just(paper(901).id)
+        st.sampled_from([reading_list.save, reading_list.dismiss]),
+        st.none(),
+        st.just(paper(901).id),
     ),
-    st.tuples(st.just(feedback.write_note), st.just(paper(901).id), TEXT),
+    st.tuples(st.just(reading_list.write_note), st.just(paper(901).id), TEXT),
     st.tuples(st.sampled_from([edits.promote, edits.discard, edits.reopen]), st.just(1)),
     st.tuples(st.sampled_from([edits.set_notes, edits.set_result]), st.just(1), TEXT),
 )
@@ -68,7 +70,7 @@ def test_runs_on_any_days_leave_no_day_out_and_never_go_back(since, moves, month
     topic = Topic(1, "Topic", "all:a", since, since, plan=CyclePlan(window_months=months))
     days, done = [since + timedelta(move) for move in accumulate([0, *moves])], []
     for day in days:
-        done += [Window(len(done), span) for span in timetable.spans_ahead(topic, done, day)]
+        done += [Window(len(done), span) for span in windows.spans_ahead(topic, done, day)]
 
     assert (done[0].span.start, done[-1].span.end) == (since, max(days))
     for earlier, later in pairwise(window.span for window in done):

@@ -3,8 +3,8 @@ from zipfile import ZipFile
 
 import pytest
 
-from ckm_desktop.domain.settings import Provider
-from ckm_desktop.error_log import log_unexpected
+from ckm_desktop.app.error_log import log_unexpected
+from ckm_desktop.core.settings import Provider
 from tests.support.lived_in import TOPIC, live_in
 from tests.support.model_server import KEYS, Fault, ModelServer
 

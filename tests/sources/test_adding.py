@@ -2,11 +2,11 @@ from datetime import date
 
 import pytest
 
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.paper import Paper
-from ckm_desktop.domain.span import Span
-from ckm_desktop.reading.adding import complete_abstracts, fetch_paper, search_source
-from ckm_desktop.reading.passages import body_opening
+from ckm_desktop.core.dates import Span
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.paper import Paper
+from ckm_desktop.library.adding import complete_abstracts, fetch_paper, search_source
+from ckm_desktop.library.passages import body_opening
 from ckm_desktop.sources import pdf as pdf_reading
 from tests.support.builders import paper
 from tests.support.openalex_server import work

@@ -7,11 +7,11 @@ from itertools import pairwise
 
 import pytest
 
-from ckm_desktop.domain.errors import CancelledError, CkmError, SourceError
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.query import parse_query
-from ckm_desktop.domain.span import DAY, Span
+from ckm_desktop.core.dates import DAY, Span
+from ckm_desktop.core.errors import CancelledError, CkmError, SourceError
+from ckm_desktop.core.job import Job
 from ckm_desktop.sources import Sources, arxiv_api, web
+from ckm_desktop.text.query import parse_query
 from tests.support.arxiv_server import FAULTS
 from tests.support.builders import paper
 from tests.support.shared import SHARED, needs_shared
@@ -93,7 +93,7 @@ def test_cancel_does_not_wait_for_a_silent_server(arxiv_server, monkeypatch):
 def test_threads_and_processes_share_one_pace(arxiv_server, monkeypatch):
     monkeypatch.setenv("CKM_ARXIV_PACE", "0.15")
     ask = (
-        "from ckm_desktop.sources import Sources; from ckm_desktop.domain.job import Job;"
+        "from ckm_desktop.sources import Sources; from ckm_desktop.core.job import Job;"
         "arxiv = Sources().arxiv; print(flush=True);"
         "[arxiv.by_ids(['2401.00001'], Job()) for _ in 'ab']"
     )

@@ -6,8 +6,8 @@ import sys
 import pytest
 import trustme
 
-from ckm_desktop.domain.errors import SourceError
-from ckm_desktop.domain.job import Job
+from ckm_desktop.core.errors import SourceError
+from ckm_desktop.core.job import Job
 from ckm_desktop.sources.web import Service
 from tests.support.loopback import LoopbackServer
 

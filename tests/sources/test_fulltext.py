@@ -2,13 +2,14 @@ from datetime import date
 
 import pytest
 
-from ckm_desktop.domain.fulltext import Section
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.topic import Source, TopicKind
-from ckm_desktop.models.request import estimate_tokens
-from ckm_desktop.reading.passages import body_opening, choose_passages, chosen_passages
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.paper import Section
+from ckm_desktop.core.source import Source
+from ckm_desktop.core.topic import TopicKind
+from ckm_desktop.library.passages import body_opening, choose_passages, chosen_passages
+from ckm_desktop.llm.request import estimate_tokens
 from ckm_desktop.sources import web
-from ckm_desktop.sources.arxiv_fulltext import html_body, pdf_body
+from ckm_desktop.sources.arxiv_api import html_body, pdf_body
 from tests.support.builders import add_topic, paper
 from tests.support.pdfs import pdf
 from tests.support.shared import SHARED, needs_shared

@@ -4,15 +4,15 @@ from datetime import date
 
 import pytest
 
-from ckm_desktop.domain.coverage import Fetch, FetchOutcome
-from ckm_desktop.domain.errors import CancelledError, SourceError
-from ckm_desktop.domain.hypothesis import Card
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.span import DAY
-from ckm_desktop.domain.topic import CyclePlan, Source, TopicKind
-from ckm_desktop.reading import listing
-from ckm_desktop.reading.feedback import add_seeds
-from ckm_desktop.reading.gathering import gather, gather_history
+from ckm_desktop.core.dates import DAY
+from ckm_desktop.core.errors import CancelledError, SourceError
+from ckm_desktop.core.hypothesis import Card
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.source import Source
+from ckm_desktop.core.topic import CyclePlan, Fetch, FetchOutcome, TopicKind
+from ckm_desktop.library import fetching
+from ckm_desktop.library.fetching import gather, gather_history
+from ckm_desktop.library.reading_list import add_seeds
 from ckm_desktop.sources import arxiv_api
 from tests.support.arxiv_server import FAULTS
 from tests.support.builders import add_hypothesis, add_topic, paper
@@ -80,7 +80,7 @@ def test_an_ordinary_day_lists_one_week_and_counts_the_rest(workspace, topic, ar
 def test_a_late_paper_in_a_busy_topic_is_found_by_halving(
     workspace, topic, arxiv_server, monkeypatch
 ):
-    monkeypatch.setattr(listing, "RELIST_AT_MOST", 15)
+    monkeypatch.setattr(fetching, "RELIST_AT_MOST", 15)
     arxiv_server.papers = daily_papers(0, 200)
     run(workspace, topic, 199)
     arxiv_server.papers.append(paper(1, published=day(20)))

@@ -3,7 +3,7 @@ from urllib.parse import quote
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ckm_desktop.domain.identifiers import arxiv_id, doi
+from ckm_desktop.text.identity import arxiv_id, doi
 
 quick = settings(max_examples=50, deadline=None)
 ARXIV_IDS = st.builds(

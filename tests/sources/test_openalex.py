@@ -2,11 +2,11 @@ from datetime import date
 
 import pytest
 
-from ckm_desktop.domain.errors import SourceError
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.query import parse_query
-from ckm_desktop.domain.span import Span
+from ckm_desktop.core.dates import Span
+from ckm_desktop.core.errors import SourceError
+from ckm_desktop.core.job import Job
 from ckm_desktop.sources import Sources, openalex
+from ckm_desktop.text.query import parse_query
 from tests.support.openalex_server import work
 from tests.support.shared import SHARED, needs_shared
 

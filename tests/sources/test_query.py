@@ -4,9 +4,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.domain.query import Group, Term, for_arxiv, for_openalex, in_titles, parse_query
-from ckm_desktop.domain.span import Span
+from ckm_desktop.core.dates import Span
+from ckm_desktop.core.errors import CkmError
+from ckm_desktop.text.query import Group, Term, for_arxiv, for_openalex, in_titles, parse_query
 from tests.support.builders import paper
 
 EVER = Span(date.min, date.max)

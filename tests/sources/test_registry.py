@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from ckm_desktop.domain.errors import SourceError
-from ckm_desktop.domain.source import ONLINE_SOURCES, OnlineSource, Source, source_choices
+from ckm_desktop.core.errors import SourceError
+from ckm_desktop.core.source import ONLINE_SOURCES, OnlineSource, Source, source_choices
 from ckm_desktop.sources import Sources
 
 

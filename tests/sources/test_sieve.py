@@ -1,8 +1,8 @@
 from datetime import date
 
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.source import Source
-from ckm_desktop.reading.gathering import gather
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.source import Source
+from ckm_desktop.library.fetching import gather
 from tests.support.builders import add_topic, paper
 from tests.support.openalex_server import work
 

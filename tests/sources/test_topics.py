@@ -3,14 +3,21 @@ from datetime import date
 
 import pytest
 
-from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.reading import Vote
-from ckm_desktop.domain.span import DAY
-from ckm_desktop.domain.topic import Source, TopicKind
-from ckm_desktop.reading import preview as previewing
-from ckm_desktop.reading.preview import preview
-from ckm_desktop.reading.topics import add_topic, draft_topic, edit_topic, pause_topic, trash_topic
+from ckm_desktop.core.dates import DAY
+from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.paper import Vote
+from ckm_desktop.core.source import Source
+from ckm_desktop.core.topic import TopicKind
+from ckm_desktop.library import topics as previewing
+from ckm_desktop.library.topics import (
+    add_topic,
+    draft_topic,
+    edit_topic,
+    pause_topic,
+    preview,
+    trash_topic,
+)
 from tests.conftest import TODAY
 from tests.support.builders import paper
 

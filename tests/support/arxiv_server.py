@@ -8,8 +8,8 @@ from xml.sax.saxutils import escape
 
 import pytest
 
-from ckm_desktop.domain.query import Group, Term, parse_query
-from ckm_desktop.retrieval.words import stem, words
+from ckm_desktop.text.query import Group, Term, parse_query
+from ckm_desktop.text.words import stem, words
 from tests.support.loopback import LoopbackServer
 
 FAULTS = ("406", "429", "500", "503", "empty", "short", "cut", "dropped", "html")

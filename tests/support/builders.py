@@ -2,9 +2,10 @@
 
 from datetime import date
 
-from ckm_desktop.domain.hypothesis import BUILT_IN_AUTHOR, Card, Hypothesis
-from ckm_desktop.domain.paper import Paper
-from ckm_desktop.domain.topic import Source, Topic
+from ckm_desktop.core.hypothesis import BUILT_IN_AUTHOR, Card, Hypothesis
+from ckm_desktop.core.paper import Paper
+from ckm_desktop.core.source import Source
+from ckm_desktop.core.topic import Topic
 
 
 def paper(number=1, title=None, abstract="We study reward models.", published="2024-01-15", **more):

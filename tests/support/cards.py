@@ -2,8 +2,8 @@
 
 from datetime import date
 
-from ckm_desktop.domain.hypothesis import Card, Trigger
-from ckm_desktop.domain.knowledge import Claim, ClaimKind, Evidence, Knowledge
+from ckm_desktop.core.hypothesis import Card, Trigger
+from ckm_desktop.core.knowledge import Claim, ClaimKind, Evidence, Knowledge
 from tests.conftest import TODAY
 from tests.support.builders import add_hypothesis, add_topic, paper
 

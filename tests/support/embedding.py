@@ -2,9 +2,9 @@
 
 import pytest
 
-from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.settings import EmbedderChoice, Settings
+from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.settings import EmbedderChoice, Settings
 
 
 def use_model(workspace, backend="onnx"):

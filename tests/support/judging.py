@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from ckm_desktop.routine.demo import sample_papers
+from ckm_desktop.app.demo import sample_papers
 from tests.support.builders import paper
 
 OVERLAP = (

@@ -5,7 +5,7 @@ import pytest
 from keyring.backend import KeyringBackend
 from keyring.errors import KeyringLocked
 
-from ckm_desktop.models import keys
+from ckm_desktop.llm import keys
 
 
 class MemoryKeyring(KeyringBackend):

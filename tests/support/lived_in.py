@@ -4,13 +4,12 @@ import json
 from dataclasses import replace
 from datetime import date
 
-from ckm_desktop.domain.concept import Concept, ConceptEdit, Relation, StatedFact
-from ckm_desktop.domain.forecast import Forecast
-from ckm_desktop.domain.settings import Provider
-from ckm_desktop.domain.verdict import Trajectory
-from ckm_desktop.forecast.settling import issue
-from ckm_desktop.metabolism.files import set_notes
-from ckm_desktop.routine.demo import sample_papers
+from ckm_desktop.app.demo import sample_papers
+from ckm_desktop.core.forecast import Concept, ConceptEdit, Forecast, Relation, StatedFact
+from ckm_desktop.core.settings import Provider
+from ckm_desktop.core.verdict import Trajectory
+from ckm_desktop.cycle.files import set_notes
+from ckm_desktop.forecast.record import issue
 from tests.support.arxiv_server import ArxivServer
 from tests.support.judging import scripted_judges
 from tests.support.model_server import ModelServer

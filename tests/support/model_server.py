@@ -13,9 +13,9 @@ from dataclasses import dataclass, field, replace
 
 from pydantic import BaseModel
 
-from ckm_desktop.domain.settings import EngineChoice, Provider, Role
-from ckm_desktop.models.catalogue import default_model
-from ckm_desktop.models.language_model import estimate_tokens
+from ckm_desktop.core.settings import EngineChoice, Provider, Role
+from ckm_desktop.llm.catalogue import default_model
+from ckm_desktop.llm.language_model import estimate_tokens
 from tests.support.loopback import LoopbackServer
 
 KEYS = {

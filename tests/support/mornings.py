@@ -3,14 +3,14 @@
 from contextlib import suppress
 from datetime import date, timedelta
 
-from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.domain.hypothesis import Card, Status
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.knowledge import Claim, ClaimKind, Evidence, Knowledge, Window
-from ckm_desktop.domain.reading import Ranked
-from ckm_desktop.domain.span import Span
-from ckm_desktop.domain.verdict import Match
-from ckm_desktop.routine.activity import recorded
+from ckm_desktop.app.schedule import recorded
+from ckm_desktop.core.dates import Span
+from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.hypothesis import Card, Status
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.knowledge import Claim, ClaimKind, Evidence, Knowledge, Window
+from ckm_desktop.core.paper import Ranked
+from ckm_desktop.core.verdict import Match
 from tests.support.builders import add_hypothesis, paper
 
 

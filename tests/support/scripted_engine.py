@@ -2,7 +2,7 @@
 
 import re
 
-from ckm_desktop.domain.hypothesis import CARD_FIELDS
+from ckm_desktop.core.hypothesis import CARD_FIELDS
 
 
 def shown_papers(material):

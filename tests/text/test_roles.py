@@ -1,4 +1,4 @@
-from ckm_desktop.domain.text import sentences
+from ckm_desktop.core.strings import sentences
 from ckm_desktop.text.roles import Role, roles, split_heading
 
 

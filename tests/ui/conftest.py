@@ -2,8 +2,8 @@ import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog
 
-from ckm_desktop.ui import theme
-from ckm_desktop.ui.context import Context
+from ckm_desktop.ui.base import theme
+from ckm_desktop.ui.base.context import Context
 
 
 def pytest_configure(config):
@@ -69,6 +69,6 @@ def saved_file(tmp_path, monkeypatch):
 
 @pytest.fixture
 def window(context, show):
-    from ckm_desktop.ui.main_window import MainWindow
+    from ckm_desktop.ui.shell.main_window import MainWindow
 
     return show(MainWindow(context))

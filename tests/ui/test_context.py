@@ -4,9 +4,9 @@ from functools import partial
 from PySide6.QtCore import QObject
 from shiboken6 import delete
 
-from ckm_desktop.domain.activity import Outcome
-from ckm_desktop.domain.edit import Edit
-from ckm_desktop.domain.errors import CkmError
+from ckm_desktop.core.edit import Edit
+from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.topic import Outcome
 
 
 def append(values, value):

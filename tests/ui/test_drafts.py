@@ -7,10 +7,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
 from ckm_desktop.ui import dialogs
-from ckm_desktop.ui.dialogs.base import Dialog
-from ckm_desktop.ui.dialogs.draft import text_of, typed_fields
-from ckm_desktop.ui.dialogs.settings import SettingsDialog
-from ckm_desktop.ui.knowledge.text_dialog import TextDialog
+from ckm_desktop.ui.settings.dialog import SettingsDialog
+from ckm_desktop.ui.topics.knowledge_tab import TextDialog
+from ckm_desktop.ui.widgets.draft import text_of, typed_fields
+from ckm_desktop.ui.widgets.screens import Dialog
 from tests.support.builders import add_topic
 
 

@@ -7,11 +7,11 @@ from functools import partial
 
 import pytest
 
-from ckm_desktop.domain.job import Job
-from ckm_desktop.metabolism.claims import reword_claim
-from ckm_desktop.reading.feedback import write_note
-from ckm_desktop.routine.run import run_topic
-from ckm_desktop.ui.only_window import OnlyWindow
+from ckm_desktop.app.update import run_topic
+from ckm_desktop.core.job import Job
+from ckm_desktop.cycle.files import reword_claim
+from ckm_desktop.library.reading_list import write_note
+from ckm_desktop.ui.shell.lifetime import OnlyWindow
 from tests.faults.workloads import PAPERS, PLAN, QUERY, opened, outcome
 from tests.support.builders import add_topic
 from tests.support.contents import assert_sound, files

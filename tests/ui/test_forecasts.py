@@ -4,12 +4,11 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from ckm_desktop.domain.errors import CancelledError
-from ckm_desktop.domain.topic import Source
-from ckm_desktop.forecast import outlook
-from ckm_desktop.ui.dialogs.concepts import ConceptsDialog
-from ckm_desktop.ui.topic.forecast_rows import View
-from ckm_desktop.ui.topic.forecasts import ForecastsTab
+from ckm_desktop.core.errors import CancelledError
+from ckm_desktop.core.source import Source
+from ckm_desktop.forecast import forecaster
+from ckm_desktop.ui.explore.concepts import ConceptsDialog
+from ckm_desktop.ui.explore.forecasts import ForecastsTab, View
 from tests.support.builders import add_topic
 from tests.support.clinic import clinic
 
@@ -102,7 +101,7 @@ def test_a_cancelled_fit_waits_to_be_asked_again(open_tab, monkeypatch, settle):
         raise CancelledError
 
     with monkeypatch.context() as patch:
-        patch.setattr(outlook, "fit", cancelled)
+        patch.setattr(forecaster, "fit", cancelled)
         tab = open_tab(clinic())
     assert not tab.list.rows
     tab.list.empty.button.click()

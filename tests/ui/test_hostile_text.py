@@ -15,8 +15,8 @@ from PySide6.QtWidgets import (
     QTreeView,
 )
 
-from ckm_desktop.routine.today import briefing
-from ckm_desktop.ui.places import PageName, Place, Tab
+from ckm_desktop.app.today import briefing
+from ckm_desktop.ui.base.actions import PageName, Place, Tab
 from ckm_desktop.ui.widgets.card_list import CardList
 from tests.support.hostile import HOSTILE
 from tests.support.lived_in import live_in

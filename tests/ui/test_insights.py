@@ -3,9 +3,8 @@ from dataclasses import replace
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from ckm_desktop.ui.dialogs.new_hypothesis import NewHypothesisDialog
-from ckm_desktop.ui.dialogs.parents import ParentsDialog
-from ckm_desktop.ui.topic.insights import InsightsPanel
+from ckm_desktop.ui.explore.insights import InsightsPanel, ParentsDialog
+from ckm_desktop.ui.hypotheses.tab import NewHypothesisDialog
 from tests.support.builders import add_topic
 from tests.support.model_server import Fault, ModelServer
 from tests.support.parents import BYSTANDERS, FERN, INSIGHT, MOSS, PAPERS, draft

@@ -2,12 +2,10 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from ckm_desktop.domain.job import Job
-from ckm_desktop.metabolism.cycle import run_cycle
-from ckm_desktop.ui.knowledge.shelf import claims_on
-from ckm_desktop.ui.knowledge.text_dialog import TextDialog
-from ckm_desktop.ui.topic.knowledge import KnowledgeTab
-from tests.metabolism.conftest import APRIL, rlhf_topic
+from ckm_desktop.core.job import Job
+from ckm_desktop.cycle.running import run_cycle
+from ckm_desktop.ui.topics.knowledge_tab import KnowledgeTab, TextDialog, claims_on
+from tests.cycle.conftest import APRIL, rlhf_topic
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 from PySide6.QtWidgets import QApplication
 
-from ckm_desktop.ui.importing import ImportReportDialog, import_dropped
-from ckm_desktop.ui.pages.library import PAGE, LibraryPage
-from ckm_desktop.ui.pages.search import SearchPage
+from ckm_desktop.ui.library.adding import ImportReportDialog, import_dropped
+from ckm_desktop.ui.library.page import PAGE, LibraryPage
+from ckm_desktop.ui.library.search_page import SearchPage
 from tests.support.builders import add_hypothesis, add_topic, paper
 
 

@@ -7,13 +7,12 @@ from datetime import timedelta
 
 import pytest
 
-from ckm_desktop.domain.activity import Outcome
-from ckm_desktop.domain.errors import ModelError, SourceError
-from ckm_desktop.domain.topic import Source
-from ckm_desktop.routine import run, schedule
-from ckm_desktop.ui.only_window import OnlyWindow
-from ckm_desktop.ui.timekeeper import Timekeeper
-from ckm_desktop.ui.tray import Tray
+from ckm_desktop.app import schedule, update
+from ckm_desktop.core.errors import ModelError, SourceError
+from ckm_desktop.core.source import Source
+from ckm_desktop.core.topic import Outcome
+from ckm_desktop.ui.shell.lifetime import OnlyWindow
+from ckm_desktop.ui.shell.scheduler import Timekeeper, Tray
 from ckm_desktop.workspace import Workspace
 from tests.support.builders import add_topic, paper
 from tests.support.mornings import bring_papers
@@ -46,8 +45,8 @@ def test_due_topics_run_once_and_are_announced_in_counts_alone(
         bring_papers(workspace, topic, [paper(1, "<b>Reward</b> models")])
         return []
 
-    monkeypatch.setattr(run, "run_cycle", cycle)
-    monkeypatch.setattr(run, "refresh", lambda *_: None)
+    monkeypatch.setattr(update, "run_cycle", cycle)
+    monkeypatch.setattr(update, "refresh", lambda *_: None)
     for name in ("<i>online</i>", "offline"):
         add_topic(notebook, name)
     for _ in range(2):
@@ -63,7 +62,7 @@ def test_new_papers_are_announced_while_the_model_goes_on_failing(
     def cycle(*_):
         raise ModelError("No key.")
 
-    monkeypatch.setattr(run, "run_cycle", cycle)
+    monkeypatch.setattr(update, "run_cycle", cycle)
     monkeypatch.setattr(schedule, "_FIRST_WAIT", timedelta(0))
     add_topic(notebook)
     for number in (1, 2):
@@ -76,7 +75,7 @@ def test_new_papers_are_announced_while_the_model_goes_on_failing(
 def test_a_run_that_the_user_cancels_is_not_restarted_that_day(
     context, notebook, timekeeper, settle, monkeypatch
 ):
-    monkeypatch.setattr(run, "run_cycle", lambda *arguments: arguments[-1].sleep(600))
+    monkeypatch.setattr(update, "run_cycle", lambda *arguments: arguments[-1].sleep(600))
     context.run_topic(add_topic(notebook)).cancel()
     settle()
     timekeeper.run_due()

@@ -3,14 +3,12 @@ from dataclasses import replace
 import pytest
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.knowledge import PaperNotes
-from ckm_desktop.domain.paper import SAMPLE_NOTICE
-from ckm_desktop.domain.reading import Shelf, Vote
-from ckm_desktop.reading.reading_list import refresh
-from ckm_desktop.ui.dialogs.rules import RulesDialog
-from ckm_desktop.ui.topic.papers import PapersTab
-from ckm_desktop.ui.widgets.paper_pane import PaperPane
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.knowledge import PaperNotes
+from ckm_desktop.core.paper import SAMPLE_NOTICE, Shelf, Vote
+from ckm_desktop.library.reading_list import refresh
+from ckm_desktop.ui.library.paper_pane import PaperPane
+from ckm_desktop.ui.library.papers_tab import PapersTab, RulesDialog
 from tests.support.builders import add_topic, paper
 from tests.support.fields import papers_on
 

@@ -5,14 +5,14 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.settings import EngineChoice, Provider, Role
-from ckm_desktop.metabolism.cycle import run_cycle
-from ckm_desktop.models import compatible, keys
-from ckm_desktop.routine import autostart
-from ckm_desktop.routine.engines import topics_to_reread, use_engines
-from ckm_desktop.ui.dialogs.settings import SettingsDialog
-from tests.models.asking import request
+from ckm_desktop.app import desktop
+from ckm_desktop.app.engines import topics_to_reread, use_engines
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.settings import EngineChoice, Provider, Role
+from ckm_desktop.cycle.running import run_cycle
+from ckm_desktop.llm import compatible, keys
+from ckm_desktop.ui.settings.dialog import SettingsDialog
+from tests.llm.asking import request
 from tests.support.builders import add_topic, paper
 from tests.support.keyrings import no_keyring
 from tests.support.model_server import Fault, ModelServer
@@ -174,4 +174,4 @@ def test_changes_apply_at_once_and_on_closing(dialog, workspace, qtbot, tab, ent
     settings = workspace.settings
     assert (settings.theme, settings.compute) == ("dark", "One laptop")
     assert (settings.share_own_words, settings.plan.window_papers) == (True, 40)
-    assert autostart.is_enabled()
+    assert desktop.is_enabled()

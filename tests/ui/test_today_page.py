@@ -1,10 +1,10 @@
 import pytest
 
-from ckm_desktop.domain.errors import SourceError
-from ckm_desktop.domain.reading import Vote
-from ckm_desktop.routine.today import State
-from ckm_desktop.ui.pages.today import TodayPage
-from ckm_desktop.ui.places import Place, Tab
+from ckm_desktop.app.today import State
+from ckm_desktop.core.errors import SourceError
+from ckm_desktop.core.paper import Vote
+from ckm_desktop.ui.base.actions import Place, Tab
+from ckm_desktop.ui.today.page import TodayPage
 from tests.support.builders import add_topic, paper
 from tests.support.mornings import (
     bring_alert,

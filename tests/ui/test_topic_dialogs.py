@@ -3,18 +3,18 @@ from dataclasses import replace
 import pytest
 from PySide6.QtCore import Qt
 
-from ckm_desktop.domain.topic import Schedule, Source
-from ckm_desktop.reading.queries import build_query
-from ckm_desktop.ui.dialogs.add_paper import AddPaperDialog
-from ckm_desktop.ui.dialogs.new_topic import NewTopicDialog
-from ckm_desktop.ui.dialogs.topic_settings import TopicSettingsDialog
-from ckm_desktop.ui.widgets import query_preview
+from ckm_desktop.core.source import Source
+from ckm_desktop.core.topic import Schedule
+from ckm_desktop.library.topic_query import build_query
+from ckm_desktop.ui.library.adding import AddPaperDialog
+from ckm_desktop.ui.topics import preview
+from ckm_desktop.ui.topics.dialogs import NewTopicDialog, TopicSettingsDialog
 from tests.support.builders import add_topic, paper
 
 
 @pytest.fixture(autouse=True)
 def server(arxiv_server, monkeypatch):
-    monkeypatch.setattr(query_preview, "TYPING_PAUSE_MS", 20)
+    monkeypatch.setattr(preview, "TYPING_PAUSE_MS", 20)
     arxiv_server.papers = [paper(1, published="2024-12-01"), paper(2, "Jailbreaks", "Attacks.")]
     return arxiv_server
 

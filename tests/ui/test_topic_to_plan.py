@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QApplication
 
-from ckm_desktop.domain.hypothesis import Status
-from ckm_desktop.domain.markdown import as_text
-from ckm_desktop.routine.demo import sample_papers
-from ckm_desktop.ui.dialogs.new_topic import NewTopicDialog
-from ckm_desktop.ui.places import Tab
+from ckm_desktop.app.demo import sample_papers
+from ckm_desktop.core.hypothesis import Status
+from ckm_desktop.text.markdown import as_text
+from ckm_desktop.ui.base.actions import Tab
+from ckm_desktop.ui.topics.dialogs import NewTopicDialog
 from tests.support.keyboard import press, write
 
 

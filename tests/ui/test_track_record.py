@@ -4,11 +4,11 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from ckm_desktop.ui import theme
-from ckm_desktop.ui.dialogs.backtest import BacktestDialog
-from ckm_desktop.ui.pages.compare import ComparePage
-from ckm_desktop.ui.topic.track_record import TrackRecordTab
-from ckm_desktop.validation.compare import CELLS
+from ckm_desktop.evaluation.compare import CELLS
+from ckm_desktop.ui.base import theme
+from ckm_desktop.ui.record.backtest import BacktestDialog
+from ckm_desktop.ui.record.compare import ComparePage
+from ckm_desktop.ui.record.track_record import TrackRecordTab
 from tests.support.builders import add_topic
 from tests.support.cards import stock_topic
 from tests.support.judging import OVERLAP, gather, scoop, stock_library

@@ -4,13 +4,12 @@ from datetime import date
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.domain.hypothesis import Card, PilotStage, Status, Trigger
-from ckm_desktop.triage import edits
-from ckm_desktop.ui.dialogs.new_hypothesis import NewHypothesisDialog
-from ckm_desktop.ui.pages.pilots import PilotsPage
-from ckm_desktop.ui.topic.hypotheses import HypothesesTab
-from ckm_desktop.ui.triage.card_text import JUDGE
+from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.hypothesis import Card, PilotStage, Status, Trigger
+from ckm_desktop.hypotheses import edits
+from ckm_desktop.ui.hypotheses.cards import JUDGE
+from ckm_desktop.ui.hypotheses.pilots import PilotsPage
+from ckm_desktop.ui.hypotheses.tab import HypothesesTab, NewHypothesisDialog
 from tests.conftest import TODAY
 from tests.support.builders import add_hypothesis, add_topic, paper
 from tests.support.cards import CARD, QUOTE, add_claim, stock_topic

@@ -2,13 +2,13 @@ import sys
 
 from PySide6.QtWidgets import QApplication, QDialog, QLabel
 
-from ckm_desktop.ui.crash import CrashReporter
-from ckm_desktop.ui.dialogs.doctor import DoctorDialog
+from ckm_desktop.ui.shell.lifetime import CrashReporter
+from ckm_desktop.ui.upkeep.dialogs import DoctorDialog
 
 
 def test_unexpected_errors_show_one_dialog_that_names_the_log(context, tmp_path, monkeypatch):
     log = tmp_path / "errors.log"
-    monkeypatch.setattr("ckm_desktop.error_log.log_path", lambda: log)
+    monkeypatch.setattr("ckm_desktop.app.error_log.log_path", lambda: log)
     reporter, secret = CrashReporter(context), "planted-key"
     for _ in range(2):
         try:

@@ -4,13 +4,12 @@ import pytest
 from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QColor, QDesktopServices, QIcon, QTextDocumentFragment
 
-from ckm_desktop.domain.text import escape_markdown
-from ckm_desktop.ui import theme
-from ckm_desktop.ui.icons import icon
-from ckm_desktop.ui.places import Place, Tab, claim_link, paper_link
+from ckm_desktop.core.strings import escape_markdown
+from ckm_desktop.ui.base import theme
+from ckm_desktop.ui.base.actions import Place, Tab, claim_link, paper_link
+from ckm_desktop.ui.base.theme import icon
 from ckm_desktop.ui.widgets.basics import tooltip
-from ckm_desktop.ui.widgets.card_list import CardList, Row
-from ckm_desktop.ui.widgets.card_model import PAGE
+from ckm_desktop.ui.widgets.card_list import PAGE, CardList, Row
 from ckm_desktop.ui.widgets.markdown import MarkdownView
 
 ODD = '<img src="a.png"> ![a](a.png) <b>bold</b> [x](file:///a)'

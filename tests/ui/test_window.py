@@ -15,17 +15,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ckm_desktop.domain.errors import SourceError
-from ckm_desktop.routine import run
-from ckm_desktop.ui.actions import commands_in
-from ckm_desktop.ui.dialogs.base import Dialog
-from ckm_desktop.ui.dialogs.palette import Palette
-from ckm_desktop.ui.dialogs.shortcuts import ShortcutsDialog
-from ckm_desktop.ui.dialogs.trash import TrashDialog
-from ckm_desktop.ui.main_window import MainWindow
-from ckm_desktop.ui.pages.welcome import WelcomePage
-from ckm_desktop.ui.places import PageName, Place, Tab
-from ckm_desktop.ui.widgets.progress import JobProgress
+from ckm_desktop.app import update
+from ckm_desktop.core.errors import SourceError
+from ckm_desktop.ui.base.actions import PageName, Place, Tab, commands_in
+from ckm_desktop.ui.shell.main_window import MainWindow
+from ckm_desktop.ui.shell.palette import Palette, ShortcutsDialog
+from ckm_desktop.ui.today.welcome import WelcomePage
+from ckm_desktop.ui.upkeep.dialogs import TrashDialog
+from ckm_desktop.ui.widgets.screens import Dialog
+from ckm_desktop.ui.widgets.status import JobProgress
 from tests.support import keyboard
 from tests.support.builders import add_topic, paper
 from tests.support.mornings import bring_card, bring_papers, claim, publish
@@ -212,7 +210,7 @@ def test_a_run_shows_its_progress_and_can_be_cancelled(
         job.report("Reading", 3, 48)
         job.sleep(600)
 
-    monkeypatch.setattr(run, "run_cycle", slow_cycle)
+    monkeypatch.setattr(update, "run_cycle", slow_cycle)
     context.show_topic(topic.id)
     window.commands["run"].trigger()
     status = "Reading · 3 of 48 · 1,200 tokens · $0.25"
@@ -231,7 +229,7 @@ def test_a_failure_is_explained_on_the_topic_and_in_activity(
     def failing_cycle(*_):
         raise SourceError("arXiv is <b>busy</b>; try later.")
 
-    monkeypatch.setattr(run, "run_cycle", failing_cycle)
+    monkeypatch.setattr(update, "run_cycle", failing_cycle)
     context.show_topic(topic.id)
     context.run_topic(topic)
     settle()

@@ -5,17 +5,16 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
-from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.domain.job import Job
-from ckm_desktop.domain.settings import EngineChoice, Provider
-from ckm_desktop.domain.text import counted
-from ckm_desktop.domain.waiting import interruptibly
-from ckm_desktop.models import keys
-from ckm_desktop.models.compatible import NONE_FOUND, LocalServer, find_servers
-from ckm_desktop.models.provider import MODEL_PROVIDERS, hosted_providers, provider_name, recipient
-from ckm_desktop.routine import engines
-from ckm_desktop.ui.dialogs.base import Dialog
+from ckm_desktop.app import engines
+from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.job import Job, interruptibly
+from ckm_desktop.core.settings import EngineChoice, Provider
+from ckm_desktop.core.strings import counted
+from ckm_desktop.llm import keys
+from ckm_desktop.llm.compatible import NONE_FOUND, LocalServer, find_servers
+from ckm_desktop.llm.provider import MODEL_PROVIDERS, hosted_providers, provider_name, recipient
 from ckm_desktop.ui.widgets.basics import GAP, button, label, row
+from ckm_desktop.ui.widgets.screens import Dialog
 
 Listing = tuple[EngineChoice, list[str]]  # a provider or server, and its models
 

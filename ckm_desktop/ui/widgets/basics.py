@@ -1,24 +1,33 @@
-"""Labels, buttons and layouts in the app's style. Text given to them always stays text."""
+"""Labels, buttons, inputs and layouts in the app's style. Text given to them stays text."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtCore import QStringListModel, Qt, QTimer, Signal
+from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
+    QCompleter,
+    QFormLayout,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QPushButton,
     QSizePolicy,
+    QSpinBox,
     QSplitter,
+    QStyledItemDelegate,
     QToolButton,
     QVBoxLayout,
     QWidget,
 )
+
+from ckm_desktop.core.forecast import Concept
+from ckm_desktop.ui.base import theme
 
 Box = TypeVar("Box", bound=QBoxLayout)
 LabelRole = Literal["body", "title", "heading", "strong", "muted", "good", "warning", "error"]
@@ -132,3 +141,129 @@ def _filled(layout: Box, items: tuple[Item, ...], margin: int, gap: int) -> Box:
         else:
             layout.addWidget(item)
     return layout
+
+
+_FIELD_PADDING = 6  # a field's border and padding, which its title needs to be level with its text
+
+
+class Form(QFormLayout):
+    def __init__(self) -> None:
+        super().__init__(horizontalSpacing=MARGIN, verticalSpacing=GAP)
+
+    def add(self, title: str, field: QWidget | QLayout) -> None:
+        if isinstance(field, QWidget) and not field.accessibleName():
+            field.setAccessibleName(title)
+        heading = label(title)
+        heading.setAlignment(Qt.AlignmentFlag.AlignTop)
+        heading.setContentsMargins(0, _FIELD_PADDING, 0, 0)
+        self.addRow(heading, field)
+
+
+def choice(name: str, options: Iterable[str], chosen: str = "") -> QComboBox:
+    """A mapping's values are shown, and its keys are the `currentData`."""
+    box = QComboBox()
+    box.setAccessibleName(name)
+    for key in options:
+        box.addItem(options[key] if isinstance(options, Mapping) else key, str(key))
+    box.setCurrentIndex(max(0, box.findData(str(chosen))))
+    return box
+
+
+def number(name: str, most: int, value: int = 1) -> QSpinBox:
+    box = QSpinBox(minimum=1, maximum=most, value=value)
+    box.setAccessibleName(name)
+    box.setAlignment(Qt.AlignmentFlag.AlignRight)
+    box.setFixedWidth(box.fontMetrics().horizontalAdvance("0" * 10))
+    return box
+
+
+_PAUSE_MS = 150
+
+
+class SearchBox(QLineEdit):
+    settled = Signal()  # the typing has paused
+
+    def __init__(self, name: str, placeholder: str, results: QWidget) -> None:
+        super().__init__(placeholderText=placeholder, clearButtonEnabled=True)
+        self.setAccessibleName(name)
+        self.addAction(theme.icon("magnifying-glass"), QLineEdit.ActionPosition.LeadingPosition)
+        self._results = results
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(self.settled)
+        self.textEdited.connect(lambda: self._pause.start())
+
+    def enter(self, text: str) -> None:
+        """Search for this at once."""
+        self._pause.stop()
+        self.setText(text)
+        self.settled.emit()
+
+    def take_focus(self) -> None:
+        self.setFocus()
+        self.selectAll()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            if self._pause.isActive():
+                self.enter(self.text())
+            self._results.setFocus()
+        elif event.key() == Qt.Key.Key_Escape and self.text():
+            self.enter("")
+        else:
+            super().keyPressEvent(event)
+
+
+class ConceptBox(QLineEdit):
+    def __init__(self, name: str, hint: str) -> None:
+        super().__init__(placeholderText=hint, clearButtonEnabled=True, maxLength=200)
+        self.setAccessibleName(name)
+        self._names = QStringListModel(self)
+        completer = QCompleter(self._names, self)
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        completer.setFilterMode(Qt.MatchFlag.MatchContains)
+        self.setCompleter(completer)
+        if popup := completer.popup():  # it has no parent, and so none of the window's style
+            popup.setParent(self, popup.windowFlags())
+            popup.setObjectName("completions")
+            popup.setItemDelegate(QStyledItemDelegate(popup))
+
+    def offer(self, concepts: Iterable[Concept]) -> None:
+        self._names.setStringList([concept.name for concept in concepts])
+
+
+Offer = tuple[str, Callable[[], object]]
+
+_WIDTH_IN_CHARACTERS = 62
+
+
+class EmptyState(QWidget):
+    def __init__(self, title: str = "", text: str = "", offer: Offer | None = None) -> None:
+        super().__init__()
+        self.title = label(role="heading", wrap=True)
+        self.text = label(role="muted", wrap=True)
+        self.button = button("", self._accept_offer, primary=True)
+        for line in (self.title, self.text):
+            line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        middle = boxed(
+            column(STRETCH, self.title, self.text, row(STRETCH, self.button, STRETCH), STRETCH)
+        )
+        middle.setMaximumWidth(self.fontMetrics().averageCharWidth() * _WIDTH_IN_CHARACTERS)
+        self.setLayout(row(middle, margin=MARGIN))
+        self.say(title, text, offer)
+
+    def say(self, title: str, text: str = "", offer: Offer | None = None) -> None:
+        self.title.setText(title)
+        self.text.setText(text)
+        self._offer = offer
+        self.button.setText(offer[0] if offer else "")
+        if offer is None and self.button.hasFocus():
+            self.setFocus()  # or the keyboard would wander off the page with the button
+        self.button.setVisible(offer is not None)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        if self._offer:
+            self.button.setFocus()
+
+    def _accept_offer(self) -> None:
+        if self._offer:
+            self._offer[1]()

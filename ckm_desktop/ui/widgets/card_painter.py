@@ -10,10 +10,10 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, QS
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QTextLayout
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from ckm_desktop.domain.latex import readable
-from ckm_desktop.domain.text import one_line
-from ckm_desktop.ui import theme
-from ckm_desktop.ui.theme import Tone
+from ckm_desktop.core.latex import readable
+from ckm_desktop.core.strings import one_line
+from ckm_desktop.ui.base import theme
+from ckm_desktop.ui.base.theme import Tone
 
 Index = QModelIndex | QPersistentModelIndex
 

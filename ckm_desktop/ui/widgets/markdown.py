@@ -11,9 +11,9 @@ from PySide6.QtCore import QEvent, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QImage, QResizeEvent
 from PySide6.QtWidgets import QTextBrowser
 
-from ckm_desktop.domain.latex import readable
-from ckm_desktop.ui import theme
-from ckm_desktop.ui.context import Context
+from ckm_desktop.core.latex import readable
+from ckm_desktop.ui.base import theme
+from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.widgets.basics import MARGIN
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QTextEdit
 
-from ckm_desktop.domain.edit import Edit
-from ckm_desktop.domain.errors import CkmError
-from ckm_desktop.ui.context import Context
+from ckm_desktop.core.edit import Edit
+from ckm_desktop.core.errors import CkmError
+from ckm_desktop.ui.base.context import Context
 
 Save = Callable[[str], Edit]
 

@@ -1,0 +1,1 @@
+"""Forecast quality and cost: `python -m benchmarks.forecasts [links|labels|scale]`."""

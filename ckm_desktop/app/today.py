@@ -1,0 +1,338 @@
+"""The morning's briefing: a few of the most notable things since the user last caught up."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+from itertools import islice
+
+from ckm_desktop.core.edit import Edit
+from ckm_desktop.core.hypothesis import CARD_FIELDS, Hypothesis
+from ckm_desktop.core.knowledge import Change, Claim, Knowledge
+from ckm_desktop.core.latex import readable
+from ckm_desktop.core.paper import SAMPLE_NOTICE, Listed, Paper
+from ckm_desktop.core.source import Source
+from ckm_desktop.core.strings import counted, shorten
+from ckm_desktop.core.topic import Activity, FetchOutcome, Mark, Outcome, Topic, TopicKind
+from ckm_desktop.evaluation.triggers import ordered
+from ckm_desktop.hypotheses.cards import provenance, waiting
+from ckm_desktop.hypotheses.shortlist import Alert, open_alerts
+from ckm_desktop.library.reading_list import what_is_left
+from ckm_desktop.notebook import Notebook
+from ckm_desktop.notebook.activity import ChangedClaim
+from ckm_desktop.text.identity import known_date
+from ckm_desktop.text.markdown import as_text, linked_title, reference
+from ckm_desktop.workspace import Workspace
+
+MOST_PAPERS = 10
+MOST_CHANGES = 5
+CLAIMS_OF_A_PAPER = 4
+MOST_CARDS = 3
+MOST_ALERTS = 3
+
+
+class State(StrEnum):
+    """Why a topic has nothing more to show."""
+
+    FAILED = "Update failed"
+    INCOMPLETE = "Update incomplete"
+    NOT_RUN = "Not run yet"
+    NOTHING_RELEVANT = "Nothing relevant"
+    NOTHING_ANNOUNCED = "Nothing announced"
+    CAUGHT_UP = "Caught up"
+    PAUSED = "Paused"
+
+
+@dataclass(frozen=True, slots=True)
+class TopicStatus:
+    topic_id: int
+    state: State
+    why: str
+
+    @property
+    def needs_run(self) -> bool:
+        return self.state in (State.FAILED, State.INCOMPLETE, State.NOT_RUN)
+
+
+@dataclass(frozen=True, slots=True)
+class TopicChange:
+    topic_id: int
+    change: Change
+    alongside: tuple[Claim, ...] = ()  # the paper's next sentences, such as its results
+
+
+@dataclass(frozen=True, slots=True)
+class Totals:
+    """How many there are, of which the briefing shows the best."""
+
+    alerts: int
+    papers: int
+    changes: int
+    cards: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Briefing:
+    day: date
+    topics: dict[int, Topic]
+    alerts: list[Alert]
+    papers: list[Listed]
+    changes: list[TopicChange]
+    cards: list[Hypothesis]
+    totals: Totals
+    statuses: list[TopicStatus]  # every topic's on a day with no papers, else those to be run
+    cited: dict[str, Paper]  # by the changes and the cards
+    marks: list[Mark]  # how far this briefing reaches
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self.papers or self.changes or self.cards)
+
+    @property
+    def summary(self) -> str:
+        counts = (
+            (self.totals.alerts, "scoop alert", ""),
+            (self.totals.papers, "new paper", ""),
+            (self.totals.changes, "changed claim", ""),
+            (self.totals.cards, "new hypothesis", "new hypotheses"),
+        )
+        return ", ".join(counted(*count) for count in counts if count[0])
+
+
+def briefing(workspace: Workspace) -> Briefing:
+    notebook = workspace.notebook
+    # Taken first, so that what a running cycle adds meanwhile is not passed over unseen.
+    marks = notebook.activity.latest_marks()
+    topics = {topic.id: topic for topic in notebook.topics.all()}
+    alerts = open_alerts(workspace)
+    sample = {topic.id for topic in topics.values() if topic.kind is TopicKind.SAMPLE}
+    papers = _new_papers(notebook)
+    best = sorted(papers, key=lambda paper_id: papers[paper_id] in sample)[:MOST_PAPERS]
+    changed = notebook.activity.changed_claims(MOST_CHANGES * CLAIMS_OF_A_PAPER)
+    changes = list(islice(_described(notebook, changed), MOST_CHANGES))
+    cards = sorted(_new_cards(workspace), key=lambda card: card.topic_id in sample)
+    cited = {paper_id for card in cards[:MOST_CARDS] for paper_id in card.card.sources}
+    for item in changes:
+        for claim in filter(None, (item.change.claim, item.change.earlier)):
+            cited.update(claim.paper_ids)
+    return Briefing(
+        day=workspace.today(),
+        topics=topics,
+        alerts=alerts[:MOST_ALERTS],
+        papers=list(filter(None, (notebook.reading.listed(papers[key], key) for key in best))),
+        changes=changes,
+        cards=cards[:MOST_CARDS],
+        totals=Totals(len(alerts), len(papers), changed[0].total if changed else 0, len(cards)),
+        statuses=_statuses(notebook, [topics[mark.topic_id] for mark in marks], quiet=not papers),
+        cited={paper.id: paper for paper in notebook.papers.many(cited)},
+        marks=marks,
+    )
+
+
+def mark_caught_up(workspace: Workspace, seen: Briefing) -> Edit:
+    """Clear Today up to this briefing. Nothing is marked read or triaged, and alerts stay."""
+    store = workspace.notebook.activity
+    topic_ids = [mark.topic_id for mark in seen.marks]
+    before = store.marks()
+    store.set_marks(topic_ids, seen.marks)
+    return Edit("Mark Caught Up", lambda: store.set_marks(topic_ids, before))
+
+
+def _new_papers(notebook: Notebook) -> dict[str, int]:
+    unread = notebook.reading.unread_in_turns()
+    seen = notebook.activity.seen_papers(unread)
+    return {paper_id: topic_id for paper_id, topic_id in unread.items() if paper_id not in seen}
+
+
+def _new_cards(workspace: Workspace) -> list[Hypothesis]:
+    seen = {mark.topic_id: mark.hypothesis_id for mark in workspace.notebook.activity.marks()}
+    return ordered(workspace, (h for h in waiting(workspace) if h.id > seen.get(h.topic_id, 0)))
+
+
+def _described(notebook: Notebook, claims: Iterable[ChangedClaim]) -> Iterator[TopicChange]:
+    """The sentences that are quoted from one paper make one change."""
+    told: set[tuple[int, int]] = set()
+    for changed in claims:
+        if (changed.topic_id, changed.number) in told:
+            continue
+        following = range(changed.number, changed.number + CLAIMS_OF_A_PAPER)
+        numbers = filter(None, (*following, changed.earlier))
+        knowledge = Knowledge(notebook.knowledge.numbered(changed.topic_id, numbers))
+        for change in knowledge.changes(changed.first_window, changed.last_window):
+            if (claim := change.claim).number == changed.number:
+                alongside = tuple(
+                    other
+                    for other in knowledge.standing
+                    if other.number > claim.number
+                    and other.is_quotation
+                    and other.paper_ids == claim.paper_ids
+                )
+                told.update((changed.topic_id, other.number) for other in alongside)
+                yield TopicChange(changed.topic_id, change, alongside)
+
+
+def _statuses(notebook: Notebook, topics: list[Topic], *, quiet: bool) -> list[TopicStatus]:
+    found = []
+    for topic in topics:
+        last = next(iter(notebook.activity.cycles(topic.id)), None)
+        if topic.paused:
+            status = State.PAUSED, "It is not checked until you resume it."
+        elif last is None or last.outcome is not Outcome.DONE:
+            status = _unfinished(notebook, topic, last)
+        elif quiet:
+            state, why = _harvested(notebook, topic, last.day)
+            status = state, f"{why} {what_is_left(notebook, topic.id)}".rstrip()
+        else:
+            continue
+        found.append(TopicStatus(topic.id, *status))
+    order = list(State)
+    shown = (status for status in found if quiet or status.needs_run)
+    return sorted(shown, key=lambda status: order.index(status.state))
+
+
+def _unfinished(notebook: Notebook, topic: Topic, last: Activity | None) -> tuple[State, str]:
+    if last is None:
+        return State.NOT_RUN, "Run it to gather and read its papers."
+    if last.outcome is Outcome.FAILED:
+        fetch = notebook.coverage.last_fetch(topic.id)
+        fetched = fetch and (fetch.day, fetch.outcome) == (last.day, FetchOutcome.COMPLETE)
+        if fetched and notebook.windows.pending(topic.id):
+            return State.FAILED, f"{last.reason} New papers still arrive, and will be read later."
+        return State.FAILED, last.reason
+    return State.INCOMPLETE, f"The update of {last.day} has not finished; the next one resumes it."
+
+
+def _harvested(notebook: Notebook, topic: Topic, checked: date) -> tuple[State, str]:
+    if topic.kind is TopicKind.SAMPLE:
+        return State.CAUGHT_UP, "The sample gets no new papers; track a topic of your own."
+    fetch = notebook.coverage.last_fetch(topic.id)
+    if fetch and fetch.outcome is not FetchOutcome.COMPLETE:
+        return State.INCOMPLETE, fetch.problem
+    gathered, on_topic = notebook.activity.harvest(topic.id, checked)
+    if not gathered:
+        where = "in the library" if topic.source is Source.LIBRARY else "announced"
+        return State.NOTHING_ANNOUNCED, f"The check of {checked} found no new paper {where}."
+    found = f"The check of {checked} found {counted(gathered, 'paper')}"
+    if not on_topic:
+        return State.NOTHING_RELEVANT, f"{found}, none close enough to recommend."
+    return State.CAUGHT_UP, f"{found}, and there is no new one to recommend."
+
+
+Link = Callable[[Paper], str]
+
+_MOST_QUOTES = 3
+_ABSTRACT_LENGTH = 320
+
+
+def digest(briefing: Briefing) -> str:
+    return "\n\n".join(_digest_blocks(briefing)) + "\n"
+
+
+def share(shown: int, total: int) -> str:
+    return f"{shown} of {total:,}" if total > shown else ""
+
+
+def facts(briefing: Briefing, topic_id: int, *others: object) -> str:
+    return " · ".join(str(fact) for fact in (*others, briefing.topics[topic_id].name) if fact)
+
+
+def alert_blocks(alert: Alert, link: Link) -> Iterator[str]:
+    which = "new" if alert.match.earlier else "later"
+    yield f"A {which} paper overlaps {alert.hypothesis.label}. {as_text(alert.match.verdict)}."
+    yield _quotation(alert.match.quote, alert.paper, link)
+
+
+def change_blocks(
+    briefing: Briefing, item: TopicChange, link: Link, quotes: int = _MOST_QUOTES
+) -> Iterator[str]:
+    def evidence(claim: Claim, most: int) -> Iterator[str]:
+        for cited in reversed(claim.evidence[-most:]):
+            quote = "" if readable(cited.quote) == claim.text else cited.quote
+            yield _quotation(quote, briefing.cited[cited.paper_id], link)
+
+    change = item.change
+    yield from (as_text(claim.text) for claim in item.alongside)
+    yield from evidence(change.claim, quotes)
+    if change.earlier:
+        source = reference(briefing.cited[change.earlier.paper_ids[0]])
+        heading = f"The {change.kind} claim, {as_text(source)}"
+        yield f"**{heading}:** {as_text(change.earlier.text)}"
+        yield from evidence(change.earlier, 1)
+
+
+def change_facts(briefing: Briefing, item: TopicChange) -> str:
+    claim = item.change.claim
+    source = reference(briefing.cited[claim.paper_ids[0]])
+    if others := len(claim.paper_ids) - 1:
+        source += f" and {counted(others, 'other paper')}"
+    return facts(briefing, item.topic_id, source)
+
+
+def card_facts(briefing: Briefing, hypothesis: Hypothesis) -> str:
+    return facts(briefing, hypothesis.topic_id, hypothesis.label, hypothesis.score_line)
+
+
+def card_blocks(briefing: Briefing, hypothesis: Hypothesis, link: Link) -> Iterator[str]:
+    card = hypothesis.card
+    if card.subheading:
+        yield as_text(card.subheading)
+    for name in ("problem", "method_delta", "expected_observable"):
+        if text := getattr(card, name):
+            yield f"**{CARD_FIELDS[name]}:** {as_text(text)}"
+    if sources := [briefing.cited[key] for key in card.sources if key in briefing.cited]:
+        yield "**Sources:**"
+        yield "\n".join(f"- {link(paper)}" for paper in sources)
+    yield as_text(provenance(hypothesis))
+
+
+def _quotation(quote: str, paper: Paper, link: Link) -> str:
+    words = f"“{as_text(quote)}”\n>\n>" if quote else "Word for word from"
+    return f"> {words} {link(paper)}, {known_date(paper) or 'undated'}.{_notice(paper)}"
+
+
+def _notice(paper: Paper) -> str:
+    return f" *{SAMPLE_NOTICE}*" if paper.sample else ""
+
+
+def _paper_blocks(briefing: Briefing, item: Listed) -> Iterator[str]:
+    paper = item.paper
+    yield f"### {linked_title(paper)}"
+    yield as_text(facts(briefing, item.topic_id, known_date(paper), item.reason))
+    if paper.abstract:
+        yield f"> {as_text(shorten(paper.abstract, _ABSTRACT_LENGTH))}{_notice(paper)}"
+
+
+def _digest_blocks(briefing: Briefing) -> Iterator[str]:
+    def heading(title: str, shown: int, total: int) -> Iterator[str]:
+        if shown:
+            yield f"## {title} ({part})" if (part := share(shown, total)) else f"## {title}"
+
+    totals = briefing.totals
+    yield f"# Today, {briefing.day}"
+    if not briefing.marks:
+        yield "No topic is tracked yet; add one with `ckm topic add NAME`."
+        return
+    yield f"{briefing.summary or 'Nothing new'}."
+    yield from heading("Scoop alerts", len(briefing.alerts), totals.alerts)
+    for alert in briefing.alerts:
+        yield f"### {as_text(alert.hypothesis.card.heading)}"
+        yield from alert_blocks(alert, linked_title)
+    yield from heading("Best new papers", len(briefing.papers), totals.papers)
+    for listed in briefing.papers:
+        yield from _paper_blocks(briefing, listed)
+    yield from heading("What changed", len(briefing.changes), totals.changes)
+    for item in briefing.changes:
+        yield f"### {as_text(item.change.claim.text)}"
+        yield as_text(f"{item.change.kind.capitalize()} · {change_facts(briefing, item)}")
+        yield from change_blocks(briefing, item, linked_title, quotes=1)
+    yield from heading("Hypotheses to triage", len(briefing.cards), totals.cards)
+    for card in briefing.cards:
+        yield f"### {as_text(card.card.heading)}"
+        yield as_text(f"{card.card.trigger.label} · {card_facts(briefing, card)}")
+        yield from card_blocks(briefing, card, linked_title)
+    if briefing.statuses:
+        yield "## Topics"
+        yield "\n".join(
+            f"- {as_text(f'{briefing.topics[s.topic_id].name}: {s.state}. {s.why}')}"
+            for s in briefing.statuses
+        )

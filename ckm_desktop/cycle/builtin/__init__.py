@@ -1,0 +1,1 @@
+"""The engine that needs no language model. It selects and arranges the authors' sentences."""

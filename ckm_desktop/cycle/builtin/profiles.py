@@ -1,0 +1,251 @@
+"""What a paper can bring to a card: a method, a weakness that it exposes, or a measured effect."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ckm_desktop.core.latex import readable
+from ckm_desktop.core.paper import Paper
+from ckm_desktop.text.abstract import Abstract, is_informative, parse, stands_alone
+from ckm_desktop.text.roles import Role
+from ckm_desktop.text.words import terms
+
+
+def _cues(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})", re.IGNORECASE)
+
+
+_TEST_BED = r"benchmark|datasets?\b|corpus|test ?(?:bed|set|suite)|evaluation|shared task|new task"
+_NO_EVIDENCE = _cues(
+    r"protocol (?:for|of)|study protocol|rationale|position|perspectives? on|toolkit|library"
+    r"|technical report|meta-analys|open-source|easy-to-use|platform|thesis"
+    r"|review\b|open problems|at \w+-?20\d\d"
+)
+_THEORY = _cues(r"theor|provabl|bounds?\b|axiom")
+_STUDY_TITLE = _cues(
+    rf"{_TEST_BED}|\w*bench\b|evaluating|assess|investigat|analy[sz]|study|understanding|pitfall"
+    r"|revisit|exploring|(?:is|are|do|does|can|how|why|what|when) .*\?"
+)
+_PROPOSES = _cues(
+    r"(?:propos|introduc)es? |(?:we|authors|paper|work) (?:\w+ ){0,2}?(?:present|develop|design)s? "
+)
+_BUILDS = r"\b(?:propos|introduc|present|develop|construct|build|creat|curat|releas)e?s? "
+_OFFERS_TEST_BED = re.compile(rf"{_BUILDS}(?:\S+ ){{0,9}}?(?:{_TEST_BED})", re.IGNORECASE)
+_BENCHMARK = _cues(r"benchmark|test ?(?:bed|set|suite)")
+_OFFERS_ANALYSIS = _cues(r"analys[ie]s|study\b|survey|taxonomy|metrics?\b|investigation|insights")
+_FINDS = _cues(
+    r"f[io]u?nd|reveal|show|demonstrat|observ|indicat|suggest|discover|uncover|results|experiments"
+)
+_FAILS = _cues(
+    r"struggl|fail(?:s|ed)?\b|suffer|degrad|deteriorat|collapse|vulnerab|susceptib|prone"
+    r"|(?:performance|accuracy|significant\w*) (?:declin|drop)"
+    r"|poor(?:ly)?\b|low performance|falls? short|cannot(?! be)|unable|lags?\b|harms?\b|hurts?\b"
+    r"|brittle|fragile|unreliabl|inadequa|insufficient|(?:do|does) not (?:general|transfer|scale)"
+    r"|(?:significant|substantial|considerable|great) (?:challenge|limitation|difficult)|worse"
+    r"|mislead|mistakes|biased|overfit|inconsistent|(?:highly|very) sensitive|the decline"
+)
+_CURES = _cues(
+    r"mitigat|alleviat|address|overcom|prevent|without|avoid|propos|less\b|robust to"
+    r"|we (?:analy[sz]e|examine|discuss)|absence of|lack of"
+)
+_NAME = r"[A-Z][\w+-]*[A-Z][\w+-]*(?: \d\.\d)?"
+_BENCHMARK_NAMES = (
+    re.compile(rf"(?:benchmark|dataset),? (?:(?:called|named|dubbed|termed) )?\(?({_NAME})"),
+    re.compile(rf"{_BUILDS}(?:the )?({_NAME})(?:[,:] | \(| benchmark| dataset)"),
+    re.compile(rf"\(({_NAME})\),? (?:an?|the first|benchmark|dataset)\b"),
+)
+# Methods on one subject are no rivals if one causes a fault, one finds it and one cures it.
+_PURPOSES = {
+    "detect": _cues(r"detect|identif|diagnos|estimat|uncover|measur"),
+    "cure": _cues(r"defen[cds]|mitigat|remov|guard|protect|prevent|reduc"),
+    "attack": _cues(r"attack|jailbreak|poison|backdoor|red.team|adversarial"),
+}
+_MEDIA = {
+    "pictures": _cues(r"images?\b|vis(?:ion|ual)|video|multi-?modal"),
+    "sound": _cues(r"speech|audio|music"),
+}
+_SETTING = re.compile(
+    r".* (?:for|in) (.+?)(?: (?:with|via|using|through|by)\b.*|:.*)?", re.IGNORECASE
+)
+
+# A controlled experiment's title usually names its intervention, outcome and population.
+_CONTROLLED = _cues(r"randomi[sz]ed|randomly (?:assigned|allocated)|placebo|control group")
+_EFFECT_OF = _cues(r"(?:effects?|efficacy|effectiveness|impact|influence) of (.+?) (?:on|for) (.+)")
+_EFFECT_CLAIMS = (
+    _cues(r"(.+?) (?:improves|reduces|lowers|decreases|prevents|attenuates|enhances) (.+)"),
+    _cues(r"(.+?) (?:to (?:improve|reduce|prevent)|(?:for|in) (?:the )?\w+(?:ment|tion) of) (.+)"),
+    _cues(r"(?:efficacy|effectiveness)(?: and safety)? of (.+?) in (?:\w+ with )?(.+)"),
+    _cues(r"(.+?) for (.+)"),
+)
+_POPULATION = re.compile(r" (?:in|among|after|during|following) ", re.IGNORECASE)
+_COMPARISON = _cues(
+    r"versus|vs\b|compar|or\b|and\b|trial|study|baseline|different|two\b|effect|effica|strateg"
+)
+_ASIDE = re.compile(r" \(.*?\)")
+_PEOPLE = _cues(r"patients|subjects|adults|children|women|men\b|people|participants")
+_BENEFIT = _cues(r"improv|reduc|lower|decreas|benefi|effective|superior|better|efficacious")
+_NO_EFFECT = _cues(r"no\b|not\b|neither|similar|unchanged|fail|non-?significant|ineffective")
+_REGISTRATION = _cues(r"regist|clinicaltrials|online version|[A-Z]{3,}\d{6}")
+_LONGEST_PHRASE = 10  # words
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    """A controlled experiment's benefit. The first three are its own phrases."""
+
+    intervention: str
+    outcome: str
+    population: str
+    result: str
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    """Each text but the name is a whole sentence of the abstract, or empty."""
+
+    abstract: Abstract
+    name: str = ""  # of its method or its benchmark
+    method: str = ""  # what it proposes
+    target: str = ""  # the shortcoming of earlier work that it answers
+    weakness: str = ""  # a failure that it found in the methods that it studied
+    test_bed: str = ""  # the benchmark or dataset that it offers
+    effect: Effect | None = None
+
+    @property
+    def paper(self) -> Paper:
+        return self.abstract.paper
+
+    @property
+    def purpose(self) -> str:
+        texts = self.paper.title, self.weakness or self.test_bed
+        return next((name for text in texts for name in _named(_PURPOSES, text)), "")
+
+    @property
+    def media(self) -> set[str]:
+        return set(_named(_MEDIA, f"{self.paper.title} {self.abstract.contribution}"))
+
+    @property
+    def setting(self) -> str:
+        """What its title says that it is for."""
+        found = _SETTING.fullmatch(self.paper.title)
+        return found[1] if found else ""
+
+    @property
+    def evidence(self) -> str:
+        """The sentence for which a card cites it."""
+        if self.effect:
+            return self.effect.result
+        return self.method or self.abstract.contribution or self.weakness
+
+    @property
+    def aim(self) -> str:
+        return f"{self.paper.title}. {self.target or self.method}"
+
+    @property
+    def exposes(self) -> str:
+        return f"{self.paper.title}. {self.weakness or self.test_bed}"
+
+    @property
+    def texts(self) -> list[str]:
+        """Those that are compared with other papers'."""
+        if effect := self.effect:
+            return [effect.intervention, effect.outcome, effect.population]
+        return [self.aim, self.method] if self.method else [self.exposes]
+
+
+def profile(paper: Paper) -> Profile | None:
+    """None for a survey, a plan, a proof, or a paper with nothing to bring."""
+    abstract = parse(paper)
+    if paper.withdrawn or abstract.is_survey or _NO_EVIDENCE.search(paper.title):
+        return None
+    if _CONTROLLED.search(paper.text) and (effect := _effect(abstract)):
+        return Profile(abstract, effect=effect)
+    offers = (text for text, _ in abstract.sentences if _OFFERS_TEST_BED.search(text))
+    test_bed, method = next(offers, ""), _method(abstract)
+    if abstract.name and _BENCHMARK.search(paper.title) and abstract.name in paper.title:
+        test_bed = test_bed or abstract.contribution
+    is_study = _STUDY_TITLE.search(paper.title) and (test_bed or not abstract.name)
+    if not method or test_bed == abstract.contribution or is_study:
+        return _study(abstract, test_bed)
+    if _THEORY.search(f"{paper.title} {method}"):
+        return None
+    return Profile(abstract, abstract.name, method, _target(abstract))
+
+
+def _study(abstract: Abstract, test_bed: str) -> Profile | None:
+    weakness = _weakness(abstract)
+    # A dataset on which nothing was seen to fail may be for training.
+    tests = weakness or _BENCHMARK.search(f"{abstract.paper.title} {test_bed}")
+    if test_bed and tests and (name := _benchmark_name(abstract, readable(test_bed))):
+        target = _target(abstract)
+        return Profile(abstract, name, target=target, weakness=weakness, test_bed=test_bed)
+    has_own_cure = abstract.name or re.search(
+        r"\bpropos(?:e|es)\b|is proposed", abstract.paper.abstract
+    )
+    return Profile(abstract, weakness=weakness) if weakness and not has_own_cure else None
+
+
+def _benchmark_name(abstract: Abstract, offer: str) -> str:
+    names = (found[1] for form in _BENCHMARK_NAMES if (found := form.search(offer)))
+    is_titled = abstract.name in abstract.paper.title and abstract.name in offer
+    return next(names, abstract.name if is_titled else "")
+
+
+def _named(cues: dict[str, re.Pattern[str]], text: str) -> list[str]:
+    return [name for name, cue in cues.items() if cue.search(text)]
+
+
+def _method(abstract: Abstract) -> str:
+    for sentence in (abstract.contribution, *abstract.method):
+        if (verb := _PROPOSES.search(sentence)) and not _OFFERS_TEST_BED.search(sentence):
+            offered = " ".join(sentence[verb.end() :].split()[:6])
+            return "" if _OFFERS_ANALYSIS.search(offered) else sentence
+    return ""
+
+
+def _target(abstract: Abstract) -> str:
+    return next(iter(abstract.problems), "")
+
+
+def _weakness(abstract: Abstract) -> str:
+    """From its own results, since the failures in its opening are common knowledge."""
+    half = len(abstract.sentences) // 2
+    late = [text for text, role in abstract.sentences[half:] if role is Role.RESULT]
+
+    def reports_failure(text: str) -> bool:
+        finds = _FINDS.search(text)
+        fails = _FAILS.search(text, finds.end()) if finds else text in late and _FAILS.search(text)
+        return bool(fails) and not _CURES.search(text)
+
+    own = [text for text, role in abstract.sentences if role is not Role.BACKGROUND]
+    whole = [text for text in own if text[:1].isalpha() and stands_alone(text)]
+    found = [text for text in whole if reports_failure(text) and is_informative(text)]
+    return max(found, key=abstract.results.__contains__, default="")
+
+
+def _effect(abstract: Abstract) -> Effect | None:
+    phrases = next(_effect_phrases(abstract), None)
+    # A trial's verdict is in its closing sentences, after the figures.
+    told = [text for text, _ in abstract.sentences if is_informative(text)]
+    closing = [text for text in told if not _REGISTRATION.search(text)][-2:]
+    if not (phrases := next(_effect_phrases(abstract), None)):
+        return None
+    named = set(terms(phrases[0]))
+    verdicts = [text for text in closing if _BENEFIT.search(text) and named & set(terms(text))]
+    if not verdicts or any(map(_NO_EFFECT.search, verdicts)):
+        return None
+    return Effect(*phrases, result=verdicts[-1])
+
+
+def _effect_phrases(abstract: Abstract) -> Iterator[tuple[str, str, str]]:
+    """The intervention, outcome and population, as the title or the stated aim has them."""
+    clauses = re.split(r": | [-–—] |\? ", readable(abstract.paper.title))
+    matches = [form.search(clause) for clause in clauses for form in (_EFFECT_OF, *_EFFECT_CLAIMS)]
+    matches += [_EFFECT_OF.search(readable(aim)) for aim in abstract.having(Role.OBJECTIVE)]
+    for match in filter(None, matches):
+        intervention, rest = (_ASIDE.sub("", part).strip(" .?") for part in match.groups())
+        outcome, *where = _POPULATION.split(rest, maxsplit=1)
+        phrases = intervention, outcome, "".join(where)
+        is_short = all(len(phrase.split()) <= _LONGEST_PHRASE for phrase in phrases)
+        if is_short and not (_COMPARISON.search(intervention) or _PEOPLE.search(outcome)):
+            yield phrases

@@ -1,0 +1,242 @@
+"""What a run will cost, before it starts. Answers that are already saved make it cheaper."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+from ckm_desktop.core.dates import DAY, Span
+from ckm_desktop.core.errors import SourceError
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.knowledge import Window
+from ckm_desktop.core.settings import Role
+from ckm_desktop.core.source import Source
+from ckm_desktop.core.topic import Topic, TopicKind, Variant
+from ckm_desktop.cycle import windows as timetable
+from ckm_desktop.cycle.prompted import generator, reader
+from ckm_desktop.cycle.selection import FEWEST_PAPERS, full_texts
+from ckm_desktop.library.fetching import history_row, search_is_new
+from ckm_desktop.text.query import parse_query
+from ckm_desktop.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    read: float = 0
+    written: float = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(self.read + other.read, self.written + other.written)
+
+    def __mul__(self, times: float) -> "Usage":
+        return Usage(self.read * times, self.written * times)
+
+
+NOTES_PER_PAPER = Usage(255, 120)  # sorting into sub-themes included
+UPDATE_PER_PAPER, RELATIONS_PER_PAPER = Usage(160, 66), Usage(0, 55)
+UPDATE_PER_CALL, KNOWN_CLAIM = Usage(680, 50), Usage(32, 0)
+PASSAGES = Usage(300, 0)
+GENERATION_PER_CALL, PER_HYPOTHESIS = Usage(870, 0), Usage(0, 480)
+DETECTION = Usage(400, 340)
+NOTEBOOK_LINE, ABSTRACT = 52, 200
+OLDER_LINES = 25  # of the notebook: related and confirmed claims, gaps and earlier hypotheses
+# For one hypothesis. How many papers resemble it varies most of all.
+SCREENING, VERDICTS = Usage(1250, 135), Usage(480, 50)
+PAPERS_FOR_A_SHORTLIST, MOST_SHORTLISTS = 30, 4
+
+
+def of_reading(topic: Topic, window: Window) -> Usage:
+    if topic.plan.variant is Variant.BATCH or not window.papers:
+        return Usage()
+    passages = PASSAGES * full_texts(window) * (topic.source is not Source.LIBRARY)
+    if window.number == 0:
+        return NOTES_PER_PAPER * window.papers + passages
+    calls = math.ceil(window.papers / reader.PAPERS_PER_UPDATE_CALL)
+    claims = min(reader.MOST_CLAIMS * calls, reader.CLAIMS_PER_PAPER * window.papers)
+    each = UPDATE_PER_PAPER + RELATIONS_PER_PAPER * topic.plan.use_forecasts
+    return each * window.papers + UPDATE_PER_CALL * calls + KNOWN_CLAIM * claims + passages
+
+
+def of_generating(topic: Topic, windows: Sequence[Window], count: int) -> Usage:
+    """For so many hypotheses in the last of these windows."""
+    recent = sum(window.papers for window in timetable.since_last_proposal(windows))
+    asking = GENERATION_PER_CALL + PER_HYPOTHESIS * count
+    if topic.plan.variant is Variant.BATCH:
+        return asking + Usage(min(generator.ABSTRACT_TOKENS, ABSTRACT * recent))
+    older = min(OLDER_LINES, sum(window.papers for window in windows) - recent)
+    notebook = NOTEBOOK_LINE * (recent + older)
+    if topic.plan.variant is Variant.FULL:
+        asking += DETECTION + Usage(min(notebook, generator.NOTEBOOK_TOKENS_FOR_CHANGES))
+    return asking + Usage(min(notebook, generator.notebook_tokens(count)))
+
+
+DAYS_PER_MONTH = 30.4
+LISTED = 100
+HISTORY_DAYS = 730  # most topics grow, so all of the past holds about two years at today's rate
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    tokens: int = 0
+    cost: float = 0.0  # US dollars
+
+    def __add__(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.tokens + other.tokens, self.cost + other.cost)
+
+
+def estimate_cycle(
+    workspace: Workspace, topic: Topic, until: date, *, monthly: float | None = None
+) -> Estimate:
+    """The topic may be unsaved. `monthly` is its volume of papers, if a preview has told it."""
+    if not any(workspace.model(role) for role in Role):
+        return Estimate()
+    store = workspace.notebook.windows
+    done = store.done(topic.id)
+    pending = None if search_is_new(workspace, topic) else store.pending(topic.id)
+    windows = _with_expected(workspace, topic, [*done, *filter(None, [pending])], until, monthly)
+    usages = _cycle(topic, windows, len(done))
+    if topic.kind is not TopicKind.BACKTEST:  # which has judging of its own
+        usages |= _judging(topic, windows, len(done), until)
+    return _priced(workspace, usages)
+
+
+def estimate_reread(workspace: Workspace, topic: Topic) -> Estimate:
+    return _priced(workspace, _cycle(topic, workspace.notebook.windows.done(topic.id), finished=0))
+
+
+def _with_expected(
+    workspace: Workspace, topic: Topic, windows: list[Window], until: date, monthly: float | None
+) -> list[Window]:
+    """The windows so far, and those that a run would add."""
+    new_search = search_is_new(workspace, topic)
+    offered = _supply(workspace, topic, [] if new_search else windows, until, monthly)
+    late = 0.0
+    if windows:
+        caps = timetable.period_caps(topic, windows[-1].span.end)
+        if new_search:
+            late = _brought_by_edit(workspace, topic, caps, offered)
+        else:
+            late = _arrived_late(workspace, topic, caps)
+    else:
+        before = Span(date.min, topic.since - DAY)
+        papers = min(topic.plan.initial_papers, offered(before))
+        windows = [Window(0, before, papers=math.ceil(papers))]
+    ahead = timetable.spans_ahead(topic, windows, until)
+    start = None
+    for span in ahead:
+        start = start or span.start
+        merged = Span(start, span.end)
+        # A day that is opened again has been read already, but for its late papers.
+        own = 0 if late and merged.end <= windows[-1].span.end else offered(merged)
+        if own + late >= FEWEST_PAPERS or (own + late and span is ahead[-1]):
+            papers = math.ceil(min(timetable.reading_cap(topic.plan, merged), own) + late)
+            windows = [*windows, Window(windows[-1].number + 1, merged, papers=papers)]
+            start, late = None, 0
+    return windows
+
+
+def _brought_by_edit(
+    workspace: Workspace, topic: Topic, caps: dict[Span, int], offered: Callable[[Span], float]
+) -> float:
+    """What a new topic would read in past periods, less the matches that this one has read."""
+    notebook, query = workspace.notebook, parse_query(topic.query)
+    read = set(notebook.windows.read_ids(topic.id, Span(date.min, date.max)))
+    total = 0.0
+    for period, cap in caps.items():
+        matches_read = read.intersection(notebook.queries.ids(query, period))
+        total += max(0, min(cap, offered(period)) - len(matches_read))
+    return total
+
+
+def _arrived_late(workspace: Workspace, topic: Topic, caps: dict[Span, int]) -> float:
+    """Papers imported or gathered since their period was read get their share of its cap."""
+    notebook, query = workspace.notebook, parse_query(topic.query)
+    considered = notebook.windows.considered_ids(topic.id)
+    dismissed = notebook.reading.dismissed(topic.id)
+    last_row, total = history_row(workspace, topic), 0.0
+    for period, cap in caps.items():
+        papers = notebook.reading.gathered_ids(topic.id, period)
+        if topic.source is Source.LIBRARY and last_row is not None:
+            after_row = last_row if period.end < topic.since else 0
+            papers.update(notebook.queries.ids(query, period, after_row=after_row))
+        if papers := papers - dismissed:
+            total += len(papers - considered) * min(1, cap / len(papers))
+    return total
+
+
+def _supply(
+    workspace: Workspace,
+    topic: Topic,
+    windows: Sequence[Window],
+    until: date,
+    monthly: float | None,
+) -> Callable[[Span], float]:
+    """How many papers a span will offer; with no way to know, more than any cap."""
+    notebook, query = workspace.notebook, parse_query(topic.query)
+    if topic.kind is TopicKind.SAMPLE:
+        return lambda span: len(notebook.windows.unconsidered(topic.id, span))
+    if topic.source is Source.LIBRARY:
+        return lambda span: len(notebook.queries.ids(query, span))
+    if monthly is not None:
+        return _steady(monthly / DAYS_PER_MONTH)
+    if read := [window for window in windows if window.number]:
+        covered = Span(read[0].span.start, max(window.span.end for window in read))
+        return _steady(len(notebook.reading.gathered_ids(topic.id, covered)) / covered.days)
+    if topic.kind is not TopicKind.TRACKED or until < topic.since:
+        return _steady(math.inf)
+    period = Span(topic.since, until)
+    try:
+        catalogue = workspace.sources.catalogue(topic.source, all_fields=topic.all_fields)
+        page = catalogue.top(query, period, "newest", LISTED, Job())
+    except SourceError:
+        return _steady(math.inf)
+    steady = _steady(page.total / period.days)
+    if page.remaining:
+        return steady
+    # In a narrow topic the dates decide which windows merge.
+    return lambda span: sum(d in span for d in page.days) if span.end in period else steady(span)
+
+
+def _steady(daily: float) -> Callable[[Span], float]:
+    return lambda span: daily * min(span.days, HISTORY_DAYS)
+
+
+def _cycle(topic: Topic, windows: Sequence[Window], finished: int) -> dict[Role, Usage]:
+    reading, generating = Usage(), Usage()
+    past = list(windows[:finished])
+    for window in windows[finished:]:
+        reading += of_reading(topic, window)
+        if quota := timetable.hypothesis_quota(topic.plan, [*past, window]):
+            generating += of_generating(topic, [*past, window], quota)
+        past.append(replace(window, proposed=quota > 0))
+    return {Role.EXTRACT: reading, Role.GENERATE: generating}
+
+
+def _judging(
+    topic: Topic, windows: Sequence[Window], finished: int, until: date
+) -> dict[Role, Usage]:
+    """A month's first run checks the hypotheses of earlier months against the papers since."""
+    month = until.replace(day=1)
+    checked = windows[finished - 1].span.end if finished else date.min
+    if checked >= month or finished == len(windows):
+        return {}
+    shortlists = 0.0
+    for window in windows:
+        if window.number and window.span.end < month:
+            seen_to = max(window.span.end, checked.replace(day=1))
+            later = sum(other.papers for other in windows if other.span.end > seen_to)
+            hypotheses = topic.plan.window_hypotheses * timetable.share_of_window(
+                topic.plan, window.span.days
+            )
+            shortlists += hypotheses * min(1, later / PAPERS_FOR_A_SHORTLIST)
+    shortlists = min(shortlists, MOST_SHORTLISTS)
+    return {Role.PREFILTER: SCREENING * shortlists, Role.JUDGE: VERDICTS * shortlists}
+
+
+def _priced(workspace: Workspace, usages: dict[Role, Usage]) -> Estimate:
+    total = Estimate()
+    for role, used in usages.items():
+        if model := workspace.model(role):
+            read, written = round(used.read), round(used.written)
+            total += Estimate(read + written, model.price(read, written))
+    return total

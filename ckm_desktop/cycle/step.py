@@ -1,0 +1,261 @@
+"""One pass of Algorithm 1: update the state by contrast, then generate."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
+
+from dateutil.relativedelta import relativedelta
+
+from ckm_desktop.core.dates import Span
+from ckm_desktop.core.hypothesis import BUILT_IN_AUTHOR, Card, Hypothesis, Status
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.knowledge import Change, ChangeKind, Knowledge, Window
+from ckm_desktop.core.strings import counted, shorten
+from ckm_desktop.core.topic import Topic, TopicKind, Variant
+from ckm_desktop.cycle import themes
+from ckm_desktop.cycle import windows as timetable
+from ckm_desktop.cycle.builtin.reader import BuiltInReader
+from ckm_desktop.cycle.engine import (
+    Brief,
+    Excerpt,
+    Generator,
+    Lead,
+    Proposals,
+    Reader,
+    Reading,
+    apply_edits,
+)
+from ckm_desktop.forecast.leads import strongest_links
+from ckm_desktop.hypotheses.cards import with_fitting_trigger, without_repeats
+from ckm_desktop.hypotheses.pairs import suggest_pairs
+from ckm_desktop.llm.failures import RefusedError
+from ckm_desktop.notebook import Notebook
+from ckm_desktop.workspace import Workspace
+
+ENTRIES = 6
+ENTRY_CHARACTERS = 600
+
+
+def running_summary(windows: Sequence[Window]) -> str:
+    """Keeps the latest windows, and ever fewer of the older ones."""
+    told = [window for window in windows if window.summary]
+    if len(told) > ENTRIES:
+        ages = {round(len(told) ** (step / (ENTRIES - 1))) for step in range(ENTRIES)}
+        told = [told[-age] for age in sorted(ages, reverse=True)]
+    return "\n".join(f"{w.span.end}: {shorten(w.summary, ENTRY_CHARACTERS)}" for w in told)
+
+
+def tally(changes: Sequence[Change]) -> str:
+    """A window's summary from counts alone."""
+    if not changes:
+        return "No claim changed."
+    kinds = Counter(change.kind for change in changes)
+    nouns = {
+        ChangeKind.NEW: ("new claim", "new claims"),
+        ChangeKind.CONFIRMED: ("confirmed", "confirmed"),
+        ChangeKind.CONTRADICTED: ("contradicted", "contradicted"),
+        ChangeKind.ANSWERED: ("open question addressed", "open questions addressed"),
+    }
+    counts = ", ".join(counted(kinds[kind], *nouns[kind]) for kind in nouns if kinds[kind])
+    busiest = Counter(change.claim.theme for change in changes).most_common(3)
+    return f"{counts}. Most active: {'; '.join(theme for theme, _ in busiest)}."
+
+
+LINKS, PAIRS = 24, 8
+
+
+def leads(workspace: Workspace, topic: Topic, as_of: date, job: Job) -> list[Lead]:
+    papers = workspace.notebook.papers
+    links = [
+        Lead(
+            (papers.get(link.subject_evidence.paper_id), papers.get(link.object_evidence.paper_id)),
+            f"Forecast link: {link.subject.label} {link.relation.label} {link.object.label}.",
+            (link.subject.name, link.object.name),
+        )
+        for link in strongest_links(workspace, topic, as_of, job, LINKS)
+    ]
+    window = Span(as_of - relativedelta(months=topic.plan.window_months), as_of)
+    pairs = suggest_pairs(workspace, topic, as_of, job, PAIRS, papers.of_topic(topic.id, window))
+    return [*links, *(Lead(pair.papers, f"Parent pair: {pair.reason}") for pair in pairs)]
+
+
+# A run that starts before midnight and ends after it is still live.
+LIVE_FOR = timedelta(days=1)
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    """A topic before a window."""
+
+    knowledge: Knowledge
+    windows: tuple[Window, ...]
+    hypotheses: tuple[Hypothesis, ...]
+    next_claim: int
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """A finished window, held in memory until it is published."""
+
+    window: Window
+    before: Knowledge
+    after: Knowledge
+    reading: Reading
+    hypotheses: tuple[Hypothesis, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Metabolism:
+    workspace: Workspace
+    topic: Topic
+    reader: Reader
+    generator: Generator
+    _elsewhere_by_stamp: dict[int, list[Hypothesis]] = field(default_factory=dict, init=False)
+
+    def step(self, history: History, window: Window, job: Job) -> Outcome:
+        """Compute a window from its stored selection, writing nothing to the topic."""
+        windows = (*history.windows, window)
+        reading, after = self._read(history, window, job)
+        moves = themes.reorganise(
+            self.topic, after, windows, self.reader, self.workspace.compute, job
+        )
+        after = apply_edits(after, moves, window.number, history.next_claim)
+
+        cards: list[Card] = []
+        dropped = reading.dropped
+        if quota := timetable.hypothesis_quota(self.topic.plan, windows):
+            job.report(f"{window.title}: proposing hypotheses")
+            try:
+                proposals = self._propose(history, after, window, quota, job)
+                cards, dropped = list(proposals.cards), dropped + proposals.dropped
+            except RefusedError:  # asking again would only hold up every later window
+                job.notice(f"{window.title}: {self.generator.name} declined to write hypotheses.")
+        finished = replace(
+            window,
+            summary=reading.summary or tally(after.changes(window.number)),
+            engine=self.reader.name,
+            dropped=dropped,
+            proposed=bool(cards) or (quota > 0 and self.generator.name != BUILT_IN_AUTHOR),
+        )
+        hypotheses = tuple(self._hypothesis(card, window) for card in cards)
+        return Outcome(finished, history.knowledge, after, reading, hypotheses)
+
+    def _read(self, history: History, window: Window, job: Job) -> tuple[Reading, Knowledge]:
+        if self.topic.plan.variant is Variant.BATCH:
+            return Reading(), history.knowledge
+
+        def fold(
+            reader: Reader, before: Knowledge, excerpts: Sequence[Excerpt]
+        ) -> tuple[Reading, Knowledge]:
+            known = themes.current(before, history.windows)
+            if all(claim.touched and claim.window >= window.number for claim in known.claims):
+                reading = reader.initialise(self.topic, excerpts, job)
+            else:
+                reading = reader.update(self.topic, known, excerpts, job)
+            return reading, apply_edits(before, reading.edits, window.number, history.next_claim)
+
+        job.report(f"{window.title}: reading {counted(window.papers, 'paper')}")
+        selection = self._selection(window)
+        papers = self.workspace.notebook.papers.many(selection)
+        if not (excerpts := [Excerpt(paper, tuple(selection[paper.id])) for paper in papers]):
+            return Reading(), history.knowledge
+        try:
+            reading, after = fold(self.reader, history.knowledge, excerpts)
+        except RefusedError:
+            reading, after = Reading(missed=tuple(excerpts)), history.knowledge
+        if reading.missed:
+            job.notice(f"The built-in engine read the papers that {self.reader.name} passed over.")
+            _, after = fold(BuiltInReader(self.workspace), after, reading.missed)
+        return reading, after
+
+    def _selection(self, window: Window) -> dict[str, list[str]]:
+        """Without the papers that the user has dismissed since it was stored."""
+        notebook = self.workspace.notebook
+        dismissed = notebook.reading.dismissed(self.topic.id)
+        selection = notebook.windows.selection(self.topic.id, window.number)
+        return {key: passages for key, passages in selection.items() if key not in dismissed}
+
+    def _propose(
+        self, history: History, after: Knowledge, window: Window, quota: int, job: Job
+    ) -> Proposals:
+        brief = self._brief(history, after, window, job)
+        proposals = self.generator.propose(brief, quota, job)
+        # A claim that other papers support may still name a dismissed one.
+        dismissed = self.workspace.notebook.reading.dismissed(self.topic.id)
+        sound = (card for card in proposals.cards if dismissed.isdisjoint(card.sources))
+        fitted = (with_fitting_trigger(card, after) for card in sound)
+        seen = [hypothesis.card for hypothesis in (*brief.earlier, *self._elsewhere())]
+        cards = without_repeats(fitted, seen, quota, self.workspace.vectors, job)
+        return replace(proposals, cards=tuple(cards))
+
+    def _brief(self, history: History, after: Knowledge, window: Window, job: Job) -> Brief:
+        notebook, topic = self.workspace.notebook, self.topic
+        windows = (*history.windows, window)
+        unused = timetable.since_last_proposal(windows)
+        knowledge = themes.current(after, windows)
+        recent = notebook.papers.many(key for w in reversed(unused) for key in self._selection(w))
+        cited = notebook.papers.many({p for claim in knowledge.claims for p in claim.paper_ids})
+        stateless = topic.plan.variant is Variant.BATCH
+        wants_leads = self.generator.name != BUILT_IN_AUTHOR and topic.plan.use_forecasts
+        brief = Brief(
+            topic=topic,
+            window=window,
+            knowledge=knowledge,
+            changes=knowledge.changes(unused[0].number, window.number),
+            recent=recent,
+            papers={p.id: p for p in sorted({*cited, *recent}, key=lambda p: (p.published, p.id))},
+            running_summary="" if stateless else running_summary(history.windows),
+            earlier=[h for h in history.hypotheses if _precedes(h, window)],
+            compute=self.workspace.settings.compute,
+            elsewhere=[h for h in self._elsewhere() if h.generated <= window.span.end],
+            leads=leads(self.workspace, topic, window.span.end, job)
+            if wants_leads and not stateless
+            else (),
+        )
+        if topic.plan.variant is Variant.FULL:
+            return replace(brief, signals=self.generator.detect(brief, job))
+        return brief
+
+    def _elsewhere(self) -> list[Hypothesis]:
+        """Those of the user's other topics. The sample and backtests stand apart."""
+        if self.topic.kind is not TopicKind.TRACKED:
+            return []
+        notebook = self.workspace.notebook
+        tracked = {t.id for t in notebook.topics.visible() if t.kind is TopicKind.TRACKED}
+        others = tracked - {self.topic.id}
+        held, stamp = self._elsewhere_by_stamp, notebook.hypotheses.stamp(others)
+        if stamp not in held:
+            shown = notebook.hypotheses.with_status(Status.NEW, Status.PROMOTED, Status.DISCARDED)
+            held.clear()
+            held[stamp] = [h for h in shown if h.topic_id in others]
+        return held[stamp]
+
+    def _hypothesis(self, card: Card, window: Window) -> Hypothesis:
+        today = self.workspace.today()
+        return Hypothesis(
+            topic_id=self.topic.id,
+            card=card,
+            generated=window.span.end,
+            arrived=today,
+            author=self.generator.name,
+            window=window.number,
+            retrospective=today - window.span.end > LIVE_FOR,
+        )
+
+
+def _precedes(hypothesis: Hypothesis, window: Window) -> bool:
+    """An earlier window's card does, even if a clock that was ahead has dated it later."""
+    from_earlier = hypothesis.window is not None and hypothesis.window < window.number
+    return from_earlier or hypothesis.generated <= window.span.end
+
+
+def publish(notebook: Notebook, topic: Topic, outcome: Outcome) -> None:
+    """All of a window becomes visible at once, or none of it."""
+    with notebook.transaction():
+        notebook.knowledge.advance(topic.id, outcome.window.number, outcome.before, outcome.after)
+        notebook.knowledge.add_notes(topic.id, outcome.reading.notes)
+        notebook.concepts.add_stated(outcome.reading.facts)
+        for hypothesis in outcome.hypotheses:
+            notebook.hypotheses.add(hypothesis)
+        notebook.windows.publish(topic.id, outcome.window)

@@ -1,0 +1,133 @@
+"""Keeping the knowledge readable over months: sub-themes split and merge, old claims recede."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+
+from ckm_desktop.core.job import Compute, Job
+from ckm_desktop.core.knowledge import Claim, Knowledge, Window
+from ckm_desktop.core.topic import Topic
+from ckm_desktop.cycle.engine import Add, Move, Reader, StateEdit
+from ckm_desktop.text.words import word_similarity
+
+STALE_AFTER = timedelta(days=365)
+MERGE_AFTER = timedelta(days=120)
+MOST_THEMES = 16
+LARGEST_THEME = 120  # claims that are not stale
+SMALLEST_THEME = 3  # papers
+
+
+def theme_count(papers: int) -> int:
+    """How many sub-themes to induce from this many papers."""
+    return min(8, max(1, round(papers**0.5)) if papers > 3 else 1)
+
+
+def stale_claims(knowledge: Knowledge, windows: Sequence[Window]) -> set[int]:
+    """The unpinned claims that no paper has supported for a year."""
+    first = _first_window_within(windows, STALE_AFTER)
+    return {c.number for c in knowledge.claims if c.last_window < first and not c.pinned}
+
+
+def current(knowledge: Knowledge, windows: Sequence[Window]) -> Knowledge:
+    """The standing claims that are not stale, and those that they contradict or answer."""
+    stale = stale_claims(knowledge, windows)
+    fresh = [claim for claim in knowledge.standing if claim.number not in stale]
+    stale -= {related for claim in fresh for related in (claim.contradicts, claim.answers)}
+    return Knowledge(tuple(c for c in knowledge.standing if c.number not in stale))
+
+
+def reorganise(
+    topic: Topic,
+    knowledge: Knowledge,
+    windows: Sequence[Window],
+    reader: Reader,
+    compute: Compute,
+    job: Job,
+) -> list[Move]:
+    """Merge the sub-themes that never grew, and split the largest if it has overgrown."""
+    themes = current(knowledge, windows).themes()
+    moves = _merges(knowledge, _first_window_within(windows, MERGE_AFTER), compute, job)
+    largest = next(iter(themes.values()), [])
+    if not moves and len(largest) > LARGEST_THEME and len(themes) < MOST_THEMES:
+        names = reader.divide(topic, largest, job)
+        moves = [Move((claim.number,), name) for claim, name in zip(largest, names, strict=True)]
+    return moves
+
+
+def _merges(
+    knowledge: Knowledge, first_recent_window: int, compute: Compute, job: Job
+) -> list[Move]:
+    themes = knowledge.themes()
+    dormant = {
+        theme: claims
+        for theme, claims in themes.items()
+        if len({paper for claim in claims for paper in claim.paper_ids}) < SMALLEST_THEME
+        and all(claim.last_window < first_recent_window for claim in claims)
+    }
+    lasting = [theme for theme in themes if theme not in dormant]
+    if not dormant or len(lasting) < 2:
+        return []
+    from ckm_desktop.text.words import word_similarity
+
+    closeness = compute.run(
+        job,
+        word_similarity,
+        [_text(claims) for claims in dormant.values()],
+        [_text(themes[t]) for t in lasting],
+    )
+    return [
+        Move(tuple(claim.number for claim in claims), lasting[int(row.argmax())])
+        for claims, row in zip(dormant.values(), closeness, strict=True)
+    ]
+
+
+def _text(claims: Sequence[Claim]) -> str:
+    return " ".join(claim.original for claim in claims)
+
+
+def _first_window_within(windows: Sequence[Window], period: timedelta) -> int:
+    return next((w.number for w in windows if windows[-1].span.end - w.span.end < period), 0)
+
+
+SAME_CLAIM = 0.8
+
+
+def relevant_claims(claims: Sequence[Claim], texts: Sequence[str], count: int) -> list[Claim]:
+    """Each text's nearest claim, then each one's second nearest, and so on."""
+    if not claims:
+        return []
+    closeness = word_similarity(texts, [claim.original for claim in claims])
+    # A claim that several papers support, or that the user pinned, matters more if it falls.
+    closeness *= [1.3 if claim.pinned or len(claim.paper_ids) > 1 else 1.0 for claim in claims]
+    by_rank = (-closeness).argsort(axis=1, kind="stable")[:, :count].T
+    return [claims[n] for n in list(dict.fromkeys(by_rank.ravel().tolist()))[:count]]
+
+
+def alike_together(texts: Sequence[str]) -> list[int]:
+    """An order in which similar texts are neighbours."""
+    if len(texts) < 3:
+        return list(range(len(texts)))
+    from scipy.cluster.hierarchy import leaves_list, linkage
+    from scipy.spatial.distance import squareform
+
+    distances = squareform((1 - word_similarity(texts, texts)).clip(0), checks=False)
+    return [int(n) for n in leaves_list(linkage(distances, "ward"))]
+
+
+def joined_duplicates(edits: Sequence[StateEdit]) -> list[StateEdit]:
+    """New claims that say the same thing become one claim with all their citations."""
+    adds = [edit for edit in edits if isinstance(edit, Add)]
+    if not adds:
+        return list(edits)
+    texts = [edit.text for edit in adds]
+    closeness = word_similarity(texts, texts, pairs=True)
+    kept: dict[int, Add] = {}
+    for n, edit in enumerate(adds):
+        for m, first in kept.items():
+            alike = (edit.kind, edit.contradicts) == (first.kind, first.contradicts)
+            if alike and closeness[n, m] >= SAME_CLAIM:
+                kept[m] = replace(first, citations=first.citations + edit.citations)
+                break
+        else:
+            kept[n] = edit
+    return [*(edit for edit in edits if not isinstance(edit, Add)), *kept.values()]

@@ -1,0 +1,1 @@
+"""Grading hypotheses against later papers: judges, the track record and backtests."""

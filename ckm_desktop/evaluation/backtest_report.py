@@ -1,0 +1,266 @@
+"""A backtest's report, in the order of the paper: Table 1, the test, the controls, F1 to F3."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic_core import to_json
+
+from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.hypothesis import BUILT_IN_AUTHOR, Trigger
+from ckm_desktop.core.settings import Role
+from ckm_desktop.core.strings import counted, escape_markdown, file_stem
+from ckm_desktop.evaluation import track_record
+from ckm_desktop.evaluation.backtest_summary import Grades, Summary
+from ckm_desktop.evaluation.report import MISSING, Chart, Report, Series, document, figure, table
+from ckm_desktop.evaluation.tally import Rate, Showing, SignedRankTest, tally
+from ckm_desktop.evaluation.track_record import SAME_FAMILY_NOTICE
+from ckm_desktop.hypotheses.shortlist import ALERT_SCORE
+from ckm_desktop.notebook.files import saving
+
+_RELIABLE_PAIRS = 10  # for the normal approximation of the signed-rank test
+
+
+def backtest_report(summary: Summary) -> Report:
+    backtest = summary.backtest
+    design = backtest.design
+    chosen = {Role.EXTRACT: BUILT_IN_AUTHOR, Role.GENERATE: BUILT_IN_AUTHOR, **design.engines}
+    engines = ", ".join(f"{role}: {chosen.get(role, 'none')}" for role in Role)
+    heading = (
+        f"# Backtest of {escape_markdown(design.title)}",
+        f"###### Windows from {design.since} to {design.until} · {escape_markdown(engines)}",
+    )
+    if not summary.topics:
+        return Report(document(*heading, "No topic is finished yet. Run it again to resume."))
+    sections = (_warnings, _table_1, _tests, _controls, _drift, _triggers, _topics)
+    blocks = (block for section in sections for block in section(summary))
+    return Report(document(*heading, *blocks), _charts(summary))
+
+
+def _warnings(summary: Summary) -> Iterator[str]:
+    if not summary.backtest.finished:
+        total = len(summary.backtest.design.topics)
+        yield f"**Unfinished:** {len(summary.topics)} of {total} topics. Run it again to resume."
+    if not summary.judged:
+        yield (
+            "**No final judge is set, so nothing here is a hit.** "
+            "The matcher's scores shortlist papers; they are no evidence of forecasting skill."
+        )
+    if Role.GENERATE in summary.backtest.design.engines:
+        yield "Every hypothesis is retrospective: the model may have been trained on what followed."
+    if summary.same_family:
+        yield SAME_FAMILY_NOTICE
+    if failed := sum(arm.later.failed_judgements for arm in summary.arms.values()):
+        yield (
+            f"{counted(failed, 'judgement')} failed. A hypothesis with one, and with no hit, "
+            "is left out of the rates."
+        )
+    if ungraded := sum(not topic.later_papers for topic in summary.topics.values()):
+        yield (
+            f"**{counted(ungraded, 'topic')} had no later paper** to be graded against, and so "
+            "no rate; import newer papers and run it with `--fresh`, or end the windows earlier."
+        )
+
+
+def _table_1(summary: Summary) -> Iterator[str]:
+    yield "## Results"
+    yield table(
+        ("System", "Yield", "Hit rate", "Coverage", "Tokens", "D1", "D2", "D3", "D4"),
+        (
+            (
+                arm.label,
+                f"{each.mean_yield:.1f}",
+                _share(each.later.hit_rate),
+                _fraction(each.later.coverage),
+                f"{each.tokens_per_topic:,.0f}",
+                *map(figure, each.novelty.values()),
+            )
+            for arm, each in summary.arms.items()
+        ),
+    )
+    yield (
+        "Yield and tokens are per topic; a shared answer counts for each but is paid once. "
+        "D1 to D4 are originality, cross-field synthesis, gap precision and falsifiability."
+    )
+
+
+def _tests(summary: Summary) -> Iterator[str]:
+    first, *others = summary.arms
+    if not others:
+        return
+    measure = "hit rate" if summary.judged else "mean best matcher score, which is no hit rate"
+    yield "## Variants (F1)"
+    if len(summary.topics) == 1:
+        yield "Variants are tested against each other topic by topic, which takes more than one."
+    else:
+        yield f"Wilcoxon's signed-rank test, paired by topic, on the {measure}."
+        yield "\n".join(
+            f"- {first.label} against {arm.label}: {_finding(summary.arms[arm].test)}"
+            for arm in others
+        )
+    for arm, each in summary.arms.items():
+        if each.revert:
+            yield f"**Revert to CKM-Lite:** {arm.label} covers at most half as many topics."
+
+
+def _finding(test: SignedRankTest | None) -> str:
+    if test is None:
+        return "no topic differs."
+    few = test.wins + test.losses < _RELIABLE_PAIRS
+    return f"{test}.{' Too few topics differ for p to be trusted.' * few}"
+
+
+def _controls(summary: Summary) -> Iterator[str]:
+    rows: dict[str, Grades] = {}
+    for arm, each in summary.arms.items():
+        rows |= {f"{arm.label}, later": each.later, f"{arm.label}, earlier": each.earlier}
+    rows["Restated abstracts, later"] = summary.restated
+    yield "## Controls"
+    if summary.judged:
+        yield table(
+            ("Cards and papers", "Hit rate", "Coverage", "Best score", "Mean lead", "Median lead"),
+            (
+                (
+                    name,
+                    g.hit_rate,
+                    _fraction(g.coverage),
+                    figure(g.best_score),
+                    _days(g.mean_lead_days),
+                    _days(g.median_lead_days),
+                )
+                for name, g in rows.items()
+            ),
+        )
+    yield table(
+        ("Cards and papers", "Best matcher score", f"At {ALERT_SCORE} or more"),
+        ((name, figure(g.best_match), g.close_matches) for name, g in rows.items()),
+    )
+    topics = summary.topics.values()
+    yield (
+        "A match among earlier papers was no prediction, and a restated abstract predicts nothing "
+        "new: hypotheses show skill only where they beat both. The topics hold "
+        f"{sum(t.earlier_papers for t in topics):,} papers up to the last window and "
+        f"{sum(t.later_papers for t in topics):,} after it, and more papers give closer matches."
+    )
+
+
+def _drift(summary: Summary) -> Iterator[str]:
+    known = {arm: each.drift for arm, each in summary.arms.items() if each.drift}
+    if known:
+        yield "## Drift (F2)"
+    if known and len(summary.topics) == 1:
+        yield table(("System", "Drift"), ((a.label, figure(d.median)) for a, d in known.items()))
+    elif known:
+        yield table(
+            ("System", "Topics", "Least", "Lower quartile", "Median", "Upper quartile", "Most"),
+            (
+                (arm.label, d.topics, *(figure(v, ".3f") for v in (d.least, *d.quartiles, d.most)))
+                for arm, d in known.items()
+            ),
+        )
+
+
+def _triggers(summary: Summary) -> Iterator[str]:
+    for arm, each in summary.arms.items():
+        if sides := each.by_trigger:
+            yield f"## Triggers of {arm.label} (F3)"
+            rows = ((t.label, sides["low"][t], sides["high"][t]) for t in Trigger)
+            used = (row for row in rows if row[1].trials or row[2].trials)
+            yield table(("Trigger", "Drift up to the median", "Drift above it"), used)
+
+
+def _topics(summary: Summary) -> Iterator[str]:
+    first = next(iter(summary.arms))
+    rows = []
+    for name, topic in summary.topics.items():
+        run = topic.arms[first]
+        total = tally(result.later for result in run.results)
+        hits = total.hit_rate.hits if total.hit_rate.trials else MISSING
+        drift = figure(run.trajectory.drift if run.trajectory else None)
+        rows.append((name, len(run.results), hits, figure(total.best_match), drift))
+    yield f"## Topics, with {first.label}"
+    yield table(("Topic", "Yield", "Hits", "Best matcher score", "Drift"), rows)
+
+
+def _charts(summary: Summary) -> list[Chart]:
+    first, topics = next(iter(summary.arms)), summary.topics.values()
+    later = {
+        arm.label: [result.later for topic in topics for result in topic.arms[arm].results]
+        for arm in summary.arms
+    }
+    controls: dict[str, list[Showing]] = {
+        "Earlier papers": [r.earlier for t in topics for r in t.arms[first].results if r.earlier],
+        "Restated abstracts": [result.later for topic in topics for result in topic.restated],
+    }
+    found = [
+        *track_record.best_match_chart(later | controls),
+        *track_record.hit_scores_chart(later),
+    ]
+    paths = [(run, run.trajectory) for t in topics if (run := t.arms[first]).trajectory]
+    if len(paths) == 1:
+        found.append(track_record.trajectory_chart(paths[0][1]))
+    elif paths and (drift := summary.arms[first].drift):
+        totals = [tally(result.later for result in run.results) for run, _ in paths]
+        y = [100 * t.hit_rate.share if summary.judged else t.best_match or 0 for t in totals]
+        y_label = "Hit rate, %" if summary.judged else "Best matcher score"
+        series = [Series("", [path.drift for _, path in paths], y)]
+        found.append(Chart("Drift by topic", "Drift", y_label, series, threshold=drift.median))
+    if sides := summary.arms[first].by_trigger:
+        found.append(
+            track_record.trigger_chart({"Low drift": sides["low"], "High drift": sides["high"]})
+        )
+    return found
+
+
+def _days(lead: float | None) -> str:
+    return MISSING if lead is None else f"{figure(lead, '.0f')} days"
+
+
+def _share(rate: Rate | None) -> str:
+    return figure(rate.share if rate and rate.trials else None, ".1%")
+
+
+def _fraction(rate: Rate | None) -> str:
+    return rate.fraction if rate else MISSING
+
+
+def write_backtest(summary: Summary, folder: Path) -> Path:
+    """Returns the Markdown file. Names begin with the backtest's number."""
+    report, stem = backtest_report(summary), f"backtest-{summary.backtest.id}"
+    pictures = {f"{stem}-{file_stem(chart.title)}.png": chart for chart in report.charts}
+    links = (f"![{chart.title}]({name})" for name, chart in pictures.items())
+    page = folder / f"{stem}.md"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise CkmError(f"{folder} cannot be written ({error.strerror}); choose another.") from error
+    with saving(page) as draft:
+        draft.write_text(document(report.markdown.strip(), *links), encoding="utf-8")
+    with saving(folder / f"{stem}.json") as draft:
+        draft.write_bytes(to_json(summary, indent=1))
+    for name, chart in pictures.items():
+        with saving(folder / name) as draft:
+            _draw(chart, draft)
+    return page
+
+
+def _draw(chart: Chart, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7, 4), dpi=150, layout="constrained")
+    axes = figure.add_subplot(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label)
+    axes.spines[["top", "right"]].set_visible(False)
+    for series in chart.series:
+        style = "o-" if series.style == "line" else "o"
+        [line] = axes.plot(series.x, series.y, style, markersize=4, label=series.label or None)
+        if series.intervals:
+            lows, highs = zip(*series.intervals, strict=True)
+            axes.vlines(series.x, lows, highs, line.get_color())
+        for note, *point in zip(series.notes, series.x, series.y, strict=False):
+            axes.annotate(note, (point[0], point[1]), (4, 4), textcoords="offset points")
+    if chart.categories:
+        axes.set_xticks(range(len(chart.categories)), chart.categories, rotation=30, ha="right")
+    if chart.threshold is not None:
+        axes.axvline(chart.threshold, color="grey", linestyle="--")
+    if any(series.label for series in chart.series):
+        figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    figure.savefig(path, format="png")

@@ -1,0 +1,212 @@
+"""The track record of the user's topics, with live and retrospective hypotheses apart."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from ckm_desktop.core.hypothesis import Trigger
+from ckm_desktop.core.strings import escape_markdown
+from ckm_desktop.core.topic import Topic
+from ckm_desktop.core.verdict import HIT_SCORE, Trajectory
+from ckm_desktop.evaluation import drift
+from ckm_desktop.evaluation.report import Chart, Report, Series, document, figure, table
+from ckm_desktop.evaluation.tally import Rate, Result, Showing, Tally, on_record, results, tally
+from ckm_desktop.evaluation.triggers import PRIOR_NOTICE, TRIAL_DAYS, trigger_rates
+from ckm_desktop.hypotheses.shortlist import Listed, listed, notable_matches
+from ckm_desktop.workspace import Workspace
+
+DRIFT_NAMES = {False: "Low drift", True: "High drift", None: "Drift unknown"}
+_BINS = 10
+_APART = 0.18  # between neighbouring series within one category
+
+
+def best_match_chart(groups: Mapping[str, Sequence[Showing]]) -> list[Chart]:
+    """The left of the paper's Figure 3, by the judges' scores or else by the matcher's."""
+    if any(showing.best_score for showings in groups.values() for showing in showings):
+        scores = {k: [int(s.best_score) for s in v if s.best_score] for k, v in groups.items()}
+        x, x_label = [float(n + 1) for n in range(_BINS)], "Best judge's score"
+    else:
+        scores = {
+            name: [min(int(s.best_match * _BINS) + 1, _BINS) for s in v if s.best_match]
+            for name, v in groups.items()
+        }
+        x, x_label = [(n + 0.5) / _BINS for n in range(_BINS)], "Best matcher score (not a verdict)"
+    series = [
+        Series(name, x, [100 * counts[n + 1] / counts.total() for n in range(_BINS)], "line")
+        for name, found in scores.items()
+        if (counts := Counter(found))
+    ]
+    threshold = HIT_SCORE if x[-1] == _BINS else None
+    return [Chart("Best matches", x_label, "% of hypotheses", series, (), threshold)] * bool(series)
+
+
+def hit_scores_chart(groups: Mapping[str, Sequence[Showing]]) -> list[Chart]:
+    """The right of Figure 3. Equal scores stand side by side."""
+    series = []
+    for position, showings in enumerate(groups.values()):
+        counts = Counter(s.best_score for s in showings if s.judge_hit and s.best_score)
+        step = min(0.04, 0.7 / max(counts.values(), default=1))
+        x = [
+            position + step * (n - (many - 1) / 2) for many in counts.values() for n in range(many)
+        ]
+        series.append(Series("", x, list(counts.elements())))
+    chart = Chart("Scores of the hits", "", "Judge's score", series, list(groups))
+    return [chart] if any(each.x for each in series) else []
+
+
+def trajectory_chart(path: Trajectory) -> Chart:
+    x, y = zip(*path.points, strict=True)
+    series = Series("", x, y, "line", notes=[f"{day:%Y-%m}" for day in path.dates])
+    return Chart("Trajectory", "First principal component", "Second", [series])
+
+
+def trigger_chart(
+    rates: Mapping[str, Mapping[Trigger, Rate]], priors: Mapping[Trigger, float] | None = None
+) -> Chart:
+    """F3. Each group's hit rate by trigger, with its 95% interval."""
+    place = {trigger: number for number, trigger in enumerate(Trigger)}
+    series = []
+    for number, (name, by_trigger) in enumerate(rates.items()):
+        known = {trigger: rate for trigger, rate in by_trigger.items() if rate.trials}
+        x = [place[trigger] + _APART * (number - (len(rates) - 1) / 2) for trigger in known]
+        bounds = [(100 * r.interval[0], 100 * r.interval[1]) for r in known.values()]
+        series.append(Series(name, x, [100 * r.share for r in known.values()], intervals=bounds))
+    if priors:
+        x = [place[trigger] + _APART for trigger in priors]
+        series.append(Series("The paper's prior", x, [100 * rate for rate in priors.values()]))
+    shown = [each for each in series if each.x]
+    return Chart("Hit rate by trigger", "", "Hit rate, %", shown, [t.label for t in Trigger])
+
+
+SAME_FAMILY_NOTICE = (
+    "A judge is of the same model family as the generator, and may favour its hypotheses."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    later: Tally
+    earlier: Tally  # of the hypotheses whose prior art was looked for
+    coverage: Rate  # topics with a hit, among those with a hypothesis
+    results: list[Result]
+
+
+@dataclass(frozen=True, slots=True)
+class TrackRecord:
+    topics: list[str]
+    live: Column
+    retrospective: Column
+
+
+_ROWS: dict[str, Callable[[Column], object]] = {
+    "Hypotheses": lambda c: c.later.hypotheses,
+    "Hit rate (95% interval)": lambda c: c.later.hit_rate,
+    "Hits by a judge": lambda c: c.later.judge_hits,
+    "Hits confirmed by you": lambda c: c.later.user_hits,
+    "Judge's verdicts that you overruled": lambda c: c.later.overruled,
+    "Later papers waiting for a verdict": lambda c: c.later.waiting,
+    "Earlier papers waiting for a verdict": lambda c: c.earlier.waiting,
+    "Coverage (topics with a hit)": lambda c: c.coverage.fraction,
+    "Lead time in days, mean": lambda c: figure(c.later.mean_lead_days, ".0f"),
+    "Lead time in days, median": lambda c: figure(c.later.median_lead_days, ".0f"),
+    "Best match by a judge, mean of 10": lambda c: figure(c.later.best_score, ".1f"),
+    "Best match by the matcher, mean of 1": lambda c: figure(c.later.best_match),
+    "Already published, of those searched": lambda c: c.earlier.hit_rate.fraction,
+}
+
+
+def track_record(workspace: Workspace, topics: Sequence[Topic]) -> TrackRecord:
+    notebook = workspace.notebook
+    by_topic = [on_record(notebook, topic.id) for topic in topics]
+
+    def column(retrospective: bool) -> Column:
+        groups = [
+            results(notebook, [h for h in hypotheses if h.retrospective is retrospective])
+            for hypotheses in by_topic
+        ]
+        every = [result for group in groups for result in group]
+        covered = [any(result.later.hit for result in group) for group in groups if group]
+        later = tally(result.later for result in every)
+        return Column(
+            later=later,
+            earlier=tally(result.earlier for result in every),
+            coverage=Rate(sum(covered), len(covered)) if later.hit_rate.trials else Rate(),
+            results=every,
+        )
+
+    return TrackRecord([topic.name for topic in topics], column(False), column(True))
+
+
+def shortlisted(workspace: Workspace, topics: Sequence[Topic]) -> list[Listed]:
+    """The pairs that are worth a look or have a verdict, closest first."""
+    hypotheses = (h for topic in topics for h in on_record(workspace.notebook, topic.id))
+    return listed(workspace, notable_matches(workspace, hypotheses))
+
+
+def record_report(record: TrackRecord) -> Report:
+    columns = {"Live": record.live, "Retrospective": record.retrospective}
+    if not record.live.results and not record.retrospective.results:
+        told = "Once there are hypotheses, the papers that follow them are checked and scored here."
+        return Report(document("# No hypotheses yet", told))
+    later = {name: [r.later for r in column.results] for name, column in columns.items()}
+    related = any(showing.same_family for showings in later.values() for showing in showings)
+    markdown = document(
+        "# Track record",
+        f"###### {escape_markdown(', '.join(record.topics))}",
+        table(
+            ("", *columns), ((name, *map(cell, columns.values())) for name, cell in _ROWS.items())
+        ),
+        "Only a judge or you can declare a hit, and a hypothesis without one is pending. "
+        "Rates appear with the first verdict. "
+        "A retrospective one was made for a past date, so its author may have known what followed.",
+        SAME_FAMILY_NOTICE * related,
+    )
+    return Report(markdown, best_match_chart(later))
+
+
+def drift_report(topic_name: str, path: Trajectory | None) -> Report:
+    heading = (f"# Drift: {drift.describe(path)}", f"###### {escape_markdown(topic_name)}")
+    if path is None:
+        return Report(document(*heading, "Drift is measured once two windows have hypotheses."))
+    threshold = f"{drift.HIGH_DRIFT:.2f}, the median of the fifty benchmark topics"
+    advice = {
+        True: f"That is above {threshold}. In the CKM paper such topics seldom had a hit, "
+        "so look harder at these hypotheses.",
+        False: f"That is within {threshold}. In the CKM paper such topics had most of the hits.",
+        None: "Only the default embedder has a calibrated threshold, "
+        "so compare this figure with your other topics.",
+    }[path.high]
+    markdown = document(
+        *heading,
+        f"The centre of this topic's hypotheses moved by a cosine distance of {path.drift:.2f} "
+        f"between {path.dates[0]} and {path.dates[-1]}. {advice}",
+    )
+    return Report(markdown, [trajectory_chart(path)])
+
+
+def trigger_report(workspace: Workspace, drifts: Sequence[bool | None]) -> Report:
+    """F3 over all the user's topics, for the given classes of drift."""
+    rates = trigger_rates(workspace)
+    blocks = []
+    for high in drifts:
+        cells = sorted((rates[t, high] for t in Trigger), key=lambda cell: -cell.expected)
+        rows = (
+            (c.trigger.label, f"{c.prior:.1%}", c.live, c.retrospective, f"{c.expected:.1%}")
+            for c in cells
+        )
+        headings = ("Trigger", "Paper's prior", "Live", "Retrospective", "Expected")
+        blocks += [f"### {DRIFT_NAMES[high]}", table(headings, rows)]
+    markdown = document(
+        "# Hit rate by trigger",
+        PRIOR_NOTICE,
+        *blocks,
+        "Counts cover all your topics of that drift in which verdicts are given. A hypothesis "
+        f"counts after {TRIAL_DAYS} days or a verdict, unless a paper is waiting for one.",
+    )
+    own = {
+        f"Yours, {DRIFT_NAMES[high].lower()}": {t: rates[t, high].record for t in Trigger}
+        for high in drifts
+    }
+    shared = drifts[0] if len(drifts) == 1 else None
+    priors = {trigger: rates[trigger, shared].prior for trigger in Trigger}
+    return Report(markdown, [trigger_chart(own, priors)])

@@ -1,0 +1,1 @@
+"""Cards: where they come from, their prior work, their triage and their pilots."""

@@ -1,0 +1,234 @@
+"""The local matcher: the chance that a paper did what a hypothesis proposes.
+
+A score depends on the card and the paper alone. So it means the same for every hypothesis,
+whatever else the library holds. `benchmarks.matching` fits the weights.
+"""
+
+import json
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, lru_cache, partial
+from heapq import nlargest
+from itertools import pairwise
+
+import numpy as np
+
+from ckm_desktop.core.bundled import resource
+from ckm_desktop.core.hypothesis import CARD_FIELDS, Card
+from ckm_desktop.core.paper import Paper
+from ckm_desktop.core.settings import EmbedderChoice
+from ckm_desktop.text.abstract import parse
+from ckm_desktop.text.embedders import (
+    THREADS,
+    Matrix,
+    OnnxEmbedder,
+    UnusableModelError,
+    embedder_for,
+)
+from ckm_desktop.text.phrases import rarity
+from ckm_desktop.text.words import STOP_WORDS, stem, terms, words
+
+_AT_ONCE = 48
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """Unit vectors: one for a text, and one for each word of it that carries meaning."""
+
+    whole: Matrix
+    words: Matrix
+
+    def found_in(self, other: "Reading") -> float:
+        """How well each word is met by its nearest in the other text, on average."""
+        if not len(self.words) or not len(other.words):
+            return 0.0
+        return float((self.words @ other.words.T).max(axis=1).mean())
+
+
+@lru_cache(maxsize=200)  # a topic's hypotheses keep meeting the same few papers
+def read(embedder: OnnxEmbedder, text: str) -> Reading:
+    encoding, rows = embedder.tokens(text)
+    words = [
+        rows[slice(*encoding.word_to_tokens(word))].sum(axis=0)
+        for word in sorted(set(encoding.word_ids) - {None})
+        if terms(text[slice(*encoding.word_to_chars(word))])
+    ]
+    units = _unit([rows.sum(axis=0), *words])
+    return Reading(units[0], units[1:])
+
+
+def read_all(embedder: OnnxEmbedder, texts: Sequence[str]) -> Iterator[Reading]:
+    """In order, on every core. Few are held at once, and none is read while the caller works."""
+    if texts:
+        read(embedder, "")  # loads the model once, not once in each thread
+    with ThreadPoolExecutor(THREADS) as threads:
+        for at in range(0, len(texts), _AT_ONCE):
+            yield from list(threads.map(partial(read, embedder), texts[at : at + _AT_ONCE]))
+
+
+def _unit(rows: Sequence[Matrix]) -> Matrix:
+    matrix = np.array(rows, np.float32)
+    matrix /= np.linalg.norm(matrix, axis=1, keepdims=True)
+    return matrix
+
+
+WEIGHTS_FILE = "matcher.json"
+BRIEFNESS = "briefness"
+# Every word of another field is rare in the table, which would inflate all its scores.
+_MOST_SPECIFIC = 4.2
+
+Features = dict[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Overlap:
+    paper_id: str
+    score: float
+    quote: str  # of the sentences on the paper's own work, the one that shares most with the card
+
+
+class Wording:
+    """A text's terms: their damped counts as a unit vector, and which stand side by side."""
+
+    def __init__(self, text: str) -> None:
+        found = terms(text)
+        damped = {term: 1 + math.log(count) for term, count in Counter(found).items()}
+        length = math.hypot(*damped.values())
+        self.vector = {term: weight / length for term, weight in damped.items()}
+        self.phrases = set(pairwise(found))
+
+    @classmethod
+    def of_paper(cls, paper: Paper) -> "Wording":
+        return cls(f"{paper.text} {paper.title}")  # a title's terms count twice
+
+
+class Question:
+    """A card, prepared for comparison with many papers."""
+
+    def __init__(self, card: Card) -> None:
+        self._texts = card.statement, _idea(card)
+        self._statement = {term: rarity(term) for term in terms(card.statement)}
+        self._phrases = Wording(_idea(card)).phrases
+        fields = (getattr(card, name) for name in CARD_FIELDS)
+        self._vector = Wording(" ".join([card.statement, *fields])).vector
+        self._mass = sum(self._statement.values())
+        self._specificity = min(self._mass / max(len(self._statement), 1), _MOST_SPECIFIC)
+        self._briefness = len(self._statement) / max(len(self._vector), 1)
+        self._readings: tuple[Reading, ...] | None = None
+
+    def by_words(self, paper: Wording) -> Features:
+        used = paper.vector
+        covered = sum(weight for term, weight in self._statement.items() if term in used)
+        return {
+            "statement_covered": covered / (self._mass or 1),
+            "phrases_covered": len(self._phrases & paper.phrases) / max(len(self._phrases), 1),
+            "word_cosine": sum(w * used[term] for term, w in self._vector.items() if term in used),
+            # The same coverage is stronger evidence when the words are rarer.
+            "specificity": self._specificity,
+            # A card with little besides its statement is easier to cover.
+            BRIEFNESS: self._briefness,
+        }
+
+    def by_meaning(self, embedder: OnnxEmbedder, paper: Reading) -> Features:
+        if self._readings is None:
+            self._readings = tuple(read_all(embedder, self._texts))
+        statement, idea = self._readings
+        return {
+            "statement_aligned": statement.found_in(paper),
+            "idea_aligned": idea.found_in(paper),
+            "meaning_cosine": float(idea.whole @ paper.whole),
+        }
+
+    def quote(self, paper: Paper) -> str:
+        def shared(quotable: tuple[str, list[str]]) -> float:
+            return sum(self._vector[t] * rarity(t) for t in quotable[1] if t in self._vector)
+
+        return max(_quotable(paper), key=shared)[0]
+
+
+@lru_cache(maxsize=512)
+def _quotable(paper: Paper) -> list[tuple[str, list[str]]]:
+    """The sentences on the paper's own work, each with its terms."""
+    return [(part, sorted(set(terms(part)))) for part in parse(paper).own_work or [paper.title]]
+
+
+def overlaps(
+    cards: Sequence[Card], papers: Sequence[Paper], embedder: OnnxEmbedder | None, limit: int
+) -> list[list[Overlap]]:
+    """Each card's closest papers, best first. Words choose them, and meaning orders them."""
+    questions = [Question(card) for card in cards]
+    by_words: list[list[float]] = [[] for _ in questions]
+    for wording in map(Wording.of_paper, papers):
+        for question, scores in zip(questions, by_words, strict=True):
+            scores.append(probability("words", question.by_words(wording)))
+    best = [dict(nlargest(limit, enumerate(scores), key=_score)) for scores in by_words]
+    if embedder:
+        with suppress(UnusableModelError):  # the ranker reports it; the words' scores stand
+            _rescore(questions, papers, best, embedder)
+    return [
+        [
+            Overlap(papers[number].id, score, question.quote(papers[number]))
+            for number, score in sorted(scores.items(), key=_score, reverse=True)
+        ]
+        for question, scores in zip(questions, best, strict=True)
+    ]
+
+
+def matcher_embedder(choice: EmbedderChoice) -> OnnxEmbedder | None:
+    """The default model, which the weights were fitted to, unless it is absent or unwanted."""
+    embedder = embedder_for(EmbedderChoice())
+    assert isinstance(embedder, OnnxEmbedder)
+    return embedder if choice.backend != "none" and embedder.ready else None
+
+
+def key_words(card: Card, limit: int) -> dict[str, float]:
+    """The words to search by, with their weights: rare ones that the card repeats."""
+    found = [w for w in words(f"{card.statement} {_idea(card)}") if w not in STOP_WORDS]
+    spelling = {stem(word): word for word in found if len(word) > 1 and not word.isdigit()}
+    counts = Counter(map(stem, found))
+    best = nlargest(limit, spelling, key=lambda term: counts[term] * rarity(term))
+    return {spelling[term]: math.sqrt(counts[term]) * rarity(term) for term in best}
+
+
+def probability(model: str, features: Mapping[str, float]) -> float:
+    """By the fitted model "words", or "meaning", which takes both kinds of feature."""
+    weights = _weights()[model]
+    logit = weights["bias"] + sum(weights[name] * value for name, value in features.items())
+    return 1 / (1 + math.exp(-logit))
+
+
+def _rescore(
+    questions: Sequence[Question],
+    papers: Sequence[Paper],
+    best: Sequence[dict[int, float]],
+    embedder: OnnxEmbedder,
+) -> None:
+    """Paper by paper, so that each is read once and few are held in memory."""
+    askers = defaultdict(list)
+    for question, scores in zip(questions, best, strict=True):
+        for number in scores:
+            askers[number].append((question, scores))
+    readings = read_all(embedder, [papers[number].text for number in askers])
+    for (number, asking), reading in zip(askers.items(), readings, strict=True):
+        wording = Wording.of_paper(papers[number])
+        for question, scores in asking:
+            features = question.by_words(wording) | question.by_meaning(embedder, reading)
+            scores[number] = probability("meaning", features)
+
+
+def _idea(card: Card) -> str:
+    return " ".join([card.statement, card.problem, card.method_delta, card.expected_observable])
+
+
+def _score(item: tuple[int, float]) -> float:
+    return item[1]
+
+
+@cache
+def _weights() -> dict[str, dict[str, float]]:
+    weights: dict[str, dict[str, float]] = json.loads(resource(WEIGHTS_FILE).read_bytes())
+    return weights

@@ -1,0 +1,177 @@
+"""The papers closest to a hypothesis, the user's verdicts on them, and scoop alerts."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from itertools import islice
+
+from ckm_desktop.core.dates import Span
+from ckm_desktop.core.edit import Edit
+from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.hypothesis import Hypothesis
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.paper import Paper, title_key
+from ckm_desktop.core.topic import TopicKind
+from ckm_desktop.core.verdict import Match
+from ckm_desktop.workspace import Workspace
+
+SHORTLIST_LENGTH = 5
+_SPARE = 20  # further papers to score: words may have misplaced some, and some may be sources
+_SEARCH_WORDS = 12
+_SEARCH_RESULTS = 200
+_SAME_TEXT = 0.7  # the share of words, in order, that two versions of an abstract keep
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """A match with what it takes to show it."""
+
+    hypothesis: Hypothesis
+    paper: Paper
+    match: Match
+
+
+def listed(workspace: Workspace, matches: Iterable[Match]) -> list[Listed]:
+    notebook, found = workspace.notebook, list(matches)
+    hypotheses = {key: notebook.hypotheses.get(key) for key in {m.hypothesis_id for m in found}}
+    papers = {paper.id: paper for paper in notebook.papers.many({m.paper_id for m in found})}
+    return [Listed(hypotheses[m.hypothesis_id], papers[m.paper_id], m) for m in found]
+
+
+def score_papers(
+    workspace: Workspace,
+    hypotheses: Sequence[Hypothesis],
+    papers: Sequence[Paper],
+    job: Job,
+    limit: int,
+) -> list[list[Match]]:
+    """Each hypothesis's closest papers by the matcher. Nothing is stored."""
+    from ckm_desktop.hypotheses.matcher import matcher_embedder, overlaps
+
+    by_id = {paper.id: paper for paper in papers}
+    cards = [hypothesis.card for hypothesis in hypotheses]
+    embedder = matcher_embedder(workspace.settings.embedder)
+    found = workspace.compute.run(job, overlaps, cards, papers, embedder, limit)
+    return [
+        [
+            Match(
+                hypothesis_id=hypothesis.id,
+                paper_id=overlap.paper_id,
+                lead_days=by_id[overlap.paper_id].days_after(hypothesis.generated),
+                score=overlap.score,
+                quote=overlap.quote,
+            )
+            for overlap in best
+        ]
+        for hypothesis, best in zip(hypotheses, found, strict=True)
+    ]
+
+
+def closest(
+    workspace: Workspace,
+    hypotheses: Sequence[Hypothesis],
+    papers: Iterable[Paper],
+    job: Job,
+    limit: int = SHORTLIST_LENGTH,
+) -> list[Match]:
+    """Each hypothesis's best matches, leaving out every version of its own sources."""
+    pool = {paper.id: paper for paper in papers if not paper.withdrawn}
+    if not pool or not hypotheses:
+        return []
+    scored = score_papers(workspace, hypotheses, list(pool.values()), job, limit + _SPARE)
+    found: list[Match] = []
+    for hypothesis, matches in zip(hypotheses, scored, strict=True):
+        sources = workspace.notebook.papers.many(hypothesis.card.sources)
+        others = (m for m in matches if not any(is_version(pool[m.paper_id], s) for s in sources))
+        found += islice(others, limit)
+    return found
+
+
+def is_version(paper: Paper, source: Paper) -> bool:
+    """Whether a record is the source again: revised, resubmitted or published in a journal."""
+    same_doi = paper.doi is not None and paper.doi == source.doi
+    if same_doi or title_key(paper.title) == title_key(source.title):
+        return True
+    one, other = (record.text.casefold().split() for record in (paper, source))
+    texts = SequenceMatcher(None, one, other, autojunk=False)
+    return texts.quick_ratio() >= _SAME_TEXT and texts.ratio() >= _SAME_TEXT
+
+
+def library_candidates(workspace: Workspace, hypothesis: Hypothesis, span: Span) -> list[Paper]:
+    """Papers from anywhere in the library that use the hypothesis's rarest words."""
+    from ckm_desktop.hypotheses.matcher import key_words
+
+    notebook = workspace.notebook
+    sample = notebook.topics.get(hypothesis.topic_id).kind is TopicKind.SAMPLE
+    words = key_words(hypothesis.card, _SEARCH_WORDS)
+    return notebook.verdicts.papers_using(words, span, _SEARCH_RESULTS, sample=sample)
+
+
+def matches_of(
+    workspace: Workspace, hypothesis: Hypothesis, span: Span, job: Job, limit: int
+) -> list[Match]:
+    """The closest papers of the span, from the hypothesis's topic and the rest of the library."""
+    gathered = workspace.notebook.papers.of_topic(hypothesis.topic_id, span)
+    papers = [*gathered, *library_candidates(workspace, hypothesis, span)]
+    return closest(workspace, [hypothesis], papers, job, limit)
+
+
+def with_verdicts(workspace: Workspace, matches: Sequence[Match]) -> list[Match]:
+    """Freshly scored matches, with whatever has been said of them before."""
+    stored = workspace.notebook.verdicts.matches({match.hypothesis_id for match in matches})
+    said = {(match.hypothesis_id, match.paper_id): match for match in stored}
+    return [
+        replace(said.get((m.hypothesis_id, m.paper_id), m), score=m.score, quote=m.quote)
+        for m in matches
+    ]
+
+
+def redate(workspace: Workspace, hypotheses: Iterable[Hypothesis]) -> None:
+    """A matched paper's date changes when its preprint, or a finer date, turns up."""
+    verdicts = workspace.notebook.verdicts
+    for item in listed(workspace, notable_matches(workspace, hypotheses)):
+        if (lead := item.paper.days_after(item.hypothesis.generated)) != item.match.lead_days:
+            verdicts.update(item.match, lead_days=lead)
+
+
+def notable_matches(workspace: Workspace, hypotheses: Iterable[Hypothesis]) -> list[Match]:
+    """Closest first."""
+    found = workspace.notebook.verdicts.matches(h.id for h in hypotheses)
+    return [match for match in found if match.notable]
+
+
+def overrule(workspace: Workspace, match: Match, confirmed: bool | None) -> Edit:
+    """Record the user's verdict, or withdraw it with None. A judge's stays beside it."""
+    verdicts = workspace.notebook.verdicts
+    with workspace.notebook.transaction():
+        verdicts.shortlist([match])
+        before = verdicts.match(match.hypothesis_id, match.paper_id).confirmed
+        verdicts.update(match, confirmed=confirmed)
+    label = {True: "Confirm Match", False: "Reject Match", None: "Withdraw Verdict"}[confirmed]
+    return Edit(label, lambda: verdicts.update(match, confirmed=before))
+
+
+def pair(workspace: Workspace, hypothesis: Hypothesis, paper: Paper, job: Job) -> Match:
+    """The match of a paper that the user names, whether or not it was shortlisted."""
+    if found := closest(workspace, [hypothesis], [paper], job):
+        return found[0]
+    raise CkmError(
+        f"{paper.public_id} is withdrawn or is a source of {hypothesis.label}, "
+        "so it cannot be a match; choose another paper."
+    )
+
+
+ALERT_SCORE = 0.5  # what the matcher needs to raise an alert when no judge has spoken
+
+Alert = Listed
+
+
+def open_alerts(workspace: Workspace) -> list[Alert]:
+    """Closest first. An alert closes when the user confirms, rejects or dismisses it."""
+    return listed(workspace, workspace.notebook.verdicts.alerting(ALERT_SCORE))
+
+
+def dismiss_alert(workspace: Workspace, alert: Alert) -> Edit:
+    verdicts = workspace.notebook.verdicts
+    verdicts.update(alert.match, dismissed=True)
+    return Edit("Dismiss Alert", lambda: verdicts.update(alert.match, dismissed=False))

@@ -1,1 +1,0 @@
-"""Insights anticipated from two parent papers, after GIANTS."""

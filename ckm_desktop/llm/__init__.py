@@ -1,0 +1,1 @@
+"""Language models: one interface, and one module with a descriptor for each provider."""

@@ -1,1 +1,0 @@
-"""The CKM cycle: fold papers into the knowledge state and propose hypotheses."""

@@ -1,1 +1,0 @@
-"""The engine that needs no language model: it quotes, clusters and fills templates."""

@@ -1,1 +1,0 @@
-"""The engine that asks a language model, and checks what it answers."""

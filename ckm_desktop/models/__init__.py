@@ -1,1 +1,0 @@
-"""Language models behind one interface, with saved answers and a budget."""

@@ -1,1 +1,0 @@
-"""Gathering, ranking and keeping papers."""

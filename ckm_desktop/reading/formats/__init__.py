@@ -1,1 +1,0 @@
-"""The files that papers are imported from."""

@@ -1,1 +1,0 @@
-"""Vectors, ranking and matching."""

@@ -1,1 +1,0 @@
-"""The morning routine: run what is due and say what changed."""

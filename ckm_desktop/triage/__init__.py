@@ -1,1 +1,0 @@
-"""From a hypothesis card to a pilot and its outcome."""

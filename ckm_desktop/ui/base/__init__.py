@@ -1,0 +1,1 @@
+"""What every screen is built on: the context, background work, commands and the theme."""

@@ -1,0 +1,1 @@
+"""Forecasts of links between concepts, and insights from two papers."""

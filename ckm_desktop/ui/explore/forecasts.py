@@ -1,0 +1,333 @@
+"""A topic's Forecasts tab: links likely to form, and why."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QHideEvent
+
+from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.forecast import Forecast, Issued, Outcome, Relation, chance
+from ckm_desktop.core.hypothesis import Hypothesis
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.strings import counted
+from ckm_desktop.core.topic import Topic
+from ckm_desktop.forecast import record as scope
+from ckm_desktop.forecast import record as settling
+from ckm_desktop.ui.base.actions import add_command
+from ckm_desktop.ui.base.background import RunningJob
+from ckm_desktop.ui.base.context import Context
+from ckm_desktop.ui.base.theme import Tone
+from ckm_desktop.ui.explore.concepts import ConceptsDialog
+from ckm_desktop.ui.explore.forecast_pane import ForecastPane
+from ckm_desktop.ui.widgets.basics import (
+    GAP,
+    ConceptBox,
+    boxed,
+    button,
+    choice,
+    column,
+    label,
+    row,
+    rule,
+    split,
+    tool_button,
+)
+from ckm_desktop.ui.widgets.card_list import CardList, Row, Tag
+from ckm_desktop.ui.widgets.screens import TopicTab
+from ckm_desktop.ui.widgets.status import JobProgress
+
+if TYPE_CHECKING:
+    from ckm_desktop.forecast.forecaster import Outlook
+    from ckm_desktop.forecast.model import Forecaster
+
+
+_LISTED = 50
+_OUTCOME_TONES = {Outcome.LINKED: Tone.GOOD, Outcome.OPEN: Tone.NEUTRAL, Outcome.MISSED: Tone.BAD}
+
+
+class View(StrEnum):
+    LIKELIEST = "Likeliest"
+    SURPRISING = "Most surprising"
+    COMPLETE = "Complete a triple"
+    RECORD = "On record"
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    subject: str = ""
+    relation: Relation | None = None
+    object: str = ""
+
+
+def forecast_rows(model: Forecaster, view: View, question: Question | None) -> list[Row]:
+    from ckm_desktop.forecast import questions
+
+    if view is not View.COMPLETE:
+        listed = questions.surprising if view is View.SURPRISING else questions.likeliest
+        return [
+            Row(found.pair, found.pair_text, meta=found.remark, tags=_tags(found, n), value=found)
+            for n, found in enumerate(listed(model, _LISTED), 1)
+        ]
+    if question is None:
+        return []
+    answers = questions.complete(
+        model, question.subject, question.relation, question.object, _LISTED
+    )
+    reported = sum(found.reported for found in answers)
+    return [
+        Row(found.text, found.text, tags=_tags(found, n - reported), value=found)
+        for n, found in enumerate(answers, 1)
+    ]
+
+
+def record_rows(record: list[Issued]) -> list[Row]:
+    order = list(_OUTCOME_TONES)
+    return [
+        Row(
+            issued.id,
+            issued.forecast.pair_text,
+            meta=f"As of {issued.as_of}" + (" · retrospective" if issued.retrospective else ""),
+            tags=(Tag(issued.outcome.capitalize(), _OUTCOME_TONES[issued.outcome]),),
+            value=issued,
+        )
+        for issued in sorted(
+            record, key=lambda one: (order.index(one.outcome), -one.as_of.toordinal())
+        )
+    ]
+
+
+def _tags(forecast: Forecast, rank: int) -> tuple[Tag]:
+    if forecast.reported:
+        return (Tag("Already reported", Tone.GOOD),)
+    if forecast.probability is None:
+        return (Tag(f"Rank {rank}"),)
+    return (Tag(chance(forecast.probability).capitalize(), Tone.ACCENT),)
+
+
+_LOADING = "Reading the concept graph…"
+
+
+class ForecastsTab(TopicTab):
+    def __init__(self, context: Context, topic: Topic) -> None:
+        super().__init__(context, topic)
+        self._outlook: Outlook | None = None
+        self._question: Question | None = None
+        self._running: RunningJob | None = None
+        self._paused = False  # after a failure or a cancel, until the user asks again
+
+        self.views = choice("List", list(View))
+        self.views.currentIndexChanged.connect(self._change_view)
+        self.basis = label(role="muted", wrap=True)
+        self.fetch = button("Fetch More History", self._fetch_history)
+        self.fetch.hide()
+        self.progress = JobProgress()
+        self.list = CardList("Forecasts")
+        self.list.current_changed.connect(self._show_current)
+        self.pane = ForecastPane(context)
+        self.card = add_command(self, "Make Card", self._make_card, "C", icon="lightbulb")
+        self.concepts = add_command(self, "Concepts…", self._edit_concepts, "M", icon="tag")
+        add_command(self, "Complete a Triple", self._start_triple, "/")
+        self.list.addActions([self.card, self.concepts])
+        self.card.setEnabled(False)
+
+        self.subject = ConceptBox("Subject", "Subject, or leave blank")
+        self.object = ConceptBox("Object", "Object, or leave blank")
+        self.relation = choice(
+            "Relation", [*(each.label for each in Relation), "(which relation?)"]
+        )
+        self.relation.activated.connect(self._ask)
+        for box in (self.subject, self.object):
+            box.returnPressed.connect(self._ask)
+        ask = button("Complete", self._ask, primary=True)
+        self.triple = boxed(row(self.subject, self.relation, self.object, ask))
+        self.triple.hide()
+
+        bar = row(self.views, self.basis, self.fetch, *map(tool_button, (self.card, self.concepts)))
+        bar.setStretch(1, 1)
+        top = column(bar, self.triple, self.progress, margin=GAP)
+        self.setLayout(column(top, rule(), split((self.list, 3), (self.pane, 5)), gap=0))
+        self.setFocusProxy(self.list)
+        self.pane.hide()
+        self._say(_LOADING, "")
+
+    def refresh(self) -> None:
+        workspace, topic, held = self.workspace, self.topic, self._outlook
+
+        def saved(_: Job) -> Outlook | None:
+            from ckm_desktop.forecast.forecaster import saved_outlook
+
+            return saved_outlook(workspace, topic, workspace.today(), held=held)
+
+        if not self._running:
+            self.context.look_up(self, saved, self._take_saved, key="outlook")
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        """A model takes tens of megabytes, and thirty topics must not each hold one."""
+        super().hideEvent(event)
+        self._outlook, current = None, self.list.current
+        self.pane.clear()
+        self._say(_LOADING, "")
+        self.list.set_rows([])
+        if current:
+            self.list.select(current.id)
+        self.invalidate()
+
+    @property
+    def _view(self) -> View:
+        return View(self.views.currentText())
+
+    def _take_saved(self, outlook: Outlook | None) -> None:
+        if outlook:
+            self._take(outlook)
+        elif self._paused:
+            self._say("Forecasting stopped", "Nothing was lost.", again=True)
+        elif self.topic.id in self.context.cycles:
+            self._say("Waiting for the update", "Forecasts follow once the topic is up to date.")
+        elif not self._running:
+            self._fit()
+
+    def _fit(self) -> None:
+        workspace, topic = self.workspace, self.topic
+
+        def fit(job: Job) -> Outlook:
+            from ckm_desktop.forecast.forecaster import fit_outlook
+
+            return fit_outlook(workspace, topic, workspace.today(), job)
+
+        self._paused = False
+        self._say("Forecasting…", "You can go on working in the meantime.")
+        title = f"Forecast “{topic.name}”"
+        self._follow(
+            self.context.start(title, fit, self._fitted, topic_id=topic.id, failed=self._failed)
+        )
+
+    def _fetch_history(self) -> None:
+        workspace, topic = self.workspace, self.topic
+        running = self.context.start(
+            f"Fetch history for “{topic.name}”",
+            lambda job: scope.fetch_history(workspace, topic, job),
+            self._fetched,
+            topic_id=topic.id,
+            failed=self._failed,
+        )
+        self._follow(running)
+
+    def _follow(self, running: RunningJob) -> None:
+        self._running = running
+        self.progress.follow(running)
+        self.fetch.setEnabled(False)
+
+    def _finish(self) -> None:
+        self._running = None
+        self.fetch.setEnabled(True)
+        self.invalidate()
+
+    def _fitted(self, outlook: Outlook) -> None:
+        self._take(outlook)
+        self._finish()
+
+    def _fetched(self, added: int) -> None:
+        self.context.toast(f"Added {counted(added, 'earlier paper')} to the library.")
+        self._paused = False
+        self._finish()
+
+    def _failed(self, error: CkmError) -> None:
+        self.context.toast(str(error))
+        self._paused = True
+        self._finish()
+
+    def _take(self, outlook: Outlook) -> None:
+        if not self.isVisible():
+            return
+        held, self._outlook = self._outlook, outlook
+        self.fetch.setVisible(not outlook.calibrated and scope.can_fetch_history(self.topic))
+        if held is None or held.digest != outlook.digest:
+            for box in (self.subject, self.object):
+                box.offer(outlook.model.concepts if outlook.model else ())
+            self._fill()
+        elif self._view is View.RECORD:
+            self._fill()
+
+    def _change_view(self) -> None:
+        self.triple.setVisible(self._view is View.COMPLETE)
+        self._fill(restart=True)
+
+    def _start_triple(self) -> None:
+        self.views.setCurrentText(View.COMPLETE)
+        self.subject.setFocus()
+
+    def _ask(self) -> None:
+        relation = [*Relation, None][self.relation.currentIndex()]
+        self._question = Question(self.subject.text().strip(), relation, self.object.text().strip())
+        self._fill(restart=True)
+
+    def _fill(self, restart: bool = False) -> None:
+        outlook, view, question = self._outlook, self._view, self._question
+        store, topic_id = self.notebook.forecasts, self.topic.id
+
+        def rows(_: Job) -> tuple[list[Row], str]:
+            if view is View.RECORD:
+                record = store.of(topic_id)
+                return record_rows(record), settling.score(record)
+            if outlook and outlook.model:
+                return forecast_rows(outlook.model, view, question), outlook.basis
+            return [], ""
+
+        def show(result: tuple[list[Row], str]) -> None:
+            self._explain_emptiness()
+            self.basis.setText(result[1])
+            self.list.set_rows(result[0], restart=restart)
+            self._show_current(self.list.current)
+
+        self.context.look_up(self, rows, show, key="rows", failed=self._refused)
+
+    def _refused(self, error: CkmError) -> None:
+        self._say("No answer", str(error))
+        self.list.set_rows([])
+
+    def _explain_emptiness(self) -> None:
+        outlook = self._outlook
+        if self._view is View.RECORD:
+            self._say(
+                "Nothing on record", "Listed forecasts are kept, and settled by later papers."
+            )
+        elif outlook and not outlook.model:
+            self._say("Nothing to forecast yet", outlook.basis)
+        elif outlook and self._view is View.COMPLETE:
+            self._say("Complete a triple", "Fill in two of subject, relation and object.")
+        elif outlook:
+            self._say("No forecasts", "No unlinked pair of concepts stands out in these papers.")
+
+    def _say(self, title: str, text: str, *, again: bool = False) -> None:
+        self.list.empty.say(title, text, ("Forecast Again", self._fit) if again else None)
+
+    def _show_current(self, current: Row | None) -> None:
+        value, model = current.value if current else None, self._outlook and self._outlook.model
+        self.card.setEnabled(isinstance(value, Forecast) and not value.reported)
+        self.pane.setVisible(current is not None)
+        if isinstance(value, Issued):
+            self.pane.show_issued(value)
+        elif value and model:
+            self.pane.show_forecast(model, value)
+
+    def _make_card(self) -> None:
+        from ckm_desktop.forecast.cards import make_card
+
+        if (outlook := self._outlook) and (current := self.list.current):
+            workspace = self.workspace
+            self.context.write(lambda: make_card(workspace, outlook, current.value), self._made)
+
+    def _made(self, card: Hypothesis) -> None:
+        opening = "Open", partial(self.context.show_hypothesis, card.id)
+        self.context.toast(f"The forecast is now hypothesis {card.label}.", button=opening)
+
+    def _edit_concepts(self) -> None:
+        model = self._outlook.model if self._outlook else None
+        dialog = ConceptsDialog(self.context, model.graph.vocabulary.concepts if model else ())
+        if (current := self.list.current) and isinstance(current.value, Forecast):
+            dialog.list.select(current.value.subject.name)
+        dialog.show()

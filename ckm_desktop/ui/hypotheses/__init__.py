@@ -1,0 +1,1 @@
+"""Cards, their triage and their pilots."""

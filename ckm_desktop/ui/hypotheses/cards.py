@@ -1,0 +1,251 @@
+"""A card as a row, as a page and as a saved plan."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+
+from ckm_desktop.core.hypothesis import CARD_FIELDS, SCORES, Hypothesis, PilotStage, Status, Trigger
+from ckm_desktop.core.settings import Provider, Role
+from ckm_desktop.core.strings import escape_markdown
+from ckm_desktop.core.verdict import NOVELTY_DIMENSIONS, Novelty, Outcome
+from ckm_desktop.evaluation.triggers import ordered
+from ckm_desktop.hypotheses.cards import Standing, provenance, standing
+from ckm_desktop.hypotheses.details import Dossier, Flag, FlagKind, dossier, flags
+from ckm_desktop.hypotheses.plan import pilot_plan, plan_name
+from ckm_desktop.hypotheses.shortlist import Listed, listed
+from ckm_desktop.hypotheses.triage import TRIGGER_MEANINGS, stage_of
+from ckm_desktop.ui.base.actions import claim_link, hypothesis_link, local_link, paper_link
+from ckm_desktop.ui.base.context import Context
+from ckm_desktop.ui.base.theme import Tone
+from ckm_desktop.ui.widgets import basics
+from ckm_desktop.ui.widgets.basics import row
+from ckm_desktop.ui.widgets.card_list import Row, Tag
+from ckm_desktop.workspace import Workspace
+
+
+def _highest_first(score: str, hypothesis: Hypothesis) -> int:
+    return -hypothesis.scores.get(score, 0)
+
+
+_STATUSES = {
+    "Active cards": (Standing.WAITING, Standing.PROMOTED, Standing.RECEDED),
+    **{each.value: (each,) for each in Standing},
+    "All cards": tuple(Standing),
+}
+_TRIGGERS = {"Any trigger": None, **{trigger.label: trigger for trigger in Trigger}}
+_HIGH_RISK = "High-risk first"
+_SORTS: dict[str, Callable[[Hypothesis], int]] = {
+    "Best first": lambda _: 0,
+    _HIGH_RISK: lambda _: 0,
+    "Newest first": lambda hypothesis: -hypothesis.generated.toordinal(),
+    **{f"By {name}": partial(_highest_first, name) for name in SCORES},
+}
+_STAGE_TONES = {PilotStage.SUPPORTED: Tone.GOOD, PilotStage.REFUTED: Tone.BAD}
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    words: str
+    standings: tuple[Standing, ...]
+    trigger: Trigger | None
+    sort: str
+
+    def admits(self, hypothesis: Hypothesis, today: date) -> bool:
+        card = hypothesis.card
+        parts = (
+            hypothesis.label,
+            card.title,
+            card.statement,
+            card.rationale,
+            hypothesis.triage.notes,
+        )
+        text = " ".join([*parts, *(getattr(card, name) for name in CARD_FIELDS)]).casefold()
+        return (
+            standing(hypothesis, today) in self.standings
+            and self.trigger in (None, card.trigger)
+            and all(word in text for word in self.words.casefold().split())
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    cards: dict[int, Hypothesis]  # all of the topic's, by id
+    rows: list[Row]
+
+
+class Filters(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.words = QLineEdit(placeholderText="Filter by words (/)", clearButtonEnabled=True)
+        self.words.setAccessibleName("Filter by words")
+        self.words.textChanged.connect(self.changed)
+        self.status = self._menu("Status", list(_STATUSES))
+        self.trigger = self._menu("Trigger", list(_TRIGGERS))
+        self.sort = self._menu("Order", list(_SORTS))
+        self.setLayout(row(self.words, self.status, self.trigger, self.sort))
+
+    @property
+    def choice(self) -> Choice:
+        standings, trigger = self.status.currentText(), self.trigger.currentText()
+        return Choice(
+            self.words.text(), _STATUSES[standings], _TRIGGERS[trigger], self.sort.currentText()
+        )
+
+    def show_all(self) -> None:
+        self.words.clear()
+        self.trigger.setCurrentIndex(0)
+        self.status.setCurrentIndex(self.status.count() - 1)
+
+    def _menu(self, name: str, entries: list[str]) -> QComboBox:
+        menu = basics.choice(name, entries)
+        menu.currentIndexChanged.connect(self.changed)
+        return menu
+
+
+def listing(workspace: Workspace, topic_id: int, choice: Choice) -> Listing:
+    """The chosen cards, with those to triage first and in the chosen order within each status."""
+    today, groups = workspace.today(), list(Standing)
+    cards = workspace.notebook.hypotheses.of_topic(topic_id, superseded=True)
+    admitted = [hypothesis for hypothesis in cards if choice.admits(hypothesis, today)]
+    shown = ordered(workspace, admitted, high_risk=choice.sort == _HIGH_RISK)
+    shown.sort(key=lambda h: (groups.index(standing(h, today)), _SORTS[choice.sort](h)))
+    raised = flags(workspace, shown)
+    return Listing({h.id: h for h in cards}, [card_row(h, raised[h.id], today) for h in shown])
+
+
+def card_row(hypothesis: Hypothesis, raised: list[Flag], today: date) -> Row:
+    card, now = hypothesis.card, standing(hypothesis, today)
+    draft = [Tag("Draft")] if hypothesis.is_draft else []
+    return Row(
+        hypothesis.id,
+        card.heading,
+        body=card.subheading,
+        meta=" · ".join(filter(None, [hypothesis.label, hypothesis.score_line])),
+        tags=(_status_tag(hypothesis, now), *draft, *flag_tags(raised), Tag(card.trigger.label)),
+        dimmed=now not in (Standing.WAITING, Standing.PROMOTED),
+        value=hypothesis,
+    )
+
+
+def flag_tags(raised: list[Flag]) -> list[Tag]:
+    return [Tag(text, Tone.WARNING) for text in dict.fromkeys(flag.label for flag in raised)]
+
+
+def stage_tag(pilot: Hypothesis) -> Tag:
+    return Tag(stage_of(pilot).title(), _STAGE_TONES.get(stage_of(pilot), Tone.NEUTRAL))
+
+
+def _status_tag(hypothesis: Hypothesis, now: Standing) -> Tag:
+    if now is Standing.WAITING:
+        step = hypothesis.triage.step
+        return Tag(f"Step {step}" if step > 1 else "New", Tone.ACCENT)
+    if now is not Standing.PROMOTED:
+        return Tag(now.value)
+    queued = stage_of(hypothesis) is PilotStage.QUEUED
+    return Tag(now.value, Tone.GOOD) if queued else stage_tag(hypothesis)
+
+
+REVISE, JUDGE = "revise", "judge"  # the card's local links
+_PRIOR_ART = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Details:
+    dossier: Dossier
+    prior_art: list[Listed]
+    novelty: Novelty | None
+    has_judge: bool
+
+    @property
+    def concerns(self) -> list[str]:
+        published = any(item.match.outcome is Outcome.HIT for item in self.prior_art)
+        return [flag.label for flag in self.dossier.flags] + ["Already published"] * published
+
+
+def details(workspace: Workspace, hypothesis_id: int) -> Details:
+    verdicts = workspace.notebook.verdicts
+    earlier = [match for match in verdicts.matches([hypothesis_id]) if match.earlier]
+    return Details(
+        dossier(workspace, hypothesis_id),
+        prior_art=listed(workspace, earlier[:_PRIOR_ART]),
+        novelty=verdicts.novelty([hypothesis_id]).get(hypothesis_id),
+        has_judge=workspace.settings.engine(Role.JUDGE).provider is not Provider.BUILT_IN,
+    )
+
+
+def card_markdown(shown: Details) -> str:
+    found = shown.dossier
+    return "\n\n".join([*_claim(found), *_grounds(found), *_scores(shown)])
+
+
+def _claim(found: Dossier) -> Iterator[str]:
+    hypothesis, card = found.hypothesis, found.hypothesis.card
+    facts = [hypothesis.label, card.trigger.label, str(hypothesis.generated)]
+    if hypothesis.retrospective:
+        facts.append("Retrospective")
+    yield f"###### {' · '.join(facts)}"
+    yield f"## {escape_markdown(card.heading)}"
+    yield escape_markdown(card.subheading)
+    yield f"###### {escape_markdown(provenance(hypothesis))}"
+    yield from (f"> **{flag.label}.** {escape_markdown(flag.text)}" for flag in found.flags)
+    if any(flag.kind is FlagKind.CONTRADICTED for flag in found.flags):
+        yield local_link("Draft a revised hypothesis (V)", REVISE)
+    if found.revisions:
+        yield f"Revised as {', '.join(hypothesis_link(f'H{n}', n) for n in found.revisions)}."
+    if card.rationale:
+        yield from ("### Rationale", escape_markdown(card.rationale))
+    for name, heading in CARD_FIELDS.items():
+        yield f"### {heading}"
+        edited = hypothesis.triage.pilot_edits.get(name)
+        yield escape_markdown(getattr(card, name)) or "*Open; fill it in at step 4.*" * (not edited)
+        if edited:
+            yield f"> In your pilot: {escape_markdown(edited)}"
+
+
+def _grounds(found: Dossier) -> Iterator[str]:
+    card = found.hypothesis.card
+    yield f"### Trigger: {card.trigger.label.lower()}"
+    yield escape_markdown(card.trigger_reason) or TRIGGER_MEANINGS[card.trigger]
+    yield "### Sources"
+    sources = (
+        f"- {paper_link(paper.title, paper.id)} {escape_markdown(f'({paper.public_id})')}"
+        for paper in found.sources
+    )
+    yield "\n".join(sources) or "None cited."
+    if found.claims:
+        yield "### Claims that it rests on"
+        yield "\n".join(
+            f"- {claim_link(claim.label, found.topic.id, claim.number)}"
+            f" {escape_markdown(claim.text)}"
+            for claim in found.claims
+        )
+
+
+def _scores(shown: Details) -> Iterator[str]:
+    hypothesis = shown.dossier.hypothesis
+    if hypothesis.scores:
+        yield "### Self-assessment, out of 5"
+        yield hypothesis.score_line
+        yield escape_markdown(hypothesis.card.score_reason)
+    if novelty := shown.novelty:
+        yield f"### Judged by {escape_markdown(novelty.model)}, out of 10"
+        scores = ((title, getattr(novelty, name)) for name, title in NOVELTY_DIMENSIONS.items())
+        yield " · ".join(f"{title} {score:g}" for title, score in scores)
+        yield escape_markdown(novelty.reasoning)
+    elif shown.has_judge:
+        yield local_link("Ask the judge to score its novelty", JUDGE)
+
+
+def export_plan(context: Context, parent: QWidget, hypothesis: Hypothesis) -> None:
+    if hypothesis.status is not Status.PROMOTED:
+        context.toast(f"{hypothesis.label} has no plan yet; promote it first, with P.")
+        return
+    plan = partial(pilot_plan, context.workspace, hypothesis.id)
+    parent.setFocus()  # which saves any field being typed in
+    context.after_writes(partial(context.save_text, parent, plan_name(hypothesis), ".md", plan))

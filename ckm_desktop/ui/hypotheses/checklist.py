@@ -1,0 +1,141 @@
+"""The five steps, one of them open, with what each advises."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QStackedWidget, QToolButton, QWidget
+
+from ckm_desktop.core.hypothesis import Hypothesis
+from ckm_desktop.core.strings import escape_markdown
+from ckm_desktop.hypotheses import edits
+from ckm_desktop.hypotheses.triage import STEPS, Advice, Tone, advise, is_decided
+from ckm_desktop.ui.base import theme
+from ckm_desktop.ui.base.actions import add_command
+from ckm_desktop.ui.base.context import Context
+from ckm_desktop.ui.hypotheses.cards import Details
+from ckm_desktop.ui.hypotheses.steps import DecisionStep, PilotStep, SourcesStep
+from ckm_desktop.ui.widgets.basics import GAP, STRETCH, column, label, row, rule
+from ckm_desktop.ui.widgets.markdown import MarkdownView
+
+SOURCES, PILOT, DECISION = 3, 4, 5
+
+
+class _StepLine(QWidget):
+    def __init__(self, number: int) -> None:
+        super().__init__()
+        self._name = f"{number}  {STEPS[number - 1]}"
+        self.button = QToolButton()
+        self.button.setText(self._name)
+        self.button.setCheckable(True)
+        self.button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.button.setProperty("role", "step")
+        self.button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._summaries = {
+            Tone.GO: label(role="good"),
+            Tone.NEUTRAL: label(role="muted"),
+            Tone.CAUTION: label(role="warning"),
+        }
+        self.setLayout(row(self.button, STRETCH, *self._summaries.values(), gap=0))
+
+    def describe(self, advice: Advice, *, done: bool, is_open: bool) -> None:
+        self.button.setIcon(theme.icon("check-circle-fill" if done else "circle"))
+        self.button.setChecked(is_open)
+        self.button.setAccessibleName(f"Step {self._name}: {advice.summary}{', done' * done}")
+        for tone, summary in self._summaries.items():
+            summary.setText(f"{'Caution: ' * (tone is Tone.CAUTION)}{advice.summary}")
+            summary.setVisible(tone is advice.tone)
+
+
+class Checklist(QWidget):
+    """Its keys work anywhere in `scope`. `footer` holds the buttons that end a step."""
+
+    opened = Signal()  # a step, or the same one anew
+
+    def __init__(self, context: Context, scope: QWidget) -> None:
+        super().__init__()
+        self._context = context
+        self.hypothesis: Hypothesis | None = None
+        self.step = 1  # the open one, which may be before or after the saved progress
+        self._concerns: list[str] = []
+        self.advice = label(wrap=True)
+        self.reasons = MarkdownView(context, "The card's reasons")
+        self.reasons.document().setDocumentMargin(0)
+        self.sources = SourcesStep(context, scope)
+        self.pilot = PilotStep(context, scope)
+        self.decision = DecisionStep()
+        self._bodies = (self.reasons, self.reasons, self.sources, self.pilot, self.decision)
+        self._stack = QStackedWidget()
+        for body in self._bodies[1:]:
+            self._stack.addWidget(body)
+        self._lines = [_StepLine(number) for number in range(1, len(STEPS) + 1)]
+        for number, line in enumerate(self._lines, 1):
+            go = partial(self.open_step, number)
+            command = add_command(scope, f"Step {number}: {STEPS[number - 1]}", go, str(number))
+            line.button.clicked.connect(command.trigger)
+        self.footer = row()
+        parts = (column(*self._lines, gap=0), rule(), self.advice, self._stack, self.footer)
+        layout = column(*parts, margin=GAP + 4)
+        layout.setStretchFactor(self._stack, 1)
+        self.setLayout(layout)
+
+    def show_card(self, hypothesis: Hypothesis) -> None:
+        before, self.hypothesis = self.hypothesis, hypothesis
+        saved = hypothesis.triage.step
+        self.sources.show_card(hypothesis)
+        if before is None or before.id != hypothesis.id:
+            self.decision.clear()
+            self._concerns = []
+            self.step = DECISION if is_decided(hypothesis) else saved
+        elif saved < before.triage.step or saved > max(before.triage.step, self.step):
+            self.step = saved  # an undo, a redo, or the command line
+        self.open_step(self.step)
+
+    def show_details(self, shown: Details) -> None:
+        self.sources.show_details(shown)
+        self.pilot.show_compute(shown.dossier.compute)
+        self._concerns = shown.concerns
+        self.open_step(self.step)
+
+    def advance(self) -> None:
+        """Pass the open step and open the next. The last one takes a decision instead."""
+        if self.hypothesis is None or self.step == DECISION:
+            return
+        if self.step >= self.hypothesis.triage.step:
+            workspace = self._context.workspace
+            self._context.edit(partial(edits.pass_step, workspace, self.hypothesis.id, self.step))
+        self.open_step(self.step + 1)
+
+    def open_step(self, step: int) -> None:
+        if (hypothesis := self.hypothesis) is None:
+            return
+        self.step = step
+        advice = advise(hypothesis, self._concerns)
+        for number, line in enumerate(self._lines, 1):
+            decided = number == DECISION and is_decided(hypothesis)
+            done = decided or number < hypothesis.triage.step
+            line.describe(advice[number - 1], done=done, is_open=number == step)
+        self.advice.setText(advice[step - 1].text)
+        self.advice.setVisible(step != SOURCES or not hypothesis.card.sources)  # room to read
+        self._stack.setCurrentWidget(self._bodies[step - 1])
+        self.decision.setVisible(step == DECISION and not is_decided(hypothesis))
+        self.reasons.set_markdown(_reasons(hypothesis, step))
+        for command in self.sources.commands:
+            command.setEnabled(step == SOURCES)
+        for command in self.pilot.commands:
+            command.setEnabled(step == PILOT)
+        if step == SOURCES:
+            self.sources.look_for_prior_art()
+            self.pilot.prepare()
+        elif step == PILOT:
+            self.pilot.show_card(hypothesis)
+        self.opened.emit()
+
+
+def _reasons(hypothesis: Hypothesis, step: int) -> str:
+    card = hypothesis.card
+    heading, reason = (
+        ("How it was scored", card.score_reason if hypothesis.scores else "")
+        if step == 1
+        else ("Why this trigger", card.trigger_reason)
+    )
+    return f"### {heading}\n\n{escape_markdown(reason)}" if reason else ""

@@ -1,0 +1,1 @@
+"""Papers: the library, search, a topic's ranked list and the reading pane."""

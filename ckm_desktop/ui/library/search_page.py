@@ -1,0 +1,246 @@
+"""Search the whole notebook, by words or by meaning."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+from PySide6.QtWidgets import QStackedWidget
+
+from ckm_desktop.core.hypothesis import CARD_FIELDS
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.strings import counted, escape_markdown
+from ckm_desktop.library.search import excerpt, search
+from ckm_desktop.notebook import Notebook
+from ckm_desktop.text.query import Hit, HitKind
+from ckm_desktop.ui.base.actions import add_command, claim_link, hypothesis_link, paper_link
+from ckm_desktop.ui.base.context import Context
+from ckm_desktop.ui.base.theme import Tone
+from ckm_desktop.ui.library.page import paper_row
+from ckm_desktop.ui.library.paper_pane import PaperPane
+from ckm_desktop.ui.widgets.basics import (
+    GAP,
+    MARGIN,
+    SearchBox,
+    boxed,
+    button,
+    choice,
+    column,
+    label,
+    page_header,
+    row,
+    rule,
+    split,
+)
+from ckm_desktop.ui.widgets.card_list import CardList, Row, Tag
+from ckm_desktop.ui.widgets.markdown import MarkdownView
+from ckm_desktop.ui.widgets.screens import Page
+from ckm_desktop.workspace import Workspace
+
+PAGE = 50
+
+_SCOPES = {
+    "Everything": tuple(HitKind),
+    "Papers": (HitKind.PAPER,),
+    "Claims": (HitKind.CLAIM,),
+    "Hypotheses": (HitKind.HYPOTHESIS,),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Question:
+    text: str = ""
+    by_meaning: bool = False
+    kinds: tuple[HitKind, ...] = tuple(HitKind)
+
+
+@dataclass(frozen=True, slots=True)
+class _Answer:
+    question: _Question
+    rows: list[Row]
+    more: bool
+    final: bool
+    note: str = ""
+    unembedded: int = 0
+
+
+class SearchPage(Page):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._limit = PAGE
+        self._answered = _Question()
+        self.list = CardList("Results", title_lines=3)
+        self.box = SearchBox("Search", "Search papers, claims and hypotheses", self.list)
+        self.method = choice("Search by", ["By words", "By meaning"])
+        self.scope = choice("Search in", list(_SCOPES))
+        self.note = label(role="muted", wrap=True)
+        self.embed_button = button("Embed All", self._embed_all)
+        footer = row(self.note, self.embed_button, margin=GAP + 2)
+        footer.setStretch(0, 1)
+        self.footer = boxed(column(rule(), footer, gap=0))
+        self.footer.hide()
+        self.pane = PaperPane(context)
+        self.view = MarkdownView(context, "Result")
+        self.details = QStackedWidget()
+        self.details.addWidget(self.view)
+        self.details.addWidget(self.pane)
+        self.details.hide()
+        self.list.addActions(self.pane.commands)
+        add_command(self, "Edit Search", self.box.take_focus, "/")
+        add_command(self, "Switch Between Words and Meaning", self._switch, "M")
+
+        bar = row(self.box, self.method, self.scope)
+        bar.setContentsMargins(MARGIN, GAP + 2, MARGIN, GAP + 2)
+        results = split((boxed(column(self.list, self.footer, gap=0)), 1), (self.details, 1))
+        self.setLayout(column(page_header("Search"), bar, rule(), results, gap=0))
+        self.setFocusProxy(self.box)
+        self.box.settled.connect(self._restart)
+        self.method.currentIndexChanged.connect(self._restart)
+        self.scope.currentIndexChanged.connect(self._restart)
+        self.list.more_wanted.connect(self._extend)
+        self.list.current_changed.connect(self._show_details)
+        self.list.opened.connect(self._open)
+
+    def refresh(self) -> None:
+        scope = _SCOPES[self.scope.currentText()]
+        question = _Question(self.box.text().strip(), self.method.currentIndex() == 1, scope)
+        self._ask(question, final=not (question.by_meaning and question.text))
+
+    def reveal(self, item: object) -> None:
+        self.box.enter(str(item))
+
+    def _restart(self) -> None:
+        self._limit = PAGE
+        self.refresh()
+
+    def _extend(self) -> None:
+        self._limit *= 2
+        self.refresh()
+
+    def _switch(self) -> None:
+        self.method.setCurrentIndex(1 - self.method.currentIndex())
+
+    def _ask(self, question: _Question, *, final: bool) -> None:
+        """Meaning answers twice: at once from cached vectors, and again after embedding more."""
+        work = partial(_answer, self.workspace, question, self._limit, final)
+        self.context.look_up(self, work, self._show)
+
+    def _show(self, answer: _Answer) -> None:
+        self._explain_empty(answer)
+        # Until the user moves, the selection follows the best result as the order improves.
+        unmoved = self.list.currentIndex().row() <= 0 and self._limit == PAGE
+        restart = answer.question != self._answered or (unmoved and answer.rows != self.list.rows)
+        self._answered = answer.question
+        self.list.set_rows(answer.rows, more=answer.more, restart=restart)
+        self.details.setVisible(bool(answer.rows))
+        if answer.final:
+            self.note.setText(answer.note)
+            self.embed_button.setVisible(answer.unembedded > 0)
+            self.footer.setVisible(bool(answer.note))
+        else:
+            self._ask(answer.question, final=True)
+
+    def _explain_empty(self, answer: _Answer) -> None:
+        say = self.list.empty.say
+        if not answer.question.text:
+            say(
+                "Search your notebook",
+                "By words finds what has all of them; put a phrase in quotes. "
+                "By meaning also finds the same idea in other words.",
+            )
+        elif not answer.final:
+            say("Searching…", "The first search by meaning takes a little longer.")
+        elif answer.question.by_meaning:
+            say("Nothing found", "Try describing it in a whole sentence.")
+        else:
+            say(
+                "Nothing found", "Nothing has all these words.", ("Search by Meaning", self._switch)
+            )
+
+    def _show_details(self, current: Row | None) -> None:
+        if current is None:
+            self.pane.show_paper(None)
+            return
+        hit: Hit = current.value
+        self.details.setCurrentWidget(self.pane if hit.paper else self.view)
+        self.pane.show_paper(hit.paper.id if hit.paper else None)
+        if not hit.paper:
+            self.context.read(
+                self, partial(_details, self.notebook, hit), self.view.set_markdown, key="details"
+            )
+
+    def _open(self, opened: Row) -> None:
+        hit: Hit = opened.value
+        if hit.paper:
+            self.pane.setFocus()
+        elif hit.kind is HitKind.CLAIM:
+            self.context.show_claim(hit.topic_id, hit.number)
+        else:
+            self.context.show_hypothesis(hit.number)
+
+    def _embed_all(self) -> None:
+        workspace = self.workspace
+
+        def work(job: Job) -> None:
+            from ckm_desktop.library.semantic_search import embed_everything
+
+            embed_everything(workspace, job)
+
+        self.embed_button.setEnabled(False)
+        running = self.context.start("Embed the library", work)
+        running.finished.connect(self._allow_embedding)
+
+    def _allow_embedding(self) -> None:
+        self.embed_button.setEnabled(True)
+
+
+def _answer(workspace: Workspace, asked: _Question, limit: int, final: bool, job: Job) -> _Answer:
+    hits = search(
+        workspace,
+        asked.text,
+        job,
+        by_meaning=asked.by_meaning,
+        limit=limit,
+        kinds=asked.kinds,
+        embed=final,
+    )
+    answer = _Answer(asked, [_row(hit, asked.text) for hit in hits], len(hits) == limit, final)
+    if not (final and asked.by_meaning and asked.text):
+        return answer
+    if not workspace.vectors.ready:
+        return replace(answer, note="There is no embedding model, so these match by words.")
+    from ckm_desktop.library.semantic_search import unembedded
+
+    if missing := sum(len(unembedded(workspace, kind)) for kind in asked.kinds):
+        note = f"{counted(missing, 'item')} not embedded yet can be found only by their words."
+        return replace(answer, note=note, unembedded=missing)
+    return answer
+
+
+def _row(hit: Hit, text: str) -> Row:
+    if hit.paper:
+        return replace(paper_row(hit.paper), body=excerpt(hit, text), value=hit)
+    status = (Tag(hit.status.capitalize()),) if hit.status not in ("", "new") else ()
+    return Row(
+        (hit.kind, hit.row),
+        hit.text,
+        meta=f"{hit.label} · {hit.topic}",
+        tags=(Tag(hit.kind.capitalize(), Tone.ACCENT), *status),
+        value=hit,
+    )
+
+
+def _details(notebook: Notebook, hit: Hit) -> str:
+    lines, place = [f"## {escape_markdown(hit.text)}"], f"{hit.label} in {hit.topic}"
+    if hit.kind is HitKind.CLAIM:
+        lines += [f"###### {claim_link(place, hit.topic_id, hit.number)}", "### Evidence"]
+        for evidence in notebook.knowledge.claim(hit.topic_id, hit.number).evidence:
+            paper = notebook.papers.get(evidence.paper_id)
+            lines += [f"> {escape_markdown(evidence.quote)}", paper_link(paper.title, paper.id)]
+    else:
+        lines.append(f"###### {hypothesis_link(place, hit.number)}")
+        card = notebook.hypotheses.get(hit.number).card
+        lines[0] = f"## {escape_markdown(card.heading)}"
+        lines.append(escape_markdown(card.subheading))
+        for name, heading in {"rationale": "Rationale", **CARD_FIELDS}.items():
+            if text := getattr(card, name):
+                lines += [f"### {heading}", escape_markdown(text)]
+    return "\n\n".join(lines)

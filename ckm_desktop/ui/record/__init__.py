@@ -1,0 +1,1 @@
+"""How hypotheses and topics have fared."""

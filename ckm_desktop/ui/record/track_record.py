@@ -1,0 +1,280 @@
+"""A topic's track record: its figures, its backtests, and the papers that await a verdict."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter, QTabBar
+
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.paper import SAMPLE_NOTICE
+from ckm_desktop.core.strings import counted, escape_markdown
+from ckm_desktop.core.topic import Topic
+from ckm_desktop.core.verdict import Backtest, Outcome
+from ckm_desktop.evaluation import drift, track_record
+from ckm_desktop.evaluation.report import Report, document
+from ckm_desktop.hypotheses.shortlist import Listed, overrule
+from ckm_desktop.text.identity import known_date
+from ckm_desktop.ui.base.actions import add_command, hypothesis_link, paper_link
+from ckm_desktop.ui.base.context import Context
+from ckm_desktop.ui.base.folders import choose_folder
+from ckm_desktop.ui.base.theme import Tone
+from ckm_desktop.ui.widgets.basics import GAP, STRETCH, boxed, column, row, rule, split, tool_button
+from ckm_desktop.ui.widgets.card_list import CardList, Row, Tag
+from ckm_desktop.ui.widgets.markdown import MarkdownView
+from ckm_desktop.ui.widgets.screens import TopicTab
+from ckm_desktop.ui.widgets.status import JobProgress
+from ckm_desktop.workspace import Workspace
+
+if TYPE_CHECKING:
+    from ckm_desktop.ui.record.plot import Plot
+
+
+_GROUPS = {
+    (False, Outcome.HIT): "Hits",
+    (False, Outcome.WAITING): "Later papers to confirm or reject",
+    (True, Outcome.WAITING): "Earlier papers to confirm or reject",
+    (True, Outcome.HIT): "Already published",
+    (False, Outcome.REJECTED): "Later papers rejected",
+    (True, Outcome.REJECTED): "Earlier papers rejected",
+}
+
+
+def record_rows(workspace: Workspace, topic: Topic) -> list[Row]:
+    """A row's value is a Report, a Backtest or a Listed match."""
+    rows = [*_figures(workspace, topic), *_backtests(workspace, topic)]
+    shortlisted = track_record.shortlisted(workspace, [topic])
+    for group, title in _GROUPS.items():
+        if items := [i for i in shortlisted if (i.match.earlier, i.match.outcome) == group]:
+            rows += [Row(title, f"{title} ({len(items)})", heading=True), *map(_match_row, items)]
+    return rows
+
+
+def match_report(item: Listed) -> Report:
+    match, paper, card = item.match, item.paper, item.hypothesis.card
+    said = {"Final judge": match.final, "Pre-filter": match.prefilter}
+    judgements = (
+        f"### {role}: {escape_markdown(each.model)}, "
+        f"{'no answer' if each.score is None else f'{each.score:g}/10'}\n\n"
+        f"{escape_markdown(each.reasoning)}"
+        for role, each in said.items()
+        if each
+    )
+    markdown = document(
+        f"# {escape_markdown(paper.title)}",
+        f"###### {paper_link(paper.public_id, paper.id)} · {match.timing} · "
+        f"Matcher {match.score:.2f} · {escape_markdown(match.verdict)}",
+        f"### Hypothesis {hypothesis_link(item.hypothesis.label, item.hypothesis.id)}",
+        escape_markdown(card.statement),
+        escape_markdown(card.method_delta),
+        "### Where the paper overlaps",
+        f"> {escape_markdown(match.quote)}",
+        "Confirm it if the problem, the central mechanism and the kind of outcome all agree."
+        * (match.outcome is Outcome.WAITING),
+        *judgements,
+        "### Abstract",
+        SAMPLE_NOTICE * paper.sample,
+        escape_markdown(paper.abstract),
+    )
+    return Report(markdown)
+
+
+def _figures(workspace: Workspace, topic: Topic) -> Iterator[Row]:
+    found = track_record.track_record(workspace, [topic])
+    tallies = {"live": found.live.later, "retrospective": found.retrospective.later}
+    counts = [
+        f"{tally.hypotheses} {name}"
+        + f" ({counted(tally.hit_rate.hits, 'hit')})" * bool(tally.hit_rate.trials)
+        for name, tally in tallies.items()
+        if tally.hypotheses
+    ]
+    meta = " · ".join(counts) or "No hypotheses yet"
+    yield Row("record", "Summary", meta=meta, value=track_record.record_report(found))
+    path = workspace.notebook.verdicts.trajectories().get(topic.id)
+    report = track_record.drift_report(topic.name, path)
+    yield Row("drift", "Drift", meta=drift.describe(path).capitalize(), value=report)
+    report = track_record.trigger_report(workspace, [path.high if path else None])
+    yield Row("triggers", "Hit rate by trigger", meta="What orders the cards", value=report)
+
+
+def _backtests(workspace: Workspace, topic: Topic) -> Iterator[Row]:
+    for each in workspace.notebook.backtests.all():
+        if topic.name in each.design.topics or len(each.design.topics) > 1:
+            title = f"Backtest of {each.design.title}"
+            yield Row(("backtest", each.id), title, meta=each.status, value=each)
+
+
+def _match_row(item: Listed) -> Row:
+    match = item.match
+    tags: tuple[Tag, ...] = ()
+    if match.outcome is not Outcome.WAITING:
+        tone = Tone.GOOD if match.outcome is Outcome.HIT and not match.earlier else Tone.NEUTRAL
+        tags = (Tag("By a judge" if match.confirmed is None else "By you", tone),)
+    return Row(
+        (match.hypothesis_id, match.paper_id),
+        item.paper.title,
+        meta=f"{item.hypothesis.label} · {known_date(item.paper)} · Matcher {match.score:.2f}",
+        tags=tags,
+        dimmed=match.outcome is Outcome.REJECTED,
+        value=item,
+    )
+
+
+class ReportView(QSplitter):
+    def __init__(self, context: Context, name: str) -> None:
+        super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
+        self._context = context
+        self.report = Report("")
+        self.text = MarkdownView(context, name)
+        self.plot: Plot | None = None
+        self._titles = QTabBar(expanding=False, drawBase=False)
+        self._titles.setAccessibleName("Plots")
+        self._titles.currentChanged.connect(self._show_chart)
+        self._below = column(self._titles, gap=0)
+        self._charts = boxed(self._below)
+        self._charts.hide()
+        self.addWidget(self.text)
+        self.addWidget(self._charts)
+        self.setFocusProxy(self.text)
+
+    def show_report(self, report: Report) -> None:
+        if report == self.report:
+            return
+        self.report = Report("")  # so that no chart is drawn while the titles change
+        while self._titles.count():
+            self._titles.removeTab(0)
+        for chart in report.charts:
+            self._titles.addTab(chart.title)
+        self.report = report
+        self.text.set_markdown(report.markdown)
+        self._charts.setVisible(bool(report.charts))
+        text = min(int(self.text.document().size().height()), self.height() * 11 // 20)
+        self.setSizes([text, self.height() - text])
+        self._show_chart(0)
+
+    def _show_chart(self, number: int) -> None:
+        if self.report.charts and self.plot:
+            self.plot.show_chart(self.report.charts[number])
+        elif self.report.charts:
+            self._context.read(self, _plot_class, self._add_plot)
+
+    def _add_plot(self, kind: "type[Plot]") -> None:
+        self.plot = kind()
+        self._below.addWidget(self.plot, stretch=1)
+        self._show_chart(self._titles.currentIndex())
+
+
+def _plot_class() -> "type[Plot]":
+    """Importing pyqtgraph would stall the UI thread."""
+    from ckm_desktop.ui.record.plot import Plot
+
+    return Plot
+
+
+class TrackRecordTab(TopicTab):
+    def __init__(self, context: Context, topic: Topic) -> None:
+        super().__init__(context, topic)
+        self.list = CardList("Track record")
+        self.view = ReportView(context, "Report")
+        self.progress = JobProgress()
+        self.list.current_changed.connect(self._show)
+        self.check = add_command(self, "Check Now", self._check, "C", icon="arrows-clockwise")
+        self.backtest = add_command(self, "Backtest…", self._backtest, "B", icon="rewind")
+        self.export = add_command(self, "Export Report…", self._export, "E", icon="export")
+        self.confirm, self.reject, self.withdraw = verdicts = [
+            add_command(self, title, partial(self._overrule, confirmed), key, icon=icon)
+            for title, confirmed, key, icon in (
+                ("Confirm Match", True, "Y", "check"),
+                ("Reject Match", False, "N", "x"),
+                ("Withdraw Verdict", None, "W", "arrow-counter-clockwise"),
+            )
+        ]
+        self.list.addActions(verdicts)
+        general = map(tool_button, (self.check, self.backtest, self.export))
+        bar = row(*general, STRETCH, *map(tool_button, verdicts[:2]), margin=GAP)
+        body = split((self.list, 1), (self.view, 2))
+        self.setLayout(column(bar, self.progress, rule(), body, gap=0))
+        self.setFocusProxy(self.list)
+        self._show(None)
+
+    def refresh(self) -> None:
+        self.context.read(self, partial(record_rows, self.workspace, self.topic), self._fill)
+
+    def reveal(self, item: object) -> None:
+        """A hypothesis's id with a paper's."""
+        self.list.select(item)
+
+    def _fill(self, rows: list[Row]) -> None:
+        self.list.set_rows(rows)
+        self._show(self.list.current)
+
+    def _show(self, current: Row | None) -> None:
+        value = current.value if current else None
+        match = value.match if isinstance(value, Listed) else None
+        self.confirm.setEnabled(match is not None and match.confirmed is not True)
+        self.reject.setEnabled(match is not None and match.confirmed is not False)
+        self.withdraw.setEnabled(match is not None and match.confirmed is not None)
+        self.export.setEnabled(isinstance(value, Report | Backtest))
+        # Every kind is read under one key, so that a slow report cannot replace a later one.
+        self.context.read(self, partial(self._report, value), self.view.show_report, key="report")
+
+    def _report(self, value: object) -> Report:
+        if isinstance(value, Backtest):
+            from ckm_desktop.evaluation.backtest_report import backtest_report
+            from ckm_desktop.evaluation.backtest_summary import summarise
+
+            return backtest_report(summarise(self.workspace, value))
+        if isinstance(value, Listed):
+            return match_report(value)
+        return value if isinstance(value, Report) else Report("")
+
+    def _overrule(self, confirmed: bool | None) -> None:
+        if (current := self.list.current) and isinstance(item := current.value, Listed):
+            if item.match.outcome is Outcome.WAITING:
+                self.list.step()
+            said = {True: "Confirmed.", False: "Rejected.", None: "Verdict withdrawn."}[confirmed]
+            self.context.edit(partial(overrule, self.workspace, item.match, confirmed), toast=said)
+
+    def _check(self) -> None:
+        workspace, topic = self.workspace, self.topic
+
+        def work(job: Job) -> None:
+            from ckm_desktop.evaluation.watch import validate_topic
+
+            validate_topic(workspace, topic, workspace.today(), job)
+
+        running = self.context.start(f"Check “{topic.name}”", work, topic_id=topic.id)
+        self.check.setEnabled(False)
+        running.finished.connect(self._checked)
+        self.progress.follow(running)
+
+    def _checked(self) -> None:
+        self.check.setEnabled(True)
+
+    def _backtest(self) -> None:
+        from ckm_desktop.ui.record.backtest import BacktestDialog
+
+        current = self.list.current
+        earlier = current.value if current and isinstance(current.value, Backtest) else None
+        dialog = BacktestDialog(self.context, self.topic, earlier)
+        dialog.started.connect(self.progress.follow)
+        dialog.show()
+
+    def _export(self) -> None:
+        if not (current := self.list.current):
+            return
+        if isinstance(report := current.value, Report):
+            name = f"{self.topic.name} {current.title}"
+            self.context.save_text(self, name, ".md", lambda: report.markdown)
+        elif folder := choose_folder("Folder for the Report and Its Plots"):
+            work = partial(self._write, current.value, folder)
+            self.context.start("Export a backtest", work, self.context.say_saved)
+
+    def _write(self, backtest: Backtest, folder: Path, job: Job) -> Path:
+        from ckm_desktop.evaluation.backtest_report import write_backtest
+        from ckm_desktop.evaluation.backtest_summary import summarise
+
+        summary = summarise(self.workspace, backtest)
+        return self.workspace.compute.run(job, write_backtest, summary, folder)

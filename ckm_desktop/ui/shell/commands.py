@@ -1,0 +1,275 @@
+"""The window's commands, declared once. The menus, the palette and the help come from here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QApplication
+
+from ckm_desktop.app.schedule import is_scheduled
+from ckm_desktop.core.topic import Topic
+from ckm_desktop.ui.base.actions import PageName, Tab, commands_in
+from ckm_desktop.ui.base.context import Context
+from ckm_desktop.ui.base.folders import open_folder
+
+if TYPE_CHECKING:
+    from ckm_desktop.ui.shell.main_window import MainWindow
+
+_PAGE_KEYS = {
+    PageName.TODAY: "Ctrl+Shift+T",
+    PageName.PILOTS: "Ctrl+Shift+P",
+    PageName.COMPARE: "Ctrl+Shift+M",
+    PageName.LIBRARY: "Ctrl+Shift+L",
+    PageName.SEARCH: "Ctrl+F",
+    PageName.ACTIVITY: "Ctrl+Shift+A",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Spec:
+    id: str
+    label: str
+    handler: Callable[[], object]
+    shortcut: str = ""
+    enabled: Callable[[], object] = lambda: True
+    icon: str = ""
+
+
+def command_table(window: MainWindow) -> dict[str, list[list[Spec]]]:
+    """Each menu's groups of commands."""
+    context = window.context
+    stack, folder = context.undo_stack, context.notebook.folder
+
+    def of_topic(
+        name: str,
+        label: str,
+        handler: Callable[[Context, Topic], object],
+        shortcut: str = "",
+        when: Callable[[Topic], bool] = lambda _: True,
+        icon: str = "",
+    ) -> Spec:
+        return Spec(
+            name,
+            label,
+            lambda: window.topic and handler(context, window.topic),
+            shortcut,
+            lambda: window.topic and when(window.topic),
+            icon,
+        )
+
+    def is_idle(topic: Topic) -> bool:
+        return topic.id not in context.cycles
+
+    def is_paused(topic: Topic) -> bool:
+        return topic.paused
+
+    def to_run() -> list[Topic]:
+        return [topic for topic in window.topics.values() if is_scheduled(topic) and is_idle(topic)]
+
+    def run_all() -> None:
+        for topic in to_run():
+            context.run_topic(topic)
+
+    pages = [
+        Spec(name.name.lower(), name.value, partial(context.show_page, name), keys)
+        for name, keys in _PAGE_KEYS.items()
+    ]
+    tabs = [
+        of_topic(tab.name.lower(), tab.title(), partial(_show_tab, tab), f"Ctrl+{number}")
+        for number, tab in enumerate(Tab, 1)
+    ]
+    return {
+        "&File": [
+            [
+                Spec("new", "New Topic…", partial(_new_topic, context), "Ctrl+N", icon="plus"),
+                Spec("add", "Add Paper by Id or Link…", partial(_add_paper, context)),
+                Spec("import", "Import Papers…", partial(_import, context), "Ctrl+O"),
+                Spec("sample", "Try the Sample", partial(_try_sample, context)),
+            ],
+            [
+                Spec("backups", "Backups and Restore…", partial(_backups, context)),
+                Spec("export", "Export Notebook…", partial(_export, context)),
+                Spec("folder", "Open Notebook Folder", partial(open_folder, folder)),
+            ],
+            [
+                Spec("settings", "Settings…", partial(_settings, context), "Ctrl+,", icon="gear"),
+            ],
+            [
+                Spec("close", "Close Window", window.close, "Ctrl+W"),
+                Spec("quit", "Quit", QApplication.exit, "Ctrl+Q"),
+            ],
+        ],
+        "&Edit": [
+            [
+                Spec("undo", "Undo", context.undo, "Ctrl+Z", stack.canUndo),
+                Spec("redo", "Redo", stack.redo, "Ctrl+Shift+Z; Ctrl+Y", stack.canRedo),
+            ]
+        ],
+        "&Go": [
+            [
+                Spec("palette", "Command Palette…", partial(_palette, window), "Ctrl+K"),
+                Spec("back", "Back", window.go_back, "Alt+Left", lambda: window.history),
+                Spec("sidebar", "Focus Sidebar or Page", window.toggle_focus, "F6"),
+            ],
+            pages,
+            tabs,
+        ],
+        "&Topic": [
+            [
+                of_topic("run", "Run Now", Context.run_topic, "F5", is_idle, "play"),
+                Spec("run_all", "Run All Topics", run_all, "Shift+F5", to_run, "play"),
+            ],
+            [
+                of_topic("configure", "Topic Settings…", _topic_settings),
+                of_topic("rules", "Include and Exclude Rules…", _rules),
+                of_topic("pause", "Pause Topic", _toggle_pause, when=is_scheduled),
+                of_topic("resume", "Resume Topic", _toggle_pause, when=is_paused),
+            ],
+            [
+                of_topic("trash", "Move Topic to Trash", _trash),
+                Spec("restore", "Show Trash…", partial(_show_trash, context)),
+            ],
+        ],
+        "&Help": [
+            [
+                Spec("keys", "Keyboard Shortcuts", partial(_shortcuts, window), "F1"),
+                Spec("doctor", "Check Installation…", partial(_doctor, context)),
+                Spec("about", "About CKM Desktop", partial(_about, context)),
+            ]
+        ],
+    }
+
+
+# Each handler imports its dialog, so that the window's start pays for none of them.
+
+
+def _new_topic(context: Context) -> None:
+    from ckm_desktop.ui.topics.dialogs import NewTopicDialog
+
+    NewTopicDialog(context).show()
+
+
+def _add_paper(context: Context) -> None:
+    from ckm_desktop.ui.library.adding import AddPaperDialog
+
+    AddPaperDialog(context).show()
+
+
+def _import(context: Context) -> None:
+    from ckm_desktop.ui.library.adding import choose_and_import
+
+    choose_and_import(context)
+
+
+def _try_sample(context: Context) -> None:
+    def install() -> Topic:
+        from ckm_desktop.app.demo import sample_topic
+
+        return sample_topic(context.workspace)
+
+    def run(topic: Topic) -> None:
+        context.run_topic(topic)
+        context.show_topic(topic.id, Tab.HYPOTHESES)
+
+    context.write(install, run)
+
+
+def _backups(context: Context) -> None:
+    from ckm_desktop.ui.upkeep.dialogs import BackupsDialog
+
+    BackupsDialog(context).show()
+
+
+def _export(context: Context) -> None:
+    from ckm_desktop.ui.upkeep.dialogs import choose_and_export
+
+    choose_and_export(context)
+
+
+def _settings(context: Context) -> None:
+    from ckm_desktop.ui.settings.dialog import SettingsDialog
+
+    SettingsDialog(context).show()
+
+
+def _palette(window: MainWindow) -> None:
+    from ckm_desktop.ui.shell.palette import Choice, Palette
+
+    context = window.context
+    usable = [
+        c for c in commands_in(window) if c.isEnabled() and c is not window.commands["palette"]
+    ]
+    usable.sort(key=lambda command: command.parent() is window)
+    choices: list[Choice] = [(c.label, c.keys, c.trigger) for c in usable]
+    choices += [
+        (t.name, "Topic", partial(context.show_topic, t.id)) for t in window.topics.values()
+    ]
+    Palette(window, choices, partial(context.show_page, PageName.SEARCH)).show()
+
+
+def _show_tab(tab: Tab, context: Context, topic: Topic) -> None:
+    context.show_topic(topic.id, tab)
+
+
+def _topic_settings(context: Context, topic: Topic) -> None:
+    from ckm_desktop.ui.topics.dialogs import TopicSettingsDialog
+
+    TopicSettingsDialog(context, topic).show()
+
+
+def _rules(context: Context, topic: Topic) -> None:
+    from ckm_desktop.ui.library.papers_tab import RulesDialog
+
+    RulesDialog(context, topic).show()
+
+
+def _toggle_pause(context: Context, topic: Topic) -> None:
+    from ckm_desktop.library.topics import pause_topic
+
+    done = "Resumed" if topic.paused else "Paused"
+    edit = partial(pause_topic, context.workspace, topic, paused=not topic.paused)
+    context.edit(edit, toast=f"{done} “{topic.name}”.")
+
+
+def _trash(context: Context, topic: Topic) -> None:
+    from ckm_desktop.library.topics import trash_topic
+
+    for running in context.jobs:
+        if running.topic_id == topic.id:
+            running.cancel()
+    edit = partial(trash_topic, context.workspace, topic)
+    context.edit(edit, toast=f"Moved “{topic.name}” to the trash.")
+
+
+def _show_trash(context: Context) -> None:
+    from ckm_desktop.ui.upkeep.dialogs import TrashDialog
+
+    TrashDialog(context).show()
+
+
+def _shortcuts(window: MainWindow) -> None:
+    from ckm_desktop.ui.shell.palette import ShortcutsDialog
+
+    ShortcutsDialog(window.context, window).show()
+
+
+def _doctor(context: Context) -> None:
+    from ckm_desktop.ui.upkeep.dialogs import DoctorDialog
+
+    DoctorDialog(context).show()
+
+
+def _about(context: Context) -> None:
+    from ckm_desktop.ui.widgets.screens import show_message
+
+    show_message(
+        context,
+        f"CKM Desktop {version('ckm-desktop')}",
+        "A research notebook that reads new papers and proposes testable hypotheses. "
+        "Free software under the MIT licence, built with Qt.\n\n"
+        f"Notebook: {context.notebook.folder}",
+    )

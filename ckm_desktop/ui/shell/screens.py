@@ -1,0 +1,169 @@
+"""The class behind each page, loaded on first use, and a topic's page with its tabs."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar, QToolButton
+
+from ckm_desktop.core.topic import Activity, Outcome, Topic, TopicKind
+from ckm_desktop.ui.base import theme
+from ckm_desktop.ui.base.actions import Command, PageName, Tab
+from ckm_desktop.ui.base.context import Context
+from ckm_desktop.ui.widgets.basics import MARGIN, ElidedLabel, column, label, row, rule, tool_button
+from ckm_desktop.ui.widgets.screens import Page, TopicTab
+from ckm_desktop.ui.widgets.status import JobProgress
+
+
+def page_class(name: PageName) -> type[Page]:
+    match name:
+        case PageName.TODAY:
+            from ckm_desktop.ui.today.page import TodayPage
+
+            return TodayPage
+        case PageName.PILOTS:
+            from ckm_desktop.ui.hypotheses.pilots import PilotsPage
+
+            return PilotsPage
+        case PageName.COMPARE:
+            from ckm_desktop.ui.record.compare import ComparePage
+
+            return ComparePage
+        case PageName.LIBRARY:
+            from ckm_desktop.ui.library.page import LibraryPage
+
+            return LibraryPage
+        case PageName.SEARCH:
+            from ckm_desktop.ui.library.search_page import SearchPage
+
+            return SearchPage
+        case PageName.ACTIVITY:
+            from ckm_desktop.ui.upkeep.activity import ActivityPage
+
+            return ActivityPage
+
+
+def tab_class(tab: Tab) -> type[TopicTab]:
+    match tab:
+        case Tab.PAPERS:
+            from ckm_desktop.ui.library.papers_tab import PapersTab
+
+            return PapersTab
+        case Tab.KNOWLEDGE:
+            from ckm_desktop.ui.topics.knowledge_tab import KnowledgeTab
+
+            return KnowledgeTab
+        case Tab.HYPOTHESES:
+            from ckm_desktop.ui.hypotheses.tab import HypothesesTab
+
+            return HypothesesTab
+        case Tab.FORECASTS:
+            from ckm_desktop.ui.explore.forecasts import ForecastsTab
+
+            return ForecastsTab
+        case Tab.INSIGHTS:
+            from ckm_desktop.ui.explore.insights import InsightsPanel
+
+            return InsightsPanel
+        case Tab.TRACK_RECORD:
+            from ckm_desktop.ui.record.track_record import TrackRecordTab
+
+            return TrackRecordTab
+
+
+class TopicPage(Page):
+    def __init__(self, context: Context, topic: Topic, commands: list[Command]) -> None:
+        """The first command gets a button, and the others a menu."""
+        super().__init__(context)
+        self.topic = topic
+        self.tabs: dict[Tab, TopicTab] = {}
+        self.title = ElidedLabel(topic.name, "title")
+        self.status = ElidedLabel(role="muted")
+        self.failure = label(role="error", wrap=True)
+        self.failure.setContentsMargins(MARGIN, 4, MARGIN, 0)
+        self.failure.hide()
+        self.progress = JobProgress()
+        self._run = tool_button(commands[0])
+        self._bar = QTabBar(expanding=False)
+        self._bar.setAccessibleName("Views of the topic")
+        self._bar.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        for tab in Tab:
+            self._bar.addTab(tab.value)
+        self._bar.currentChanged.connect(self._switch)
+        self._stack = QStackedWidget()
+        heading = row(self.title, self.progress, self._run, _menu_button(commands[1:]))
+        heading.setStretch(0, 3)
+        heading.setStretch(1, 2)
+        heading.setContentsMargins(MARGIN, 10, MARGIN - 6, 0)
+        heading.addStrut(self.progress.sizeHint().height())
+        tabs = row(self._bar, self.status)
+        tabs.setStretch(1, 1)
+        tabs.setContentsMargins(MARGIN - 12, 0, MARGIN, 0)
+        self.status.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.setLayout(column(heading, self.failure, tabs, rule(), self._stack, gap=0))
+        context.jobs_changed.connect(self._follow_cycle)
+        self._follow_cycle()
+
+    @property
+    def tab(self) -> Tab:
+        return list(Tab)[self._bar.currentIndex()]
+
+    def show_tab(self, tab: Tab) -> TopicTab:
+        if tab not in self.tabs:
+            self.tabs[tab] = tab_class(tab)(self.context, self.topic)
+            self._stack.addWidget(self.tabs[tab])
+        self._bar.blockSignals(True)
+        self._bar.setCurrentIndex(list(Tab).index(tab))
+        self._bar.blockSignals(False)
+        self._stack.setCurrentWidget(self.tabs[tab])
+        self.setFocusProxy(self.tabs[tab])
+        return self.tabs[tab]
+
+    def set_topic(self, topic: Topic) -> None:
+        if topic != self.topic:
+            self.topic = topic
+            self.title.setText(topic.name)
+            for tab in self.tabs.values():
+                tab.topic = topic
+                tab.invalidate()
+            self.invalidate()
+
+    def refresh(self) -> None:
+        self.context.read(self, partial(self.notebook.activity.cycles, self.topic.id), self._show)
+
+    def _show(self, cycles: list[Activity]) -> None:
+        topic = self.topic
+        done = [cycle.day for cycle in cycles if cycle.outcome is Outcome.DONE]
+        if topic.kind is TopicKind.SAMPLE:
+            rhythm = "Bundled sample"
+        else:
+            rhythm = "Paused" if topic.paused else topic.schedule.capitalize()
+        self.status.setText(f"{rhythm} · {f'updated {done[0]}' if done else 'not updated yet'}")
+        failed = bool(cycles) and cycles[0].outcome is Outcome.FAILED
+        self.failure.setText(f"The last update failed. {cycles[0].reason}" if failed else "")
+        self.failure.setVisible(failed and topic.id not in self.context.cycles)
+
+    def _switch(self) -> None:
+        shown = self.show_tab(self.tab)
+        if not self._bar.hasFocus():
+            shown.setFocus()
+
+    def _follow_cycle(self) -> None:
+        running = self.context.cycles.get(self.topic.id)
+        if self._run.isHidden() != (running is not None):
+            self._run.setHidden(running is not None)
+            for tab in self.tabs.values():
+                tab.invalidate()
+        if running:
+            self.failure.hide()
+            self.progress.follow(running)
+
+
+def _menu_button(commands: list[Command]) -> QToolButton:
+    made = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+    made.setIcon(theme.icon("dots-three-bold"))
+    made.setAccessibleName("More for this topic")
+    made.setToolTip("Topic settings, rules and more")
+    menu = QMenu(made)
+    menu.addActions(commands)
+    made.setMenu(menu)
+    return made

@@ -1,0 +1,1 @@
+"""Setting a topic up, and its knowledge."""

@@ -1,0 +1,1 @@
+"""Looking after the notebook: activity, backups, recovery, the trash and the doctor."""

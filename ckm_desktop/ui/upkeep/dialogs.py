@@ -1,0 +1,181 @@
+"""The dialogs for backups, the trash and the doctor."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QDialogButtonBox
+
+from ckm_desktop.app.doctor import Check, State, check_installation, verdict
+from ckm_desktop.app.error_log import installation
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.strings import counted, escape_markdown
+from ckm_desktop.core.topic import Topic
+from ckm_desktop.library.topics import restore_topic
+from ckm_desktop.notebook.backups import Backup, Occasion
+from ckm_desktop.notebook.health import cloud_warning
+from ckm_desktop.ui.base.context import Context
+from ckm_desktop.ui.base.folders import choose_folder
+from ckm_desktop.ui.upkeep.recovery import BackupList, request_restore
+from ckm_desktop.ui.widgets.basics import STRETCH, button, label, row
+from ckm_desktop.ui.widgets.card_list import CardList, Row
+from ckm_desktop.ui.widgets.markdown import MarkdownView
+from ckm_desktop.ui.widgets.screens import Dialog
+from ckm_desktop.ui.widgets.status import JobProgress
+
+_ABOUT = (
+    "The notebook and its knowledge files are backed up as they change. Restoring stops what is "
+    "running and keeps the present state as a backup, so you can come back to it."
+)
+
+
+class BackupsDialog(Dialog):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, "Backups")
+        self.list = BackupList("The first is made within a minute of opening the notebook.")
+        self.list.chosen.connect(partial(request_restore, context))
+        self.progress = JobProgress()
+        self.back_up = button("Back Up Now", self._back_up)
+        self.restore = button("Restore This Backup", self.list.choose_current)
+        self.restore.setEnabled(False)
+        self.buttons.addButton(self.restore, QDialogButtonBox.ButtonRole.ActionRole)
+        self.body.addWidget(label(_ABOUT, "muted", wrap=True))
+        if warning := cloud_warning(self.notebook.folder):
+            self.body.addWidget(label(warning, "warning", wrap=True))
+        elsewhere = button("Restore a File or Export…", self.list.choose_file)
+        self.body.addLayout(row(self.back_up, elsewhere, STRETCH))
+        self.body.addWidget(self.list, 1)
+        self.body.addWidget(self.progress)
+        self.set_size(34, 30)
+        self.list.setFocus()
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self.context.read(self, self.notebook.backups.all, self._show)
+
+    def _show(self, backups: list[Backup]) -> None:
+        self.list.show_backups(backups)
+        self.restore.setEnabled(bool(backups))
+
+    def _back_up(self) -> None:
+        self.show_error("")
+        self.list.setFocus()  # or the keyboard would fall on the next button
+        self.back_up.setEnabled(False)
+        work = partial(self.notebook.backups.make, Occasion.MANUAL)
+        running = self.context.start("Back up", work, self._made, failed=self.show_error)
+        running.finished.connect(self._ended)
+        self.progress.follow(running)
+
+    def _ended(self) -> None:
+        self.back_up.setEnabled(True)
+
+    def _made(self, backup: Backup) -> None:
+        self.list.select(backup.number)
+        self._refresh()
+
+
+def choose_and_export(context: Context) -> None:
+    if not (folder := choose_folder("Export Into")):
+        return
+
+    def work(job: Job) -> Path:
+        from ckm_desktop.app.export import export_notebook
+
+        return export_notebook(context.workspace, folder, job)
+
+    context.start("Export the notebook", work, context.say_saved)
+
+
+_WARNING = (
+    "Their claims, cards, pilots and knowledge files are deleted; their papers stay in the "
+    "library. Only the backup that is made first can bring them back."
+)
+
+
+class TrashDialog(Dialog):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, "Trash")
+        self.list = CardList("Topics in the trash", body_lines=1)
+        self.list.empty.say(
+            "The trash is empty", "A topic that you move here keeps its claims, cards and notes."
+        )
+        self.list.opened.connect(self._restore)
+        self.body.addWidget(self.list, 1)
+        self.warning = label(role="warning", wrap=True)
+        self.warning.hide()
+        self.progress = JobProgress()
+        self.body.addWidget(self.warning)
+        self.body.addWidget(self.progress)
+        self.restore = self.add_primary("Restore", self._restore)
+        self.empty = button("Empty Trash…", self._empty)
+        self.buttons.addButton(self.empty, QDialogButtonBox.ButtonRole.ResetRole)
+        self.set_size(32, 22)
+        context.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self.context.read(self, self.notebook.topics.trashed, self._show)
+
+    def _show(self, topics: list[Topic]) -> None:
+        rows = [Row(t.id, t.name, t.query, f"Added {t.created}", value=t) for t in topics]
+        if rows != self.list.rows:  # what the user was warned of is no longer what would go
+            self.warning.hide()
+            self.empty.setText("Empty Trash…")
+        self.list.set_rows(rows)
+        for control in (self.restore, self.empty):
+            control.setEnabled(bool(rows) and self.progress.isHidden())
+
+    def _empty(self) -> None:
+        """The first press warns, and the second deletes."""
+        context = self.context
+        if self.warning.isHidden():
+            self.warning.setText(_WARNING)
+            self.warning.show()
+            self.empty.setText(f"Delete {counted(len(self.list.rows), 'Topic')}")
+            return
+
+        def work(job: Job) -> int:
+            from ckm_desktop.app.trash import empty_trash
+
+            return empty_trash(context.workspace, job)
+
+        def emptied(count: int) -> None:
+            context.undo_stack.clear()  # its edits may be of what is gone
+            context.toast(f"Deleted {counted(count, 'topic')}.")
+
+        self.show_error("")
+        self.progress.follow(
+            context.start("Empty the trash", work, emptied, failed=self.show_error)
+        )
+        for control in (self.restore, self.empty):
+            control.setEnabled(False)
+
+    def _restore(self) -> None:
+        if self.restore.isEnabled() and (chosen := self.list.current):
+            self.context.edit(
+                partial(restore_topic, self.workspace, chosen.value),
+                self.accept,
+                toast=f"Restored “{chosen.title}”.",
+                failed=self.show_error,
+            )
+
+
+class DoctorDialog(Dialog):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, "Check Installation")
+        self.report = MarkdownView(context, "What the checks found")
+        self.report.set_markdown("## Checking…")
+        self.body.addWidget(self.report)
+        self.set_size(48, 32)
+        check = partial(check_installation, self.notebook.folder, self.workspace.compute)
+        context.look_up(self, check, self._show, failed=self.show_error)
+
+    def _show(self, checks: list[Check]) -> None:
+        heading = (f"## {verdict(checks)[:-1]}", "", escape_markdown(installation()), "")
+        table = ("| Check | State | Finding |", "|---|---|---|", *map(_row, checks))
+        self.report.set_markdown("\n".join((*heading, *table)))
+
+
+def _row(check: Check) -> str:
+    state = "OK" if check.state is State.OK else f"**{check.state.capitalize()}**"
+    text = escape_markdown(f"{check.finding} {check.cure}".replace("`", ""))
+    return f"| {check.name} | {state} | {text} |"

@@ -1,1 +1,0 @@
-"""Grading hypotheses against later papers."""

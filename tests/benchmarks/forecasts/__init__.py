@@ -1,1 +1,0 @@
-"""Forecast quality and cost: `python -m tests.benchmarks.forecasts [links|labels|scale]`."""

@@ -1,0 +1,226 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+from ckm_desktop.core.errors import ModelError
+from ckm_desktop.core.hypothesis import USER_AUTHOR, Card, Status, Triage, Trigger
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.settings import Provider
+from ckm_desktop.core.topic import CyclePlan
+from ckm_desktop.cycle.estimate import estimate_cycle
+from ckm_desktop.cycle.files import retract_claim, reword_claim
+from ckm_desktop.cycle.running import run_cycle
+from ckm_desktop.llm.language_model import estimate_tokens
+from tests.cycle.conftest import APRIL, FEBRUARY, prompts, rlhf_topic
+from tests.support import scripted_engine as script
+from tests.support.builders import add_hypothesis
+from tests.support.model_server import Fault
+
+
+@pytest.mark.parametrize("provider", [Provider.OPENAI, Provider.GEMINI, Provider.COMPATIBLE])
+def test_each_provider_takes_a_cycle(
+    workspace, notebook, topic, run, server, monkeypatch, provider
+):
+    server.use(workspace, monkeypatch, provider, context_tokens=32_000)
+
+    run(FEBRUARY)
+
+    knowledge = notebook.knowledge.state(topic.id)
+    assert set(knowledge.themes()) == {"Reward models", "Policy training"}
+    quotes = [item for claim in knowledge.claims for item in claim.evidence]
+    assert all(item.quote in notebook.papers.get(item.paper_id).abstract for item in quotes)
+    assert notebook.knowledge.notes(topic.id, quotes[0].paper_id).method.startswith("Noted: ")
+    assert len(notebook.hypotheses.of_topic(topic.id)) == 3
+
+
+def test_prompts_are_split_to_fit_a_small_context(
+    workspace, notebook, topic, run, server, monkeypatch
+):
+    server.use(workspace, monkeypatch, Provider.COMPATIBLE, context_tokens=4096)
+
+    [first, second] = run(FEBRUARY)
+
+    for call in server.calls:
+        sent = " ".join(message["content"] for message in call.body["messages"])
+        assert estimate_tokens(sent) + call.body["max_tokens"] <= 4096
+    shown = [p for call in server.calls for p in script.shown_papers(call.material)]
+    assert len(shown) == first.papers + second.papers
+    assert len(notebook.hypotheses.of_topic(topic.id)) == 3
+
+
+def test_a_context_that_fits_nothing_is_named(workspace, run, server, monkeypatch):
+    server.use(workspace, monkeypatch, Provider.COMPATIBLE, context_tokens=1200)
+
+    with pytest.raises(ModelError, match=r"context of local-model .* is too small"):
+        run()
+    assert server.calls == []
+
+
+def test_contrast_confirms_and_contradicts_and_drops_what_it_cannot_trace(
+    notebook, topic, run, answering
+):
+    def contrast(material):
+        answer = script.update(material)
+        answer["confirmed"] = [{"claim": 1, "cites": ["1.2"]}, {"claim": 999, "cites": ["1.1"]}]
+        answer["contradicted"] = [
+            {"claim": 2, "text": "The opposite holds.", "cites": ["2.2", "2.99"]},
+            {"claim": 2, "text": "An invented result.", "cites": ["77.1"]},
+        ]
+        return answer
+
+    answering("Update", contrast)
+    window = run(FEBRUARY)[-1]
+
+    knowledge = notebook.knowledge.state(topic.id)
+    [(old, new)] = knowledge.conflicts()
+    assert (old.number, new.text, len(new.evidence)) == (2, "The opposite holds.", 1)
+    assert [item.window for item in knowledge.claims[0].evidence] == [0, 1]
+    assert len(notebook.knowledge.state(topic.id, 0).claims[0].evidence) == 1
+    assert window.dropped == 2
+
+
+def test_a_paper_that_the_model_refuses_still_reaches_the_state(notebook, topic, run, answering):
+    answering("Update", lambda text: Fault.refusal() if "WARM" in text else script.update(text))
+    job = Job()
+
+    run(FEBRUARY, job)
+
+    claims = notebook.knowledge.state(topic.id).claims
+    assert any(claim.paper_ids == ("2401.12187",) for claim in claims)
+    assert any("built-in engine read" in notice for notice in job.progress.notices)
+
+
+@pytest.mark.parametrize(("off_topic", "believed"), [([2], True), ([2, 98, 99], False)])
+def test_only_a_sound_list_of_off_topic_papers_keeps_one_out(
+    notebook, topic, run, answering, off_topic, believed
+):
+    def passing_over(material):
+        answer = script.update(material)
+        del answer["new"][1]
+        return {**answer, "off_topic": off_topic}
+
+    answering("Update", passing_over)
+    run(FEBRUARY)
+
+    cited = {key for claim in notebook.knowledge.state(topic.id).claims for key in claim.paper_ids}
+    assert len(notebook.windows.selection(topic.id, 1).keys() - cited) == believed
+
+
+@pytest.mark.parametrize("schema_name", ["Notes", "Update", "Drafts"])
+@pytest.mark.parametrize("fault", ["cut_off", "invalid_json", "wrong_key", "spent_quota"])
+def test_a_failing_model_publishes_nothing_and_the_run_resumes(
+    notebook, topic, run, server, answering, schema_name, fault
+):
+    answering(schema_name, lambda _: getattr(Fault, fault)())
+    with pytest.raises(ModelError):
+        run(FEBRUARY)
+    assert len(notebook.windows.done(topic.id)) == (schema_name != "Notes")
+    paid = {call.material for call in server.calls if call.schema_name != schema_name}
+    server.calls.clear()
+    server.answer = script.scripted_engine
+
+    run(FEBRUARY)
+
+    assert len(notebook.hypotheses.of_topic(topic.id)) == 3
+    assert not paid & {call.material for call in server.calls}
+
+
+@pytest.mark.parametrize("field", ["sources", "problem"])
+@pytest.mark.parametrize("repaired", [True, False])
+def test_an_invented_citation_is_repaired_once_or_dropped(
+    notebook, topic, run, server, answering, field, repaired
+):
+    def inventive(material):
+        answer = script.drafts(material)
+        if not (repaired and "rejected" in material):
+            invented = {"sources": ["2411.07595"], "problem": "As 2411.07595 shows."}
+            answer["hypotheses"][0][field] = invented[field]
+        return answer
+
+    answering("Drafts", inventive)
+    window = run(FEBRUARY)[-1]
+
+    cards = [hypothesis.card for hypothesis in notebook.hypotheses.of_topic(topic.id)]
+    assert len(prompts(server, "Drafts")) == 2
+    assert "2411.07595" not in repr(cards)
+    assert (len(cards), window.dropped) == ((3, 0) if repaired else (2, 1))
+
+
+@pytest.mark.parametrize(
+    ("claimed", "sources", "expected"),
+    [
+        ("Convergence", 1, Trigger.INCREMENTAL),
+        ("Convergence", 2, Trigger.CONVERGENCE),
+        ("Contradiction", 2, Trigger.CONVERGENCE),
+        ("Gap_Exploitation", 1, Trigger.INCREMENTAL),
+    ],
+)
+def test_a_trigger_must_fit_the_evidence(
+    notebook, topic, run, answering, claimed, sources, expected
+):
+    def drafts(material):
+        claims = script.shown_claims(material)[:sources]
+        papers, numbers = [ids[0] for *_, ids in claims], [number for number, *_ in claims]
+        return {
+            "hypotheses": [
+                script.draft(r"A larger \beta helps.", papers, numbers, trigger=claimed, impact=9)
+            ]
+        }
+
+    answering("Drafts", drafts)
+    run(FEBRUARY)
+
+    [hypothesis] = notebook.hypotheses.of_topic(topic.id)
+    assert (hypothesis.card.trigger, hypothesis.card.impact) == (expected, 5)
+    assert hypothesis.card.statement == r"A larger \beta helps."
+
+
+@pytest.mark.parametrize("agreed", [False, True])
+def test_the_users_words_reach_a_hosted_model_only_once_agreed(
+    workspace, notebook, topic, run, server, agreed
+):
+    settings = replace(workspace.settings, share_own_words=agreed, compute="Two small GPUs")
+    notebook.preferences.save_settings(settings)
+    run(FEBRUARY)
+    claims = notebook.knowledge.state(topic.id).claims
+    retract_claim(workspace, topic, claims[0].number)
+    for claim in claims[1:]:
+        notebook.knowledge.update_claim(topic.id, claim.number, rewording="private-wording")
+    reword_claim(workspace, topic, claims[1].number, "private-wording")
+    first = notebook.hypotheses.of_topic(topic.id)[0]
+    notebook.hypotheses.set_triage(
+        first.id, Status.DISCARDED, Triage(discard_reason="private-reason")
+    )
+    add_hypothesis(notebook, topic, Card(statement="private-idea"), author=USER_AUTHOR)
+    server.calls.clear()
+
+    run(APRIL)
+
+    sent = " ".join(call.material for call in server.calls)
+    expected = {"private-wording", "private-reason", "private-idea"} if agreed else set()
+    assert set(re.findall(r"private-\w+", sent)) == expected
+    assert claims[0].original not in sent
+    assert "Two small GPUs" in prompts(server, "Drafts")[0]
+    assert "The field moved on." in prompts(server, "Drafts")[0]
+
+
+def test_relations_come_from_the_call_that_reads_the_paper(workspace, notebook, server, answering):
+    relation = {"subject": "ensembles", "relation": "improves", "object": "DPO", "cite": "1.1"}
+    answering("UpdateWithRelations", lambda text: {**script.update(text), "relations": [relation]})
+    topic = rlhf_topic(notebook, plan=CyclePlan(use_forecasts=True))
+
+    run_cycle(workspace, topic, FEBRUARY, Job())
+
+    [fact] = notebook.concepts.stated(notebook.windows.selection(topic.id, 1))
+    assert fact.sentence in notebook.papers.get(fact.paper_id).abstract
+
+
+def test_the_estimate_falls_to_nothing_once_the_work_is_done(workspace, topic, run, server):
+    before = estimate_cycle(workspace, topic, APRIL)
+    run()
+    server.calls.clear()
+
+    assert before.tokens > estimate_cycle(workspace, topic, APRIL).tokens
+    assert 0 < before.cost < 1
+    assert (run(), server.calls) == ([], [])
