@@ -5,18 +5,14 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
 from ckm_desktop.core.errors import CkmError
 
-if TYPE_CHECKING:
-    from ckm_desktop.notebook.database import Database
-
 DATABASE_NAME = "notebook.db"
 
-_UNCHECKED = Path("locks", "unchecked")
+UNCHECKED = Path("locks", "unchecked")  # exists while the notebook is in doubt
 _SYNCED_FOLDER = re.compile(
     r"(dropbox|onedrive|google ?drive|my drive|icloud ?drive|mobile documents|cloudstorage"
     r"|nextcloud|owncloud|pcloud ?drive|box sync|megasync|syncthing|seafile)($| - | \()",
@@ -74,15 +70,8 @@ def open_elsewhere(folder: Path) -> bool:
 
 def doubt(folder: Path, damage: str = "") -> None:
     """Have every opening check the notebook until one finds it sound; thoroughly after damage."""
-    with suppress(OSError), (folder / _UNCHECKED).open("a", encoding="utf-8") as marker:
+    with suppress(OSError), (folder / UNCHECKED).open("a", encoding="utf-8") as marker:
         marker.write(damage)
-
-
-def check_if_in_doubt(database: "Database") -> None:
-    marker = database.path.parent / _UNCHECKED
-    if marker.exists():
-        database.check(thorough=marker.stat().st_size > 0)
-        marker.unlink()
 
 
 def cloud_warning(folder: Path) -> str:

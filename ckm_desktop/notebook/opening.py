@@ -27,7 +27,9 @@ def open_notebook(database: Database, backups: Backups) -> health.Presence:
             _create(database.path)
         try:
             missing = migrations.pending(migrations.applied(database), database.path)
-            health.check_if_in_doubt(database)
+            if (marker := folder / health.UNCHECKED).exists():
+                database.check(thorough=marker.stat().st_size > 0)
+                marker.unlink()
             if missing and shared:
                 raise CkmError(
                     "An earlier version of CKM Desktop has the notebook open; "
