@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.source import Source
 from ckm_desktop.text.query import Query, Term, exclusions, terms
+from ckm_desktop.text.words import stemmed, words
 
 
 def sieved(papers: Sequence[Paper], query: Query, source: Source) -> list[Paper]:
@@ -35,8 +36,6 @@ def _meets(query: Query, paper: Paper) -> bool | None:
 
 
 def _has(term: Term, paper: Paper) -> bool | None:
-    from ckm_desktop.retrieval.words import stemmed, words
-
     if term.field == "cat":
         return (
             any(fnmatchcase(c, term.text) for c in paper.categories) if paper.categories else None

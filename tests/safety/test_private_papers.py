@@ -115,15 +115,18 @@ def test_what_a_local_model_made_of_it_is_not_sent_later(
     assert leaked() == []
 
 
-def test_as_a_seed_it_adds_no_word_to_a_query(workspace, draft, leaked, arxiv_server):
+@pytest.mark.parametrize("consent", [False, True])
+def test_as_a_seed_it_adds_no_word_to_a_query(workspace, draft, leaked, arxiv_server, consent):
     notebook = workspace.notebook
+    if consent:
+        share(workspace)
     arxiv_server.papers = library_papers()
     topic = add_topic(notebook, query=QUERY, source=Source.ARXIV, papers=[draft, paper(1)])
     for seed in (draft, paper(1)):
         notebook.reading.set_votes(topic.id, {seed.id: Vote.SAVED})
     gather(workspace, topic, TODAY, Job(), today=TODAY)
-    assert any("ANDNOT" in request.get("search_query", "") for request in arxiv_server.requests)
-    assert leaked() == []
+    assert any(" OR abs:" in request.get("search_query", "") for request in arxiv_server.requests)
+    assert leaked() == (["quillwort", "zorbic"] if consent else [])
 
 
 def test_as_prior_art_it_is_listed_and_judged_only_by_consent(workspace, draft, models, leaked):
