@@ -92,9 +92,9 @@ def quality(scores, hits, owners):
 def pair_features(labelled, papers, embedder, readings):
     rows = []
     for item in labelled:
-        question = matcher.Question(item.card)
+        question = matcher.PreparedCard(item.card)
         for paper_id in item.scores:
-            by_words = question.by_words(matcher.Wording.of_paper(papers[paper_id]))
+            by_words = question.by_words(matcher.TermVector.of_paper(papers[paper_id]))
             rows.append((by_words, by_words | question.by_meaning(embedder, readings[paper_id])))
     return dict(zip(("words", "meaning"), zip(*rows, strict=True), strict=True))
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.insights.lineages import vis
 from ckm_desktop.core.job import Job
-from ckm_desktop.hypotheses.pairs import latest, suggest_pairs, word_likeness
+from ckm_desktop.hypotheses.pairs import latest, paper_similarity, suggest_pairs
 from tests.support.builders import add_topic
 
 CUTOFFS = (2000, 2005, 2008, 2011, 2014, 2017, 2020)
@@ -61,7 +61,7 @@ def measure(workspace, word, year, limit, *, new_only=False):
         return fmean(pair in later for pair in ids)
 
     suggested = [pair.papers for pair in suggest_pairs(workspace, topic, cutoff, Job(), limit)]
-    by_words = _neighbours(pool, word_likeness(pool))
+    by_words = _neighbours(pool, paper_similarity(pool))
     vectors = workspace.vectors.of_papers(pool, Job())
     newest = [pair for pair in by_words if pair[1].published == pool[-1].published]
     drawn = np.random.default_rng(0).integers(len(pool), size=(20_000, 2))

@@ -30,7 +30,7 @@ from ckm_desktop.evaluation.triggers import trigger_rates
 from ckm_desktop.hypotheses import shortlist
 from ckm_desktop.hypotheses import shortlist as scoops
 from ckm_desktop.hypotheses.prior_work import prior_art
-from ckm_desktop.hypotheses.shortlist import Listed
+from ckm_desktop.hypotheses.shortlist import MatchedPaper
 from ckm_desktop.library.adding import fetch_papers
 from ckm_desktop.workspace import Workspace
 
@@ -73,7 +73,7 @@ def match(label: str, references: Sequence[str], later: bool, earlier: bool, lim
     else:
         span = Span(hypothesis.generated + DAY if later else date.min, date.max)
         found = shortlist.matches_of(workspace, hypothesis, span, job, limit)
-    items = shortlist.listed(workspace, shortlist.with_verdicts(workspace, found))
+    items = shortlist.with_papers(workspace, shortlist.with_verdicts(workspace, found))
     _emit_matches(items, "The library has no paper to compare it with.")
 
 
@@ -148,7 +148,7 @@ def dismiss(label: str, reference: str) -> None:
     workspace = Workspace()
     notebook = workspace.notebook
     key = notebook.hypotheses.named(label).id, notebook.papers.resolve(reference).id
-    [alert] = shortlist.listed(workspace, [notebook.verdicts.match(*key)])
+    [alert] = shortlist.with_papers(workspace, [notebook.verdicts.match(*key)])
     scoops.dismiss_alert(workspace, alert)
     emit(_match_json(alert), "Dismissed.")
 
@@ -170,7 +170,7 @@ def _verdict_command(name: str, confirmed: bool | None, summary: str) -> None:
         paper = workspace.notebook.papers.resolve(reference)
         pair = shortlist.pair(workspace, hypothesis, paper, terminal_job())
         shortlist.overrule(workspace, pair, confirmed)
-        [item] = shortlist.listed(workspace, shortlist.with_verdicts(workspace, [pair]))
+        [item] = shortlist.with_papers(workspace, shortlist.with_verdicts(workspace, [pair]))
         emit(_match_json(item), _match_text(item))
 
 
@@ -244,13 +244,13 @@ def _named(workspace: Workspace, names: Sequence[str]) -> list[Topic]:
     raise CkmError("There are no topics yet; add one with `ckm topic add`, or try `ckm demo`.")
 
 
-def _emit_matches(items: Sequence[Listed], nothing: str) -> None:
+def _emit_matches(items: Sequence[MatchedPaper], nothing: str) -> None:
     emit(
         [_match_json(item) for item in items], lambda: "\n".join(map(_match_text, items)) or nothing
     )
 
 
-def _match_json(item: Listed) -> dict[str, object]:
+def _match_json(item: MatchedPaper) -> dict[str, object]:
     found = item.match
     return {
         "id": item.paper.public_id,
@@ -268,7 +268,7 @@ def _match_json(item: Listed) -> dict[str, object]:
     }
 
 
-def _match_text(item: Listed) -> str:
+def _match_text(item: MatchedPaper) -> str:
     found, paper = item.match, item.paper
     lines = (
         f"{item.hypothesis.label} {found.score:.2f} {paper.public_id} {paper.title}",

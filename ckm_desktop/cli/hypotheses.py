@@ -12,13 +12,13 @@ from ckm_desktop.core.strings import one_line
 from ckm_desktop.evaluation.triggers import ordered
 from ckm_desktop.hypotheses import edits
 from ckm_desktop.hypotheses.cards import provenance, standing
-from ckm_desktop.hypotheses.details import Dossier, Flag, dossier, flags
-from ckm_desktop.hypotheses.triage import PILOT_FIELDS, STEPS, Tone, advise, pilots, stage_of
+from ckm_desktop.hypotheses.details import Flag, HypothesisDetails, flags, hypothesis_details
+from ckm_desktop.hypotheses.triage import PILOT_FIELDS, STEPS, Leaning, advise, pilots, stage_of
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.workspace import Workspace
 
 _label = click.argument("label", metavar="HYPOTHESIS")
-_MARKS = {Tone.GO: "+", Tone.NEUTRAL: " ", Tone.CAUTION: "!"}
+_MARKS = {Leaning.GO: "+", Leaning.NEUTRAL: " ", Leaning.CAUTION: "!"}
 
 
 def card_json(notebook: Notebook, hypothesis: Hypothesis) -> dict[str, object]:
@@ -102,10 +102,10 @@ def add(topic: str, file: Path) -> None:
 def show(label: str) -> None:
     """Print the whole card, with its flags."""
     workspace = Workspace()
-    found = dossier(workspace, workspace.notebook.hypotheses.named(label).id)
+    found = hypothesis_details(workspace, workspace.notebook.hypotheses.named(label).id)
     lines = [
         card_text(workspace.notebook, found.hypothesis),
-        *(f"Claim {claim.label}: {claim.text}" for claim in found.claims),
+        *(f"Claim of {found.references[c.number]}: {c.text} ({c.label})" for c in found.claims),
         *(f"! {flag.text}" for flag in found.flags),
     ]
     _emit_card(workspace, found.hypothesis.id, "\n  ".join(lines))
@@ -159,7 +159,7 @@ def triage(
             edits.describe_compute(workspace, compute)
         if notes is not None:
             edits.set_notes(workspace, found.id, notes)
-    _emit_card(workspace, found.id, _checklist(dossier(workspace, found.id)))
+    _emit_card(workspace, found.id, _checklist(hypothesis_details(workspace, found.id)))
 
 
 @hypothesis.command()
@@ -228,7 +228,7 @@ def set_pilot(label: str, stage: str, result: str | None) -> None:
 
 
 def _emit_card(workspace: Workspace, hypothesis_id: int, text: str) -> None:
-    found = dossier(workspace, hypothesis_id)
+    found = hypothesis_details(workspace, hypothesis_id)
     emit({**card_json(workspace.notebook, found.hypothesis), "flags": found.flags}, text)
 
 
@@ -257,7 +257,7 @@ def _entry(workspace: Workspace, hypothesis: Hypothesis, raised: list[Flag]) -> 
     return "\n    ".join(one_line(readable(line)) for line in lines if line)
 
 
-def _checklist(found: Dossier) -> str:
+def _checklist(found: HypothesisDetails) -> str:
     hypothesis = found.hypothesis
     advised = advise(hypothesis, (flag.label for flag in found.flags))
     lines = [f"{hypothesis.label}: {one_line(readable(hypothesis.card.heading))}"]

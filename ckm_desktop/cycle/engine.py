@@ -125,7 +125,7 @@ class Signal:
 
 
 @dataclass(frozen=True, slots=True)
-class Lead:
+class PaperPair:
     """Two papers worth combining, by a forecast link or as a parent pair."""
 
     papers: tuple[Paper, Paper]
@@ -147,7 +147,7 @@ class Brief:
     earlier: Sequence[Hypothesis]
     compute: str
     elsewhere: Sequence[Hypothesis] = ()  # of the user's other topics, oldest first
-    leads: Sequence[Lead] = ()
+    leads: Sequence[PaperPair] = ()
     signals: Sequence[Signal] = ()
 
 

@@ -21,33 +21,33 @@ from ckm_desktop.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
-class Usage:
+class Tokens:
     read: float = 0
     written: float = 0
 
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(self.read + other.read, self.written + other.written)
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(self.read + other.read, self.written + other.written)
 
-    def __mul__(self, times: float) -> "Usage":
-        return Usage(self.read * times, self.written * times)
+    def __mul__(self, times: float) -> "Tokens":
+        return Tokens(self.read * times, self.written * times)
 
 
-NOTES_PER_PAPER = Usage(255, 120)  # sorting into sub-themes included
-UPDATE_PER_PAPER, RELATIONS_PER_PAPER = Usage(160, 66), Usage(0, 55)
-UPDATE_PER_CALL, KNOWN_CLAIM = Usage(680, 50), Usage(32, 0)
-PASSAGES = Usage(300, 0)
-GENERATION_PER_CALL, PER_HYPOTHESIS = Usage(870, 0), Usage(0, 480)
-DETECTION = Usage(400, 340)
+NOTES_PER_PAPER = Tokens(255, 120)  # sorting into sub-themes included
+UPDATE_PER_PAPER, RELATIONS_PER_PAPER = Tokens(160, 66), Tokens(0, 55)
+UPDATE_PER_CALL, KNOWN_CLAIM = Tokens(680, 50), Tokens(32, 0)
+PASSAGES = Tokens(300, 0)
+GENERATION_PER_CALL, PER_HYPOTHESIS = Tokens(870, 0), Tokens(0, 480)
+DETECTION = Tokens(400, 340)
 NOTEBOOK_LINE, ABSTRACT = 52, 200
 OLDER_LINES = 25  # of the notebook: related and confirmed claims, gaps and earlier hypotheses
 # For one hypothesis. How many papers resemble it varies most of all.
-SCREENING, VERDICTS = Usage(1250, 135), Usage(480, 50)
+SCREENING, VERDICTS = Tokens(1250, 135), Tokens(480, 50)
 PAPERS_FOR_A_SHORTLIST, MOST_SHORTLISTS = 30, 4
 
 
-def of_reading(topic: Topic, window: Window) -> Usage:
+def of_reading(topic: Topic, window: Window) -> Tokens:
     if topic.plan.variant is Variant.BATCH or not window.papers:
-        return Usage()
+        return Tokens()
     passages = PASSAGES * full_texts(window) * (topic.source is not Source.LIBRARY)
     if window.number == 0:
         return NOTES_PER_PAPER * window.papers + passages
@@ -57,17 +57,17 @@ def of_reading(topic: Topic, window: Window) -> Usage:
     return each * window.papers + UPDATE_PER_CALL * calls + KNOWN_CLAIM * claims + passages
 
 
-def of_generating(topic: Topic, windows: Sequence[Window], count: int) -> Usage:
+def of_generating(topic: Topic, windows: Sequence[Window], count: int) -> Tokens:
     """For so many hypotheses in the last of these windows."""
     recent = sum(window.papers for window in timetable.since_last_proposal(windows))
     asking = GENERATION_PER_CALL + PER_HYPOTHESIS * count
     if topic.plan.variant is Variant.BATCH:
-        return asking + Usage(min(generator.ABSTRACT_TOKENS, ABSTRACT * recent))
+        return asking + Tokens(min(generator.ABSTRACT_TOKENS, ABSTRACT * recent))
     older = min(OLDER_LINES, sum(window.papers for window in windows) - recent)
     notebook = NOTEBOOK_LINE * (recent + older)
     if topic.plan.variant is Variant.FULL:
-        asking += DETECTION + Usage(min(notebook, generator.NOTEBOOK_TOKENS_FOR_CHANGES))
-    return asking + Usage(min(notebook, generator.notebook_tokens(count)))
+        asking += DETECTION + Tokens(min(notebook, generator.NOTEBOOK_TOKENS_FOR_CHANGES))
+    return asking + Tokens(min(notebook, generator.notebook_tokens(count)))
 
 
 DAYS_PER_MONTH = 30.4
@@ -201,8 +201,8 @@ def _steady(daily: float) -> Callable[[Span], float]:
     return lambda span: daily * min(span.days, HISTORY_DAYS)
 
 
-def _cycle(topic: Topic, windows: Sequence[Window], finished: int) -> dict[Role, Usage]:
-    reading, generating = Usage(), Usage()
+def _cycle(topic: Topic, windows: Sequence[Window], finished: int) -> dict[Role, Tokens]:
+    reading, generating = Tokens(), Tokens()
     past = list(windows[:finished])
     for window in windows[finished:]:
         reading += of_reading(topic, window)
@@ -214,7 +214,7 @@ def _cycle(topic: Topic, windows: Sequence[Window], finished: int) -> dict[Role,
 
 def _judging(
     topic: Topic, windows: Sequence[Window], finished: int, until: date
-) -> dict[Role, Usage]:
+) -> dict[Role, Tokens]:
     """A month's first run checks the hypotheses of earlier months against the papers since."""
     month = until.replace(day=1)
     checked = windows[finished - 1].span.end if finished else date.min
@@ -233,7 +233,7 @@ def _judging(
     return {Role.PREFILTER: SCREENING * shortlists, Role.JUDGE: VERDICTS * shortlists}
 
 
-def _priced(workspace: Workspace, usages: dict[Role, Usage]) -> Estimate:
+def _priced(workspace: Workspace, usages: dict[Role, Tokens]) -> Estimate:
     total = Estimate()
     for role, used in usages.items():
         if model := workspace.model(role):

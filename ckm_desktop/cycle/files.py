@@ -29,7 +29,7 @@ _NOTES_START = re.compile(rf"^{NOTES_HEADING}[ \t]*$", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
-class _Found:
+class _ReadBack:
     notes: str
     digest: str = ""  # of the generated part
     edited: bool = False  # outside its notes
@@ -112,17 +112,17 @@ def _sync(notebook: Notebook, topic: Topic, rewrites: dict[str, tuple[str, str]]
             notebook.files.save(topic.id, new)
 
 
-def _read_back(path: Path, stored: KnowledgeFile | None, page: str) -> _Found:
+def _read_back(path: Path, stored: KnowledgeFile | None, page: str) -> _ReadBack:
     kept = stored.notes if stored else ""
     try:
         generated, *notes = _NOTES_START.split(path.read_text(encoding="utf-8-sig"), maxsplit=1)
     except FileNotFoundError:
-        return _Found(kept)
+        return _ReadBack(kept)
     except UnicodeDecodeError:
-        return _Found(kept, edited=True)
+        return _ReadBack(kept, edited=True)
     own = (_digest(page), *(stored.digest.split() if stored else ()))
     digest = _digest(generated)
-    return _Found(notes[0].strip() if notes else kept, digest, edited=digest not in own)
+    return _ReadBack(notes[0].strip() if notes else kept, digest, edited=digest not in own)
 
 
 def _keep_as_conflict(path: Path) -> None:

@@ -8,7 +8,7 @@ from ckm_desktop.core.knowledge import Claim, Knowledge, Window
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.cycle.files import sync_files
 from ckm_desktop.cycle.running import generator_for, reader_for, topic_lock
-from ckm_desktop.cycle.step import History, Metabolism, Outcome, publish
+from ckm_desktop.cycle.step import FinishedWindow, History, Metabolism, publish
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.workspace import Workspace
 
@@ -33,7 +33,7 @@ def reread(workspace: Workspace, topic: Topic, job: Job) -> list[Window]:
     return [outcome.window for outcome in outcomes]
 
 
-def _outcomes(workspace: Workspace, topic: Topic, job: Job) -> list[Outcome]:
+def _outcomes(workspace: Workspace, topic: Topic, job: Job) -> list[FinishedWindow]:
     notebook = workspace.notebook
     metabolism = Metabolism(
         workspace, topic, reader_for(workspace, topic), generator_for(workspace, topic)

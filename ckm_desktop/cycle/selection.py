@@ -25,7 +25,7 @@ from ckm_desktop.workspace import Workspace
 T = TypeVar("T")
 
 
-class _Scout(Job):
+class _PrefetchJob(Job):
     """Part of a job, whose stages are shown only while that job has nothing else to do."""
 
     def __init__(self, job: Job) -> None:
@@ -45,14 +45,14 @@ class _Scout(Job):
         self._job.notice(sentence)
 
 
-def one_ahead(
+def prefetched(
     notebook: Notebook, prepare: Callable[[Job], Iterator[T]], store: Callable[[T], None], job: Job
 ) -> Generator[T, None, None]:
     """Each item is stored when the caller asks for it, and then work on the next begins.
 
     A failure is raised in its item's turn. Closing the iterator stops the work under way.
     """
-    scout = _Scout(job)
+    scout = _PrefetchJob(job)
     items = prepare(scout)
 
     def following() -> T | None:
@@ -104,7 +104,7 @@ def select_windows(
         notebook.windows.open(topic.id, chosen.window, chosen.considered, chosen.passages)
 
     prepare = partial(_selections, workspace, topic, until)
-    with closing(one_ahead(notebook, prepare, store, job)) as selections:
+    with closing(prefetched(notebook, prepare, store, job)) as selections:
         yield from (selection.window for selection in selections)
 
 

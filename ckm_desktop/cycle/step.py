@@ -20,7 +20,7 @@ from ckm_desktop.cycle.engine import (
     Brief,
     Excerpt,
     Generator,
-    Lead,
+    PaperPair,
     Proposals,
     Reader,
     Reading,
@@ -65,10 +65,10 @@ def tally(changes: Sequence[Change]) -> str:
 LINKS, PAIRS = 24, 8
 
 
-def leads(workspace: Workspace, topic: Topic, as_of: date, job: Job) -> list[Lead]:
+def leads(workspace: Workspace, topic: Topic, as_of: date, job: Job) -> list[PaperPair]:
     papers = workspace.notebook.papers
     links = [
-        Lead(
+        PaperPair(
             (papers.get(link.subject_evidence.paper_id), papers.get(link.object_evidence.paper_id)),
             f"Forecast link: {link.subject.label} {link.relation.label} {link.object.label}.",
             (link.subject.name, link.object.name),
@@ -77,7 +77,7 @@ def leads(workspace: Workspace, topic: Topic, as_of: date, job: Job) -> list[Lea
     ]
     window = Span(as_of - relativedelta(months=topic.plan.window_months), as_of)
     pairs = suggest_pairs(workspace, topic, as_of, job, PAIRS, papers.of_topic(topic.id, window))
-    return [*links, *(Lead(pair.papers, f"Parent pair: {pair.reason}") for pair in pairs)]
+    return [*links, *(PaperPair(pair.papers, f"Parent pair: {pair.reason}") for pair in pairs)]
 
 
 # A run that starts before midnight and ends after it is still live.
@@ -95,7 +95,7 @@ class History:
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class FinishedWindow:
     """A finished window, held in memory until it is published."""
 
     window: Window
@@ -113,7 +113,7 @@ class Metabolism:
     generator: Generator
     _elsewhere_by_stamp: dict[int, list[Hypothesis]] = field(default_factory=dict, init=False)
 
-    def step(self, history: History, window: Window, job: Job) -> Outcome:
+    def step(self, history: History, window: Window, job: Job) -> FinishedWindow:
         """Compute a window from its stored selection, writing nothing to the topic."""
         windows = (*history.windows, window)
         reading, after = self._read(history, window, job)
@@ -139,7 +139,7 @@ class Metabolism:
             proposed=bool(cards) or (quota > 0 and self.generator.name != BUILT_IN_AUTHOR),
         )
         hypotheses = tuple(self._hypothesis(card, window) for card in cards)
-        return Outcome(finished, history.knowledge, after, reading, hypotheses)
+        return FinishedWindow(finished, history.knowledge, after, reading, hypotheses)
 
     def _read(self, history: History, window: Window, job: Job) -> tuple[Reading, Knowledge]:
         if self.topic.plan.variant is Variant.BATCH:
@@ -250,7 +250,7 @@ def _precedes(hypothesis: Hypothesis, window: Window) -> bool:
     return from_earlier or hypothesis.generated <= window.span.end
 
 
-def publish(notebook: Notebook, topic: Topic, outcome: Outcome) -> None:
+def publish(notebook: Notebook, topic: Topic, outcome: FinishedWindow) -> None:
     """All of a window becomes visible at once, or none of it."""
     with notebook.transaction():
         notebook.knowledge.advance(topic.id, outcome.window.number, outcome.before, outcome.after)

@@ -18,7 +18,7 @@ from ckm_desktop.core.strings import one_line, shorten
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.core.verdict import Judgement, Match, Novelty, Outcome
 from ckm_desktop.hypotheses.insight_writing import summary
-from ckm_desktop.hypotheses.shortlist import SHORTLIST_LENGTH, Listed, listed
+from ckm_desktop.hypotheses.shortlist import SHORTLIST_LENGTH, MatchedPaper, with_papers
 from ckm_desktop.llm.catalogue import family
 from ckm_desktop.llm.language_model import LanguageModel, Request, estimate_tokens
 from ckm_desktop.notebook.disclosure import PRIVATE_NOTICE, Disclosure
@@ -210,7 +210,7 @@ def judgeable(workspace: Workspace, matches: Iterable[Match]) -> list[Match]:
     prefilter, judge = (model.disclosure() if model else None for model in models)
     return [
         item.match
-        for item in listed(workspace, matches if prefilter or judge else ())
+        for item in with_papers(workspace, matches if prefilter or judge else ())
         if _unjudged(item)
         and any(
             disclosure and _allowed(disclosure, item)
@@ -234,9 +234,11 @@ def judge_matches(
     verdicts = workspace.notebook.verdicts
     wanted = {(match.hypothesis_id, match.paper_id) for match in matches}
 
-    def readable_by(model: LanguageModel) -> list[Listed]:
+    def readable_by(model: LanguageModel) -> list[MatchedPaper]:
         stored = verdicts.matches({hypothesis_id for hypothesis_id, _ in wanted})
-        found = listed(workspace, (m for m in stored if (m.hypothesis_id, m.paper_id) in wanted))
+        found = with_papers(
+            workspace, (m for m in stored if (m.hypothesis_id, m.paper_id) in wanted)
+        )
         disclosure = model.disclosure()
         allowed = [item for item in found if _allowed(disclosure, item)]
         if len(allowed) < len(found):
@@ -249,7 +251,9 @@ def judge_matches(
         _confirm(workspace, topic, judge, readable_by(judge), finals, job)
 
 
-def _screen(workspace: Workspace, model: LanguageModel, items: list[Listed], job: Job) -> None:
+def _screen(
+    workspace: Workspace, model: LanguageModel, items: list[MatchedPaper], job: Job
+) -> None:
     batches = [
         shortlist[start : start + SHORTLIST_LENGTH]
         for shortlist in _shortlists(i for i in items if _unjudged(i) and not i.match.prefilter)
@@ -267,7 +271,7 @@ def _confirm(
     workspace: Workspace,
     topic: Topic,
     model: LanguageModel,
-    items: list[Listed],
+    items: list[MatchedPaper],
     finals: int | None,
     job: Job,
 ) -> None:
@@ -282,28 +286,28 @@ def _confirm(
     _save(workspace, model, "final", chosen, confirm(model, shown, job))
 
 
-def _allowed(disclosure: Disclosure, item: Listed) -> bool:
+def _allowed(disclosure: Disclosure, item: MatchedPaper) -> bool:
     return disclosure.allows_paper(item.paper) and disclosure.allows_hypothesis(item.hypothesis)
 
 
-def _unjudged(item: Listed) -> bool:
+def _unjudged(item: MatchedPaper) -> bool:
     return item.match.final is None and item.match.outcome is Outcome.WAITING
 
 
-def _screened_score(item: Listed) -> float:
+def _screened_score(item: MatchedPaper) -> float:
     return (item.match.prefilter and item.match.prefilter.score) or 0
 
 
-def _shortlists(items: Iterable[Listed]) -> list[list[Listed]]:
+def _shortlists(items: Iterable[MatchedPaper]) -> list[list[MatchedPaper]]:
     """Each hypothesis's later papers, and apart from them its earlier ones."""
 
-    def key(item: Listed) -> tuple[int, bool]:
+    def key(item: MatchedPaper) -> tuple[int, bool]:
         return item.hypothesis.id, item.match.earlier
 
     return [list(group) for _, group in groupby(sorted(items, key=key), key)]
 
 
-def _material(workspace: Workspace, item: Listed, job: Job, *, fetch: bool) -> str:
+def _material(workspace: Workspace, item: MatchedPaper, job: Job, *, fetch: bool) -> str:
     from ckm_desktop.library.passages import body_opening
 
     return paper_material(item.paper, body_opening(workspace, item.paper, job, fetch=fetch))
@@ -313,7 +317,7 @@ def _save(
     workspace: Workspace,
     model: LanguageModel,
     stage: str,
-    items: Sequence[Listed],
+    items: Sequence[MatchedPaper],
     judgements: Sequence[Judgement],
 ) -> None:
     with workspace.notebook.transaction():

@@ -20,6 +20,7 @@ from ckm_desktop.core.settings import Role
 from ckm_desktop.core.strings import one_line, shorten
 from ckm_desktop.evaluation.judges import card_material
 from ckm_desktop.hypotheses.cards import add_card
+from ckm_desktop.hypotheses.details import claim_reference
 from ckm_desktop.hypotheses.drafts import CardText
 from ckm_desktop.llm.language_model import LanguageModel, Request
 from ckm_desktop.notebook import Notebook
@@ -51,7 +52,7 @@ def revise(workspace: Workspace, hypothesis: Hypothesis, job: Job) -> Hypothesis
     conflicts = _conflicts(notebook, hypothesis)[-_CONFLICTS:]
     if not conflicts:
         raise CkmError(f"No claim under {hypothesis.label} is contradicted; it needs no revision.")
-    grounded = _grounded(card, conflicts)
+    grounded = _grounded(notebook, card, conflicts)
     for other in notebook.hypotheses.of_topic(topic.id):
         if other.revises == hypothesis.id and other.card.claims == grounded.claims:
             return other
@@ -79,15 +80,19 @@ def _allowed(disclosure: Disclosure, hypothesis: Hypothesis, conflicts: list[Con
     return disclosure.allows_hypothesis(hypothesis) and disclosure.knowledge(claims) == claims
 
 
-def _grounded(card: Card, conflicts: list[Conflict]) -> Card:
+def _grounded(notebook: Notebook, card: Card, conflicts: list[Conflict]) -> Card:
     """The card resting on both sides, without the pilot that was planned for the original."""
     papers = (paper for _, against in conflicts for paper in against.paper_ids)
+    reasons = (
+        f"{claim_reference(notebook, against)} contradicts {claim_reference(notebook, held)}"
+        for held, against in conflicts
+    )
     return replace(
         card,
         sources=tuple(dict.fromkeys([*card.sources, *papers])),
         claims=(*card.claims, *(against.number for _, against in conflicts)),
         trigger=Trigger.CONTRADICTION,
-        trigger_reason="; ".join(f"{b.label} contradicts {a.label}" for a, b in conflicts) + ".",
+        trigger_reason="; ".join(dict.fromkeys(reasons)) + ".",
         pilot_steps=(),
         stop_criteria="",
     )

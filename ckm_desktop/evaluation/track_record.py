@@ -12,7 +12,7 @@ from ckm_desktop.evaluation import drift
 from ckm_desktop.evaluation.report import Chart, Report, Series, document, figure, table
 from ckm_desktop.evaluation.tally import Rate, Result, Showing, Tally, on_record, results, tally
 from ckm_desktop.evaluation.triggers import PRIOR_NOTICE, TRIAL_DAYS, trigger_rates
-from ckm_desktop.hypotheses.shortlist import Listed, listed, notable_matches
+from ckm_desktop.hypotheses.shortlist import MatchedPaper, notable_matches, with_papers
 from ckm_desktop.workspace import Workspace
 
 DRIFT_NAMES = {False: "Low drift", True: "High drift", None: "Drift unknown"}
@@ -137,10 +137,10 @@ def track_record(workspace: Workspace, topics: Sequence[Topic]) -> TrackRecord:
     return TrackRecord([topic.name for topic in topics], column(False), column(True))
 
 
-def shortlisted(workspace: Workspace, topics: Sequence[Topic]) -> list[Listed]:
+def shortlisted(workspace: Workspace, topics: Sequence[Topic]) -> list[MatchedPaper]:
     """The pairs that are worth a look or have a verdict, closest first."""
     hypotheses = (h for topic in topics for h in on_record(workspace.notebook, topic.id))
-    return listed(workspace, notable_matches(workspace, hypotheses))
+    return with_papers(workspace, notable_matches(workspace, hypotheses))
 
 
 def record_report(record: TrackRecord) -> Report:

@@ -13,13 +13,14 @@ from ckm_desktop.core.strings import shorten
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.hypotheses.triage import concluded, stage_of
 from ckm_desktop.notebook import Notebook
+from ckm_desktop.text.markdown import reference
 from ckm_desktop.text.words import terms
 from ckm_desktop.workspace import Workspace
 
 _ALIKE = 0.45
 
 
-def likest_pilots(
+def similar_pilots(
     cards: Sequence[Hypothesis], pilots: Sequence[Hypothesis], peers: Sequence[Hypothesis]
 ) -> dict[int, Hypothesis]:
     """For each card that is like one of the pilots, the most similar, by the card's id.
@@ -86,7 +87,7 @@ def flags(workspace: Workspace, hypotheses: Iterable[Hypothesis]) -> dict[int, l
             found[hypothesis.id] = [*ground.withdrawals(hypothesis), *ground.upsets(hypothesis)]
         if pilots:
             peers = workspace.notebook.hypotheses.of_topic(topic_id)
-            for hypothesis_id, pilot in likest_pilots(cards, pilots, peers).items():
+            for hypothesis_id, pilot in similar_pilots(cards, pilots, peers).items():
                 found[hypothesis_id].append(_like(pilot))
     return found
 
@@ -101,6 +102,7 @@ class _Ground:
     """The claims and papers under some cards of one topic, as they stand now."""
 
     def __init__(self, notebook: Notebook, topic_id: int, cards: list[Hypothesis]) -> None:
+        self._notebook = notebook
         numbers = {number for hypothesis in cards for number in hypothesis.card.claims}
         self._claims = {c.number: c for c in notebook.knowledge.numbered(topic_id, numbers)}
         self._windows = {window.number: window for window in notebook.windows.done(topic_id)}
@@ -121,11 +123,13 @@ class _Ground:
     def upsets(self, hypothesis: Hypothesis) -> Iterator[Flag]:
         for claim in self._under(hypothesis):
             if claim.retracted:
-                yield Flag(FlagKind.RETRACTED, f"It rests on {_quoted(claim)}, now retracted.")
+                text = f"It rests on {self._quoted(claim)}, now retracted."
+                yield Flag(FlagKind.RETRACTED, text)
                 continue
             for rival in self._rivals:
                 if rival.contradicts == claim.number and self._is_news(rival, hypothesis):
-                    text = f"It rests on {claim.label}, since contradicted by {_quoted(rival)}."
+                    earlier = claim_reference(self._notebook, claim)
+                    text = f"It rests on {earlier}, since contradicted by {self._quoted(rival)}."
                     yield Flag(FlagKind.CONTRADICTED, text)
 
     def _resting_on(self, hypothesis: Hypothesis, titles: dict[str, str]) -> list[str]:
@@ -135,6 +139,9 @@ class _Ground:
             if all(paper_id in titles for paper_id in claim.paper_ids):
                 papers += claim.paper_ids
         return [titles[paper_id] for paper_id in dict.fromkeys(papers) if paper_id in titles]
+
+    def _quoted(self, claim: Claim) -> str:
+        return f"{claim_reference(self._notebook, claim)} (“{shorten(claim.text, _QUOTED)}”)"
 
     def _under(self, hypothesis: Hypothesis) -> list[Claim]:
         return [self._claims[number] for number in hypothesis.card.claims if number in self._claims]
@@ -149,16 +156,18 @@ class _Ground:
         return window is None or window.span.end > hypothesis.generated
 
 
-def _quoted(claim: Claim) -> str:
-    return f"{claim.label} (“{shorten(claim.text, _QUOTED)}”)"
+def claim_reference(notebook: Notebook, claim: Claim) -> str:
+    """The first paper behind a claim, such as "Lanham 2023"."""
+    return reference(notebook.papers.get(claim.paper_ids[0]))
 
 
 @dataclass(frozen=True, slots=True)
-class Dossier:
+class HypothesisDetails:
     hypothesis: Hypothesis
     topic: Topic
     sources: list[Paper]
     claims: tuple[Claim, ...]
+    references: dict[int, str]  # by the claim's number
     flags: list[Flag]
     revisions: list[int]  # the ids of the hypotheses that revise this one
     compute: str
@@ -169,14 +178,16 @@ class Dossier:
         return list(dict.fromkeys(item.quote for item in evidence if item.paper_id == paper.id))
 
 
-def dossier(workspace: Workspace, hypothesis_id: int) -> Dossier:
+def hypothesis_details(workspace: Workspace, hypothesis_id: int) -> HypothesisDetails:
     notebook = workspace.notebook
     hypothesis = notebook.hypotheses.get(hypothesis_id)
-    return Dossier(
+    claims = notebook.knowledge.numbered(hypothesis.topic_id, hypothesis.card.claims)
+    return HypothesisDetails(
         hypothesis,
         topic=notebook.topics.get(hypothesis.topic_id),
         sources=notebook.papers.many(hypothesis.card.sources),
-        claims=notebook.knowledge.numbered(hypothesis.topic_id, hypothesis.card.claims),
+        claims=claims,
+        references={claim.number: claim_reference(notebook, claim) for claim in claims},
         flags=flags(workspace, [hypothesis])[hypothesis.id],
         revisions=notebook.hypotheses.revisions(hypothesis),
         compute=workspace.settings.compute,

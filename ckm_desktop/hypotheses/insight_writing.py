@@ -15,7 +15,7 @@ from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.strings import one_line, sentences, shorten
 from ckm_desktop.hypotheses.drafts import CardText
-from ckm_desktop.hypotheses.matcher import Question
+from ckm_desktop.hypotheses.matcher import PreparedCard
 from ckm_desktop.hypotheses.pairs import Parents
 from ckm_desktop.llm.language_model import LanguageModel, Request, UnusableAnswerError
 from ckm_desktop.llm.request import Prose
@@ -64,7 +64,7 @@ def quotation(parent: Paper, card: Card, claimed: str | None) -> Quotation:
     if claimed and (found := _passage(parent.abstract, claimed)):
         return Quotation(found, Grounding.QUOTED)
     grounding = Grounding.CHOSEN if claimed is None else Grounding.REPLACED
-    return Quotation(Question(card).quote(parent), grounding)
+    return Quotation(PreparedCard(card).quote(parent), grounding)
 
 
 def _passage(abstract: str, claimed: str) -> str:
@@ -91,7 +91,7 @@ _HEADINGS = {Role.OBJECTIVE: "Mechanism", Role.METHOD: "Mechanism", Role.RESULT:
 
 
 @dataclass(frozen=True, slots=True)
-class Summary:
+class PaperSummary:
     abstract: Abstract
 
     @property
@@ -113,8 +113,8 @@ class Summary:
         return "\n".join(map(one_line, lines))
 
 
-def summary(paper: Paper) -> Summary:
-    return Summary(parse(replace(paper, abstract=paper.abstract[:_LONGEST_ABSTRACT])))
+def summary(paper: Paper) -> PaperSummary:
+    return PaperSummary(parse(replace(paper, abstract=paper.abstract[:_LONGEST_ABSTRACT])))
 
 
 TEMPERATURE = 0.6

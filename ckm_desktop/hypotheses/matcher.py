@@ -36,13 +36,13 @@ _AT_ONCE = 48
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class Embedded:
     """Unit vectors: one for a text, and one for each word of it that carries meaning."""
 
     whole: Matrix
     words: Matrix
 
-    def found_in(self, other: "Reading") -> float:
+    def found_in(self, other: "Embedded") -> float:
         """How well each word is met by its nearest in the other text, on average."""
         if not len(self.words) or not len(other.words):
             return 0.0
@@ -50,7 +50,7 @@ class Reading:
 
 
 @lru_cache(maxsize=200)  # a topic's hypotheses keep meeting the same few papers
-def read(embedder: OnnxEmbedder, text: str) -> Reading:
+def read(embedder: OnnxEmbedder, text: str) -> Embedded:
     encoding, rows = embedder.tokens(text)
     words = [
         rows[slice(*encoding.word_to_tokens(word))].sum(axis=0)
@@ -58,10 +58,10 @@ def read(embedder: OnnxEmbedder, text: str) -> Reading:
         if terms(text[slice(*encoding.word_to_chars(word))])
     ]
     units = _unit([rows.sum(axis=0), *words])
-    return Reading(units[0], units[1:])
+    return Embedded(units[0], units[1:])
 
 
-def read_all(embedder: OnnxEmbedder, texts: Sequence[str]) -> Iterator[Reading]:
+def read_all(embedder: OnnxEmbedder, texts: Sequence[str]) -> Iterator[Embedded]:
     """In order, on every core. Few are held at once, and none is read while the caller works."""
     if texts:
         read(embedder, "")  # loads the model once, not once in each thread
@@ -91,7 +91,7 @@ class Overlap:
     quote: str  # of the sentences on the paper's own work, the one that shares most with the card
 
 
-class Wording:
+class TermVector:
     """A text's terms: their damped counts as a unit vector, and which stand side by side."""
 
     def __init__(self, text: str) -> None:
@@ -102,25 +102,25 @@ class Wording:
         self.phrases = set(pairwise(found))
 
     @classmethod
-    def of_paper(cls, paper: Paper) -> "Wording":
+    def of_paper(cls, paper: Paper) -> "TermVector":
         return cls(f"{paper.text} {paper.title}")  # a title's terms count twice
 
 
-class Question:
+class PreparedCard:
     """A card, prepared for comparison with many papers."""
 
     def __init__(self, card: Card) -> None:
         self._texts = card.statement, _idea(card)
         self._statement = {term: rarity(term) for term in terms(card.statement)}
-        self._phrases = Wording(_idea(card)).phrases
+        self._phrases = TermVector(_idea(card)).phrases
         fields = (getattr(card, name) for name in CARD_FIELDS)
-        self._vector = Wording(" ".join([card.statement, *fields])).vector
+        self._vector = TermVector(" ".join([card.statement, *fields])).vector
         self._mass = sum(self._statement.values())
         self._specificity = min(self._mass / max(len(self._statement), 1), _MOST_SPECIFIC)
         self._briefness = len(self._statement) / max(len(self._vector), 1)
-        self._readings: tuple[Reading, ...] | None = None
+        self._readings: tuple[Embedded, ...] | None = None
 
-    def by_words(self, paper: Wording) -> Features:
+    def by_words(self, paper: TermVector) -> Features:
         used = paper.vector
         covered = sum(weight for term, weight in self._statement.items() if term in used)
         return {
@@ -133,7 +133,7 @@ class Question:
             BRIEFNESS: self._briefness,
         }
 
-    def by_meaning(self, embedder: OnnxEmbedder, paper: Reading) -> Features:
+    def by_meaning(self, embedder: OnnxEmbedder, paper: Embedded) -> Features:
         if self._readings is None:
             self._readings = tuple(read_all(embedder, self._texts))
         statement, idea = self._readings
@@ -160,9 +160,9 @@ def overlaps(
     cards: Sequence[Card], papers: Sequence[Paper], embedder: OnnxEmbedder | None, limit: int
 ) -> list[list[Overlap]]:
     """Each card's closest papers, best first. Words choose them, and meaning orders them."""
-    questions = [Question(card) for card in cards]
+    questions = [PreparedCard(card) for card in cards]
     by_words: list[list[float]] = [[] for _ in questions]
-    for wording in map(Wording.of_paper, papers):
+    for wording in map(TermVector.of_paper, papers):
         for question, scores in zip(questions, by_words, strict=True):
             scores.append(probability("words", question.by_words(wording)))
     best = [dict(nlargest(limit, enumerate(scores), key=_score)) for scores in by_words]
@@ -202,7 +202,7 @@ def probability(model: str, features: Mapping[str, float]) -> float:
 
 
 def _rescore(
-    questions: Sequence[Question],
+    questions: Sequence[PreparedCard],
     papers: Sequence[Paper],
     best: Sequence[dict[int, float]],
     embedder: OnnxEmbedder,
@@ -214,7 +214,7 @@ def _rescore(
             askers[number].append((question, scores))
     readings = read_all(embedder, [papers[number].text for number in askers])
     for (number, asking), reading in zip(askers.items(), readings, strict=True):
-        wording = Wording.of_paper(papers[number])
+        wording = TermVector.of_paper(papers[number])
         for question, scores in asking:
             features = question.by_words(wording) | question.by_meaning(embedder, reading)
             scores[number] = probability("meaning", features)

@@ -43,7 +43,7 @@ def best_pairs(
     usable = [p for p in papers if len(p.abstract) >= _SHORTEST_ABSTRACT and not p.withdrawn]
     if len(usable) < 2:
         return []
-    likeness = word_likeness(usable)
+    likeness = paper_similarity(usable)
     scores = promise(likeness, _freshness(usable))
     scores[likeness > SAME_WORK] = 0
     if wanted:
@@ -53,7 +53,7 @@ def best_pairs(
     return list(islice(_distinct(usable, np.triu(scores, 1), wanted, repeatable), limit))
 
 
-def word_likeness(papers: Sequence[Paper]) -> Array:
+def paper_similarity(papers: Sequence[Paper]) -> Array:
     """Cosines over words and pairs of words, a title's counting twice; zero on the diagonal."""
     rows = tfidf([f"{paper.title}. {paper.text}" for paper in papers], pairs=True)
     likeness: Array = (rows @ rows.T).toarray()

@@ -9,7 +9,7 @@ from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.core.strings import escape_markdown, file_stem
 from ckm_desktop.core.verdict import Outcome
 from ckm_desktop.hypotheses.cards import provenance
-from ckm_desktop.hypotheses.details import Dossier, dossier
+from ckm_desktop.hypotheses.details import HypothesisDetails, hypothesis_details
 from ckm_desktop.hypotheses.triage import open_fields, pilot_card, stage_of
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.notebook.files import saving
@@ -89,7 +89,7 @@ _TIME = {
 
 
 def pilot_plan(workspace: Workspace, hypothesis_id: int) -> str:
-    found = dossier(workspace, hypothesis_id)
+    found = hypothesis_details(workspace, hypothesis_id)
     if found.hypothesis.status is not Status.PROMOTED:
         label = found.hypothesis.label
         raise CkmError(f"{label} is not promoted, so it has no plan; run `ckm promote {label}`.")
@@ -116,7 +116,7 @@ def matching_papers(notebook: Notebook, hypothesis_id: int) -> str:
     )
 
 
-def _blocks(found: Dossier, matching: str) -> Iterator[str]:
+def _blocks(found: HypothesisDetails, matching: str) -> Iterator[str]:
     hypothesis, triage = found.hypothesis, found.hypothesis.triage
     card = pilot_card(hypothesis)
     yield f"# Pilot plan {hypothesis.label}: {as_text(card.heading)}"
@@ -153,7 +153,7 @@ def _field(hypothesis: Hypothesis, card: Card, name: str) -> Iterator[str]:
     yield (typed_lines if name in hypothesis.triage.pilot_edits else as_text)(text) or _OPEN
 
 
-def _steps(found: Dossier, card: Card) -> Iterator[str]:
+def _steps(found: HypothesisDetails, card: Card) -> Iterator[str]:
     triage = found.hypothesis.triage
     days = pilot_steps(card, found.sources, one_day=bool(triage.fits_one_day))
     yield _TIME[triage.fits_one_day]
@@ -167,7 +167,7 @@ def _steps(found: Dossier, card: Card) -> Iterator[str]:
         first += len(steps)
 
 
-def _source(found: Dossier, paper: Paper) -> str:
+def _source(found: HypothesisDetails, paper: Paper) -> str:
     facts = [f"arXiv:{paper.arxiv_id}" if paper.arxiv_id else paper.public_id]
     if day := known_date(paper):
         facts.append(day)

@@ -14,10 +14,10 @@ from ckm_desktop.hypotheses.matcher import key_words, matcher_embedder, overlaps
 from ckm_desktop.hypotheses.pairs import Parents
 from ckm_desktop.hypotheses.shortlist import (
     SHORTLIST_LENGTH,
-    Listed,
+    MatchedPaper,
     closest,
     library_candidates,
-    listed,
+    with_papers,
 )
 from ckm_desktop.notebook.disclosure import Disclosure
 from ckm_desktop.text.embedders import OnnxEmbedder
@@ -29,7 +29,7 @@ _SOURCE_RESULTS = 50
 
 def prior_art(
     workspace: Workspace, hypothesis: Hypothesis, job: Job, limit: int = SHORTLIST_LENGTH
-) -> list[Listed]:
+) -> list[MatchedPaper]:
     """The closest earlier papers in the whole library and, once, on arXiv.
 
     They are stored with any verdicts, so that the user or a judge can confirm them.
@@ -43,7 +43,9 @@ def prior_art(
     verdicts.shortlist(closest(workspace, [hypothesis], papers, job, limit))
     if not searched and fetched is not None:
         verdicts.save_search(hypothesis.id, workspace.today())
-    return listed(workspace, [m for m in verdicts.matches([hypothesis.id]) if m.earlier][:limit])
+    return with_papers(
+        workspace, [m for m in verdicts.matches([hypothesis.id]) if m.earlier][:limit]
+    )
 
 
 def _ask_arxiv(
@@ -96,9 +98,9 @@ def nearest_work(
 def _nearest(
     card: Card, parents: Parents, found: Sequence[Paper], embedder: OnnxEmbedder | None
 ) -> list[Precedent]:
-    from ckm_desktop.hypotheses.pairs import SAME_WORK, word_likeness
+    from ckm_desktop.hypotheses.pairs import SAME_WORK, paper_similarity
 
-    to_parents = word_likeness([*parents, *found])[:2, 2:].max(axis=0)
+    to_parents = paper_similarity([*parents, *found])[:2, 2:].max(axis=0)
     others = {
         paper.id: paper
         for paper, likeness in zip(found, to_parents, strict=True)

@@ -23,7 +23,7 @@ _SAME_TEXT = 0.7  # the share of words, in order, that two versions of an abstra
 
 
 @dataclass(frozen=True, slots=True)
-class Listed:
+class MatchedPaper:
     """A match with what it takes to show it."""
 
     hypothesis: Hypothesis
@@ -31,11 +31,11 @@ class Listed:
     match: Match
 
 
-def listed(workspace: Workspace, matches: Iterable[Match]) -> list[Listed]:
+def with_papers(workspace: Workspace, matches: Iterable[Match]) -> list[MatchedPaper]:
     notebook, found = workspace.notebook, list(matches)
     hypotheses = {key: notebook.hypotheses.get(key) for key in {m.hypothesis_id for m in found}}
     papers = {paper.id: paper for paper in notebook.papers.many({m.paper_id for m in found})}
-    return [Listed(hypotheses[m.hypothesis_id], papers[m.paper_id], m) for m in found]
+    return [MatchedPaper(hypotheses[m.hypothesis_id], papers[m.paper_id], m) for m in found]
 
 
 def score_papers(
@@ -129,7 +129,7 @@ def with_verdicts(workspace: Workspace, matches: Sequence[Match]) -> list[Match]
 def redate(workspace: Workspace, hypotheses: Iterable[Hypothesis]) -> None:
     """A matched paper's date changes when its preprint, or a finer date, turns up."""
     verdicts = workspace.notebook.verdicts
-    for item in listed(workspace, notable_matches(workspace, hypotheses)):
+    for item in with_papers(workspace, notable_matches(workspace, hypotheses)):
         if (lead := item.paper.days_after(item.hypothesis.generated)) != item.match.lead_days:
             verdicts.update(item.match, lead_days=lead)
 
@@ -163,12 +163,12 @@ def pair(workspace: Workspace, hypothesis: Hypothesis, paper: Paper, job: Job) -
 
 ALERT_SCORE = 0.5  # what the matcher needs to raise an alert when no judge has spoken
 
-Alert = Listed
+Alert = MatchedPaper
 
 
 def open_alerts(workspace: Workspace) -> list[Alert]:
     """Closest first. An alert closes when the user confirms, rejects or dismisses it."""
-    return listed(workspace, workspace.notebook.verdicts.alerting(ALERT_SCORE))
+    return with_papers(workspace, workspace.notebook.verdicts.alerting(ALERT_SCORE))
 
 
 def dismiss_alert(workspace: Workspace, alert: Alert) -> Edit:

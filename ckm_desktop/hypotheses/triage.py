@@ -69,7 +69,7 @@ DISCARD_REASONS = (
 LEAST_FEASIBILITY = 3
 
 
-class Tone(Enum):
+class Leaning(Enum):
     GO = auto()
     NEUTRAL = auto()
     CAUTION = auto()
@@ -77,7 +77,7 @@ class Tone(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Advice:
-    tone: Tone
+    tone: Leaning
     summary: str  # a few words, beside the step's name
     text: str
 
@@ -87,16 +87,19 @@ _STABLE_TOPICS = "The CKM paper puts this trigger first in topics that drift lit
 _HIGH_RISK = "Put it last, unless you are hunting high-risk directions."
 _NO_RULE = "The CKM paper gives no rule for this trigger, so let the sources decide."
 _TRIGGER_ADVICE = {
-    Trigger.CONVERGENCE: (Tone.GO, _BEST_RECORD),
-    Trigger.TREND_CONFIRMED: (Tone.GO, "The CKM paper ranks this trigger with convergence, first."),
-    Trigger.BRIDGE: (Tone.GO, _STABLE_TOPICS),
-    Trigger.GAP_EXPLOITATION: (Tone.GO, _STABLE_TOPICS),
+    Trigger.CONVERGENCE: (Leaning.GO, _BEST_RECORD),
+    Trigger.TREND_CONFIRMED: (
+        Leaning.GO,
+        "The CKM paper ranks this trigger with convergence, first.",
+    ),
+    Trigger.BRIDGE: (Leaning.GO, _STABLE_TOPICS),
+    Trigger.GAP_EXPLOITATION: (Leaning.GO, _STABLE_TOPICS),
     Trigger.CONTRADICTION: (
-        Tone.CAUTION,
+        Leaning.CAUTION,
         f"In the CKM paper, a later paper matched only 0.8% of such cards. {_HIGH_RISK}",
     ),
     Trigger.CROSS_PAPER: (
-        Tone.CAUTION,
+        Leaning.CAUTION,
         f"In the CKM paper, no later paper matched any of 90 such cards. {_HIGH_RISK}",
     ),
 }
@@ -127,26 +130,28 @@ def _feasibility(hypothesis: Hypothesis) -> Advice:
     score = hypothesis.scores.get("feasibility")
     if score is None:
         text = "Nobody has scored it. Drop it if you lack the data, code or equipment for a pilot."
-        return Advice(Tone.NEUTRAL, "yours to judge", text)
+        return Advice(Leaning.NEUTRAL, "yours to judge", text)
     if score < LEAST_FEASIBILITY:
         text = f"The protocol drops a card whose feasibility is below {LEAST_FEASIBILITY}."
-        return Advice(Tone.CAUTION, f"{score} of 5", text)
+        return Advice(Leaning.CAUTION, f"{score} of 5", text)
     text = f"The protocol keeps a card whose feasibility is {LEAST_FEASIBILITY} or more."
-    return Advice(Tone.GO, f"{score} of 5", text)
+    return Advice(Leaning.GO, f"{score} of 5", text)
 
 
 def _trigger(hypothesis: Hypothesis) -> Advice:
     trigger = hypothesis.card.trigger
-    tone, text = _TRIGGER_ADVICE.get(trigger, (Tone.NEUTRAL, _NO_RULE))
+    tone, text = _TRIGGER_ADVICE.get(trigger, (Leaning.NEUTRAL, _NO_RULE))
     return Advice(tone, trigger.label, f"{TRIGGER_MEANINGS[trigger]} {text}")
 
 
 def _sources(hypothesis: Hypothesis) -> Advice:
     cited, ticked = len(hypothesis.card.sources), len(hypothesis.triage.checked_sources)
     if not cited:
-        return Advice(Tone.NEUTRAL, "none cited", "This card cites no paper to check it against.")
+        return Advice(
+            Leaning.NEUTRAL, "none cited", "This card cites no paper to check it against."
+        )
     return Advice(
-        Tone.GO if ticked == cited else Tone.NEUTRAL,
+        Leaning.GO if ticked == cited else Leaning.NEUTRAL,
         f"{ticked} of {cited} ticked",
         "Tick each source whose abstract justifies its part of the idea.",
     )
@@ -157,27 +162,27 @@ def _pilot(hypothesis: Hypothesis) -> Advice:
     if missing := open_fields(pilot_card(hypothesis)):
         text += f" Still open: {', '.join(missing).lower()}."
     if hypothesis.triage.fits_one_day is False:
-        return Advice(Tone.CAUTION, "over one day", text)
+        return Advice(Leaning.CAUTION, "over one day", text)
     if missing:
-        return Advice(Tone.NEUTRAL, counted(len(missing), "open field"), text)
+        return Advice(Leaning.NEUTRAL, counted(len(missing), "open field"), text)
     if hypothesis.triage.fits_one_day:
-        return Advice(Tone.GO, "fits one day", text)
-    return Advice(Tone.NEUTRAL, "not yet sized", text)
+        return Advice(Leaning.GO, "fits one day", text)
+    return Advice(Leaning.NEUTRAL, "not yet sized", text)
 
 
 def _decision(hypothesis: Hypothesis, checks: list[Advice], concerns: Iterable[str]) -> Advice:
     if hypothesis.status is Status.PROMOTED:
-        return Advice(Tone.GO, "promoted", f"Its pilot is {stage_of(hypothesis)}.")
+        return Advice(Leaning.GO, "promoted", f"Its pilot is {stage_of(hypothesis)}.")
     if hypothesis.status is Status.DISCARDED:
         reason = hypothesis.triage.discard_reason
-        return Advice(Tone.NEUTRAL, "discarded", f"Reason: {reason or 'none given'}")
+        return Advice(Leaning.NEUTRAL, "discarded", f"Reason: {reason or 'none given'}")
     against = [
         f"{step.lower()} ({advice.summary})"
         for step, advice in zip(STEPS, checks, strict=False)
-        if advice.tone is Tone.CAUTION
+        if advice.tone is Leaning.CAUTION
     ]
     against += dict.fromkeys(concern.lower() for concern in concerns)
     found = f"To weigh: {', '.join(against)}." if against else "No step speaks against it."
     return Advice(
-        Tone.NEUTRAL, "not yet made", f"{found} Two or three cards per topic usually survive."
+        Leaning.NEUTRAL, "not yet made", f"{found} Two or three cards per topic usually survive."
     )

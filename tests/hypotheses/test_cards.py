@@ -9,7 +9,7 @@ from ckm_desktop.core.knowledge import Window
 from ckm_desktop.hypotheses import edits
 from ckm_desktop.hypotheses.cards import Standing, add_card, provenance, standing, waiting
 from ckm_desktop.hypotheses.details import FlagKind, flags
-from ckm_desktop.hypotheses.triage import Tone, advise
+from ckm_desktop.hypotheses.triage import Leaning, advise
 from tests.conftest import TODAY
 from tests.support.builders import add_hypothesis, add_topic, paper
 from tests.support.cards import CARD, add_claim
@@ -48,7 +48,7 @@ def test_provenance_says_who_wrote_it(hypothesis):
 def test_only_scores_that_somebody_gave_are_shown(hypothesis, author, reason, shown):
     stored = replace(hypothesis, author=author, card=replace(CARD, score_reason=reason))
     assert stored.score_line == shown
-    assert advise(stored)[0].tone is (Tone.GO if shown else Tone.NEUTRAL)
+    assert advise(stored)[0].tone is (Leaning.GO if shown else Leaning.NEUTRAL)
 
 
 def test_a_card_without_a_title_goes_by_the_start_of_its_statement():
@@ -60,18 +60,18 @@ def test_a_card_without_a_title_goes_by_the_start_of_its_statement():
     assert (short.heading, short.subheading) == ("Pears like quince", "")
 
 
-@pytest.mark.parametrize(("feasibility", "tone"), [(2, Tone.CAUTION), (3, Tone.GO)])
+@pytest.mark.parametrize(("feasibility", "tone"), [(2, Leaning.CAUTION), (3, Leaning.GO)])
 def test_step_one_drops_feasibility_below_three(hypothesis, feasibility, tone):
     card = replace(CARD, feasibility=feasibility)
     advice = advise(replace(hypothesis, card=card, author="a-model"))
     assert advice[0].tone is tone
-    assert ("To weigh: feasibility" in advice[4].text) == (tone is Tone.CAUTION)
+    assert ("To weigh: feasibility" in advice[4].text) == (tone is Leaning.CAUTION)
 
 
 @pytest.mark.parametrize("trigger", Trigger)
 def test_step_two_warns_of_contradiction_and_cross_paper_only(hypothesis, trigger):
     tone = advise(replace(hypothesis, card=replace(CARD, trigger=trigger)))[1].tone
-    assert (tone is Tone.CAUTION) == (trigger in (Trigger.CONTRADICTION, Trigger.CROSS_PAPER))
+    assert (tone is Leaning.CAUTION) == (trigger in (Trigger.CONTRADICTION, Trigger.CROSS_PAPER))
 
 
 def test_a_withdrawn_source_flags_the_card(workspace, hypothesis):

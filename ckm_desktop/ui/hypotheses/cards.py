@@ -14,9 +14,15 @@ from ckm_desktop.core.strings import escape_markdown
 from ckm_desktop.core.verdict import NOVELTY_DIMENSIONS, Novelty, Outcome
 from ckm_desktop.evaluation.triggers import ordered
 from ckm_desktop.hypotheses.cards import Standing, provenance, standing
-from ckm_desktop.hypotheses.details import Dossier, Flag, FlagKind, dossier, flags
+from ckm_desktop.hypotheses.details import (
+    Flag,
+    FlagKind,
+    HypothesisDetails,
+    flags,
+    hypothesis_details,
+)
 from ckm_desktop.hypotheses.plan import pilot_plan, plan_name
-from ckm_desktop.hypotheses.shortlist import Listed, listed
+from ckm_desktop.hypotheses.shortlist import MatchedPaper, with_papers
 from ckm_desktop.hypotheses.triage import TRIGGER_MEANINGS, stage_of
 from ckm_desktop.ui.base.actions import claim_link, hypothesis_link, local_link, paper_link
 from ckm_desktop.ui.base.context import Context
@@ -157,8 +163,8 @@ _PRIOR_ART = 3
 
 @dataclass(frozen=True, slots=True)
 class Details:
-    dossier: Dossier
-    prior_art: list[Listed]
+    dossier: HypothesisDetails
+    prior_art: list[MatchedPaper]
     novelty: Novelty | None
     has_judge: bool
 
@@ -172,8 +178,8 @@ def details(workspace: Workspace, hypothesis_id: int) -> Details:
     verdicts = workspace.notebook.verdicts
     earlier = [match for match in verdicts.matches([hypothesis_id]) if match.earlier]
     return Details(
-        dossier(workspace, hypothesis_id),
-        prior_art=listed(workspace, earlier[:_PRIOR_ART]),
+        hypothesis_details(workspace, hypothesis_id),
+        prior_art=with_papers(workspace, earlier[:_PRIOR_ART]),
         novelty=verdicts.novelty([hypothesis_id]).get(hypothesis_id),
         has_judge=workspace.settings.engine(Role.JUDGE).provider is not Provider.BUILT_IN,
     )
@@ -184,7 +190,7 @@ def card_markdown(shown: Details) -> str:
     return "\n\n".join([*_claim(found), *_grounds(found), *_scores(shown)])
 
 
-def _claim(found: Dossier) -> Iterator[str]:
+def _claim(found: HypothesisDetails) -> Iterator[str]:
     hypothesis, card = found.hypothesis, found.hypothesis.card
     facts = [hypothesis.label, card.trigger.label, str(hypothesis.generated)]
     if hypothesis.retrospective:
@@ -208,7 +214,7 @@ def _claim(found: Dossier) -> Iterator[str]:
             yield f"> In your pilot: {escape_markdown(edited)}"
 
 
-def _grounds(found: Dossier) -> Iterator[str]:
+def _grounds(found: HypothesisDetails) -> Iterator[str]:
     card = found.hypothesis.card
     yield f"### Trigger: {card.trigger.label.lower()}"
     yield escape_markdown(card.trigger_reason) or TRIGGER_MEANINGS[card.trigger]
@@ -221,7 +227,7 @@ def _grounds(found: Dossier) -> Iterator[str]:
     if found.claims:
         yield "### Claims that it rests on"
         yield "\n".join(
-            f"- {claim_link(claim.label, found.topic.id, claim.number)}"
+            f"- {claim_link(found.references[claim.number], found.topic.id, claim.number)}"
             f" {escape_markdown(claim.text)}"
             for claim in found.claims
         )

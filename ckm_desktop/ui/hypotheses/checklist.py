@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QStackedWidget, QToolButton, QWidget
 from ckm_desktop.core.hypothesis import Hypothesis
 from ckm_desktop.core.strings import escape_markdown
 from ckm_desktop.hypotheses import edits
-from ckm_desktop.hypotheses.triage import STEPS, Advice, Tone, advise, is_decided
+from ckm_desktop.hypotheses.triage import STEPS, Advice, Leaning, advise, is_decided
 from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.base.actions import add_command
 from ckm_desktop.ui.base.context import Context
@@ -31,9 +31,9 @@ class _StepLine(QWidget):
         self.button.setProperty("role", "step")
         self.button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._summaries = {
-            Tone.GO: label(role="good"),
-            Tone.NEUTRAL: label(role="muted"),
-            Tone.CAUTION: label(role="warning"),
+            Leaning.GO: label(role="good"),
+            Leaning.NEUTRAL: label(role="muted"),
+            Leaning.CAUTION: label(role="warning"),
         }
         self.setLayout(row(self.button, STRETCH, *self._summaries.values(), gap=0))
 
@@ -42,7 +42,7 @@ class _StepLine(QWidget):
         self.button.setChecked(is_open)
         self.button.setAccessibleName(f"Step {self._name}: {advice.summary}{', done' * done}")
         for tone, summary in self._summaries.items():
-            summary.setText(f"{'Caution: ' * (tone is Tone.CAUTION)}{advice.summary}")
+            summary.setText(f"{'Caution: ' * (tone is Leaning.CAUTION)}{advice.summary}")
             summary.setVisible(tone is advice.tone)
 
 

@@ -16,7 +16,7 @@ from ckm_desktop.core.strings import escape_markdown, shorten
 from ckm_desktop.core.verdict import Outcome
 from ckm_desktop.hypotheses import edits
 from ckm_desktop.hypotheses.prior_work import prior_art
-from ckm_desktop.hypotheses.shortlist import Listed, overrule
+from ckm_desktop.hypotheses.shortlist import MatchedPaper, overrule
 from ckm_desktop.hypotheses.triage import DISCARD_REASONS, PILOT_FIELDS, pilot_text
 from ckm_desktop.text.identity import known_date
 from ckm_desktop.ui.base.actions import add_command, paper_link
@@ -89,7 +89,7 @@ class SourcesStep(QWidget):
 
         self._context.look_up(self, search, found, failed=failed)
 
-    def _pages(self) -> list[Paper | Listed]:
+    def _pages(self) -> list[Paper | MatchedPaper]:
         return [*self._details.dossier.sources, *self._details.prior_art] if self._details else []
 
     def _turn(self, by: int) -> None:
@@ -101,7 +101,7 @@ class SourcesStep(QWidget):
             return
         workspace, page = self._context.workspace, pages[self._page]
         ticked = not self._is_ticked(page)
-        if isinstance(page, Listed):
+        if isinstance(page, MatchedPaper):
             self._context.edit(partial(overrule, workspace, page.match, ticked))
             return
         tick = partial(edits.check_source, workspace, self._hypothesis.id, page.id, ticked)
@@ -109,8 +109,8 @@ class SourcesStep(QWidget):
         if ticked:
             self._turn(1)
 
-    def _is_ticked(self, page: Paper | Listed) -> bool:
-        if isinstance(page, Listed):
+    def _is_ticked(self, page: Paper | MatchedPaper) -> bool:
+        if isinstance(page, MatchedPaper):
             return page.match.outcome is Outcome.HIT
         return self._hypothesis is not None and page.id in self._hypothesis.triage.checked_sources
 
@@ -124,7 +124,7 @@ class SourcesStep(QWidget):
         self._page = min(self._page, len(pages) - 1)
         page, found = pages[self._page], self._details.dossier
         self.tick.setChecked(self._is_ticked(page))
-        if isinstance(page, Listed):
+        if isinstance(page, MatchedPaper):
             earlier = self._details.prior_art
             self.tick.setText("Already does this (T)")
             self.position.setText(f"Prior art {earlier.index(page) + 1} of {len(earlier)}")

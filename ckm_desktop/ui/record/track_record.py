@@ -15,7 +15,7 @@ from ckm_desktop.core.topic import Topic
 from ckm_desktop.core.verdict import Backtest, Outcome
 from ckm_desktop.evaluation import drift, track_record
 from ckm_desktop.evaluation.report import Report, document
-from ckm_desktop.hypotheses.shortlist import Listed, overrule
+from ckm_desktop.hypotheses.shortlist import MatchedPaper, overrule
 from ckm_desktop.text.identity import known_date
 from ckm_desktop.ui.base.actions import add_command, hypothesis_link, paper_link
 from ckm_desktop.ui.base.context import Context
@@ -52,7 +52,7 @@ def record_rows(workspace: Workspace, topic: Topic) -> list[Row]:
     return rows
 
 
-def match_report(item: Listed) -> Report:
+def match_report(item: MatchedPaper) -> Report:
     match, paper, card = item.match, item.paper, item.hypothesis.card
     said = {"Final judge": match.final, "Pre-filter": match.prefilter}
     judgements = (
@@ -106,7 +106,7 @@ def _backtests(workspace: Workspace, topic: Topic) -> Iterator[Row]:
             yield Row(("backtest", each.id), title, meta=each.status, value=each)
 
 
-def _match_row(item: Listed) -> Row:
+def _match_row(item: MatchedPaper) -> Row:
     match = item.match
     tags: tuple[Tag, ...] = ()
     if match.outcome is not Outcome.WAITING:
@@ -212,7 +212,7 @@ class TrackRecordTab(TopicTab):
 
     def _show(self, current: Row | None) -> None:
         value = current.value if current else None
-        match = value.match if isinstance(value, Listed) else None
+        match = value.match if isinstance(value, MatchedPaper) else None
         self.confirm.setEnabled(match is not None and match.confirmed is not True)
         self.reject.setEnabled(match is not None and match.confirmed is not False)
         self.withdraw.setEnabled(match is not None and match.confirmed is not None)
@@ -226,12 +226,12 @@ class TrackRecordTab(TopicTab):
             from ckm_desktop.evaluation.backtest_summary import summarise
 
             return backtest_report(summarise(self.workspace, value))
-        if isinstance(value, Listed):
+        if isinstance(value, MatchedPaper):
             return match_report(value)
         return value if isinstance(value, Report) else Report("")
 
     def _overrule(self, confirmed: bool | None) -> None:
-        if (current := self.list.current) and isinstance(item := current.value, Listed):
+        if (current := self.list.current) and isinstance(item := current.value, MatchedPaper):
             if item.match.outcome is Outcome.WAITING:
                 self.list.step()
             said = {True: "Confirmed.", False: "Rejected.", None: "Verdict withdrawn."}[confirmed]

@@ -5,7 +5,7 @@ import pytest
 
 from ckm_desktop.core.errors import CancelledError, SourceError
 from ckm_desktop.core.job import Job
-from ckm_desktop.cycle.selection import one_ahead
+from ckm_desktop.cycle.selection import prefetched
 
 
 def test_the_next_item_is_prepared_quietly_and_stored_only_when_asked_for(notebook):
@@ -19,7 +19,7 @@ def test_the_next_item_is_prepared_quietly_and_stored_only_when_asked_for(notebo
         prepared.set()
         yield 2
 
-    items = one_ahead(notebook, prepare, stored.append, job)
+    items = prefetched(notebook, prepare, stored.append, job)
 
     assert next(items) == 1
     assert prepared.wait(30)
@@ -32,7 +32,7 @@ def test_a_failure_waits_for_its_turn(notebook):
         yield 1
         raise SourceError("arXiv is failing; try again later.")
 
-    items = one_ahead(notebook, prepare, lambda _: None, Job())
+    items = prefetched(notebook, prepare, lambda _: None, Job())
 
     assert next(items) == 1
     with pytest.raises(SourceError):
@@ -50,7 +50,7 @@ def test_closing_or_cancelling_stops_the_work_under_way(notebook, cancelled):
             scout.sleep(30)
         stopped.set()
 
-    with closing(one_ahead(notebook, prepare, lambda _: None, job)) as items:
+    with closing(prefetched(notebook, prepare, lambda _: None, job)) as items:
         next(items)
         assert begun.wait(30)
         if cancelled:
