@@ -18,12 +18,12 @@ from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import Claim, ClaimKind, Evidence
 from ckm_desktop.core.paper import Ranked
 from ckm_desktop.core.source import Source
-from ckm_desktop.core.strings import sentences
 from ckm_desktop.evaluation.backtest import benchmark_topics
 from ckm_desktop.library.fetching import gather
 from ckm_desktop.library.importing import import_files
 from ckm_desktop.library.reading_list import MOST_UNREAD, RANKED_PAPERS
 from ckm_desktop.library.topics import add_topic
+from ckm_desktop.text.sentences import sentences
 from ckm_desktop.workspace import Workspace
 from tests.support.builders import add_hypothesis
 from tests.support.mornings import publish, record_cycle

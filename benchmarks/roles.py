@@ -22,8 +22,8 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import normalize
 
 from ckm_desktop.core.bundled import resource
-from ckm_desktop.core.strings import sentences
 from ckm_desktop.text.roles import ROLES, WEIGHTS, Role, features, in_context, roles, split_heading
+from ckm_desktop.text.sentences import sentences
 from tests.support.shared import SHARED
 
 LEAST_ACCURACY = 0.78

@@ -11,7 +11,7 @@ from ckm_desktop.core.hypothesis import CARD_FIELDS, Hypothesis, Status
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import Claim
 from ckm_desktop.core.paper import Paper, Shelf
-from ckm_desktop.core.strings import escape_markdown, file_stem
+from ckm_desktop.core.strings import file_stem
 from ckm_desktop.core.topic import Topic, TopicKind
 from ckm_desktop.cycle.files import sync_files
 from ckm_desktop.cycle.pages import Edition, changes_page
@@ -21,7 +21,7 @@ from ckm_desktop.notebook import Notebook
 from ckm_desktop.notebook.backups import scratch_folder
 from ckm_desktop.notebook.files import draft_beside, put_in_place, unused_path, write_files
 from ckm_desktop.notebook.tables import dump_notebook
-from ckm_desktop.text.markdown import as_text, cited, typed_lines
+from ckm_desktop.text.markdown import as_text, cited, escape_markdown, typed_lines
 from ckm_desktop.workspace import Workspace
 
 _ABOUT = (

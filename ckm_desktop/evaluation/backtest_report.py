@@ -8,7 +8,7 @@ from pydantic_core import to_json
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.hypothesis import BUILT_IN_AUTHOR, Trigger
 from ckm_desktop.core.settings import Role
-from ckm_desktop.core.strings import counted, escape_markdown, file_stem
+from ckm_desktop.core.strings import counted, file_stem
 from ckm_desktop.evaluation import track_record
 from ckm_desktop.evaluation.backtest_summary import Grades, Summary
 from ckm_desktop.evaluation.report import MISSING, Chart, Report, Series, document, figure, table
@@ -16,6 +16,7 @@ from ckm_desktop.evaluation.tally import Rate, Showing, SignedRankTest, tally
 from ckm_desktop.evaluation.track_record import SAME_FAMILY_NOTICE
 from ckm_desktop.hypotheses.shortlist import ALERT_SCORE
 from ckm_desktop.notebook.files import saving
+from ckm_desktop.text.markdown import escape_markdown
 
 _RELIABLE_PAIRS = 10  # for the normal approximation of the signed-rank test
 

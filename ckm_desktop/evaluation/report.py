@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ckm_desktop.core.strings import escape_markdown
+from ckm_desktop.text.markdown import escape_markdown
 
 MISSING = "–"
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ckm_desktop.core.hypothesis import Trigger
-from ckm_desktop.core.strings import escape_markdown
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.core.verdict import HIT_SCORE, Trajectory
 from ckm_desktop.evaluation import drift
@@ -13,6 +12,7 @@ from ckm_desktop.evaluation.report import Chart, Report, Series, document, figur
 from ckm_desktop.evaluation.tally import Rate, Result, Showing, Tally, on_record, results, tally
 from ckm_desktop.evaluation.triggers import PRIOR_NOTICE, TRIAL_DAYS, trigger_rates
 from ckm_desktop.hypotheses.shortlist import MatchedPaper, notable_matches, with_papers
+from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.workspace import Workspace
 
 DRIFT_NAMES = {False: "Low drift", True: "High drift", None: "Drift unknown"}

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from ckm_desktop.core.bundled import resource
 from ckm_desktop.core.paper import Paper
-from ckm_desktop.core.strings import sentences
+from ckm_desktop.text.sentences import sentences
 
 # A word keeps its version ("GPT-3.5") and a hyphen that ties it to the word before.
 _WORD = re.compile(r"https?:\S+|\\[a-zA-Z]+|(?<=\w)-[^\W_]+|[^\W_]+(?:[-.]\d[^\W_]*)*|[^\s{}]")

@@ -13,7 +13,7 @@ from ckm_desktop.core.hypothesis import Card
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import Paper
-from ckm_desktop.core.strings import one_line, sentences, shorten
+from ckm_desktop.core.strings import one_line, shorten
 from ckm_desktop.hypotheses.drafts import CardText
 from ckm_desktop.hypotheses.matcher import PreparedCard
 from ckm_desktop.hypotheses.pairs import Parents
@@ -21,6 +21,7 @@ from ckm_desktop.llm.language_model import LanguageModel, Request, UnusableAnswe
 from ckm_desktop.llm.request import Prose
 from ckm_desktop.text.abstract import Abstract, is_boilerplate, parse
 from ckm_desktop.text.roles import Role
+from ckm_desktop.text.sentences import sentences
 from ckm_desktop.text.words import word_similarity, words
 from ckm_desktop.workspace import Workspace
 

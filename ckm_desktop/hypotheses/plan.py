@@ -6,7 +6,7 @@ from pathlib import Path
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.hypothesis import CARD_FIELDS, Card, Hypothesis, Status
 from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper
-from ckm_desktop.core.strings import escape_markdown, file_stem
+from ckm_desktop.core.strings import file_stem
 from ckm_desktop.core.verdict import Outcome
 from ckm_desktop.hypotheses.cards import provenance
 from ckm_desktop.hypotheses.details import HypothesisDetails, hypothesis_details
@@ -14,7 +14,7 @@ from ckm_desktop.hypotheses.triage import open_fields, pilot_card, stage_of
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.notebook.files import saving
 from ckm_desktop.text.identity import known_date
-from ckm_desktop.text.markdown import as_text, cited, linked_title, typed_lines
+from ckm_desktop.text.markdown import as_text, cited, escape_markdown, linked_title, typed_lines
 from ckm_desktop.workspace import Workspace
 
 

@@ -7,11 +7,11 @@ from weakref import WeakSet
 from ckm_desktop.core.errors import SourceError
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import FullText, Paper
-from ckm_desktop.core.strings import sentences
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.llm.request import estimate_tokens
 from ckm_desktop.text.abstract import is_informative, leaves_open
 from ckm_desktop.text.roles import Role, role_alone
+from ckm_desktop.text.sentences import sentences
 from ckm_desktop.text.words import terms
 from ckm_desktop.workspace import Workspace
 

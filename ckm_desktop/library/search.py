@@ -8,11 +8,12 @@ from ckm_desktop.core.dates import Span
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import Paper
-from ckm_desktop.core.strings import sentences, shorten
+from ckm_desktop.core.strings import shorten
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.notebook.papers import PaperStore
 from ckm_desktop.notebook.search import SearchStore
 from ckm_desktop.text.query import Hit, HitKind, search_terms
+from ckm_desktop.text.sentences import sentences
 from ckm_desktop.workspace import Workspace
 
 _SHORTEST_PREFIX = 3

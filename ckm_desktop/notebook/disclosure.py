@@ -13,8 +13,9 @@ from functools import cached_property
 from ckm_desktop.core.hypothesis import USER_AUTHOR, Hypothesis
 from ckm_desktop.core.knowledge import Knowledge
 from ckm_desktop.core.paper import Paper
-from ckm_desktop.core.strings import one_line, sentences
+from ckm_desktop.core.strings import one_line
 from ckm_desktop.notebook import Notebook
+from ckm_desktop.text.sentences import sentences
 
 PRIVATE_NOTICE = (
     "Your own hypotheses and unpublished PDFs, and what was made from them, are not sent to a "

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import Paper
-from ckm_desktop.core.strings import sentences
 from ckm_desktop.text.roles import Role, roles, split_heading
+from ckm_desktop.text.sentences import sentences
 
 
 def _cues(pattern: str) -> re.Pattern[str]:

@@ -4,11 +4,19 @@ import re
 
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import Paper
-from ckm_desktop.core.strings import escape_markdown, shorten
+from ckm_desktop.core.strings import one_line, shorten
 from ckm_desktop.text.identity import known_date, surname
 
 _LONGEST_SHORT_TITLE = 32
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#+=-]")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?=\s|$)")
 _BULLET = re.compile(r"(?:[-*+]|\d{1,3}[.)]) +")
+
+
+def escape_markdown(text: str) -> str:
+    """One line of Markdown that renders as exactly this text."""
+    escaped = _MARKDOWN_SYNTAX.sub(lambda mark: "\\" + mark[0], one_line(text))
+    return _LIST_NUMBER.sub(r"\1\\\2", escaped)
 
 
 def as_text(outside: str) -> str:

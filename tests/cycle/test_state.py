@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from ckm_desktop.core.dates import DAY, Span
 from ckm_desktop.core.job import InProcess, Job
 from ckm_desktop.core.knowledge import Claim, ClaimKind, Evidence, Knowledge, Window
-from ckm_desktop.core.strings import sentences
 from ckm_desktop.core.topic import CyclePlan
 from ckm_desktop.cycle import themes
 from ckm_desktop.cycle import windows as timetable
 from ckm_desktop.cycle.builtin.reader import BuiltInReader
 from ckm_desktop.cycle.engine import Add, Citation, Confirm, Move, apply_edits
 from ckm_desktop.cycle.step import ENTRIES, running_summary
+from ckm_desktop.text.sentences import sentences
 
 PLAN = CyclePlan()
 words = st.sampled_from(["alpha", "Alpha", "beta", "gamma"])

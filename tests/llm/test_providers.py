@@ -6,9 +6,9 @@ import pytest
 
 from ckm_desktop.core.errors import ModelError
 from ckm_desktop.core.job import Job
-from ckm_desktop.core.strings import sentences
 from ckm_desktop.llm import language_model
 from ckm_desktop.llm.language_model import TooLargeError, UnusableAnswerError
+from ckm_desktop.text.sentences import sentences
 from tests.llm.asking import in_turn, request
 from tests.support.model_server import Fault
 

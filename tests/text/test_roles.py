@@ -1,5 +1,5 @@
-from ckm_desktop.core.strings import sentences
 from ckm_desktop.text.roles import Role, roles, split_heading
+from ckm_desktop.text.sentences import sentences
 
 
 def test_a_trial_without_headings_is_read_in_order():

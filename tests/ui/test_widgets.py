@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QColor, QDesktopServices, QIcon, QTextDocumentFragment
 
-from ckm_desktop.core.strings import escape_markdown
+from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.base.actions import Place, Tab, claim_link, paper_link
 from ckm_desktop.ui.base.theme import icon

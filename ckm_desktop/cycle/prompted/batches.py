@@ -10,7 +10,6 @@ from pydantic import BaseModel
 
 from ckm_desktop.core.errors import ModelError
 from ckm_desktop.core.job import Job
-from ckm_desktop.core.strings import sentences
 from ckm_desktop.cycle.engine import Citation, Excerpt
 from ckm_desktop.llm.failures import RefusedError
 from ckm_desktop.llm.language_model import (
@@ -22,6 +21,7 @@ from ckm_desktop.llm.language_model import (
 )
 from ckm_desktop.text.abstract import is_boilerplate, leaves_open
 from ckm_desktop.text.roles import Role, roles
+from ckm_desktop.text.sentences import sentences
 
 _OPENER = re.compile(
     r"^(?:(?:In this (?:paper|work|study|article)|To this end|In light of this|In response"

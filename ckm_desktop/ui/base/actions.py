@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
-from ckm_desktop.core.strings import escape_markdown
+from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base import theme
 
 

@@ -25,9 +25,10 @@ from ckm_desktop.core.forecast import (
 )
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import SAMPLE_NOTICE
-from ckm_desktop.core.strings import counted, escape_markdown
+from ckm_desktop.core.strings import counted
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.text.identity import known_date
+from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.base.actions import paper_link
 from ckm_desktop.ui.base.context import Context

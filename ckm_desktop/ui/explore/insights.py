@@ -14,11 +14,11 @@ from ckm_desktop.core.hypothesis import Hypothesis, Trigger
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.core.settings import Role
-from ckm_desktop.core.strings import escape_markdown
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.hypotheses.insights import possible_parents
 from ckm_desktop.hypotheses.pairs import Pair, in_order, partners, pool_version, suggest_pairs
 from ckm_desktop.text.identity import known_date
+from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base.actions import add_command, local_link, paper_link
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.base.theme import Tone

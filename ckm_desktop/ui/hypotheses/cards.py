@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from ckm_desktop.core.hypothesis import CARD_FIELDS, SCORES, Hypothesis, PilotStage, Status, Trigger
 from ckm_desktop.core.settings import Provider, Role
-from ckm_desktop.core.strings import escape_markdown
 from ckm_desktop.core.verdict import NOVELTY_DIMENSIONS, Novelty, Outcome
 from ckm_desktop.evaluation.triggers import ordered
 from ckm_desktop.hypotheses.cards import Standing, provenance, standing
@@ -24,6 +23,7 @@ from ckm_desktop.hypotheses.details import (
 from ckm_desktop.hypotheses.plan import pilot_plan, plan_name
 from ckm_desktop.hypotheses.shortlist import MatchedPaper, with_papers
 from ckm_desktop.hypotheses.triage import TRIGGER_MEANINGS, stage_of
+from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base.actions import claim_link, hypothesis_link, local_link, paper_link
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.base.theme import Tone

@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QToolButton, QWidget
 
 from ckm_desktop.core.hypothesis import Hypothesis
-from ckm_desktop.core.strings import escape_markdown
 from ckm_desktop.hypotheses import edits
 from ckm_desktop.hypotheses.triage import STEPS, Advice, Leaning, advise, is_decided
+from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.base.actions import add_command
 from ckm_desktop.ui.base.context import Context

@@ -12,13 +12,14 @@ from ckm_desktop.core.hypothesis import Hypothesis
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper
-from ckm_desktop.core.strings import escape_markdown, shorten
+from ckm_desktop.core.strings import shorten
 from ckm_desktop.core.verdict import Outcome
 from ckm_desktop.hypotheses import edits
 from ckm_desktop.hypotheses.prior_work import prior_art
 from ckm_desktop.hypotheses.shortlist import MatchedPaper, overrule
 from ckm_desktop.hypotheses.triage import DISCARD_REASONS, PILOT_FIELDS, pilot_text
 from ckm_desktop.text.identity import known_date
+from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base.actions import add_command, paper_link
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.hypotheses.cards import Details, details

@@ -12,13 +12,13 @@ from ckm_desktop.core.edit import Edit
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import PaperNotes
 from ckm_desktop.core.paper import SAMPLE_NOTICE, Listed, Paper, Vote
-from ckm_desktop.core.strings import escape_markdown
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.library import reading_list
 from ckm_desktop.library.citations import bibtex
 from ckm_desktop.library.search import similar_papers
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.text.identity import known_date
+from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base.actions import add_command, local_link, paper_link
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.widgets.basics import GAP, STRETCH, boxed, column, row, rule, tool_button

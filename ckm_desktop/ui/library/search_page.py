@@ -7,9 +7,10 @@ from PySide6.QtWidgets import QStackedWidget
 
 from ckm_desktop.core.hypothesis import CARD_FIELDS
 from ckm_desktop.core.job import Job
-from ckm_desktop.core.strings import counted, escape_markdown
+from ckm_desktop.core.strings import counted
 from ckm_desktop.library.search import excerpt, search
 from ckm_desktop.notebook import Notebook
+from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.text.query import Hit, HitKind
 from ckm_desktop.ui.base.actions import add_command, claim_link, hypothesis_link, paper_link
 from ckm_desktop.ui.base.context import Context

@@ -10,13 +10,14 @@ from PySide6.QtWidgets import QSplitter, QTabBar
 
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import SAMPLE_NOTICE
-from ckm_desktop.core.strings import counted, escape_markdown
+from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.core.verdict import Backtest, Outcome
 from ckm_desktop.evaluation import drift, track_record
 from ckm_desktop.evaluation.report import Report, document
 from ckm_desktop.hypotheses.shortlist import MatchedPaper, overrule
 from ckm_desktop.text.identity import known_date
+from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base.actions import add_command, hypothesis_link, paper_link
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.base.folders import choose_folder

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
-from ckm_desktop.core.strings import escape_markdown
+from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.base.actions import commands_in
 from ckm_desktop.ui.base.context import Context

@@ -18,9 +18,10 @@ from ckm_desktop.app.today import (
 from ckm_desktop.core.hypothesis import Hypothesis
 from ckm_desktop.core.knowledge import ChangeKind
 from ckm_desktop.core.paper import Listed, Paper
-from ckm_desktop.core.strings import counted, escape_markdown, shorten
+from ckm_desktop.core.strings import counted, shorten
 from ckm_desktop.hypotheses.shortlist import Alert, dismiss_alert, overrule
 from ckm_desktop.text.identity import known_date
+from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base.actions import Command, Tab, add_command, paper_link
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.base.theme import Tone

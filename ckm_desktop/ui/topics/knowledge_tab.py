@@ -13,7 +13,7 @@ from ckm_desktop.core.edit import Edit
 from ckm_desktop.core.knowledge import Claim, Window
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper
-from ckm_desktop.core.strings import counted, escape_markdown
+from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.cycle.files import (
     conflict_copies,
@@ -27,6 +27,7 @@ from ckm_desktop.cycle.files import (
 from ckm_desktop.cycle.pages import Edition, changes_page, theme_page
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.text.identity import known_date
+from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base.actions import add_command, claim_link, local_link, paper_link
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.base.folders import open_folder

@@ -8,11 +8,12 @@ from PySide6.QtWidgets import QDialogButtonBox
 from ckm_desktop.app.doctor import Check, State, check_installation, verdict
 from ckm_desktop.app.error_log import installation
 from ckm_desktop.core.job import Job
-from ckm_desktop.core.strings import counted, escape_markdown
+from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.library.topics import restore_topic
 from ckm_desktop.notebook.backups import Backup, Occasion
 from ckm_desktop.notebook.health import cloud_warning
+from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.base.folders import choose_folder
 from ckm_desktop.ui.upkeep.recovery import BackupList, request_restore
