@@ -5,9 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.driving import drive, settled, until
+from benchmarks.driving import Heartbeat, drive, settled, until
 from benchmarks.large_notebook import large_notebook
-from benchmarks.stalls import Heartbeat
+from benchmarks.stalls import LONGEST_STALL_MS
+from benchmarks.thresholds import at_most, require
 from ckm_desktop.app.export import export_notebook
 from ckm_desktop.core.job import Job
 from ckm_desktop.notebook import Notebook
@@ -37,12 +38,13 @@ def waiting_user(window):
     for activity, gaps in heart.gaps.items():
         within = np.percentile(gaps, 99)
         print(f"{activity}: longest stall {max(gaps):.0f} ms, 99% of turns within {within:.0f} ms")
+    return max(map(max, heart.gaps.values()))
 
 
 def main():
     with large_notebook() as folder:
         timed("Opening with no backup", partial(Notebook, folder)).close()
-        drive(folder, waiting_user)
+        stall = drive(folder, waiting_user)
         timed("Opening with one", partial(Notebook, folder)).close()
         backup = timed("Backup", partial(Backups(folder).make, Occasion.MANUAL, Job()))
         print(f"{(folder / 'notebook.db').stat().st_size / 1e6:.0f} MB to {backup.details}")
@@ -52,6 +54,7 @@ def main():
             ("Importing the export", export),
         ):
             timed(title, partial(restore, folder.with_name(source.stem[:4]), source, Job()))
+    require([at_most("Longest stall, ms", stall, LONGEST_STALL_MS)])
 
 
 if __name__ == "__main__":

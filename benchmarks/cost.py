@@ -1,7 +1,7 @@
 """What a topic costs in tokens, money and simulated time, against the arXiv stand-in.
 
 Name any of the parts `topics`, `estimates`, `year` and `built_in_year` to run only those.
-`docs/cost.md` has the method.
+`docs/methods/cost.md` has the method.
 """
 
 import json
@@ -22,6 +22,7 @@ import pytest
 from tokenizers import Tokenizer
 
 from benchmarks.gathering import stand_in
+from benchmarks.thresholds import at_most, require
 from ckm_desktop.app import update
 from ckm_desktop.app.demo import sample_papers
 from ckm_desktop.core.dates import DAY, Span
@@ -42,6 +43,8 @@ from tests.support.model_server import ModelServer, common_start
 from tests.support.wordy_engine import wordy_engine
 
 SECONDS_PER_CALL, TOKENS_PER_SECOND = 1, 150
+MOST_TOPIC_DOLLARS, MOST_DAILY_CENTS = 1, 1
+MOST_ESTIMATE_ERROR, MOST_GROWTH = 0.25, 1.25
 YEAR = Span(date(2024, 1, 1), date(2024, 12, 31))
 BOTH = (Provider.OPENAI, Provider.GEMINI)
 JUDGING = ("Screening", "Alignment")
@@ -181,7 +184,9 @@ def _seconds(elapsed):
 def topics():
     print("The paper: 510,000 tokens and 2,850 seconds, without judging.")
     for name, embedder in FULL_TOPICS.items():
-        _show(name, run_topic(name, embedder=embedder))
+        figures = run_topic(name, embedder=embedder)
+        _show(name, figures)
+        yield at_most(f"{name}: dollars", figures["dollars"], MOST_TOPIC_DOLLARS)
 
 
 def estimates():
@@ -189,6 +194,8 @@ def estimates():
         figures = run_topic(name, span, plan, embedder="none").items()
         kept = {k: value for k, value in figures if k in ("papers", "tokens") or "estimated" in k}
         _show(f"{name}, {plan.variant}", kept)
+        error = abs(kept["estimated dollars / dollars"] - 1)
+        yield at_most(f"{name}: the estimate's error", error, MOST_ESTIMATE_ERROR)
 
 
 def daily_papers(workspace):
@@ -254,10 +261,16 @@ def year():
         "calls on three days without papers": idle_calls,
     }
     _show("A year of daily cycles", figures | _repeats(cards))
+    growth = mean(tokens[305:]) / mean(tokens[1:61])
+    yield at_most("Cents a day", mean(cents), MOST_DAILY_CENTS)
+    yield at_most("The last 60 days' tokens over the first 60 days'", growth, MOST_GROWTH)
+    yield at_most("Calls on days without papers", idle_calls, 0)
 
 
 def built_in_year():
-    _show("The same year on the built-in engine", _repeats(run_year(())[2]))
+    figures = _repeats(run_year(())[2])
+    _show("The same year on the built-in engine", figures)
+    yield at_most("Built-in cards with one statement", figures["pairs with one statement"], 0)
 
 
 def _repeats(cards):
@@ -277,8 +290,7 @@ def _show(title, figures):
 def main():
     parts = {part.__name__: part for part in (topics, estimates, year, built_in_year)}
     with stand_in():
-        for name in sys.argv[1:] or parts:
-            parts[name]()
+        require(figure for name in sys.argv[1:] or parts for figure in parts[name]())
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from datetime import date
 from functools import partial
 
 from benchmarks.large_notebook import large_notebook, library_topic, seconds
+from benchmarks.thresholds import at_most, require
 from ckm_desktop.app.update import run_topic
 from ckm_desktop.app.workers import WorkerProcess
 from ckm_desktop.core.job import Job
@@ -18,6 +19,7 @@ from ckm_desktop.cycle.running import run_cycle
 from ckm_desktop.workspace import Workspace
 
 TOPICS = ("knowledge editing", "retrieval-augmented generation", "large language model agents")
+MOST_SECONDS = 15
 UNTIL = date(2024, 12, 31)
 UPDATES = {
     "then the reading list and the matcher": UNTIL,
@@ -58,12 +60,12 @@ def report(folder, name):
                 took = seconds(partial(run_topic, workspace, topic, Job(), until))
                 print(f"{took:6.1f} s  {label}", flush=True)
         workspace.notebook.close()
+    return at_most(f"{name}: seconds with vectors cached", cached, MOST_SECONDS)
 
 
 def main(*names):
     with large_notebook() as folder:
-        for name in names or TOPICS:
-            report(folder, name)
+        require(report(folder, name) for name in names or TOPICS)
 
 
 if __name__ == "__main__":

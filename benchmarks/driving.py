@@ -28,14 +28,20 @@ class Heartbeat(QTimer):
 
 
 def drive(folder, user):
-    """`user(window)` is a generator, which yields how many milliseconds to pause."""
+    """`user(window)` is a generator, which yields how many milliseconds to pause.
+
+    What it returns is passed on, and must be small enough to wait in a pipe.
+    """
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as `ckm` does
-    process = get_context("spawn").Process(target=_run, args=(folder, user))
+    spawning = get_context("spawn")
+    results = spawning.SimpleQueue()
+    process = spawning.Process(target=_run, args=(folder, user, results))
     process.start()
     process.join()
-    if process.exitcode:
+    if process.exitcode or results.empty():
         raise SystemExit("The scripted user did not finish.")
+    return results.get()
 
 
 def press(key):
@@ -52,7 +58,7 @@ def settled(window):
     yield from until(lambda: window.context.idle)
 
 
-def _run(folder, user):
+def _run(folder, user, results):
     os.environ["CKM_NOTEBOOK"] = str(folder)
     from ckm_desktop.ui.shell.main_window import MainWindow
     from ckm_desktop.ui.shell.start import run_app
@@ -60,7 +66,8 @@ def _run(folder, user):
     def act(steps):
         try:
             QTimer.singleShot(next(steps), lambda: act(steps))
-        except StopIteration:
+        except StopIteration as finished:
+            results.put(finished.value)
             QApplication.exit()
         except Exception:
             traceback.print_exc()

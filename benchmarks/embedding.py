@@ -10,11 +10,13 @@ import time
 import numpy as np
 
 from benchmarks.ranking import average_precision, corpus_records, reading_lists
+from benchmarks.thresholds import at_least, require
 from ckm_desktop.core.settings import EmbedderChoice
 from ckm_desktop.text.embedders import OnnxEmbedder, embedder_for
 from tests.support.builders import paper
 
 PAPERS_PER_LIST = 25
+LEAST_SPEED_UP = 3
 
 
 def unit_vectors(embedder, texts):
@@ -53,6 +55,9 @@ def main():
             ]
         )
         print(f"{label:22} {speeds[-1]:9.1f} {speeds[-1] / speeds[0]:6.1f} {precision:10.3f}")
+    require(
+        [at_least("The default's speed, times PyTorch", speeds[-1] / speeds[0], LEAST_SPEED_UP)]
+    )
 
 
 if __name__ == "__main__":

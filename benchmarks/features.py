@@ -12,6 +12,8 @@ import time
 
 from benchmarks.driving import drive
 from benchmarks.large_notebook import PAPERS, large_notebook
+from benchmarks.stalls import LONGEST_STALL_MS
+from benchmarks.thresholds import at_most, require
 from benchmarks.window_tour import TOPIC, tour
 
 ADD = ("--source", "library", "--since", "2024-01-01")
@@ -49,6 +51,7 @@ COMMANDS = (
 
 
 def time_command(folder, arguments):
+    """Print its time and memory, and return whether it failed."""
     environment = {**os.environ, "CKM_NOTEBOOK": str(folder)}
     command = [sys.executable, "-m", "ckm_desktop", *arguments]
     start = time.perf_counter()
@@ -57,15 +60,21 @@ def time_command(folder, arguments):
     took, memory = time.perf_counter() - start, usage.ru_maxrss / 1000
     shown = " ".join("TOPIC" if each == TOPIC else each for each in arguments)
     print(f"{took:6.1f} s {memory:5.0f} MB  ckm {shown}{'  (failed)' * bool(status)}", flush=True)
+    return bool(status)
 
 
 def main(*sizes):
+    figures = []
     for papers in sizes or (PAPERS // 10, PAPERS):
         print(f"{papers:,} papers", flush=True)
         with large_notebook(papers) as folder:
-            for arguments in COMMANDS:
-                time_command(folder, arguments)
-            drive(folder, tour)
+            failed = sum(time_command(folder, arguments) for arguments in COMMANDS)
+            stall = drive(folder, tour)
+        figures += [
+            at_most(f"{papers:,} papers: failed commands", failed, 0),
+            at_most(f"{papers:,} papers: longest stall, ms", stall, LONGEST_STALL_MS),
+        ]
+    require(figures)
 
 
 if __name__ == "__main__":

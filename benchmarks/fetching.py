@@ -7,10 +7,13 @@ from statistics import mean
 
 from benchmarks.gathering import stand_in
 from benchmarks.ranking import HALF_YEAR, reading_lists
+from benchmarks.thresholds import at_least, require
 from ckm_desktop.core.job import Job
 from ckm_desktop.library.fetching import gather
 from ckm_desktop.library.topics import add_topic
 from ckm_desktop.workspace import Workspace
+
+LEAST_GATHERED = 0.8
 
 
 def fetch(item, seeds):
@@ -38,6 +41,8 @@ def main():
     print(
         f"{'Mean; fullest month':22}", *(f"{mean(s):6.1%} {max(m):4} a month" for s, m in columns)
     )
+    gathered = mean(share for _, (share, _) in rows)
+    require([at_least("Share gathered with five seeds", gathered, LEAST_GATHERED)])
 
 
 if __name__ == "__main__":

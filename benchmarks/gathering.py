@@ -19,6 +19,7 @@ from unittest import mock
 
 import httpx2
 
+from benchmarks.thresholds import at_most, require
 from ckm_desktop.core.dates import DAY, Span
 from ckm_desktop.core.errors import SourceError
 from ckm_desktop.core.job import Job
@@ -119,16 +120,19 @@ def simulate(control, query, *, rough):
 
 
 def main():
+    missed = 0
     with stand_in() as control:
         for name in sys.argv[1:] or TOPICS:
             for rough in (False, True):
                 figures = simulate(control, TOPICS[name], rough=rough)
+                missed += figures["missed"]
                 print(
                     name,
                     "with faults and absences" if rough else "daily",
                     json.dumps(figures),
                     flush=True,
                 )
+    require([at_most("Papers missed", missed, 0)])
 
 
 if __name__ == "__main__":

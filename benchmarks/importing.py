@@ -16,10 +16,13 @@ import numpy as np
 import sqlite_utils
 
 from benchmarks.large_notebook import PAPERS, corpus_file, seconds
+from benchmarks.thresholds import at_most, require
 from ckm_desktop.app.workers import WorkerProcess
 from ckm_desktop.core.job import Job
 from ckm_desktop.library.importing import import_files
 from ckm_desktop.workspace import Workspace
+
+MOST_TIMES_BARE = 2
 
 
 def bare_insert(corpus, path):
@@ -91,6 +94,7 @@ def main(papers=PAPERS):
         for who, elsewhere in (("the window", False), ("a command", True)):
             waits = edits_beside_import(corpus, folder / who, elsewhere=elsewhere)
             print_spread(f"an edit while {who} imports", waits)
+    require([at_most("Import, times a bare insert", first[0] / bare[0], MOST_TIMES_BARE)])
 
 
 if __name__ == "__main__":

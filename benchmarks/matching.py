@@ -21,6 +21,7 @@ from sklearn.metrics import average_precision_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from benchmarks.thresholds import at_least, require
 from ckm_desktop.core.hypothesis import CARD_FIELDS, Card
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.settings import EmbedderChoice
@@ -38,6 +39,7 @@ RESOURCES = Path(__file__).parents[1] / "resources"
 RARITY_BEFORE = date(2024, 1, 1)  # so that no backtest window lies within the table's papers
 RAREST = 1 / 3000  # a term in a smaller share of abstracts counts as this rare
 RIDGE = 200
+LEAST_PRECISION = {"words": 0.55, "meaning": 0.6}
 REPLAYED = 60  # papers kept for each hypothesis; far more than raise an alert
 
 
@@ -123,7 +125,7 @@ def word_cosines(cards, texts, owners):
 
 
 def measure(labelled, papers, embedder):
-    """Print the figures, and return the weights fitted to all topics."""
+    """Print the figures, and return the weights fitted to all topics with their precisions."""
     pairs = [(n, item, id) for n, item in enumerate(labelled) for id in item.scores]
     owners = np.array([n for n, _, _ in pairs])
     topics = np.array([item.topic for _, item, _ in pairs])
@@ -139,11 +141,12 @@ def measure(labelled, papers, embedder):
 
     bare = [replace(item, card=Card(statement=item.card.statement)) for item in labelled]
     bare_features = pair_features(bare, papers, embedder, readings)
-    models = {}
+    models, precisions = {}, {}
     for name, rows in pair_features(labelled, papers, embedder, readings).items():
         briefness = np.array([feature == matcher.BRIEFNESS for feature in rows[0]])
         data = matrix(rows), matrix(bare_features[name]), grades, briefness
         scores, from_bare = cross_validated(*data, topics)
+        precisions[name] = average_precision_score(hits, scores)
         print(f"{name}: {quality(scores, hits, owners)}")
         untuned = StandardScaler().fit_transform(matrix(rows)[:, ~briefness]).sum(axis=1)
         print(f"  with equal weights: {quality(untuned, hits, owners)}")
@@ -156,7 +159,7 @@ def measure(labelled, papers, embedder):
                 )
         weights, bias = fit(*data)
         models[name] = {**dict(zip(rows[0], weights.round(4), strict=True)), "bias": round(bias, 4)}
-    return models
+    return models, precisions
 
 
 def replay_alerts(labelled, papers, embedder):
@@ -188,11 +191,15 @@ def main():
     papers = {paper.id: paper for paper in corpus()}
     if "--fit" in sys.argv:
         write_rarity(papers.values())
-    models = measure(labelled, papers, embedder)
+    models, precisions = measure(labelled, papers, embedder)
     if "--fit" in sys.argv:
         (RESOURCES / matcher.WEIGHTS_FILE).write_text(json.dumps(models, indent=2) + "\n")
     if "--alerts" in sys.argv:
         replay_alerts(labelled, papers, embedder)
+    require(
+        at_least(f"Average precision by {name}", precisions[name], least)
+        for name, least in LEAST_PRECISION.items()
+    )
 
 
 if __name__ == "__main__":

@@ -7,11 +7,13 @@ import psutil
 
 from benchmarks.driving import drive, settled, until
 from benchmarks.large_notebook import PAPERS, corpus_file, large_notebook, library_topic
+from benchmarks.thresholds import at_most, require
 from ckm_desktop.library.topics import pause_topic
 from ckm_desktop.ui.base.actions import PageName, Place, Tab
 from ckm_desktop.ui.library.adding import import_dropped
 
 CYCLES = 200
+MOST_IDLE_MB, MOST_PEAK_MB, MOST_GROWTH = 350, 1500, 1.05
 BUSY_TOPICS = ("mixture of experts", "knowledge editing")
 YEAR_END = date(2024, 12, 31)
 
@@ -73,19 +75,25 @@ def user(window):
     yield from tour(window, topics[0].id)
     print(f"Peak, with two cycles and an import, then every page: {peak.most:.0f} MB")
     yield from rest(window)
-    print(f"Idle after that: {megabytes():.0f} MB")
+    idle, sizes = megabytes(), []
+    print(f"Idle after that: {idle:.0f} MB")
     for number in range(1, CYCLES + 1):
         workspace.today = lambda number=number: YEAR_END + timedelta(days=number)
         context.run_topic(topics[0])
         yield from settled(window)
         if number % 50 == 0:
-            own = megabytes([psutil.Process()])
+            sizes.append(own := megabytes([psutil.Process()]))
             print(f"After {number} daily cycles: {own:.0f} MB, and {megabytes():.0f} with workers")
+    return [
+        at_most("Idle after every page, MB", idle, MOST_IDLE_MB),
+        at_most("Peak, MB", peak.most, MOST_PEAK_MB),
+        at_most("The window's last size over its first", sizes[-1] / sizes[0], MOST_GROWTH),
+    ]
 
 
 def main():
     with large_notebook() as folder:
-        drive(folder, user)
+        require(drive(folder, user))
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.ranking_peers import Peers
+from benchmarks.thresholds import at_least, require
 from ckm_desktop.core.dates import Span
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.settings import EmbedderChoice, Settings
@@ -30,6 +31,7 @@ from tests.support.shared import SHARED
 
 HALF_YEAR = Span(date(2025, 1, 1), date(2025, 6, 30))
 SEED_COUNTS = (0, 5, 50)
+LEAST_PRECISION = {0: 0.32, 5: 0.365, 50: 0.375}  # by the number of seeds
 
 
 def reading_lists():
@@ -96,11 +98,14 @@ class Ours:
 
 
 def report(name, ranking, lists, counts=SEED_COUNTS):
-    def cell(count):
+    def mean_precision(count):
         precisions = [average_precision(ranking(item, count), item["relevant"]) for item in lists]
-        return f"{statistics.mean(precisions):9.3f}"
+        return statistics.mean(precisions)
 
-    print(f"{name:36}", *(cell(n) if n in counts else " " * 9 for n in SEED_COUNTS), flush=True)
+    means = {count: mean_precision(count) for count in counts}
+    cells = (f"{means[count]:9.3f}" if count in means else " " * 9 for count in SEED_COUNTS)
+    print(f"{name:36}", *cells, flush=True)
+    return means
 
 
 def report_peers(workspace, lists):
@@ -129,7 +134,7 @@ def report_peers(workspace, lists):
 def measure(workspace, lists, words_alone):
     print(f"{'Mean average precision':36}", *(f"{f'{n} seeds':>9}" for n in SEED_COUNTS))
     ours = Ours(workspace)
-    report("CKM Desktop", ours.ranking, lists)
+    means = report("CKM Desktop", ours.ranking, lists)
     if words_alone:
         workspace.notebook.preferences.save_settings(Settings(embedder=EmbedderChoice("none")))
         report("CKM Desktop, words alone", Ours(workspace).ranking, lists)
@@ -137,6 +142,10 @@ def measure(workspace, lists, words_alone):
     report_peers(workspace, lists)
     for step, times in ours.seconds.items():
         print(f"{step}: {statistics.median(times):.2f} s of processor time")
+    require(
+        at_least(f"Mean average precision with {count} seeds", means[count], least)
+        for count, least in LEAST_PRECISION.items()
+    )
 
 
 def main():

@@ -14,12 +14,14 @@ import time
 import numpy as np
 
 from benchmarks.large_notebook import PAPERS, large_notebook
+from benchmarks.thresholds import at_most, require
 from ckm_desktop.core.job import Job
 from ckm_desktop.library.search import search
 from ckm_desktop.notebook.embeddings import digest
 from ckm_desktop.workspace import Workspace
 
 QUERIES, LIMIT = 200, 50
+MOST_TIMES_BARE, MOST_MEANING_MS = 3, 100
 BARE = f"select rowid, title from papers_fts where papers_fts match ? order by rank limit {LIMIT}"
 
 
@@ -67,6 +69,7 @@ def measure(workspace):
     )
     print(line("bare FTS5", *bare))
     print(line("words", *words), f"({words[1] / bare[1]:.2f} times bare)")
+    yield at_most("Words: 95th percentile, times bare", words[1] / bare[1], MOST_TIMES_BARE)
     if not workspace.vectors.ensure(job):
         sys.exit("Search by meaning needs the embedding model.")
     width = workspace.vectors.of_texts(["warm"], job).shape[1]
@@ -81,11 +84,12 @@ def measure(workspace):
         first = milliseconds(["first search"], by_meaning)[0, 0]
         [times] = milliseconds(list(queries_from(papers, chance)), by_meaning)
         print(line(f"meaning, {label} embedded", *times), f"(the first {first:.0f} ms)")
+        yield at_most(f"Meaning, {label} embedded: median, ms", times[0], MOST_MEANING_MS)
 
 
 def main(papers=PAPERS):
     with large_notebook(papers) as folder:
-        measure(Workspace(folder))
+        require(measure(Workspace(folder)))
 
 
 if __name__ == "__main__":

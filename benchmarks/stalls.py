@@ -7,12 +7,14 @@ from PySide6.QtCore import Qt
 
 from benchmarks.driving import Heartbeat, drive, press, settled
 from benchmarks.large_notebook import PAPERS, corpus_file, large_notebook, library_topic
+from benchmarks.thresholds import at_most, require
 from ckm_desktop.evaluation.backtest import benchmark_topics
 from ckm_desktop.ui.base.actions import PageName, Place, Tab
 from ckm_desktop.ui.library.adding import import_dropped
 
 KEY_MS, LOOK_MS = 33, 250
 ROUNDS = 3
+LONGEST_STALL_MS = 50
 
 
 def switch_topics(window, topics):
@@ -59,13 +61,15 @@ def browse(window, title, keep_busy):
         print(
             f"{title}, {activity}: longest stall {max(gaps):.0f} ms,"
             f" 99% of turns within {np.percentile(gaps, 99):.0f} ms,"
-            f" {sum(gap > 50 for gap in gaps)} over 50 ms"
+            f" {sum(gap > LONGEST_STALL_MS for gap in gaps)} over {LONGEST_STALL_MS} ms"
         )
+    longest = max(map(max, heart.gaps.values()))
+    return at_most(f"{title}: longest stall, ms", longest, LONGEST_STALL_MS)
 
 
 def quiet_user(window):
     yield 1500
-    yield from browse(window, "Nothing else running", lambda: settled(window))
+    return (yield from browse(window, "Nothing else running", lambda: settled(window)))
 
 
 def busy_user(window):
@@ -84,14 +88,16 @@ def busy_user(window):
             import_dropped(context, [corpus_file(3 * PAPERS)])
 
     yield 1500
-    yield from browse(window, "Two cycles and an import", keep_busy)
+    return (yield from browse(window, "Two cycles and an import", keep_busy))
 
 
 def main():
     corpus_file(3 * PAPERS)
+    figures = []
     for user in (quiet_user, busy_user):
         with large_notebook() as folder:
-            drive(folder, user)
+            figures.append(drive(folder, user))
+    require(figures)
 
 
 if __name__ == "__main__":

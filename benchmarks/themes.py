@@ -18,6 +18,7 @@ from collections import Counter
 from datetime import date
 from pathlib import Path
 
+from benchmarks.thresholds import at_least, require
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import GENERAL_THEME
 from ckm_desktop.core.settings import EmbedderChoice, Settings
@@ -102,12 +103,11 @@ def score(folder):
         fits = [labels[n] for n in key if key[n][0] == name]
         print(f"{name}: {sum(fits)} of {len(fits)}")
     fitting = [key[n] for n in key if labels[n]]
-    print(f"In all: {len(fitting)} of {len(key)} fit (threshold {LEAST_FIT:.0%})")
+    print(f"In all: {len(fitting)} of {len(key)} fit")
     named = sum(theme != GENERAL_THEME for _, theme in fitting)
     general = sum(theme == GENERAL_THEME for _, theme in key.values())
     print(f"{named} if the {general} under “{GENERAL_THEME}” all count as misses")
-    if len(fitting) < LEAST_FIT * len(key):
-        sys.exit("Below the threshold.")
+    require([at_least("Share that fit", len(fitting) / len(key), LEAST_FIT)])
 
 
 def main():

@@ -6,8 +6,10 @@ import subprocess
 import sys
 
 from benchmarks.large_notebook import large_notebook, seconds
+from benchmarks.thresholds import at_most, require
 
 RUNS = 9
+MOST_TIMES_BARE, MOST_TIMES_EMPTY = 8, 1.3
 
 BARE = """
 from PySide6.QtWidgets import QApplication, QMainWindow
@@ -50,6 +52,12 @@ def main():
         f"Start to a full Today: {full:.2f} s ({full / bare:.1f}x bare, {full / empty:.2f}x empty)"
     )
     print(f"The same after a crash, which has the notebook checked first: {checked:.2f} s")
+    require(
+        [
+            at_most("Times a bare window", full / bare, MOST_TIMES_BARE),
+            at_most("Times an empty notebook", full / empty, MOST_TIMES_EMPTY),
+        ]
+    )
 
 
 if __name__ == "__main__":

@@ -39,6 +39,7 @@ def tour(window):
         print(f"{took:6.2f} s {memory} {stall:4.0f} ms stall  window: {heart.activity}", flush=True)
         heart.activity = ""
         yield 100
+    return max(max(gaps, default=0) for activity, gaps in heart.gaps.items() if activity)
 
 
 def steps(window, topic, papers):

@@ -1,6 +1,7 @@
 import click
 
 from benchmarks.forecasts import labels, links
+from benchmarks.thresholds import require
 
 
 @click.group(commands=[links.links, labels.labels], invoke_without_command=True)
@@ -8,8 +9,11 @@ from benchmarks.forecasts import labels, links
 def main(context):
     """With no command, runs both."""
     if context.invoked_subcommand is None:
-        context.invoke(links.links)
-        context.invoke(labels.labels)
+        return context.invoke(links.links) + context.invoke(labels.labels)
+    return []
 
 
-main()
+main.result_callback()(require)
+
+if __name__ == "__main__":
+    main()

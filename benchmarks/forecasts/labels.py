@@ -11,6 +11,7 @@ from zlib import crc32
 import click
 
 from benchmarks.forecasts import papers
+from benchmarks.thresholds import at_least
 from ckm_desktop.core.forecast import TYPED_RELATIONS, ConceptEdits
 from ckm_desktop.forecast.graph import read_papers
 from ckm_desktop.forecast.model import fit
@@ -20,6 +21,7 @@ from ckm_desktop.forecast.scan import paper_sentences
 # The word lists and thresholds for concepts were chosen on other topics.
 TOPICS = ("text-to-image", "named entity", "robot", "preference", "anomaly")
 CUTOFF = date(2025, 6, 30)
+LEAST_RIGHT = 0.8  # whatever has no label counts as wrong
 
 
 def top_pairs(library):
@@ -46,6 +48,7 @@ def labels():
     known = json.loads(Path(__file__).with_name("labels.json").read_text("utf-8"))
     library = [paper for paper in papers.arxiv() if paper.published <= CUTOFF]
     recent = [paper for paper in library if paper.published >= CUTOFF.replace(month=5, day=1)]
+    figures = []
     for name, found in (("pairs", top_pairs(library)), ("facts", random_facts(recent))):
         verdicts = []
         for key, sentence in found:
@@ -56,3 +59,6 @@ def labels():
             f"{name}: {verdicts.count(True)} right, {verdicts.count(False)} wrong,"
             f" {verdicts.count(None)} unlabelled. {known[name]['rubric']}"
         )
+        right = verdicts.count(True) / len(verdicts)
+        figures.append(at_least(f"Share of {name} that are right", right, LEAST_RIGHT))
+    return figures

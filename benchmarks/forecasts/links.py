@@ -9,6 +9,7 @@ from dateutil.relativedelta import relativedelta
 
 from benchmarks.forecasts import measures, papers
 from benchmarks.forecasts.measures import Ranking
+from benchmarks.thresholds import at_least, at_most
 from ckm_desktop.core.forecast import ConceptEdits
 from ckm_desktop.forecast import model as history
 from ckm_desktop.forecast import signals
@@ -24,6 +25,7 @@ from ckm_desktop.forecast.snapshot import facts_among
 CASES = ["cs.CL:2023-06-30", "cs.CL:2024-06-30", "cs.CL:2025-06-30"]
 CASES += ["VIS:2008-12-31", "VIS:2014-12-31", "VIS:2020-12-31"]
 SAGE_CONCEPTS = 800
+LEAST_GAIN, MOST_CALIBRATION_ERROR, LEAST_PATH_GAIN = 1.15, 0.05, 2
 
 
 class Trial:
@@ -120,6 +122,8 @@ def report_whether(trial, baselines):
         ratio = ours.average_precision(subset) / theirs
         print(f"  among the {defined.sum()} concepts with an acronym and eight papers: {ratio:.2f}")
     report_whole_vocabulary(trial, ours)
+    gain = precision["forecaster"] / precision[best]
+    return at_least("average precision, times the best baseline", gain, LEAST_GAIN)
 
 
 def report_whole_vocabulary(trial, ours):
@@ -168,6 +172,9 @@ def report_calibration(trial):
             f" ({measures.calibration_error(knowing, seen):.3f} given the true volume):",
             *(f"{p:.2f}>{y:.2f} ({n})" for n, p, y in measures.reliability(said, seen)),
         )
+    seen = trial.linked[top["first"], top["second"]]
+    error = measures.calibration_error(probability(top["score"]), seen)
+    return at_most("calibration error of the top 1,000", error, MOST_CALIBRATION_ERROR)
 
 
 def report_relations(trial):
@@ -217,6 +224,7 @@ def report_explanations(trial):
         f"  logit's fall without the top five paths {top:.3f}, without random ones of their lengths"
         f" {drawn:.3f}: {top / drawn:.1f} times; {np.median(seconds) * 1000:.0f} ms to find them"
     )
+    return at_least("necessity of the paths, times random ones", top / drawn, LEAST_PATH_GAIN)
 
 
 @click.command()
@@ -224,6 +232,7 @@ def report_explanations(trial):
 @click.option("--sage/--no-sage", default=True, help="Needs PyTorch.")
 def links(cases, sage):
     """Each case is FIELD:CUTOFF, the field an arXiv category or VIS."""
+    figures = []
     for case in cases or CASES:
         name, cutoff = case.split(":")
         trial = Trial(papers.field(name), date.fromisoformat(cutoff))
@@ -233,10 +242,12 @@ def links(cases, sage):
             f" {model.months} months, {model.method}; {trial.labels.sum():,} of"
             f" {len(trial.labels):,} pairs become linked ({trial.labels.mean():.2%})"
         )
-        report_whether(trial, trial.baselines())
+        found = [report_whether(trial, trial.baselines())]
         if sage:
             report_sage(trial)
         if model.calibrated:
-            report_calibration(trial)
+            found.append(report_calibration(trial))
             report_relations(trial)
-        report_explanations(trial)
+        found.append(report_explanations(trial))
+        figures += [figure._replace(name=f"{case}, {figure.name}") for figure in found]
+    return figures

@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.insights import cocitation, experts, systems
+from benchmarks.thresholds import require
 from ckm_desktop.core.settings import Role
 from ckm_desktop.workspace import Workspace
 
@@ -25,15 +26,17 @@ def main():
         parser.error(f"no such part: {', '.join(unknown)}")
     own = Workspace() if options.engines else None
     model, judge = (own and own.model(role) for role in (Role.GENERATE, Role.JUDGE))
+    figures = []
     with TemporaryDirectory() as folder:
         workspace = Workspace(options.folder or Path(folder))
         if "pairs" in options.parts:
-            cocitation.report(workspace, options.cutoffs, options.fields)
+            figures.append(cocitation.report(workspace, options.cutoffs, options.fields))
         if "lineages" in options.parts:
             systems.report(workspace, model, judge, options.limit, options.trained_until)
         workspace.notebook.database.close()
     if "judge" in options.parts:
         experts.report(own if judge else None)
+    require(figures)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from statistics import fmean
 import numpy as np
 
 from benchmarks.insights.lineages import vis
+from benchmarks.thresholds import at_least
 from ckm_desktop.core.job import Job
 from ckm_desktop.hypotheses.pairs import latest, paper_similarity, suggest_pairs
 from tests.support.builders import add_topic
@@ -19,6 +20,7 @@ FIELDS = ("rendering", "surface", "network", "user study", "time")
 HORIZON = 3  # years
 SUGGESTIONS, IN_A_FIELD = 100, 20
 SMALLEST_FIELD = 80
+LEAST_RATIO = 2  # to the better of the two nearest-neighbour baselines
 COLUMNS = ("suggested", "first 30", "by words", "by MiniLM", "closest", "newest", "random")
 
 
@@ -29,12 +31,13 @@ def report(workspace, cutoffs, fields):
     whole = [measure(workspace, "", year, SUGGESTIONS) for year in cutoffs]
     for year, row in zip(cutoffs, whole, strict=True):
         _print(f"VIS, {year}", [row])
-    _print("mean", whole)
+    ratio = _print("mean", whole)
     fresh = [measure(workspace, "", year, SUGGESTIONS, new_only=True) for year in cutoffs]
     _print("never cited together yet", fresh)
     for word in fields:
         rows = (measure(workspace, word, year, IN_A_FIELD) for year in cutoffs)
         _print(f"“{word}”, mean", rows)
+    return at_least("Suggested pairs cited together, times the baseline", ratio, LEAST_RATIO)
 
 
 def cited_together(first_year, last_year):
@@ -84,7 +87,11 @@ def _neighbours(pool, likeness):
 
 
 def _print(name, rows):
-    if rows := [row for row in rows if row]:
-        means = np.mean(rows, axis=0)
-        ratio = means[0] / np.nanmax(means[2:4])
-        print(f"{name:24}", *(f"{value:10.1%}" for value in means), f"{ratio:10.2f}", flush=True)
+    """Print the rows' means, and return their ratio to the better baseline."""
+    rows = [row for row in rows if row]
+    if not rows:
+        return np.nan
+    means = np.mean(rows, axis=0)
+    ratio = means[0] / np.nanmax(means[2:4])
+    print(f"{name:24}", *(f"{value:10.1%}" for value in means), f"{ratio:10.2f}", flush=True)
+    return ratio
