@@ -21,6 +21,7 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import normalize
 
+from benchmarks.thresholds import at_least, require
 from ckm_desktop.core.bundled import resource
 from ckm_desktop.text.roles import ROLES, WEIGHTS, Role, features, in_context, roles, split_heading
 from ckm_desktop.text.sentences import sentences
@@ -115,15 +116,14 @@ def main(arguments):
         np.savez_compressed(str(resource(WEIGHTS)), **fitted)
     test = csabstruct("test")
     reached = accuracy(test)
-    print(f"CSAbstruct's test part: {reached:.1%} (threshold {LEAST_ACCURACY:.0%})")
+    print(f"CSAbstruct's test part: {reached:.1%}")
     print(
         f"Unseen trials, headings hidden: {accuracy(medical[FITTED_TRIALS:][-SCORED_TRIALS:]):.1%}"
     )
     start = time.process_time()
     accuracy(test)
     print(f"{len(test) / (time.process_time() - start):,.0f} abstracts a second")
-    if reached < LEAST_ACCURACY:
-        sys.exit("Below the threshold.")
+    require([at_least("Accuracy on CSAbstruct", reached, LEAST_ACCURACY)])
 
 
 if __name__ == "__main__":
