@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from ckm_desktop.cli.main import ckm
-from ckm_desktop.ui.shell import lifetime
+from ckm_desktop.ui.shell import start
 from ckm_desktop.ui.shell.main_window import MainWindow
 from ckm_desktop.ui.upkeep.dialogs import BackupsDialog
 from ckm_desktop.ui.upkeep.recovery import Recovery
@@ -49,14 +49,14 @@ def main(steps):
                 STEPS[steps.pop(0)][1](widget)
                 return
 
-    def start_qt(start=lifetime._start_qt):
-        application = start()
+    def start_qt(start_qt=start._start_qt, **options):
+        application = start_qt(**options)
         timer = QTimer(application, interval=20)
         timer.timeout.connect(take_step)
         timer.start()
         return application
 
-    lifetime._start_qt = start_qt
+    start._start_qt = start_qt
     ckm([])
 
 

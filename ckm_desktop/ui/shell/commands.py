@@ -1,14 +1,11 @@
 """The window's commands, declared once. The menus, the palette and the help come from here."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
-from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from ckm_desktop.app.schedule import is_scheduled
 from ckm_desktop.core.topic import Topic
@@ -16,9 +13,7 @@ from ckm_desktop.ui.base.actions import PageName, Tab, commands_in
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.base.folders import open_folder
 
-if TYPE_CHECKING:
-    from ckm_desktop.ui.shell.main_window import MainWindow
-
+_PALETTE = "Command Palette…"
 _PAGE_KEYS = {
     PageName.TODAY: "Ctrl+Shift+T",
     PageName.PILOTS: "Ctrl+Shift+P",
@@ -39,9 +34,14 @@ class Spec:
     icon: str = ""
 
 
-def command_table(window: MainWindow) -> dict[str, list[list[Spec]]]:
-    """Each menu's groups of commands."""
-    context = window.context
+def command_table(
+    context: Context,
+    window: QWidget,
+    navigation: list[Spec],
+    topics: Callable[[], Iterable[Topic]],
+    shown: Callable[[], Topic | None],
+) -> dict[str, list[list[Spec]]]:
+    """Each menu's groups of commands. `shown` gives the topic in view."""
     stack, folder = context.undo_stack, context.notebook.folder
 
     def of_topic(
@@ -55,9 +55,9 @@ def command_table(window: MainWindow) -> dict[str, list[list[Spec]]]:
         return Spec(
             name,
             label,
-            lambda: window.topic and handler(context, window.topic),
+            lambda: (topic := shown()) and handler(context, topic),
             shortcut,
-            lambda: window.topic and when(window.topic),
+            lambda: (topic := shown()) and when(topic),
             icon,
         )
 
@@ -68,12 +68,13 @@ def command_table(window: MainWindow) -> dict[str, list[list[Spec]]]:
         return topic.paused
 
     def to_run() -> list[Topic]:
-        return [topic for topic in window.topics.values() if is_scheduled(topic) and is_idle(topic)]
+        return [topic for topic in topics() if is_scheduled(topic) and is_idle(topic)]
 
     def run_all() -> None:
         for topic in to_run():
             context.run_topic(topic)
 
+    palette = partial(_palette, context, window, topics)
     pages = [
         Spec(name.name.lower(), name.value, partial(context.show_page, name), keys)
         for name, keys in _PAGE_KEYS.items()
@@ -95,9 +96,7 @@ def command_table(window: MainWindow) -> dict[str, list[list[Spec]]]:
                 Spec("export", "Export Notebook…", partial(_export, context)),
                 Spec("folder", "Open Notebook Folder", partial(open_folder, folder)),
             ],
-            [
-                Spec("settings", "Settings…", partial(_settings, context), "Ctrl+,", icon="gear"),
-            ],
+            [Spec("settings", "Settings…", partial(_settings, context), "Ctrl+,", icon="gear")],
             [
                 Spec("close", "Close Window", window.close, "Ctrl+W"),
                 Spec("quit", "Quit", QApplication.exit, "Ctrl+Q"),
@@ -110,11 +109,7 @@ def command_table(window: MainWindow) -> dict[str, list[list[Spec]]]:
             ]
         ],
         "&Go": [
-            [
-                Spec("palette", "Command Palette…", partial(_palette, window), "Ctrl+K"),
-                Spec("back", "Back", window.go_back, "Alt+Left", lambda: window.history),
-                Spec("sidebar", "Focus Sidebar or Page", window.toggle_focus, "F6"),
-            ],
+            [Spec("palette", _PALETTE, palette, "Ctrl+K"), *navigation],
             pages,
             tabs,
         ],
@@ -136,7 +131,7 @@ def command_table(window: MainWindow) -> dict[str, list[list[Spec]]]:
         ],
         "&Help": [
             [
-                Spec("keys", "Keyboard Shortcuts", partial(_shortcuts, window), "F1"),
+                Spec("keys", "Keyboard Shortcuts", partial(_shortcuts, context, window), "F1"),
                 Spec("doctor", "Check Installation…", partial(_doctor, context)),
                 Spec("about", "About CKM Desktop", partial(_about, context)),
             ]
@@ -196,18 +191,13 @@ def _settings(context: Context) -> None:
     SettingsDialog(context).show()
 
 
-def _palette(window: MainWindow) -> None:
+def _palette(context: Context, window: QWidget, topics: Callable[[], Iterable[Topic]]) -> None:
     from ckm_desktop.ui.shell.palette import Choice, Palette
 
-    context = window.context
-    usable = [
-        c for c in commands_in(window) if c.isEnabled() and c is not window.commands["palette"]
-    ]
+    usable = [c for c in commands_in(window) if c.isEnabled() and c.label != _PALETTE]
     usable.sort(key=lambda command: command.parent() is window)
     choices: list[Choice] = [(c.label, c.keys, c.trigger) for c in usable]
-    choices += [
-        (t.name, "Topic", partial(context.show_topic, t.id)) for t in window.topics.values()
-    ]
+    choices += [(topic.name, "Topic", partial(context.show_topic, topic.id)) for topic in topics()]
     Palette(window, choices, partial(context.show_page, PageName.SEARCH)).show()
 
 
@@ -251,10 +241,10 @@ def _show_trash(context: Context) -> None:
     TrashDialog(context).show()
 
 
-def _shortcuts(window: MainWindow) -> None:
+def _shortcuts(context: Context, window: QWidget) -> None:
     from ckm_desktop.ui.shell.palette import ShortcutsDialog
 
-    ShortcutsDialog(window.context, window).show()
+    ShortcutsDialog(context, window).show()
 
 
 def _doctor(context: Context) -> None:

@@ -11,16 +11,7 @@ from pathlib import Path
 from types import TracebackType
 
 from filelock import FileLock, Timeout
-from PySide6.QtCore import (
-    QEvent,
-    QMessageLogContext,
-    QObject,
-    Qt,
-    QTimer,
-    QtMsgType,
-    Signal,
-    qInstallMessageHandler,
-)
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtNetwork import QLocalServer, QLocalSocket
 from PySide6.QtWidgets import QApplication, QMessageBox
 from shiboken6 import isValid
@@ -44,7 +35,6 @@ from ckm_desktop.ui.shell.scheduler import (
     back_up_on_quitting,
 )
 from ckm_desktop.ui.shell.screens import tab_class
-from ckm_desktop.ui.shell.start import display_failure
 from ckm_desktop.ui.upkeep.recovery import requested_restore
 from ckm_desktop.ui.widgets.markdown import markdown_parser
 from ckm_desktop.ui.widgets.screens import Dialog, show_message
@@ -137,8 +127,11 @@ _EXPLANATION_MS = 30_000
 _QUIT_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-def run(hidden: bool) -> int:
-    application = _start_qt()
+def run(application: QApplication, hidden: bool) -> int:
+    application.setApplicationName("CKM Desktop")
+    application.setDesktopFileName("ckm-desktop")
+    application.setWindowIcon(theme.application_icon())
+    application.setQuitOnLastWindowClosed(False)
     only = OnlyWindow(notebook_folder())
     try:
         if only.claim(wake=not hidden):
@@ -240,24 +233,6 @@ def _recover(only: OnlyWindow, source: Path | None) -> Restored | None:
     QApplication.exec()
     recovery.deleteLater()
     return recovery.restored
-
-
-def _start_qt() -> QApplication:
-    qInstallMessageHandler(_exit_if_fatal)
-    application = QApplication(["ckm-desktop"])
-    qInstallMessageHandler(None)
-    application.setApplicationName("CKM Desktop")
-    application.setDesktopFileName("ckm-desktop")
-    application.setWindowIcon(theme.application_icon())
-    application.setQuitOnLastWindowClosed(False)
-    return application
-
-
-def _exit_if_fatal(kind: QtMsgType, _: QMessageLogContext, __: str) -> None:
-    """Qt would abort, blaming xcb-cursor whatever the cause."""
-    if kind is QtMsgType.QtFatalMsg:
-        print(f"Error: {display_failure()}", file=sys.stderr, flush=True)
-        os._exit(1)
 
 
 def _explain(application: QApplication, sentence: str) -> None:

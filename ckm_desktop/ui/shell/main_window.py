@@ -130,7 +130,14 @@ class MainWindow(QMainWindow):
         self.closed.emit()
 
     def _build_menus(self) -> None:
-        for title, groups in command_table(self).items():
+        navigation = [
+            Spec("back", "Back", self.go_back, "Alt+Left", lambda: self.history),
+            Spec("sidebar", "Focus Sidebar or Page", self.toggle_focus, "F6"),
+        ]
+        menus = command_table(
+            self.context, self, navigation, lambda: self.topics.values(), lambda: self.topic
+        )
+        for title, groups in menus.items():
             menu = self.menuBar().addMenu(title)
             for group in groups:
                 menu.addSeparator()

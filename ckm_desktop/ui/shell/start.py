@@ -2,9 +2,13 @@
 
 import os
 import sys
+from typing import TYPE_CHECKING
 
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.ui.shell import system_libraries
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
 
 NO_DISPLAY = (
     "There is no display to open the window on; start it from a desktop, "
@@ -16,10 +20,10 @@ _DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 def run_app(*, hidden: bool = False) -> int:
     if not has_display():
         raise CkmError(NO_DISPLAY)
-    _load_qt()
+    application = _start_qt(explain=True)
     from ckm_desktop.ui.shell.lifetime import run
 
-    return run(hidden)
+    return run(application, hidden)
 
 
 def has_display() -> bool:
@@ -27,7 +31,7 @@ def has_display() -> bool:
 
 
 def display_failure() -> str:
-    """Why Qt, once loaded, could not start. Its own message blames xcb-cursor for everything."""
+    """Why Qt, once loaded, could not start."""
     return system_libraries.complaint() or (
         "The window cannot open on this display; "
         f"check {', '.join(filter(os.environ.get, _DISPLAY_VARIABLES)) or 'the desktop session'}."
@@ -36,25 +40,33 @@ def display_failure() -> str:
 
 def try_qt() -> str:
     """Start Qt with no window and describe it. Where Qt cannot start, this ends the process."""
-    _load_qt()
-    from PySide6.QtCore import QtMsgType, qInstallMessageHandler, qVersion
-    from PySide6.QtGui import QFontDatabase, QGuiApplication
+    application = _start_qt(explain=False)
+    from PySide6.QtCore import qVersion
+    from PySide6.QtGui import QFontDatabase
 
-    def exit_if_fatal(kind: QtMsgType, *_: object) -> None:
-        if kind is QtMsgType.QtFatalMsg:
-            os._exit(1)
-
-    qInstallMessageHandler(exit_if_fatal)
-    application = QGuiApplication([])
     if sys.platform == "linux" and not QFontDatabase.families():
         raise CkmError("Qt finds no font; install one, such as the package fonts-dejavu-core.")
     return f"Qt {qVersion()} starts on {application.platformName()}."
 
 
-def _load_qt() -> None:
+def _start_qt(*, explain: bool) -> "QApplication":
     try:
-        import PySide6.QtWidgets  # noqa: F401
+        from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+        from PySide6.QtWidgets import QApplication
     except ImportError as error:
         raise CkmError(
             system_libraries.complaint() or f"Qt cannot load ({error}); install the app again."
         ) from error
+
+    def exit_if_fatal(kind: QtMsgType, *_: object) -> None:
+        # Left alone, Qt aborts with a message that blames xcb-cursor whatever the cause.
+        if kind is QtMsgType.QtFatalMsg:
+            if explain:
+                print(f"Error: {display_failure()}", file=sys.stderr, flush=True)
+            os._exit(1)
+
+    qInstallMessageHandler(exit_if_fatal)
+    application = QApplication(["ckm-desktop"])
+    if explain:
+        qInstallMessageHandler(None)
+    return application
