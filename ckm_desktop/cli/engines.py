@@ -99,7 +99,7 @@ def key(context: click.Context, provider: str, url: str, remove: bool) -> None:
         return
     interactive = sys.stdin.isatty()
     secret = click.prompt("Key", hide_input=True, err=True) if interactive else sys.stdin.readline()
-    if keys.store_key(place, secret) is keys.Place.MEMORY:
+    if keys.store_key(place, secret) is keys.KeyStorage.MEMORY:
         keys.remove_key(place)
         descriptor = describe(place.provider)
         bound = f" and {descriptor.address_variable}" if url else ""
@@ -107,14 +107,14 @@ def key(context: click.Context, provider: str, url: str, remove: bool) -> None:
             "There is no unlocked system keyring, so the key was not saved; "
             f"set {descriptor.key_variables[0]}{bound} in the environment instead."
         )
-    saved = f"The key is saved in {keys.Place.KEYRING}."
+    saved = f"The key is saved in {keys.KeyStorage.KEYRING}."
     if url:
-        emit({"key": keys.Place.KEYRING}, saved)
+        emit({"key": keys.KeyStorage.KEYRING}, saved)
     elif interactive and click.confirm(f"{saved} Use it for every role?", err=True):
         _use(engines.recommended_engines())
     else:
         hint = f"`ckm engine use {RECOMMENDED}` fills every role."
-        emit({"key": keys.Place.KEYRING}, f"{saved} {hint}")
+        emit({"key": keys.KeyStorage.KEYRING}, f"{saved} {hint}")
 
 
 @engine.command("test")
@@ -223,7 +223,7 @@ def _emit_engines(workspace: Workspace) -> None:
     emit(values, "\n".join([_table(rows), *engines.engine_advice(workspace)]))
 
 
-def _key_place(choice: EngineChoice) -> keys.Place | None:
+def _key_place(choice: EngineChoice) -> keys.KeyStorage | None:
     found = None if choice.provider is Provider.BUILT_IN else keys.find_key(choice)
     return found.place if found else None
 

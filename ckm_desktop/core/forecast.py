@@ -205,7 +205,7 @@ class Explanation:
         )
 
 
-class Outcome(StrEnum):
+class ForecastOutcome(StrEnum):
     OPEN = "open"
     LINKED = "linked"
     MISSED = "missed"
@@ -220,7 +220,7 @@ class Issued:
     as_of: date
     due: date
     retrospective: bool
-    outcome: Outcome = Outcome.OPEN
+    outcome: ForecastOutcome = ForecastOutcome.OPEN
     evidence: tuple[Quote, ...] = ()  # from the first paper to make the link
 
 

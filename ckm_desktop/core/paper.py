@@ -159,7 +159,7 @@ class Listed:
 
 
 @dataclass(frozen=True, slots=True)
-class Widening:
+class Expansion:
     """How far a topic has been topped up with papers like those the user chose."""
 
     basis: str  # a digest of the query and the chosen papers

@@ -112,7 +112,7 @@ def gather_unread(workspace: Workspace, topic: Topic, until: date, job: Job) -> 
     """Gather for the windows that a stopped cycle did not reach, each as of its own last day."""
     notebook = workspace.notebook
     gather_history(workspace, topic, job)
-    gathered = notebook.reading.widening(topic.id)
+    gathered = notebook.reading.expansion(topic.id)
     for span in timetable.spans_ahead(topic, notebook.windows.done(topic.id), until)[:-1]:
         if gathered is None or span.end > gathered.through:
             gather(workspace, topic, span.end, job, today=until)

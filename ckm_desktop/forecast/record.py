@@ -10,7 +10,7 @@ from dateutil.relativedelta import relativedelta
 from ckm_desktop.core.dates import DAY, Span
 from ckm_desktop.core.edit import Edit
 from ckm_desktop.core.errors import CkmError, NotFoundError
-from ckm_desktop.core.forecast import Concept, ConceptEdit, Forecast, Issued, Outcome
+from ckm_desktop.core.forecast import Concept, ConceptEdit, Forecast, ForecastOutcome, Issued
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.strings import counted, one_line, shorten
 from ckm_desktop.core.topic import Topic, TopicKind
@@ -70,7 +70,7 @@ def settle(workspace: Workspace, topic: Topic | None, until: date, job: Job) -> 
     waiting = [
         issued
         for issued in notebook.forecasts.of(topic.id if topic else None)
-        if issued.outcome is Outcome.OPEN and issued.as_of < until
+        if issued.outcome is ForecastOutcome.OPEN and issued.as_of < until
     ]
     if not waiting:
         return
@@ -86,7 +86,9 @@ def score(record: Sequence[Issued]) -> str:
     lines = []
     for name, retrospective in (("Live", False), ("Retrospective", True)):
         if group := [issued for issued in record if issued.retrospective is retrospective]:
-            tally = ", ".join(f"{sum(i.outcome is o for i in group):,} {o}" for o in Outcome)
+            tally = ", ".join(
+                f"{sum(i.outcome is o for i in group):,} {o}" for o in ForecastOutcome
+            )
             line = f"{name}: {tally}."
             if expected := sum(issued.forecast.probability or 0 for issued in group):
                 line += f" Expected by their due dates: {counted(round(expected), 'link')}."
@@ -114,9 +116,9 @@ def _settled(waiting: list[Issued], stored: StoredPapers) -> list[Issued]:
         in_time = (p for p in both if issued.as_of < p.earliest and p.published <= issued.due)
         if first := next(in_time, None):
             evidence = tuple(quotes(first, pair))
-            settled.append(replace(issued, outcome=Outcome.LINKED, evidence=evidence))
+            settled.append(replace(issued, outcome=ForecastOutcome.LINKED, evidence=evidence))
         elif reached > issued.due:  # until then, the library may just be behind
-            settled.append(replace(issued, outcome=Outcome.MISSED))
+            settled.append(replace(issued, outcome=ForecastOutcome.MISSED))
     return settled
 
 

@@ -18,7 +18,7 @@ from ckm_desktop.hypotheses.drafts import CardText
 from ckm_desktop.hypotheses.matcher import PreparedCard
 from ckm_desktop.hypotheses.pairs import Parents
 from ckm_desktop.llm.language_model import LanguageModel, Request, UnusableAnswerError
-from ckm_desktop.llm.request import Prose
+from ckm_desktop.llm.request import PlainAnswer
 from ckm_desktop.text.abstract import Abstract, is_boilerplate, parse
 from ckm_desktop.text.roles import Role
 from ckm_desktop.text.sentences import sentences
@@ -173,11 +173,11 @@ def _in_prose(
     found: list[Candidate | UnusableAnswerError] = [untagged] * samples
     for reminder in ("", _REMINDER):
         question = f"{prompt('insight_prose')}\n\n{material}{reminder}"
-        request = Request("", question, Prose, _PROSE_TOKENS, TEMPERATURE)
+        request = Request("", question, PlainAnswer, _PROSE_TOKENS, TEMPERATURE)
         wanted = [n for n in range(samples) if found[n] is untagged]
         answers = model.ask_all([replace(request, sample=n) for n in wanted], job, _STAGE)
         for n, answer in zip(wanted, answers, strict=True):
-            if not isinstance(answer, Prose):
+            if not isinstance(answer, PlainAnswer):
                 found[n] = answer
             elif text := _tagged_insight(answer.text):
                 found[n] = _candidate(parents, n, text, {}, (None, None))

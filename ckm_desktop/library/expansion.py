@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from ckm_desktop.core.dates import DAY, Span, month_of
 from ckm_desktop.core.job import Job
-from ckm_desktop.core.paper import Paper, Vote, Widening
+from ckm_desktop.core.paper import Expansion, Paper, Vote
 from ckm_desktop.core.source import Source
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.library.adding import store_papers
@@ -84,7 +84,7 @@ def gather_similar(
     liked = sorted(paper.id for paper in chosen if paper.published <= through)
     basis = hashlib.sha256(repr((topic.source, topic.query, liked)).encode()).hexdigest()
     start = topic.since
-    if done := notebook.reading.widening(topic.id):
+    if done := notebook.reading.expansion(topic.id):
         if done.through >= through and (done.basis == basis or through < today):
             return
         again = ANNOUNCEMENT_LAG if done.basis == basis else _AFTER_NEW_VOTES
@@ -97,7 +97,7 @@ def gather_similar(
             found = _similar(workspace, topic, span, through, room, job)
             if notebook.topics.attach(topic.id, found, today):
                 job.committed()
-    notebook.reading.record_widening(topic.id, Widening(basis, through, today))
+    notebook.reading.record_expansion(topic.id, Expansion(basis, through, today))
 
 
 def _months(span: Span) -> Iterator[Span]:

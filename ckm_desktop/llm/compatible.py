@@ -15,7 +15,7 @@ from ckm_desktop.llm.dialect import Concession, Prompt
 from ckm_desktop.llm.keys import find_key
 from ckm_desktop.llm.openai import ChatCompletions
 from ckm_desktop.llm.provider import Descriptor, Reply, ServedContext, http_client, on_this_machine
-from ckm_desktop.llm.request import Prose, strict_schema
+from ckm_desktop.llm.request import PlainAnswer, strict_schema
 
 if TYPE_CHECKING:
     import httpx2
@@ -52,7 +52,7 @@ class CompatibleServer(ChatCompletions):
     def _body(self, prompt: Prompt) -> dict[str, Any]:
         body: dict[str, Any] = super()._body(prompt) | {prompt.cap_field: prompt.output_cap}
         # Some servers enforce the schema without showing it to the model, and some ignore it.
-        if prompt.schema is not Prose:
+        if prompt.schema is not PlainAnswer:
             shown = json.dumps(strict_schema(prompt.schema), separators=(",", ":"))
             body["messages"][0]["content"] += f"\n\nAnswer in JSON: {shown}"
         return body
@@ -62,7 +62,11 @@ class CompatibleServer(ChatCompletions):
         fields = (getattr(message, name, None) for name in ("reasoning_content", "reasoning"))
         reasoning = str(next(filter(None, fields), "")).strip()
         # LM Studio applies the schema to Qwen 3.5's reasoning, so the answer arrives there.
-        if not reply.text.strip() and prompt.schema is not Prose and reasoning.startswith("{"):
+        if (
+            not reply.text.strip()
+            and prompt.schema is not PlainAnswer
+            and reasoning.startswith("{")
+        ):
             return replace(reply, text=reasoning)
         return replace(reply, reasoned=bool(reasoning))
 

@@ -18,7 +18,7 @@ _held: dict[str, str] = {}
 _used: set[str] = set()
 
 
-class Place(StrEnum):
+class KeyStorage(StrEnum):
     KEYRING = "the system keyring"
     ENVIRONMENT = "the environment"
     MEMORY = "memory, until you quit"
@@ -27,15 +27,15 @@ class Place(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Key:
     secret: str = field(repr=False)
-    place: Place
+    place: KeyStorage
 
 
 def find_key(choice: EngineChoice) -> Key | None:
     """May wait for the keyring to be unlocked, so keep it off the window's thread."""
     for place, read in (
-        (Place.MEMORY, _from_memory),
-        (Place.KEYRING, _from_keyring),
-        (Place.ENVIRONMENT, _from_environment),
+        (KeyStorage.MEMORY, _from_memory),
+        (KeyStorage.KEYRING, _from_keyring),
+        (KeyStorage.ENVIRONMENT, _from_environment),
     ):
         if secret := read(choice):
             return Key(_checked(choice, secret), place)
@@ -53,7 +53,7 @@ def open_adapter(choice: EngineChoice) -> Adapter:
     return descriptor.adapter(choice, key.secret if key else "")
 
 
-def store_key(choice: EngineChoice, secret: str) -> Place:
+def store_key(choice: EngineChoice, secret: str) -> KeyStorage:
     """Put the key in the keyring, or hold it in memory if there is none."""
     import keyring
 
@@ -64,9 +64,9 @@ def store_key(choice: EngineChoice, secret: str) -> Place:
     if backend.priority >= 1:
         with suppress(keyring.errors.KeyringError):
             backend.set_password(SERVICE, _account(choice), secret)
-            return Place.KEYRING
+            return KeyStorage.KEYRING
     _held[_account(choice)] = secret
-    return Place.MEMORY
+    return KeyStorage.MEMORY
 
 
 def remove_key(choice: EngineChoice) -> None:

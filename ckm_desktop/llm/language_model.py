@@ -19,7 +19,7 @@ from ckm_desktop.llm import catalogue, failures
 from ckm_desktop.llm.dialect import Concession, Dialect, Prompt
 from ckm_desktop.llm.failures import TooLargeError, UnusableAnswerError
 from ckm_desktop.llm.keys import open_adapter, redact
-from ckm_desktop.llm.ledger import Ledger, Outcome, price_notice, server_of
+from ckm_desktop.llm.ledger import CallResult, Ledger, price_notice, server_of
 from ckm_desktop.llm.provider import Adapter, Ending, Reply, describe, is_hosted
 from ckm_desktop.llm.request import (
     InvalidAnswerError,
@@ -285,7 +285,7 @@ class LanguageModel:
         spare = min(catalogue.headroom(reasoning), max(0, free - request.max_output))
         return replace(prompt, output_cap=request.max_output + spare)
 
-    def _call(self, adapter: Adapter, request: Request[T], prompt: Prompt) -> Outcome[T]:
+    def _call(self, adapter: Adapter, request: Request[T], prompt: Prompt) -> CallResult[T]:
         started = time.monotonic()
         reply = adapter.complete(prompt)
         seconds = time.monotonic() - started
@@ -301,7 +301,7 @@ class LanguageModel:
         written = reply.output_tokens or estimate_tokens(text)
         cost = self._ledger.known_cost(read, written, reply.cache_reads, reply.cache_writes)
         usable = not isinstance(answer, Exception)
-        return Outcome(answer, Receipt(text, usable, read, written, cost, seconds))
+        return CallResult(answer, Receipt(text, usable, read, written, cost, seconds))
 
     def _check_complete(self, request: Request[Any], reply: Reply) -> None:
         if reply.ending is Ending.REFUSED:

@@ -52,7 +52,7 @@ def price_notice(notebook: Notebook, choice: EngineChoice) -> str:
 
 
 @dataclass(frozen=True)
-class Outcome(Generic[T]):
+class CallResult(Generic[T]):
     answer: T | Exception
     receipt: Receipt
 
@@ -101,8 +101,8 @@ class Ledger:
             _asking.discard(key)
 
     def start(
-        self, digest: str, most: float, seconds: float, call: Callable[[], Outcome[T]]
-    ) -> Future[Outcome[T]]:
+        self, digest: str, most: float, seconds: float, call: Callable[[], CallResult[T]]
+    ) -> Future[CallResult[T]]:
         """Make a call that costs at most so much. It is saved even if nobody waits for it."""
         calls, budget = self.notebook.calls, self.notebook.preferences.settings().monthly_budget
         entry = self._call(digest)
@@ -115,7 +115,7 @@ class Ledger:
                 f"raise the budget in Settings, or run again next month. {assumption}".strip()
             )
 
-        def call_and_save() -> Outcome[T]:
+        def call_and_save() -> CallResult[T]:
             with closing(self.notebook.database):
                 try:
                     outcome = call()

@@ -18,7 +18,7 @@ from ckm_desktop.llm.provider import (
     Reply,
     http_client,
 )
-from ckm_desktop.llm.request import Prose, strict_schema
+from ckm_desktop.llm.request import PlainAnswer, strict_schema
 
 if TYPE_CHECKING:
     from openai.types.chat import ChatCompletion
@@ -130,7 +130,7 @@ class ChatCompletions:
 
 
 def _response_format(prompt: Prompt) -> dict[str, Any] | None:
-    if prompt.schema is Prose or prompt.json_mode == "prompt only":
+    if prompt.schema is PlainAnswer or prompt.json_mode == "prompt only":
         return None
     if prompt.json_mode == "object":
         return {"type": "json_object"}

@@ -16,7 +16,7 @@ _TOKEN = re.compile(r"[A-Za-z]{1,10}|\S")
 _CHAT_TEMPLATE_TOKENS = 32
 
 
-class Prose(BaseModel):
+class PlainAnswer(BaseModel):
     """As a request's schema: the answer as it comes, for a model with a format of its own."""
 
     text: str
@@ -100,7 +100,7 @@ class InvalidAnswerError(ValueError):
 
 
 def parse_answer(text: str, schema: type[T]) -> T:
-    if schema is Prose:
+    if schema is PlainAnswer:
         return schema(text=_UNSTORABLE.sub("", text))
     try:
         decoder = json.JSONDecoder(strict=False, parse_constant=lambda _: None)

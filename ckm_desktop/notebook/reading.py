@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable, Mapping
 from datetime import date
 
 from ckm_desktop.core.dates import Span
-from ckm_desktop.core.paper import Listed, Paper, Ranked, Shelf, Vote, Widening
+from ckm_desktop.core.paper import Expansion, Listed, Paper, Ranked, Shelf, Vote
 from ckm_desktop.notebook.database import Store, decode, encode
 
 _UNREAD = """
@@ -42,12 +42,12 @@ class ReadingStore(Store):
             rows = ({"topic_id": topic_id, "paper_id": p, "vote": v} for p, v in votes.items() if v)
             self._db.insert_all("votes", rows)
 
-    def widening(self, topic_id: int) -> Widening | None:
+    def expansion(self, topic_id: int) -> Expansion | None:
         sql = "select * from widenings where topic_id = ?"
-        return next(iter(self._db.select(Widening, sql, topic_id)), None)
+        return next(iter(self._db.select(Expansion, sql, topic_id)), None)
 
-    def record_widening(self, topic_id: int, widening: Widening) -> None:
-        self._db.insert("widenings", encode(widening, topic_id=topic_id), conflict="replace")
+    def record_expansion(self, topic_id: int, expansion: Expansion) -> None:
+        self._db.insert("widenings", encode(expansion, topic_id=topic_id), conflict="replace")
 
     def gathered_ids(self, topic_id: int, span: Span) -> set[str]:
         sql = (

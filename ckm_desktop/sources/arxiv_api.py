@@ -14,8 +14,8 @@ from ckm_desktop.core.errors import CkmError, SourceError
 from ckm_desktop.core.job import Compute, Job
 from ckm_desktop.core.paper import FullText, Paper, Section, body_of
 from ckm_desktop.core.strings import one_line, shorten
-from ckm_desktop.sources.catalogue import Order, Page
-from ckm_desktop.sources.web import OversizeError, Reply, Service
+from ckm_desktop.sources.catalogue import Order, ResultPage
+from ckm_desktop.sources.web import OversizeError, Response, Service
 from ckm_desktop.text import identity
 from ckm_desktop.text.query import Query, for_arxiv
 
@@ -49,11 +49,11 @@ class Arxiv:
         self._client = arxiv.Client()
         self._client.query_url_format = service.url + "?{}"
 
-    def top(self, query: Query, span: Span, order: Order, limit: int, job: Job) -> Page:
+    def top(self, query: Query, span: Span, order: Order, limit: int, job: Job) -> ResultPage:
         search = arxiv.Search(_dated(query, span), sort_by=_SORTS[order])
         return self._page(search, job, size=min(limit, PAGE_SIZE))
 
-    def scan(self, query: Query, span: Span, job: Job) -> Iterator[Page]:
+    def scan(self, query: Query, span: Span, job: Job) -> Iterator[ResultPage]:
         """Each request starts at the last day seen, which keeps clear of the paging limit."""
         offset, due = 0, False
         seen: set[str] = set()
@@ -66,7 +66,7 @@ class Arxiv:
             page = self._page(search, job, size=PAGE_SIZE, offset=offset, due=due)
             fresh = [paper for paper in page.papers if paper.id not in seen]
             seen.update(paper.id for paper in fresh)
-            yield Page(fresh, [paper.published for paper in fresh], page.remaining)
+            yield ResultPage(fresh, [paper.published for paper in fresh], page.remaining)
             if not page.remaining:
                 return
             due = True
@@ -90,10 +90,10 @@ class Arxiv:
 
     def _page(
         self, search: arxiv.Search, job: Job, *, size: int, offset: int = 0, due: bool = False
-    ) -> Page:
+    ) -> ResultPage:
         """`due` says that an earlier page promised more, so that no total of zero is believed."""
 
-        def parse(reply: Reply) -> Page:
+        def parse(reply: Response) -> ResultPage:
             if reply.status == 400:
                 raise SourceError(f"arXiv rejected the request ({_reason(reply)}); edit the query.")
             if reply.status != 200:
@@ -106,7 +106,9 @@ class Arxiv:
             papers = [paper for result in feed.results if (paper := _paper(result))]
             if len(papers) < min(size, left) or (due and not papers):
                 raise self._service.incomplete()
-            return Page(papers, [paper.published for paper in papers], max(left - len(papers), 0))
+            return ResultPage(
+                papers, [paper.published for paper in papers], max(left - len(papers), 0)
+            )
 
         url = self._client._format_url(search, offset, size)
         return self._service.read(url, {"Accept": "application/atom+xml"}, job, parse)
@@ -122,7 +124,7 @@ def _dated(query: Query, span: Span) -> str:
     )
 
 
-def _reason(reply: Reply) -> str:
+def _reason(reply: Response) -> str:
     found = re.search(r"<summary>(.*?)</summary>", reply.body.decode(errors="replace"), re.DOTALL)
     return shorten(one_line(html.unescape(found[1])), 120) if found else "HTTP 400"
 

@@ -14,7 +14,7 @@ Order = Literal["newest", "relevant"]
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class ResultPage:
     papers: list[Paper]
     days: list[date]  # under which the source lists each record; OpenAlex's may be a journal's
     remaining: int  # matches after this page
@@ -30,10 +30,10 @@ class Catalogue(Protocol):
 
     name: str
 
-    def top(self, query: Query, span: Span, order: Order, limit: int, job: Job) -> Page:
+    def top(self, query: Query, span: Span, order: Order, limit: int, job: Job) -> ResultPage:
         """The first matches, up to the limit or to what one request holds."""
         ...
 
-    def scan(self, query: Query, span: Span, job: Job) -> Iterator[Page]:
+    def scan(self, query: Query, span: Span, job: Job) -> Iterator[ResultPage]:
         """Every match once, oldest first, with one request for each page taken."""
         ...

@@ -14,8 +14,8 @@ from ckm_desktop.core.errors import SourceError
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import DatePrecision, Paper, paper_key
 from ckm_desktop.core.strings import one_line
-from ckm_desktop.sources.catalogue import Order, Page
-from ckm_desktop.sources.web import Reply, Service
+from ckm_desktop.sources.catalogue import Order, ResultPage
+from ckm_desktop.sources.web import Response, Service
 from ckm_desktop.text import identity
 from ckm_desktop.text.query import Group, Query, for_openalex, joined, outright, terms, title_needs
 
@@ -70,7 +70,7 @@ class OpenAlex:
             self._headers["Authorization"] = f"Bearer {key}"
         self._all_fields = all_fields
 
-    def top(self, query: Query, span: Span, order: Order, limit: int, job: Job) -> Page:
+    def top(self, query: Query, span: Span, order: Order, limit: int, job: Job) -> ResultPage:
         # One page is too short to hold both a topic's own matches and the papers like them.
         limit = limit if order == "relevant" else min(limit, PAGE_SIZE)
         total, lists = self._lists(query, span, _SORTS[order], min(limit, PAGE_SIZE), job)
@@ -80,7 +80,7 @@ class OpenAlex:
             works = (work for rank in zip_longest(*lists) for work in rank if work)
         return _page(list(islice(works, limit)), total)
 
-    def scan(self, query: Query, span: Span, job: Job) -> Iterator[Page]:
+    def scan(self, query: Query, span: Span, job: Job) -> Iterator[ResultPage]:
         left, lists = self._lists(query, span, "publication_date", PAGE_SIZE, job)
         works = heapq.merge(*lists, key=_day)
         while True:
@@ -140,7 +140,7 @@ class OpenAlex:
         return {"search.title_and_abstract": words, "filter": ",".join(filters)}
 
     def _works(self, parameters: dict[str, str], job: Job, *, size: int, seen: int = 0) -> _Works:
-        def parse(reply: Reply) -> _Works:
+        def parse(reply: Response) -> _Works:
             if reply.status != 200:
                 raise self._failure(reply)
             try:
@@ -155,7 +155,7 @@ class OpenAlex:
         url = f"{self._service.url.rstrip('/')}/works?{urlencode(fields)}"
         return self._service.read(url, self._headers, job, parse)
 
-    def _failure(self, reply: Reply) -> SourceError:
+    def _failure(self, reply: Response) -> SourceError:
         if reply.status == 429 and reply.headers.get("X-RateLimit-Remaining") == "0":
             return SourceError(
                 "OpenAlex's allowance for today is spent; wait until midnight UTC, "
@@ -185,9 +185,9 @@ def _day(work: _Work) -> date:
     return work.publication_date or date.min
 
 
-def _page(works: list[_Work], left: int) -> Page:
+def _page(works: list[_Work], left: int) -> ResultPage:
     """`left` counts these works and all after them."""
-    return Page(
+    return ResultPage(
         papers=[paper for work in works if (paper := _paper(work))],
         days=[work.publication_date for work in works if work.publication_date],
         remaining=max(left - len(works), 0),

@@ -105,7 +105,7 @@ class OversizeError(SourceError):
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class Response:
     status: int
     headers: Mapping[str, str]
     body: bytes
@@ -117,7 +117,9 @@ class Service:
         self.url = url
         self._pace = Pace(urlsplit(url).netloc, pace)
 
-    def read(self, url: str, headers: dict[str, str], job: Job, parse: Callable[[Reply], T]) -> T:
+    def read(
+        self, url: str, headers: dict[str, str], job: Job, parse: Callable[[Response], T]
+    ) -> T:
         """Request and parse, again after a growing pause while either raises `BusyError`."""
         return with_retries(
             lambda: parse(self.get(url, headers, job)),
@@ -126,7 +128,7 @@ class Service:
             stage=f"{self.name} is busy; trying again",
         )
 
-    def get(self, url: str, headers: dict[str, str], job: Job) -> Reply:
+    def get(self, url: str, headers: dict[str, str], job: Job) -> Response:
         """One request. It runs on a thread of its own, so that Cancel need not wait for it."""
         with self._pace.turn(job):
             reply = in_background(lambda: self._download(url, headers, job))
@@ -134,7 +136,7 @@ class Service:
                 raise self._silent()
             return reply.result()
 
-    def failure(self, reply: Reply) -> SourceError:
+    def failure(self, reply: Response) -> SourceError:
         """The error for a status that the caller has no better words for."""
         if reply.status in _THROTTLED:
             asked = reply.headers.get("Retry-After", "")
@@ -156,7 +158,7 @@ class Service:
     def incomplete(self) -> BusyError:
         return BusyError(f"{self.name} sent an incomplete answer; try again later.", ATTEMPTS)
 
-    def unreadable(self, reply: Reply) -> BusyError:
+    def unreadable(self, reply: Response) -> BusyError:
         if b"<html" not in reply.body[:1000].lower():
             return self.incomplete()
         return BusyError(
@@ -184,10 +186,10 @@ class Service:
                 "check SSL_CERT_FILE and the proxy variables."
             ) from error
 
-    def _download(self, url: str, headers: dict[str, str], job: Job) -> Reply:
+    def _download(self, url: str, headers: dict[str, str], job: Job) -> Response:
         try:
             with self._client.stream("GET", url, headers=headers) as response:
-                return Reply(response.status_code, response.headers, self._body(response, job))
+                return Response(response.status_code, response.headers, self._body(response, job))
         except httpx2.ReadTimeout as error:
             raise self._silent() from error
         except _DROPPED as error:

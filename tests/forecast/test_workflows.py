@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 from ckm_desktop.core.dates import Span
-from ckm_desktop.core.forecast import Outcome
+from ckm_desktop.core.forecast import ForecastOutcome
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import Window
 from ckm_desktop.core.source import Source
@@ -94,14 +94,20 @@ def test_later_papers_settle_forecasts(workspace, notebook):
         fields = {"id": f"local:{precision}", "arxiv_id": None, "precision": precision}
         notebook.papers.add([paper(0, f"An old clinic, {precision}", text, day, **fields)])
     settle(workspace, topic, workspace.today(), Job())
-    assert {issued.outcome for issued in notebook.forecasts.of(topic.id)} == {Outcome.OPEN}
+    assert {issued.outcome for issued in notebook.forecasts.of(topic.id)} == {ForecastOutcome.OPEN}
 
     record = publish(901, first, "2024-06-30")
-    assert [issued.outcome for issued in record[:2]] == [Outcome.LINKED, Outcome.OPEN]
+    assert [issued.outcome for issued in record[:2]] == [
+        ForecastOutcome.LINKED,
+        ForecastOutcome.OPEN,
+    ]
     assert record[0].evidence[0].paper_id == "2401.00901"
     assert record[0].retrospective
     record = publish(902, second, "2024-07-01")  # a day too late
-    assert [issued.outcome for issued in record[:2]] == [Outcome.LINKED, Outcome.MISSED]
+    assert [issued.outcome for issued in record[:2]] == [
+        ForecastOutcome.LINKED,
+        ForecastOutcome.MISSED,
+    ]
 
 
 def test_fetched_history_calibrates_without_joining_the_reading_list(ckm, notebook, monkeypatch):

@@ -19,17 +19,17 @@ SECRET = "planted-5e2b71c9a04d8f36"
 
 def test_the_keyring_comes_before_the_environment(system_keyring, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "from-environment\n")
-    assert keys.store_key(OPENAI, f" {SECRET}\n") is keys.Place.KEYRING
-    assert keys.find_key(OPENAI) == keys.Key(SECRET, keys.Place.KEYRING)
+    assert keys.store_key(OPENAI, f" {SECRET}\n") is keys.KeyStorage.KEYRING
+    assert keys.find_key(OPENAI) == keys.Key(SECRET, keys.KeyStorage.KEYRING)
     assert SECRET not in repr(keys.find_key(OPENAI))
     keys.remove_key(OPENAI)
-    assert keys.find_key(OPENAI) == keys.Key("from-environment", keys.Place.ENVIRONMENT)
+    assert keys.find_key(OPENAI) == keys.Key("from-environment", keys.KeyStorage.ENVIRONMENT)
 
 
 @pytest.mark.parametrize("trouble", [{"locked": True}, {"priority": 0.5}])
 def test_a_locked_or_plaintext_keyring_gets_no_key(system_keyring, trouble):
     vars(system_keyring).update(trouble)
-    assert keys.store_key(OPENAI, SECRET) is keys.Place.MEMORY
+    assert keys.store_key(OPENAI, SECRET) is keys.KeyStorage.MEMORY
     assert (keys.find_key(OPENAI).secret, system_keyring.secrets) == (SECRET, {})
 
 

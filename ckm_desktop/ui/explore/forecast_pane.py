@@ -16,8 +16,8 @@ from ckm_desktop.core.forecast import (
     Edge,
     Explanation,
     Forecast,
+    ForecastOutcome,
     Issued,
-    Outcome,
     Path,
     Quote,
     Relation,
@@ -215,9 +215,9 @@ class ForecastPane(QWidget):
         odds = "" if forecast.link is None else f" at {chance(forecast.link)}"
         self._head(_title(forecast), f"Forecast as of {issued.as_of}{odds}, due {issued.due}.")
         told = {
-            Outcome.OPEN: "No paper has named both yet.",
-            Outcome.MISSED: "No paper named both in time.",
-            Outcome.LINKED: "### The first paper to name both",
+            ForecastOutcome.OPEN: "No paper has named both yet.",
+            ForecastOutcome.MISSED: "No paper named both in time.",
+            ForecastOutcome.LINKED: "### The first paper to name both",
         }[issued.outcome]
         self._context.read(
             self, lambda: _page(told, *_quoted(notebook, issued.evidence)), self._show_text

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QHideEvent
 
 from ckm_desktop.core.errors import CkmError
-from ckm_desktop.core.forecast import Forecast, Issued, Outcome, Relation, chance
+from ckm_desktop.core.forecast import Forecast, ForecastOutcome, Issued, Relation, chance
 from ckm_desktop.core.hypothesis import Hypothesis
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.strings import counted
@@ -46,7 +46,11 @@ if TYPE_CHECKING:
 
 
 _LISTED = 50
-_OUTCOME_TONES = {Outcome.LINKED: Tone.GOOD, Outcome.OPEN: Tone.NEUTRAL, Outcome.MISSED: Tone.BAD}
+_OUTCOME_TONES = {
+    ForecastOutcome.LINKED: Tone.GOOD,
+    ForecastOutcome.OPEN: Tone.NEUTRAL,
+    ForecastOutcome.MISSED: Tone.BAD,
+}
 
 
 class View(StrEnum):

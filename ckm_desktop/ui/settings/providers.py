@@ -73,12 +73,12 @@ class Providers(QWidget):
             failed=self._dialog.show_error,
         )
 
-    def _show_places(self, places: dict[Provider, keys.Place | None]) -> None:
+    def _show_places(self, places: dict[Provider, keys.KeyStorage | None]) -> None:
         for provider, place in places.items():
             self.keys[provider].setPlaceholderText(
                 f"A key is in {place}" if place else "Paste a key"
             )
-            self.remove[provider].setEnabled(place not in (None, keys.Place.ENVIRONMENT))
+            self.remove[provider].setEnabled(place not in (None, keys.KeyStorage.ENVIRONMENT))
 
     def _add_key(self, provider: Provider) -> None:
         self._connect(provider, "")
@@ -98,10 +98,10 @@ class Providers(QWidget):
             failed=self._failed,
         )
 
-    def _show_connection(self, found: tuple[Listing, keys.Place | None]) -> None:
+    def _show_connection(self, found: tuple[Listing, keys.KeyStorage | None]) -> None:
         (choice, models), place = found
         kept = f" Its key is in {place}." if place else ""
-        if place is keys.Place.MEMORY:
+        if place is keys.KeyStorage.MEMORY:
             kept = " There is no unlocked keyring, so its key is held only until you quit."
         self.said.emit(f"{recipient(choice)} lists {counted(len(models), 'model')}.{kept}")
         self.connected.emit((choice, models))
@@ -140,14 +140,14 @@ def _key_field(name: str) -> QLineEdit:
     return field
 
 
-def _key_places() -> dict[Provider, keys.Place | None]:
+def _key_places() -> dict[Provider, keys.KeyStorage | None]:
     found = {each: keys.find_key(EngineChoice(each)) for each in hosted_providers()}
     return {provider: key.place if key else None for provider, key in found.items()}
 
 
 def _store_and_list(
     provider: Provider, address: str, secret: str, job: Job
-) -> tuple[Listing, keys.Place | None]:
+) -> tuple[Listing, keys.KeyStorage | None]:
     choice = engines.endpoint(provider, address)
     place = interruptibly(lambda: keys.store_key(choice, secret), job) if secret else None
     return (choice, list(engines.list_models(choice, job))), place
