@@ -9,10 +9,11 @@ from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.hypothesis import BUILT_IN_AUTHOR, Trigger
 from ckm_desktop.core.settings import Role
 from ckm_desktop.core.strings import counted, file_stem
-from ckm_desktop.evaluation import track_record
+from ckm_desktop.evaluation import charts
 from ckm_desktop.evaluation.backtest_summary import Grades, Summary
-from ckm_desktop.evaluation.report import MISSING, Chart, Report, Series, document, figure, table
-from ckm_desktop.evaluation.tally import Rate, Showing, SignedRankTest, tally
+from ckm_desktop.evaluation.charts import Chart, Series
+from ckm_desktop.evaluation.report import Report, document, figure, table
+from ckm_desktop.evaluation.tally import MISSING, Rate, Showing, SignedRankTest, tally
 from ckm_desktop.evaluation.track_record import SAME_FAMILY_NOTICE
 from ckm_desktop.hypotheses.shortlist import ALERT_SCORE
 from ckm_desktop.notebook.files import saving
@@ -35,6 +36,26 @@ def backtest_report(summary: Summary) -> Report:
     sections = (_warnings, _table_1, _tests, _controls, _drift, _triggers, _topics)
     blocks = (block for section in sections for block in section(summary))
     return Report(document(*heading, *blocks), _charts(summary))
+
+
+def write_backtest(summary: Summary, folder: Path) -> Path:
+    """Returns the Markdown file. Names begin with the backtest's number."""
+    report, stem = backtest_report(summary), f"backtest-{summary.backtest.id}"
+    pictures = {f"{stem}-{file_stem(chart.title)}.png": chart for chart in report.charts}
+    links = (f"![{chart.title}]({name})" for name, chart in pictures.items())
+    page = folder / f"{stem}.md"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise CkmError(f"{folder} cannot be written ({error.strerror}); choose another.") from error
+    with saving(page) as draft:
+        draft.write_text(document(report.markdown.strip(), *links), encoding="utf-8")
+    with saving(folder / f"{stem}.json") as draft:
+        draft.write_bytes(to_json(summary, indent=1))
+    for name, chart in pictures.items():
+        with saving(folder / name) as draft:
+            draft.write_bytes(charts.draw(chart, charts.Canvas()))
+    return page
 
 
 def _warnings(summary: Summary) -> Iterator[str]:
@@ -193,12 +214,12 @@ def _charts(summary: Summary) -> list[Chart]:
         "Restated abstracts": [result.later for topic in topics for result in topic.restated],
     }
     found = [
-        *track_record.best_match_chart(later | controls),
-        *track_record.hit_scores_chart(later),
+        *charts.best_match_chart(later | controls),
+        *charts.hit_scores_chart(later),
     ]
     paths = [(run, run.trajectory) for t in topics if (run := t.arms[first]).trajectory]
     if len(paths) == 1:
-        found.append(track_record.trajectory_chart(paths[0][1]))
+        found.append(charts.trajectory_chart(paths[0][1]))
     elif paths and (drift := summary.arms[first].drift):
         totals = [tally(result.later for result in run.results) for run, _ in paths]
         y = [100 * t.hit_rate.share if summary.judged else t.best_match or 0 for t in totals]
@@ -206,9 +227,7 @@ def _charts(summary: Summary) -> list[Chart]:
         series = [Series("", [path.drift for _, path in paths], y)]
         found.append(Chart("Drift by topic", "Drift", y_label, series, threshold=drift.median))
     if sides := summary.arms[first].by_trigger:
-        found.append(
-            track_record.trigger_chart({"Low drift": sides["low"], "High drift": sides["high"]})
-        )
+        found.append(charts.trigger_chart({"Low drift": sides["low"], "High drift": sides["high"]}))
     return found
 
 
@@ -222,46 +241,3 @@ def _share(rate: Rate | None) -> str:
 
 def _fraction(rate: Rate | None) -> str:
     return rate.fraction if rate else MISSING
-
-
-def write_backtest(summary: Summary, folder: Path) -> Path:
-    """Returns the Markdown file. Names begin with the backtest's number."""
-    report, stem = backtest_report(summary), f"backtest-{summary.backtest.id}"
-    pictures = {f"{stem}-{file_stem(chart.title)}.png": chart for chart in report.charts}
-    links = (f"![{chart.title}]({name})" for name, chart in pictures.items())
-    page = folder / f"{stem}.md"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise CkmError(f"{folder} cannot be written ({error.strerror}); choose another.") from error
-    with saving(page) as draft:
-        draft.write_text(document(report.markdown.strip(), *links), encoding="utf-8")
-    with saving(folder / f"{stem}.json") as draft:
-        draft.write_bytes(to_json(summary, indent=1))
-    for name, chart in pictures.items():
-        with saving(folder / name) as draft:
-            _draw(chart, draft)
-    return page
-
-
-def _draw(chart: Chart, path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(7, 4), dpi=150, layout="constrained")
-    axes = figure.add_subplot(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label)
-    axes.spines[["top", "right"]].set_visible(False)
-    for series in chart.series:
-        style = "o-" if series.style == "line" else "o"
-        [line] = axes.plot(series.x, series.y, style, markersize=4, label=series.label or None)
-        if series.intervals:
-            lows, highs = zip(*series.intervals, strict=True)
-            axes.vlines(series.x, lows, highs, line.get_color())
-        for note, *point in zip(series.notes, series.x, series.y, strict=False):
-            axes.annotate(note, (point[0], point[1]), (4, 4), textcoords="offset points")
-    if chart.categories:
-        axes.set_xticks(range(len(chart.categories)), chart.categories, rotation=30, ha="right")
-    if chart.threshold is not None:
-        axes.axvline(chart.threshold, color="grey", linestyle="--")
-    if any(series.label for series in chart.series):
-        figure.legend(loc="outside lower center", ncols=3, frameon=False)
-    figure.savefig(path, format="png")

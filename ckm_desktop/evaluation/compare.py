@@ -11,8 +11,8 @@ from ckm_desktop.core.knowledge import ClaimKind
 from ckm_desktop.core.topic import Topic, TopicKind
 from ckm_desktop.core.verdict import Trajectory
 from ckm_desktop.evaluation import drift
-from ckm_desktop.evaluation.report import MISSING, document, figure, table
-from ckm_desktop.evaluation.tally import Rate, on_record, results, tally
+from ckm_desktop.evaluation.report import document, figure, table
+from ckm_desktop.evaluation.tally import MISSING, Rate, on_record, results, tally
 from ckm_desktop.text.query import parse_query
 from ckm_desktop.workspace import Workspace
 

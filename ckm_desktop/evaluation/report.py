@@ -3,31 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
+from ckm_desktop.evaluation.charts import Chart
+from ckm_desktop.evaluation.tally import MISSING
 from ckm_desktop.text.markdown import escape_markdown
-
-MISSING = "–"
-
-
-@dataclass(frozen=True, slots=True)
-class Series:
-    label: str  # empty keeps it out of the legend
-    x: Sequence[float]
-    y: Sequence[float]
-    style: Literal["line", "points"] = "points"
-    notes: Sequence[str] = ()  # one beside each point
-    intervals: Sequence[tuple[float, float]] = ()  # of y
-
-
-@dataclass(frozen=True, slots=True)
-class Chart:
-    title: str
-    x_label: str
-    y_label: str
-    series: Sequence[Series]
-    categories: Sequence[str] = ()  # the names of x = 0, 1, 2 and so on
-    threshold: float | None = None  # marked on x
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,9 +8,9 @@ from statistics import NormalDist, fmean, median
 
 from ckm_desktop.core.hypothesis import Hypothesis, Status, Trigger
 from ckm_desktop.core.verdict import Match, Novelty, Outcome
-from ckm_desktop.evaluation.report import MISSING
 from ckm_desktop.notebook import Notebook
 
+MISSING = "–"  # in place of a figure that is not known
 _Z_95 = NormalDist().inv_cdf(0.975)
 
 

@@ -3,10 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QTabBar
 
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import SAMPLE_NOTICE
@@ -22,16 +18,12 @@ from ckm_desktop.ui.base.actions import add_command, hypothesis_link, paper_link
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.base.folders import choose_folder
 from ckm_desktop.ui.base.theme import Tone
-from ckm_desktop.ui.widgets.basics import GAP, STRETCH, boxed, column, row, rule, split, tool_button
+from ckm_desktop.ui.record.report_view import ReportView
+from ckm_desktop.ui.widgets.basics import GAP, STRETCH, column, row, rule, split, tool_button
 from ckm_desktop.ui.widgets.card_list import CardList, Row, Tag
-from ckm_desktop.ui.widgets.markdown import MarkdownView
 from ckm_desktop.ui.widgets.screens import TopicTab
 from ckm_desktop.ui.widgets.status import JobProgress
 from ckm_desktop.workspace import Workspace
-
-if TYPE_CHECKING:
-    from ckm_desktop.ui.record.plot import Plot
-
 
 _GROUPS = {
     (False, Outcome.HIT): "Hits",
@@ -121,57 +113,6 @@ def _match_row(item: MatchedPaper) -> Row:
         dimmed=match.outcome is Outcome.REJECTED,
         value=item,
     )
-
-
-class ReportView(QSplitter):
-    def __init__(self, context: Context, name: str) -> None:
-        super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
-        self._context = context
-        self.report = Report("")
-        self.text = MarkdownView(context, name)
-        self.plot: Plot | None = None
-        self._titles = QTabBar(expanding=False, drawBase=False)
-        self._titles.setAccessibleName("Plots")
-        self._titles.currentChanged.connect(self._show_chart)
-        self._below = column(self._titles, gap=0)
-        self._charts = boxed(self._below)
-        self._charts.hide()
-        self.addWidget(self.text)
-        self.addWidget(self._charts)
-        self.setFocusProxy(self.text)
-
-    def show_report(self, report: Report) -> None:
-        if report == self.report:
-            return
-        self.report = Report("")  # so that no chart is drawn while the titles change
-        while self._titles.count():
-            self._titles.removeTab(0)
-        for chart in report.charts:
-            self._titles.addTab(chart.title)
-        self.report = report
-        self.text.set_markdown(report.markdown)
-        self._charts.setVisible(bool(report.charts))
-        text = min(int(self.text.document().size().height()), self.height() * 11 // 20)
-        self.setSizes([text, self.height() - text])
-        self._show_chart(0)
-
-    def _show_chart(self, number: int) -> None:
-        if self.report.charts and self.plot:
-            self.plot.show_chart(self.report.charts[number])
-        elif self.report.charts:
-            self._context.read(self, _plot_class, self._add_plot)
-
-    def _add_plot(self, kind: "type[Plot]") -> None:
-        self.plot = kind()
-        self._below.addWidget(self.plot, stretch=1)
-        self._show_chart(self._titles.currentIndex())
-
-
-def _plot_class() -> "type[Plot]":
-    """Importing pyqtgraph would stall the UI thread."""
-    from ckm_desktop.ui.record.plot import Plot
-
-    return Plot
 
 
 class TrackRecordTab(TopicTab):
