@@ -21,7 +21,7 @@ APP = """
 import os
 from PySide6.QtWidgets import QApplication
 from ckm_desktop.cli.main import ckm
-from ckm_desktop.ui.today.welcome import WelcomePage
+from ckm_desktop.ui.shell.pages import WelcomePage
 from ckm_desktop.ui.widgets.card_painter import CardPainter
 def filled(*_): print(flush=True); {leave}
 CardPainter.paint = WelcomePage.paintEvent = filled

@@ -4,9 +4,9 @@ from PySide6.QtWidgets import QFileDialog
 from ckm_desktop.core.job import Job
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.notebook.backups import Backups, Occasion
+from ckm_desktop.ui.maintenance.dialogs import BackupsDialog
+from ckm_desktop.ui.maintenance.recovery import Recovery
 from ckm_desktop.ui.shell.scheduler import AutomaticBackups
-from ckm_desktop.ui.upkeep.dialogs import BackupsDialog
-from ckm_desktop.ui.upkeep.recovery import Recovery
 from tests.support.builders import add_topic
 from tests.support.contents import damage_table, overwrite
 from tests.ui.visitor import use_app

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit
 from ckm_desktop.ui import dialogs
 from ckm_desktop.ui.settings.dialog import SettingsDialog
 from ckm_desktop.ui.topics.knowledge_tab import TextDialog
-from ckm_desktop.ui.widgets.draft import text_of, typed_fields
+from ckm_desktop.ui.widgets.drafts import text_of, typed_fields
 from ckm_desktop.ui.widgets.screens import Dialog
 from tests.support.builders import add_topic
 

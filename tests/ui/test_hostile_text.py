@@ -59,7 +59,7 @@ def test_it_stays_text_in_every_view_tooltip_and_notification(
     live_in(ckm, workspace, monkeypatch, odd=HOSTILE)
     ckm.json("engine", "use", "built-in")
     workspace.today = date.today
-    context.changed.emit()
+    context.announce()
     settle()
     harmed, shown = set(), set()
 

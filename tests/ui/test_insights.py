@@ -87,6 +87,6 @@ def test_an_empty_topic_fills_as_papers_arrive(open_tab, context, settle, notebo
     notebook.topics.attach(
         tab.topic.id, [p.id for p in notebook.papers.add(PAPERS)], FERN.published
     )
-    context.changed.emit()
+    context.announce()
     settle()
     assert tab.list.current.id == (FERN.id, MOSS.id)

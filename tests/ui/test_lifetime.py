@@ -12,7 +12,7 @@ from ckm_desktop.core.errors import ModelError, SourceError
 from ckm_desktop.core.source import Source
 from ckm_desktop.core.topic import Outcome
 from ckm_desktop.ui.shell.lifetime import OnlyWindow
-from ckm_desktop.ui.shell.scheduler import Timekeeper, Tray
+from ckm_desktop.ui.shell.scheduler import Scheduler, Tray
 from ckm_desktop.workspace import Workspace
 from tests.support.builders import add_topic, paper
 from tests.support.mornings import bring_papers
@@ -21,23 +21,23 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's dis
 
 
 @pytest.fixture
-def timekeeper(context):
-    return Timekeeper(context)
+def scheduler(context):
+    return Scheduler(context)
 
 
 @pytest.fixture
-def notifications(window, timekeeper, monkeypatch):
+def notifications(window, scheduler, monkeypatch):
     texts = []
     monkeypatch.setattr(Tray, "showMessage", lambda _, title, text, icon: texts.append(text))
     monkeypatch.setattr(window, "isActiveWindow", lambda: False)
     monkeypatch.setattr(Tray, "_stay_or_quit", lambda _: None)
-    Tray(window, timekeeper)
+    Tray(window, scheduler)
     return texts
 
 
 @pytest.mark.qt_log_ignore(".*systemTrayWindowChanged", extend=True)
 def test_due_topics_run_once_and_are_announced_in_counts_alone(
-    notebook, timekeeper, notifications, settle, monkeypatch
+    notebook, scheduler, notifications, settle, monkeypatch
 ):
     def cycle(workspace, topic, until, job):
         if topic.name == "offline":
@@ -50,14 +50,14 @@ def test_due_topics_run_once_and_are_announced_in_counts_alone(
     for name in ("<i>online</i>", "offline"):
         add_topic(notebook, name)
     for _ in range(2):
-        timekeeper.run_due()
+        scheduler.run_due()
         settle()
     assert notifications == ["1 new paper. 1 topic could not be updated; Today says why."]
 
 
 @pytest.mark.qt_log_ignore(".*systemTrayWindowChanged", extend=True)
 def test_new_papers_are_announced_while_the_model_goes_on_failing(
-    notebook, timekeeper, notifications, settle, monkeypatch
+    notebook, scheduler, notifications, settle, monkeypatch
 ):
     def cycle(*_):
         raise ModelError("No key.")
@@ -67,27 +67,27 @@ def test_new_papers_are_announced_while_the_model_goes_on_failing(
     add_topic(notebook)
     for number in (1, 2):
         notebook.papers.add([paper(number, f"Reward models {number}")])
-        timekeeper.run_due()
+        scheduler.run_due()
         settle()
     assert notifications[1:] == ["2 new papers."]
 
 
 def test_a_run_that_the_user_cancels_is_not_restarted_that_day(
-    context, notebook, timekeeper, settle, monkeypatch
+    context, notebook, scheduler, settle, monkeypatch
 ):
     monkeypatch.setattr(update, "run_cycle", lambda *arguments: arguments[-1].sleep(600))
     context.run_topic(add_topic(notebook)).cancel()
     settle()
-    timekeeper.run_due()
+    scheduler.run_due()
     settle(2000)
     assert context.cycles == {}
 
 
-def test_a_change_by_the_command_line_reaches_the_window(window, timekeeper, settle):
-    timekeeper.look_outside()
+def test_a_change_by_the_command_line_reaches_the_window(window, scheduler, settle):
+    scheduler.look_outside()
     settle()
     add_topic(Workspace().notebook, "from outside")
-    timekeeper.look_outside()
+    scheduler.look_outside()
     settle()
     assert window.sidebar.entries[-1].text == "from outside"
 

@@ -4,7 +4,7 @@ from ckm_desktop.app.today import State
 from ckm_desktop.core.errors import SourceError
 from ckm_desktop.core.paper import Vote
 from ckm_desktop.ui.base.actions import Place, Tab
-from ckm_desktop.ui.today.page import TodayPage
+from ckm_desktop.ui.shell.today import TodayPage
 from tests.support.builders import add_topic, paper
 from tests.support.mornings import (
     bring_alert,
@@ -104,11 +104,11 @@ def test_news_that_arrives_in_stages_is_shown_from_its_top(
     topic = add_topic(notebook)
     page = show(TodayPage(context))
     publish(notebook, topic, 1, [claim(7, 1)])
-    context.changed.emit()
+    context.announce()
     settle()
     assert page.item.change.claim.number == 7
     pilot = bring_alert(workspace, topic)
-    context.changed.emit()
+    context.announce()
     settle()
     assert page.item.hypothesis.id == pilot.id
     assert page.item.paper.abstract in page.view.toPlainText()

@@ -146,7 +146,7 @@ def test_step_three_shows_prior_art_for_a_verdict(tab, notebook, settle):
 
 def test_a_contradicted_card_offers_a_revision(tab, context, notebook, topic, settle):
     add_claim(notebook, topic, "Ensembles do not help.", "2401.00003", 2, contradicts=1)
-    context.changed.emit()
+    context.announce()
     settle()
     assert "Claim contradicted" in tab.card.toPlainText()
     press("V")
@@ -211,7 +211,7 @@ def test_the_judge_scores_novelty_on_request(tab, context, settle, monkeypatch):
     scores = {"originality": 7, "cross_field": 4, "gap_precision": 6, "falsifiability": 9}
     with ModelServer(lambda call: {"reasoning": "It joins two methods.", **scores}) as server:
         server.use(context.workspace, monkeypatch)
-        context.changed.emit()
+        context.announce()
         settle()
         assert "Ask the judge" in tab.card.toPlainText()
         tab.card.followed.emit(JUDGE)

@@ -2,8 +2,8 @@ import sys
 
 from PySide6.QtWidgets import QApplication, QDialog, QLabel
 
+from ckm_desktop.ui.maintenance.dialogs import DoctorDialog
 from ckm_desktop.ui.shell.lifetime import CrashReporter
-from ckm_desktop.ui.upkeep.dialogs import DoctorDialog
 
 
 def test_unexpected_errors_show_one_dialog_that_names_the_log(context, tmp_path, monkeypatch):

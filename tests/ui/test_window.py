@@ -18,10 +18,10 @@ from PySide6.QtWidgets import (
 from ckm_desktop.app import update
 from ckm_desktop.core.errors import SourceError
 from ckm_desktop.ui.base.actions import PageName, Place, Tab, commands_in
+from ckm_desktop.ui.maintenance.dialogs import TrashDialog
 from ckm_desktop.ui.shell.main_window import MainWindow
+from ckm_desktop.ui.shell.pages import WelcomePage
 from ckm_desktop.ui.shell.palette import Palette, ShortcutsDialog
-from ckm_desktop.ui.today.welcome import WelcomePage
-from ckm_desktop.ui.upkeep.dialogs import TrashDialog
 from ckm_desktop.ui.widgets.screens import Dialog
 from ckm_desktop.ui.widgets.status import JobProgress
 from tests.support import keyboard
@@ -171,7 +171,7 @@ def test_a_dialog_grows_to_hold_an_error(window, show):
 def test_a_long_topic_name_takes_a_second_line(topic, notebook, window, context, settle):
     notebook.topics.update(topic.id, name="RLHF")
     add_topic(notebook, "reinforcement learning from human feedback")
-    context.changed.emit()
+    context.announce()
     settle()
     sidebar = window.sidebar
     short, long = (sidebar.visualItemRect(sidebar.item(sidebar.count() - n)) for n in (2, 1))

@@ -8,10 +8,10 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from ckm_desktop.cli.main import ckm
+from ckm_desktop.ui.maintenance.dialogs import BackupsDialog
+from ckm_desktop.ui.maintenance.recovery import Recovery
 from ckm_desktop.ui.shell import start
 from ckm_desktop.ui.shell.main_window import MainWindow
-from ckm_desktop.ui.upkeep.dialogs import BackupsDialog
-from ckm_desktop.ui.upkeep.recovery import Recovery
 
 
 def use_app(*steps):

@@ -39,8 +39,18 @@ class Toast:
     button: tuple[str, Callable[[], object]] | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Changed:
+    """What may now read differently: these topics or, if none is named, anything."""
+
+    topic_ids: frozenset[int] = frozenset()
+
+    def touches(self, topic_id: int) -> bool:
+        return not self.topic_ids or topic_id in self.topic_ids
+
+
 class Context(QObject):
-    changed = Signal()  # the notebook may now read differently
+    changed = Signal(Changed)
     closing = Signal()  # the last chance to make an edit
     edited = Signal()  # the user's edit has joined the undo stack
     jobs_changed = Signal()  # a job started or ended
@@ -70,8 +80,9 @@ class Context(QObject):
         self._collector = GarbageCollector(self, lambda: self.jobs)
         self._saved_in: Path | None = None
         self._latest: dict[tuple[int, str], Job] = {}
+        self._committed: set[int | None] = set()  # the topics of jobs that have just saved
         self._commit_timer = QTimer(self, singleShot=True, interval=_COMMIT_REFRESH_MS)
-        self._commit_timer.timeout.connect(self.changed)
+        self._commit_timer.timeout.connect(self._announce_commits)
 
     @property
     def idle(self) -> bool:
@@ -160,7 +171,7 @@ class Context(QObject):
 
         def finish(result: T) -> None:
             if announce:
-                self.changed.emit()
+                self.announce()
             if _alive(then):
                 then(result)
 
@@ -185,6 +196,10 @@ class Context(QObject):
                 then()
 
         self.write(function, finish, failed=failed)
+
+    def announce(self) -> None:
+        """Have every view read the notebook again."""
+        self.changed.emit(Changed())
 
     def after_writes(self, then: Callable[[], object]) -> None:
         """Call it once the edits that are still on their way have reached the notebook."""
@@ -266,8 +281,10 @@ class Context(QObject):
             before, seen = seen, running.progress
             for notice in seen.notices[len(before.notices) :]:
                 self.toast(notice)
-            if seen.commits != before.commits and not self._commit_timer.isActive():
-                self._commit_timer.start()
+            if seen.commits != before.commits:
+                self._committed.add(topic_id)
+                if not self._commit_timer.isActive():
+                    self._commit_timer.start()
 
         def end(receiver: Callable[[Any], object] | None, outcome: object) -> None:
             follow()
@@ -277,10 +294,11 @@ class Context(QObject):
                 if running.job.cancelled:
                     self.cancelled_on[topic_id] = self.workspace.today()
             self._commit_timer.stop()
+            self._committed.clear()
             running.finished.emit()
             running.deleteLater()
             self.jobs_changed.emit()
-            self.changed.emit()
+            self.announce()
             if _alive(receiver):
                 receiver(outcome)
 
@@ -290,6 +308,13 @@ class Context(QObject):
         pool.submit(work, partial(end, then), partial(end, partial(self._fail, failed)))
         self.jobs_changed.emit()
         return running
+
+    def _announce_commits(self) -> None:
+        committed, self._committed = self._committed, set()
+        if None in committed:
+            self.announce()
+        else:
+            self.changed.emit(Changed(frozenset(filter(None, committed))))
 
     def _fail(self, failed: Failed | None, error: Exception) -> None:
         if not isinstance(error, CkmError):

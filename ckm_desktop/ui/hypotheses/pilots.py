@@ -26,8 +26,8 @@ from ckm_desktop.ui.widgets.basics import (
     tool_button,
 )
 from ckm_desktop.ui.widgets.card_list import CardList, Row
+from ckm_desktop.ui.widgets.drafts import SavedText
 from ckm_desktop.ui.widgets.markdown import MarkdownView
-from ckm_desktop.ui.widgets.saved_text import SavedText
 from ckm_desktop.ui.widgets.screens import Page
 from ckm_desktop.workspace import Workspace
 

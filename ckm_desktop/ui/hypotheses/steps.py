@@ -24,8 +24,8 @@ from ckm_desktop.ui.base.actions import add_command, paper_link
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.hypotheses.cards import Details, details
 from ckm_desktop.ui.widgets.basics import GAP, STRETCH, boxed, column, label, row, rule, tool_button
+from ckm_desktop.ui.widgets.drafts import SavedText
 from ckm_desktop.ui.widgets.markdown import MarkdownView
-from ckm_desktop.ui.widgets.saved_text import SavedText
 
 
 class SourcesStep(QWidget):

@@ -44,8 +44,8 @@ from ckm_desktop.ui.widgets.basics import (
     tool_button,
 )
 from ckm_desktop.ui.widgets.card_list import CardList, Row
+from ckm_desktop.ui.widgets.drafts import GrowingText, SavedText
 from ckm_desktop.ui.widgets.markdown import MarkdownView
-from ckm_desktop.ui.widgets.saved_text import GrowingText, SavedText
 from ckm_desktop.ui.widgets.screens import Dialog, TopicTab
 
 

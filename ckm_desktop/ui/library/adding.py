@@ -109,7 +109,7 @@ class AddPaperDialog(Dialog):
         self.rejected.connect(fetching.cancel)
 
     def _show(self, papers: list[Paper]) -> None:
-        self.context.changed.emit()
+        self.context.announce()
         self.context.show_page(PageName.LIBRARY, papers[0].id)
         self.accept()
 

@@ -22,8 +22,8 @@ from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base.actions import add_command, local_link, paper_link
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.widgets.basics import GAP, STRETCH, boxed, column, row, rule, tool_button
+from ckm_desktop.ui.widgets.drafts import SavedText
 from ckm_desktop.ui.widgets.markdown import MarkdownView, open_in_browser
-from ckm_desktop.ui.widgets.saved_text import SavedText
 from ckm_desktop.ui.widgets.screens import Dialog
 from ckm_desktop.workspace import Workspace
 
@@ -46,7 +46,7 @@ class _Reranker(QObject):
             follow_votes(context.workspace, context.notebook.topics.get(topic_id), job)
 
         if not self.signalsBlocked():
-            context.look_up(self, follow, lambda _: context.changed.emit(), key=str(topic_id))
+            context.look_up(self, follow, lambda _: context.announce(), key=str(topic_id))
 
 
 def rerank(context: Context, topic_id: int) -> None:

@@ -30,7 +30,7 @@ from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.settings.engines import EnginesTab
 from ckm_desktop.ui.settings.form import GeneralTab, ReadingTab, SettingsForm
 from ckm_desktop.ui.widgets.basics import STRETCH, button, label, row
-from ckm_desktop.ui.widgets.draft import Field
+from ckm_desktop.ui.widgets.drafts import Field
 from ckm_desktop.ui.widgets.screens import Dialog
 
 _TOPIC_COLUMN = 1

@@ -174,13 +174,13 @@ def _try_sample(context: Context) -> None:
 
 
 def _backups(context: Context) -> None:
-    from ckm_desktop.ui.upkeep.dialogs import BackupsDialog
+    from ckm_desktop.ui.maintenance.dialogs import BackupsDialog
 
     BackupsDialog(context).show()
 
 
 def _export(context: Context) -> None:
-    from ckm_desktop.ui.upkeep.dialogs import choose_and_export
+    from ckm_desktop.ui.maintenance.dialogs import choose_and_export
 
     choose_and_export(context)
 
@@ -236,7 +236,7 @@ def _trash(context: Context, topic: Topic) -> None:
 
 
 def _show_trash(context: Context) -> None:
-    from ckm_desktop.ui.upkeep.dialogs import TrashDialog
+    from ckm_desktop.ui.maintenance.dialogs import TrashDialog
 
     TrashDialog(context).show()
 
@@ -248,7 +248,7 @@ def _shortcuts(context: Context, window: QWidget) -> None:
 
 
 def _doctor(context: Context) -> None:
-    from ckm_desktop.ui.upkeep.dialogs import DoctorDialog
+    from ckm_desktop.ui.maintenance.dialogs import DoctorDialog
 
     DoctorDialog(context).show()
 

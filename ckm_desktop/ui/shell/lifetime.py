@@ -26,16 +26,16 @@ from ckm_desktop.notebook.restoring import Restored
 from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.base.actions import Tab
 from ckm_desktop.ui.base.context import Context
+from ckm_desktop.ui.maintenance.recovery import requested_restore
 from ckm_desktop.ui.shell.main_window import MainWindow
+from ckm_desktop.ui.shell.pages import tab_class
 from ckm_desktop.ui.shell.scheduler import (
     AutomaticBackups,
     Dock,
-    Timekeeper,
+    Scheduler,
     Tray,
     back_up_on_quitting,
 )
-from ckm_desktop.ui.shell.screens import tab_class
-from ckm_desktop.ui.upkeep.recovery import requested_restore
 from ckm_desktop.ui.widgets.markdown import markdown_parser
 from ckm_desktop.ui.widgets.screens import Dialog, show_message
 from ckm_desktop.workspace import Workspace, notebook_folder
@@ -195,7 +195,7 @@ def _show_window(
     window = MainWindow(context)
     sys.excepthook = CrashReporter(context).report
     only.woken.connect(window.bring_forward)
-    tray = Tray(window, Timekeeper(context))
+    tray = Tray(window, Scheduler(context))
     if not (hidden and tray.isSystemTrayAvailable()):
         window.show()
     if sys.platform == "darwin":
@@ -216,7 +216,7 @@ def _show_window(
 
 
 def _recover(only: OnlyWindow, source: Path | None) -> Restored | None:
-    from ckm_desktop.ui.upkeep.recovery import Recovery
+    from ckm_desktop.ui.maintenance.recovery import Recovery
 
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     # The connections of threads that have ended close only when they are collected.

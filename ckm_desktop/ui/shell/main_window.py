@@ -15,9 +15,8 @@ from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.base.actions import Command, PageName, Place, add_command
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.shell.commands import Spec, command_table
-from ckm_desktop.ui.shell.screens import TopicPage, page_class
+from ckm_desktop.ui.shell.pages import TopicPage, WelcomePage, page_class
 from ckm_desktop.ui.shell.sidebar import Sidebar
-from ckm_desktop.ui.today.welcome import WelcomePage
 from ckm_desktop.ui.widgets.basics import GAP, STRETCH, boxed, column, row, split, tool_button
 from ckm_desktop.ui.widgets.screens import Page
 from ckm_desktop.ui.widgets.status import ToastBar

@@ -26,7 +26,7 @@ _FIRST_CHECK_MS = 3000
 _OUTSIDE_MS = 1500
 
 
-class Timekeeper(QObject):
+class Scheduler(QObject):
     caught_up = Signal(int)  # the scheduled runs have ended; so many topics have begun to fail
 
     def __init__(self, context: Context) -> None:
@@ -55,7 +55,7 @@ class Timekeeper(QObject):
     def _compare(self, version: int) -> None:
         before, self._seen = self._seen, (version, self._context.workspace.today())
         if before not in (None, self._seen) and not self._context.jobs:
-            self._context.changed.emit()
+            self._context.announce()
 
     def _start(self, due: list[Topic]) -> None:
         context = self._context
@@ -119,7 +119,7 @@ class AutomaticBackups(QObject):
         self._busy = False
         self._timer.setInterval(min(self._timer.interval() * 4, 120 * _CHECK_MS))
         if isinstance(error, DamagedError):
-            from ckm_desktop.ui.upkeep.dialogs import BackupsDialog
+            from ckm_desktop.ui.maintenance.dialogs import BackupsDialog
 
             self._timer.stop()
             dialog = BackupsDialog(self._context)
@@ -158,7 +158,7 @@ class Dock(QObject):
 
 
 class Tray(QSystemTrayIcon):
-    def __init__(self, window: MainWindow, timekeeper: Timekeeper) -> None:
+    def __init__(self, window: MainWindow, scheduler: Scheduler) -> None:
         super().__init__(theme.application_icon(), window)
         self._window = window
         self._context = window.context
@@ -171,7 +171,7 @@ class Tray(QSystemTrayIcon):
         self.setToolTip("CKM Desktop")
         self.activated.connect(self._activate)
         self.messageClicked.connect(self._open_today)
-        timekeeper.caught_up.connect(self._read_news)
+        scheduler.caught_up.connect(self._read_news)
         window.closed.connect(self._stay_or_quit)
         self.show()
 

@@ -183,7 +183,7 @@ class NewTopicDialog(TopicDialog):
         self.rejected.connect(adding.cancel)
 
     def _start(self, topic: Topic) -> None:
-        self.context.changed.emit()
+        self.context.announce()
         self.context.run_topic(topic)
         self.context.show_topic(topic.id, Tab.HYPOTHESES)
         self.accept()

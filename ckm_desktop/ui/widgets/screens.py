@@ -14,9 +14,9 @@ from PySide6.QtWidgets import (
 )
 
 from ckm_desktop.core.topic import Topic
-from ckm_desktop.ui.base.context import Context
+from ckm_desktop.ui.base.context import Changed, Context
 from ckm_desktop.ui.widgets.basics import MARGIN, button, column, label
-from ckm_desktop.ui.widgets.draft import Draft, Field, typed_fields
+from ckm_desktop.ui.widgets.drafts import Draft, Field, typed_fields
 
 
 class Page(QWidget):
@@ -26,7 +26,7 @@ class Page(QWidget):
         self.workspace = context.workspace
         self.notebook = context.notebook
         self._stale = True
-        context.changed.connect(self.invalidate)
+        context.changed.connect(self._follow_change)
 
     def refresh(self) -> None:
         """Start the reads that fill the page."""
@@ -52,6 +52,9 @@ class Page(QWidget):
         if not self._stale:
             self.refresh()
 
+    def _follow_change(self, changed: Changed) -> None:
+        self.invalidate()
+
 
 class TopicTab(Page):
     """An instance serves one topic for life. The topic's page keeps `topic` current."""
@@ -59,6 +62,10 @@ class TopicTab(Page):
     def __init__(self, context: Context, topic: Topic) -> None:
         super().__init__(context)
         self.topic = topic
+
+    def _follow_change(self, changed: Changed) -> None:
+        if changed.touches(self.topic.id):
+            self.invalidate()
 
 
 _MOST_OF_SCREEN = 0.92

@@ -16,7 +16,7 @@ from ckm_desktop.notebook.health import cloud_warning
 from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.base.folders import choose_folder
-from ckm_desktop.ui.upkeep.recovery import BackupList, request_restore
+from ckm_desktop.ui.maintenance.recovery import BackupList, request_restore
 from ckm_desktop.ui.widgets.basics import STRETCH, button, label, row
 from ckm_desktop.ui.widgets.card_list import CardList, Row
 from ckm_desktop.ui.widgets.markdown import MarkdownView

@@ -1,15 +1,35 @@
-"""The class behind each page, loaded on first use, and a topic's page with its tabs."""
+"""The window's pages: the class behind each, a topic's page with its tabs, and the welcome."""
 
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar, QToolButton
+from PySide6.QtWidgets import (
+    QFrame,
+    QLabel,
+    QMenu,
+    QSizePolicy,
+    QStackedWidget,
+    QTabBar,
+    QToolButton,
+    QWidget,
+)
 
 from ckm_desktop.core.topic import Activity, Outcome, Topic, TopicKind
 from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.base.actions import Command, PageName, Tab
 from ckm_desktop.ui.base.context import Context
-from ckm_desktop.ui.widgets.basics import MARGIN, ElidedLabel, column, label, row, rule, tool_button
+from ckm_desktop.ui.widgets.basics import (
+    MARGIN,
+    STRETCH,
+    ElidedLabel,
+    boxed,
+    button,
+    column,
+    label,
+    row,
+    rule,
+    tool_button,
+)
 from ckm_desktop.ui.widgets.screens import Page, TopicTab
 from ckm_desktop.ui.widgets.status import JobProgress
 
@@ -17,7 +37,7 @@ from ckm_desktop.ui.widgets.status import JobProgress
 def page_class(name: PageName) -> type[Page]:
     match name:
         case PageName.TODAY:
-            from ckm_desktop.ui.today.page import TodayPage
+            from ckm_desktop.ui.shell.today import TodayPage
 
             return TodayPage
         case PageName.PILOTS:
@@ -37,7 +57,7 @@ def page_class(name: PageName) -> type[Page]:
 
             return SearchPage
         case PageName.ACTIVITY:
-            from ckm_desktop.ui.upkeep.activity import ActivityPage
+            from ckm_desktop.ui.maintenance.activity import ActivityPage
 
             return ActivityPage
 
@@ -167,3 +187,57 @@ def _menu_button(commands: list[Command]) -> QToolButton:
     menu.addActions(commands)
     made.setMenu(menu)
     return made
+
+
+_WIDTH_IN_CHARACTERS = 116
+
+
+class WelcomePage(QWidget):
+    def __init__(self, track: Command, sample: Command, bring: Command) -> None:
+        super().__init__()
+        logo = QLabel()
+        logo.setPixmap(theme.application_icon().pixmap(56, 56))
+        title = label("Welcome to CKM Desktop", "title")
+        lead = label(
+            "It reads the new papers in your field, keeps what they show as claims you can trace, "
+            "and proposes hypotheses that you could test in a day.",
+            "muted",
+            wrap=True,
+        )
+        promise = label(
+            "Your notebook stays on this computer. No account or key is needed.", "muted"
+        )
+        for line in (logo, title, lead, promise):
+            line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.track = button(track.label, track.trigger, primary=True)
+        self.sample = button(sample.label, sample.trigger)
+        choices = row(
+            _choice(
+                "Track a topic",
+                "Name a research topic, check the papers that match it, and follow it daily.",
+                self.track,
+            ),
+            _choice(
+                "See it work first",
+                "Run the whole loop on 100 bundled papers about RLHF. It needs no network.",
+                self.sample,
+            ),
+            _choice(
+                "Bring your library",
+                "Import BibTeX, RIS, CSL-JSON or Zotero CSV, and seed a topic from it.",
+                button(bring.label, bring.trigger),
+            ),
+            gap=12,
+        )
+        choices.setContentsMargins(0, MARGIN, 0, MARGIN)
+        middle = boxed(column(STRETCH, logo, title, lead, choices, promise, STRETCH, gap=10))
+        middle.setMaximumWidth(self.fontMetrics().averageCharWidth() * _WIDTH_IN_CHARACTERS)
+        self.setLayout(row(middle, margin=2 * MARGIN))
+        self.setFocusProxy(self.track)
+
+
+def _choice(title: str, text: str, control: QWidget) -> QFrame:
+    parts = (label(title, "strong"), label(text, "muted", wrap=True), STRETCH, control)
+    panel = boxed(column(*parts, margin=MARGIN), panel=True)
+    panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    return panel

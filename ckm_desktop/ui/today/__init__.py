@@ -1,1 +1,0 @@
-"""The pages that the user sees first."""
