@@ -98,7 +98,7 @@ def _unpacked(packed: tuple[str, Any], arrays: Any) -> Any:
     return _PARTS[kind](*(_unpacked(field, arrays) for field in value))
 
 
-_VERSION = 7  # of what a fit computes; raising it retires every cached model
+_VERSION = 8  # of what a fit computes; raising it retires every cached model
 _ISSUED = 25  # from each list, to be settled later
 
 

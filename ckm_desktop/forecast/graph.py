@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -13,8 +12,9 @@ from ckm_desktop.core.paper import Paper
 from ckm_desktop.forecast.facts import FACT, stated_facts
 from ckm_desktop.forecast.scan import Array, Kind, Scan, paper_sentences
 from ckm_desktop.forecast.vocabulary import Vocabulary, least_papers, vocabulary_of
+from ckm_desktop.text.words import Sparse
 
-Sparse: TypeAlias = Any  # a scipy.sparse.csr_array; SciPy ships no types
+_RECENT = 30  # papers on a concept, among which one is chosen to quote
 
 
 @dataclass(frozen=True)
@@ -80,56 +80,6 @@ def read_oldest_first(
     return graph, Prose(_content_words(scan), in_sentences, scan.first_sentence)
 
 
-def _mentioned(scan: Scan, vocabulary: Vocabulary) -> tuple[Array, Sparse]:
-    """The facts that the sentences state, and which concepts each names."""
-    facts, rows, columns = [], [], []
-    for found in vocabulary.mentions_by_block(scan):
-        facts.append(stated_facts(scan, found))
-        rows.append(scan.sentence_at(found.start).astype(np.int32))
-        columns.append(found.phrase)
-    shape = len(scan.sentence_document), len(vocabulary.concepts)
-    return np.concatenate(facts), incidence(np.concatenate(rows), np.concatenate(columns), shape)
-
-
-def _content_words(scan: Scan) -> Sparse:
-    lengths = [
-        np.diff(np.cumsum(scan.kinds[block] > Kind.STOP)[scan.words[block] == 0])
-        for block in scan.blocks
-    ]
-    ends = np.cumsum(np.concatenate([[0], *lengths]), dtype=np.int32)
-    stems = np.concatenate([scan.stems[at][scan.kinds[at] > Kind.STOP] for at in scan.blocks])
-    return sparse.csr_array(
-        (np.ones(len(stems), np.float32), stems, ends),
-        shape=(len(scan.sentence_document), len(scan.stem_texts)),
-    )
-
-
-def incidence(rows: Array, columns: Array, shape: tuple[int, int]) -> Sparse:
-    matrix = sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=shape)
-    matrix.data[:] = 1
-    return matrix
-
-
-def _numbered(
-    stated: Sequence[StatedFact],
-    quoted: Mapping[str, tuple[int, list[str]]],
-    vocabulary: Vocabulary,
-) -> Array:
-    """Those of a language model's facts that join two known concepts in an abstract's sentence."""
-    facts = []
-    for fact in stated:
-        if fact.paper_id not in quoted or fact.relation not in TYPED_RELATIONS:
-            continue
-        (row, sentences), relation = quoted[fact.paper_id], TYPED_RELATIONS.index(fact.relation)
-        subject, target = vocabulary.number(fact.subject), vocabulary.number(fact.object)
-        if None not in (subject, target) and subject != target and fact.sentence in sentences:
-            facts.append((row, sentences.index(fact.sentence), subject, relation, target))
-    return np.array(facts, FACT)
-
-
-_RECENT = 30
-
-
 def naming(graph: Graph, *concepts: int) -> Array:
     """The rows of the papers that name all of these concepts, newest first."""
     named = graph.mentions[:, list(concepts)].sum(axis=1)
@@ -161,3 +111,50 @@ def quotes(paper: Paper, concepts: Sequence[Concept]) -> list[Quote]:
     together = set.intersection(*each)
     chosen = [min(together)] if together else sorted(min(places) for places in each if places)
     return [Quote(paper.id, paper.published, sentences[n]) for n in chosen or [len(abstract)]]
+
+
+def incidence(rows: Array, columns: Array, shape: tuple[int, int]) -> Sparse:
+    matrix = sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=shape)
+    matrix.data[:] = 1
+    return matrix
+
+
+def _mentioned(scan: Scan, vocabulary: Vocabulary) -> tuple[Array, Sparse]:
+    """The facts that the sentences state, and which concepts each names."""
+    facts, rows, columns = [], [], []
+    for found in vocabulary.mentions_by_block(scan):
+        facts.append(stated_facts(scan, found))
+        rows.append(scan.sentence_at(found.start).astype(np.int32))
+        columns.append(found.phrase)
+    shape = len(scan.sentence_document), len(vocabulary.concepts)
+    return np.concatenate(facts), incidence(np.concatenate(rows), np.concatenate(columns), shape)
+
+
+def _content_words(scan: Scan) -> Sparse:
+    lengths = [
+        np.diff(np.cumsum(scan.kinds[block] > Kind.STOP)[scan.words[block] == 0])
+        for block in scan.blocks
+    ]
+    ends = np.cumsum(np.concatenate([[0], *lengths]), dtype=np.int32)
+    stems = np.concatenate([scan.stems[at][scan.kinds[at] > Kind.STOP] for at in scan.blocks])
+    return sparse.csr_array(
+        (np.ones(len(stems), np.float32), stems, ends),
+        shape=(len(scan.sentence_document), len(scan.stem_texts)),
+    )
+
+
+def _numbered(
+    stated: Sequence[StatedFact],
+    quoted: Mapping[str, tuple[int, list[str]]],
+    vocabulary: Vocabulary,
+) -> Array:
+    """Those of a language model's facts that join two known concepts in an abstract's sentence."""
+    facts = []
+    for fact in stated:
+        if fact.paper_id not in quoted or fact.relation not in TYPED_RELATIONS:
+            continue
+        (row, sentences), relation = quoted[fact.paper_id], TYPED_RELATIONS.index(fact.relation)
+        subject, target = vocabulary.number(fact.subject), vocabulary.number(fact.object)
+        if None not in (subject, target) and subject != target and fact.sentence in sentences:
+            facts.append((row, sentences.index(fact.sentence), subject, relation, target))
+    return np.array(facts, FACT)

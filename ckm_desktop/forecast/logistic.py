@@ -1,4 +1,4 @@
-"""Logistic regression that falls back on prior weights, and calibration of its scores."""
+"""Logistic regression that falls back on prior weights, and calibration and AUC of scores."""
 
 from dataclasses import dataclass
 
@@ -94,3 +94,11 @@ def calibrate(scores: Array, labels: Array, counts: Array) -> Calibration:
         np.r_[centres[0] - 5, centres, centres[-1] + 2],
         np.r_[logits[0] - 5 * slope, logits, logits[-1] + slope],
     )
+
+
+def roc_auc(scores: Array, labels: Array, counts: Array) -> float:
+    """The chance that a positive outscores a negative, with a tie counting half."""
+    level = np.unique(scores, return_inverse=True)[1]
+    positives, negatives = (np.bincount(level, counts * side) for side in (labels, ~labels))
+    beaten = np.cumsum(negatives) - negatives / 2
+    return float(positives @ beaten / (positives.sum() * negatives.sum()))

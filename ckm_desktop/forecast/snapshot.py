@@ -5,69 +5,21 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from ckm_desktop.core.forecast import TYPED_RELATIONS, Relation
-from ckm_desktop.forecast.graph import Graph, Prose, Sparse, incidence
+from ckm_desktop.forecast.graph import Graph, Prose, incidence
 from ckm_desktop.forecast.scan import Array
 from ckm_desktop.forecast.vocabulary import least_papers
+from ckm_desktop.text.words import Sparse, document_frequency, idf, weighted
 
+# The text branch: latent semantic vectors for concepts, and each paper's nearest papers.
 _DIMENSIONS = 128
+_OVERSAMPLING = 10
+_POWER_ITERATIONS = 2
 _SENTENCES = 20
 _NEIGHBOURS = 30
 _BLOCK = 1_000
-
-
-@dataclass(frozen=True)
-class TextView:
-    vectors: Array  # a unit row for each concept, from its latest sentences
-    likely: Sparse  # recent papers by concepts: the share of like papers that name the concept
-
-
-def view_text(prose: Prose, mentions: Sparse, concepts: Array, recent: range) -> TextView:
-    """Every statistic comes from the recent papers, and no sentence from a later one."""
-    from sklearn.preprocessing import normalize
-    from sklearn.utils.extmath import randomized_svd
-
-    bounds = prose.first_sentence[recent.start : recent.stop + 1]
-    owners = np.repeat(np.arange(len(recent)), np.diff(bounds))
-    sentences = np.arange(bounds[0], bounds[-1])
-    counts = incidence(owners, sentences, (len(recent), prose.words.shape[0])) @ prose.words
-    holders = np.bincount(counts.indices, minlength=counts.shape[1])
-    terms = np.flatnonzero(holders >= min(3, holders.max()))
-    rarity = np.log1p(len(recent) / holders[terms]).astype(np.float32)
-
-    def weighted(counts: Sparse) -> Sparse:
-        return normalize(sparse.csr_array(counts[:, terms].log1p() * rarity))
-
-    papers = weighted(counts)
-    dimensions = min(_DIMENSIONS, max(2, len(recent) // 8), *papers.shape)
-    axes = randomized_svd(papers, dimensions, n_iter=2, random_state=0)[2].T
-    latest = _latest_sentences(prose.mentions[: bounds[-1]][:, concepts], prose.words.shape[0])
-    vectors = weighted(latest @ prose.words) @ axes
-    like = _nearest(normalize(papers @ axes))
-    return TextView(normalize(vectors - vectors.mean(axis=0)), like @ mentions)
-
-
-def _latest_sentences(mentions: Sparse, sentences: int) -> Sparse:
-    by_concept = mentions.T.tocsr()
-    owners = np.repeat(np.arange(by_concept.shape[0]), np.diff(by_concept.indptr))
-    late = by_concept.indptr[owners + 1] - np.arange(len(owners)) <= _SENTENCES
-    return incidence(owners[late], by_concept.indices[late], (by_concept.shape[0], sentences))
-
-
-def _nearest(vectors: Array) -> Sparse:
-    """Each row's nearest rows, with weights that sum to one."""
-    size = len(vectors)
-    k = min(_NEIGHBOURS, max(1, size // 10))
-    columns = np.concatenate(
-        [
-            np.argpartition(vectors[at : at + _BLOCK] @ vectors.T, -k, axis=1)[:, -k:].copy()
-            for at in range(0, size, _BLOCK)
-        ]
-    )
-    return incidence(np.repeat(np.arange(size), k), columns.ravel(), (size, size)) / np.float32(k)
-
 
 MOST_CONCEPTS = 3_000
 _TEXT_PAPERS = 6_000
@@ -172,7 +124,7 @@ def take_snapshot(
     company = in_paper @ mentions - counts
 
     recent = range(max(0, papers - _TEXT_PAPERS), papers)
-    text = view_text(prose, mentions[recent.start :], concepts, recent)
+    text = _text_branch(prose, mentions[recent.start :], concepts, recent)
     recency = recency[recent.start :] / recency[recent.start :].sum()
     reach = text.likely * np.sqrt(recency)[:, None] / (recency @ text.likely + 1e-5)
     like_lately, like_long_ago = (
@@ -244,3 +196,62 @@ def _without_diagonal(matrix: Sparse) -> Sparse:
     matrix.setdiag(0)
     matrix.eliminate_zeros()
     return matrix
+
+
+@dataclass(frozen=True)
+class _TextBranch:
+    vectors: Array  # a unit row for each concept, from its latest sentences
+    likely: Sparse  # recent papers by concepts: the share of like papers that name the concept
+
+
+def _text_branch(prose: Prose, mentions: Sparse, concepts: Array, recent: range) -> _TextBranch:
+    """Every statistic comes from the recent papers, and no sentence from a later one."""
+    bounds = prose.first_sentence[recent.start : recent.stop + 1]
+    owners = np.repeat(np.arange(len(recent)), np.diff(bounds))
+    sentences = np.arange(bounds[0], bounds[-1])
+    counts = incidence(owners, sentences, (len(recent), prose.words.shape[0])) @ prose.words
+    frequency = document_frequency(counts)
+    terms = np.flatnonzero(frequency >= min(3, frequency.max()))
+    term_weights = idf(counts)[terms]
+    papers = weighted(counts[:, terms], term_weights)
+    dimensions = min(_DIMENSIONS, max(2, len(recent) // 8), *papers.shape)
+    axes = _principal_axes(papers, dimensions)
+    latest = _latest_sentences(prose.mentions[: bounds[-1]][:, concepts], prose.words.shape[0])
+    vectors = weighted((latest @ prose.words)[:, terms], term_weights) @ axes
+    like = _nearest(_normalised(papers @ axes))
+    return _TextBranch(_normalised(vectors - vectors.mean(axis=0)), like @ mentions)
+
+
+def _principal_axes(rows: Sparse, count: int) -> Array:
+    """The leading right singular vectors, by the randomised SVD of Halko et al. (2011)."""
+    sample = np.random.RandomState(0).normal(size=(rows.shape[0], count + _OVERSAMPLING))
+    span = rows.T @ sample.astype(np.float32)
+    for _ in range(_POWER_ITERATIONS):
+        span = rows.T @ (rows @ span)
+    basis = linalg.qr(span, mode="economic")[0]
+    rotation = linalg.svd((rows @ basis).T, full_matrices=False)[0]
+    return np.asarray(basis @ rotation[:, :count])
+
+
+def _normalised(rows: Array) -> Array:
+    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-6))
+
+
+def _latest_sentences(mentions: Sparse, sentences: int) -> Sparse:
+    by_concept = mentions.T.tocsr()
+    owners = np.repeat(np.arange(by_concept.shape[0]), np.diff(by_concept.indptr))
+    late = by_concept.indptr[owners + 1] - np.arange(len(owners)) <= _SENTENCES
+    return incidence(owners[late], by_concept.indices[late], (by_concept.shape[0], sentences))
+
+
+def _nearest(vectors: Array) -> Sparse:
+    """Each row's nearest rows, with weights that sum to one."""
+    size = len(vectors)
+    k = min(_NEIGHBOURS, max(1, size // 10))
+    columns = np.concatenate(
+        [
+            np.argpartition(vectors[at : at + _BLOCK] @ vectors.T, -k, axis=1)[:, -k:].copy()
+            for at in range(0, size, _BLOCK)
+        ]
+    )
+    return incidence(np.repeat(np.arange(size), k), columns.ravel(), (size, size)) / np.float32(k)

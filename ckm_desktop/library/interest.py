@@ -12,15 +12,32 @@ from numpy.typing import NDArray
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.text.query import Query, Term, exclusions, outright
 from ckm_desktop.text.query import terms as query_terms
-from ckm_desktop.text.words import STOP_WORDS, Sparse, stemmed, term_counts, terms, weighted, words
+from ckm_desktop.text.words import (
+    STOP_WORDS,
+    Sparse,
+    document_frequency,
+    idf,
+    stemmed,
+    term_counts,
+    terms,
+    weighted,
+    words,
+)
 
 Scores = NDArray[Any]  # floats of either width
 
 _TITLE_WEIGHT = 3
 _PAIR_WEIGHT = 0.25
-_RARITY_POWER = 0.75
+_IDF_POWER = 0.75
 _SATURATION = 2  # BM25's k1
 _UNMET = 0.03  # what a missing requirement leaves of a match
+
+Places = NDArray[np.intp]
+
+SHORTLIST = 250
+_ASSUMED_RELEVANT = 30
+_MAYBE_RELEVANT = 300
+_NEGATIVES = 400
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,11 +54,96 @@ class Wording:
 
     rows: Sparse  # TF-IDF of the pool, then of the liked and the disliked papers
     fit: Scores  # to the description and the query, as a standard score
-    closeness: Scores  # to the query alone, from 0 to 1
+    query_match: Scores  # how well each answers the query alone, from 0 to 1
     matches: NDArray[np.bool_]
     outright: NDArray[np.bool_]  # a match that does not rest on a lone word in the title
     excluded: NDArray[np.bool_]
     mentions: dict[str, tuple[NDArray[np.bool_], NDArray[np.bool_]]]  # in the title; anywhere
+
+
+@dataclass(frozen=True, slots=True)
+class Shortlist:
+    wording: Wording  # without its rows
+    scores: Scores  # of the whole pool
+    best: Places
+    cosines: Scores  # word cosines among the best, then the liked and the disliked papers
+
+
+@dataclass(frozen=True, slots=True)
+class Examples:
+    """What a classifier learns from: the liked papers, and both ends of an earlier ranking."""
+
+    liked: Places
+    assumed: Places  # relevant, best first
+    unlikely: Places
+
+    @property
+    def places(self) -> Places:
+        return np.concatenate([self.liked, self.assumed, self.unlikely])
+
+    @property
+    def positive_weights(self) -> Scores:
+        """A few votes count for as much as the guesses, and many for twice as much."""
+        guesses = 1 / (5 + np.arange(len(self.assumed)))
+        votes = np.full(len(self.liked), 2 / (len(self.liked) + 5))
+        return np.concatenate([votes, guesses / guesses.sum()])
+
+    def coefficients(self, kernel: Scores, contrast: float) -> Scores:
+        """Weighted ridge regression in its dual form, given the examples' inner products."""
+        positive = 30 * self.positive_weights
+        negative = np.full(len(self.unlikely), contrast / max(len(self.unlikely), 1))
+        targets = np.concatenate([np.ones(len(positive)), -np.ones(len(negative))])
+        penalty = np.diag(1 / np.concatenate([positive, negative]))
+        return np.linalg.solve(kernel + 1 + penalty, targets).astype(np.float32)
+
+
+def shortlist(interest: Interest, pool: Sequence[Paper], size: int = SHORTLIST) -> Shortlist:
+    wording = read_wording(interest, pool)
+    rows, count = wording.rows, len(pool)
+    voted = np.arange(count, rows.shape[0])
+    liked = voted[: len(interest.liked)]
+    scores = wording.fit
+    if len(liked):
+        scores = scores + standard((rows @ rows[liked].sum(axis=0))[:count])
+    if count > size:
+        order = best_first(scores)
+        rest = order[min(_MAYBE_RELEVANT, count // 2) :]
+        assumed = order[: min(_ASSUMED_RELEVANT, count // 2)]
+        examples = Examples(liked, assumed, rest[:: 1 + len(rest) // _NEGATIVES])
+        known = rows[examples.places]
+        direction = known.T @ examples.coefficients((known @ known.T).toarray(), contrast=5)
+        scores = standard((rows @ direction)[:count]) + 0.2 * wording.fit
+    best = best_first(scores)[:size]
+    kept = rows[np.concatenate([best, voted])]
+    return Shortlist(replace(wording, rows=None), scores, best, (kept @ kept.T).toarray())
+
+
+def read_wording(interest: Interest, pool: Sequence[Paper]) -> Wording:
+    named = [word for word in words(interest.description) if word not in STOP_WORDS]
+    keywords = dict.fromkeys(named, 1.0) | {" ".join(p): _PAIR_WEIGHT for p in pairwise(named)}
+    quotable = [*_runs(interest.description), *(t.text for t in wanted_terms(interest.query))]
+    phrases = [*keywords, *quotable, *(term.text for term in query_terms(interest.query))]
+    index = _Index(pool, (*interest.liked, *interest.disliked), [*dict.fromkeys(phrases)])
+    bm25 = np.zeros(len(pool))
+    for keyword, weight in keywords.items():
+        strength = index.strength(Term("all", keyword))
+        bm25 += weight * strength * np.log((2 + len(pool)) / (1 + np.count_nonzero(strength)))
+    query_match, matches = index.answer(interest.query)
+    excluded = np.zeros(len(pool), dtype=bool)
+    for unwanted in exclusions(interest.query):
+        excluded |= index.answer(unwanted)[1]
+    return Wording(
+        rows=index.rows(),
+        fit=standard(standard(bm25) + 1.5 * standard(query_match)),
+        query_match=query_match,
+        matches=matches,
+        outright=index.answer(outright(interest.query))[1],
+        excluded=excluded,
+        mentions={
+            text: (index.in_title[text] > 0, index.strength(Term("all", text)) > 0)
+            for text in quotable
+        },
+    )
 
 
 def wanted_terms(query: Query) -> Iterator[Term]:
@@ -57,32 +159,8 @@ def standard(scores: Scores) -> Scores:
     return (scores - float(scores.mean())) / (float(scores.std()) + 1e-6)
 
 
-def read_wording(interest: Interest, pool: Sequence[Paper]) -> Wording:
-    named = [word for word in words(interest.description) if word not in STOP_WORDS]
-    keywords = dict.fromkeys(named, 1.0) | {" ".join(p): _PAIR_WEIGHT for p in pairwise(named)}
-    quotable = [*_runs(interest.description), *(t.text for t in wanted_terms(interest.query))]
-    phrases = [*keywords, *quotable, *(term.text for term in query_terms(interest.query))]
-    index = _Index(pool, (*interest.liked, *interest.disliked), [*dict.fromkeys(phrases)])
-    bm25 = np.zeros(len(pool))
-    for keyword, weight in keywords.items():
-        strength = index.strength(Term("all", keyword))
-        bm25 += weight * strength * np.log((2 + len(pool)) / (1 + np.count_nonzero(strength)))
-    closeness, matches = index.answer(interest.query)
-    excluded = np.zeros(len(pool), dtype=bool)
-    for unwanted in exclusions(interest.query):
-        excluded |= index.answer(unwanted)[1]
-    return Wording(
-        rows=index.rows(),
-        fit=standard(standard(bm25) + 1.5 * standard(closeness)),
-        closeness=closeness,
-        matches=matches,
-        outright=index.answer(outright(interest.query))[1],
-        excluded=excluded,
-        mentions={
-            text: (index.in_title[text] > 0, index.strength(Term("all", text)) > 0)
-            for text in quotable
-        },
-    )
+def best_first(scores: Scores) -> Places:
+    return np.argsort(-scores, kind="stable")
 
 
 def _runs(description: str) -> Iterator[str]:
@@ -110,9 +188,8 @@ class _Index:
         self.in_abstract = _occurrences(abstracts[:, sought.indices][: len(pool)], sought, phrases)
 
     def rows(self) -> Sparse:
-        counts = self._counts
-        shared = np.bincount(counts.indices, minlength=counts.shape[1]) > 1
-        return weighted(counts[:, np.flatnonzero(shared)], _RARITY_POWER)
+        shared = self._counts[:, np.flatnonzero(document_frequency(self._counts) > 1)]
+        return weighted(shared, idf(shared) ** _IDF_POWER)
 
     def strength(self, term: Term) -> Scores:
         """From 0 for no mention towards 1 for many."""
@@ -149,72 +226,3 @@ def _occurrences(columns: Sparse, sought: Sparse, phrases: list[str]) -> dict[st
         phrase: counts[:, start:end].min(axis=1) if end > start else np.ones(len(counts))
         for phrase, (start, end) in zip(phrases, pairwise(sought.indptr), strict=True)
     }
-
-
-Places = NDArray[np.intp]
-
-SHORTLIST = 250
-_ASSUMED_RELEVANT = 30
-_MAYBE_RELEVANT = 300
-_NEGATIVES = 400
-
-
-@dataclass(frozen=True, slots=True)
-class Shortlist:
-    wording: Wording  # without its rows
-    scores: Scores  # of the whole pool
-    best: Places
-    likeness: Scores  # word cosines among the best, then the liked and the disliked papers
-
-
-def shortlist(interest: Interest, pool: Sequence[Paper], size: int = SHORTLIST) -> Shortlist:
-    wording = read_wording(interest, pool)
-    rows, count = wording.rows, len(pool)
-    voted = np.arange(count, rows.shape[0])
-    liked = voted[: len(interest.liked)]
-    scores = wording.fit
-    if len(liked):
-        scores = scores + standard((rows @ rows[liked].sum(axis=0))[:count])
-    if count > size:
-        order = best_first(scores)
-        rest = order[min(_MAYBE_RELEVANT, count // 2) :]
-        assumed = order[: min(_ASSUMED_RELEVANT, count // 2)]
-        examples = Examples(liked, assumed, rest[:: 1 + len(rest) // _NEGATIVES])
-        known = rows[examples.places]
-        direction = known.T @ examples.coefficients((known @ known.T).toarray(), contrast=5)
-        scores = standard((rows @ direction)[:count]) + 0.2 * wording.fit
-    best = best_first(scores)[:size]
-    kept = rows[np.concatenate([best, voted])]
-    return Shortlist(replace(wording, rows=None), scores, best, (kept @ kept.T).toarray())
-
-
-def best_first(scores: Scores) -> Places:
-    return np.argsort(-scores, kind="stable")
-
-
-@dataclass(frozen=True, slots=True)
-class Examples:
-    """What a classifier learns from: the liked papers, and both ends of an earlier ranking."""
-
-    liked: Places
-    assumed: Places  # relevant, best first
-    unlikely: Places
-
-    @property
-    def places(self) -> Places:
-        return np.concatenate([self.liked, self.assumed, self.unlikely])
-
-    @property
-    def positive_weights(self) -> Scores:
-        """A few votes count for as much as the guesses, and many for twice as much."""
-        guesses = 1 / (5 + np.arange(len(self.assumed)))
-        votes = np.full(len(self.liked), 2 / (len(self.liked) + 5))
-        return np.concatenate([votes, guesses / guesses.sum()])
-
-    def coefficients(self, kernel: Scores, contrast: float) -> Scores:
-        """Weighted ridge regression in its dual form, given the examples' inner products."""
-        positive = 30 * self.positive_weights
-        negative = np.full(len(self.unlikely), contrast / max(len(self.unlikely), 1))
-        targets = np.concatenate([np.ones(len(positive)), -np.ones(len(negative))])
-        penalty = np.diag(1 / np.concatenate([positive, negative]))
-        return np.linalg.solve(kernel + 1 + penalty, targets).astype(np.float32)

@@ -1,45 +1,24 @@
 """The one ranker, for the reading list, `ckm rank` and each window's selection."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from datetime import date
-from typing import TYPE_CHECKING
+
+import numpy as np
 
 from ckm_desktop.core.dates import Span
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import Paper, Ranked, Vote
 from ckm_desktop.core.topic import Topic, TopicKind
-from ckm_desktop.library.interest import Interest, wanted_terms
+from ckm_desktop.library.interest import Interest, shortlist, wanted_terms
+from ckm_desktop.library.relevance import explained_ranking
 from ckm_desktop.library.rules import hidden_by_rules
 from ckm_desktop.library.topic_query import readings
 from ckm_desktop.notebook import Notebook
+from ckm_desktop.text.embedders import Matrix
 from ckm_desktop.text.query import parse_query
 from ckm_desktop.workspace import Workspace
 
-if TYPE_CHECKING:
-    from ckm_desktop.library.interest import Interest
-    from ckm_desktop.text.embedders import Matrix
-
-
 _MOST_VOTES = 100  # of each kind, the latest
-
-
-def interest_of(notebook: Notebook, topic: Topic, as_of: date) -> Interest:
-    query = parse_query(topic.query)
-    read = readings(topic.name)
-    own = [reading.subject for reading in read if reading.query == query]
-    parts = [subject for subject in own or [r.subject for r in read[:1]] if subject]
-    if not parts or not own:
-        # Under a query of the user's own, the name may be a mere label such as "Thesis".
-        parts += dict.fromkeys(term.text for term in wanted_terms(query))
-    votes = notebook.reading.votes(topic.id)
-    voted = [paper for paper in notebook.papers.many(votes) if paper.published <= as_of]
-    liked = [paper for paper in voted if votes[paper.id] is not Vote.DISMISSED]
-    disliked = [paper for paper in voted if votes[paper.id] is Vote.DISMISSED]
-    return Interest(
-        ", ".join(parts), query, tuple(liked[-_MOST_VOTES:]), tuple(disliked[-_MOST_VOTES:])
-    )
 
 
 def rank_library(workspace: Workspace, topic: Topic, span: Span, job: Job) -> list[Ranked]:
@@ -52,9 +31,6 @@ def rank_papers(
     workspace: Workspace, topic: Topic, papers: Iterable[Paper], as_of: date, job: Job
 ) -> list[Ranked]:
     """Best first, without later, withdrawn or dismissed papers, or those that the rules hide."""
-    from ckm_desktop.library.interest import shortlist
-    from ckm_desktop.library.relevance import explained_ranking
-
     votes = workspace.notebook.reading.votes(topic.id)
     pool = [
         paper
@@ -77,11 +53,26 @@ def rank_papers(
     ]
 
 
+def interest_of(notebook: Notebook, topic: Topic, as_of: date) -> Interest:
+    query = parse_query(topic.query)
+    read = readings(topic.name)
+    own = [reading.subject for reading in read if reading.query == query]
+    parts = [subject for subject in own or [r.subject for r in read[:1]] if subject]
+    if not parts or not own:
+        # Under a query of the user's own, the name may be a mere label such as "Thesis".
+        parts += dict.fromkeys(term.text for term in wanted_terms(query))
+    votes = notebook.reading.votes(topic.id)
+    voted = [paper for paper in notebook.papers.many(votes) if paper.published <= as_of]
+    liked = [paper for paper in voted if votes[paper.id] is not Vote.DISMISSED]
+    disliked = [paper for paper in voted if votes[paper.id] is Vote.DISMISSED]
+    return Interest(
+        ", ".join(parts), query, tuple(liked[-_MOST_VOTES:]), tuple(disliked[-_MOST_VOTES:])
+    )
+
+
 def _vectors(
     workspace: Workspace, topic: Topic, interest: Interest, best: list[Paper], job: Job
 ) -> Matrix | None:
-    import numpy as np
-
     vectors = workspace.vectors
     if topic.kind is not TopicKind.SAMPLE:
         vectors.ensure(job)

@@ -46,10 +46,12 @@ _CORE = 100
 _AVERSION = 6.0
 _CHANCE_COSINE = 0.15
 _OFF_TOPIC_PENALTY = 1.0
-_LEAST_WORD_LIKENESS = 0.05
-_SURE_WORD_LIKENESS = 0.2
+_LEAST_WORD_COSINE = 0.05
+_SURE_WORD_COSINE = 0.2
 _FEWEST_ANCHORS = 3
 _STRAYING = {"words": 0.65, "meaning": 0.85}  # as a share of the anchors' nearness to each other
+
+_VOTES = {Vote.SEED: "One of your seed papers", Vote.SAVED: "You saved this"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,13 +67,46 @@ class Assessment:
         return best_first(self.scores)
 
 
+def explained_ranking(
+    interest: Interest,
+    pool: Sequence[Paper],
+    short: Shortlist,
+    vectors: Scores | None,
+    votes: Mapping[str, Vote],
+) -> list[tuple[int, float, str, bool]]:
+    """Best first: each paper's place in the pool, score, reason, and whether it is on topic."""
+    found = assess(interest, pool, short, vectors)
+    followed = {author for paper in interest.liked for author in paper.authors}
+
+    def reason(place: int) -> str:
+        if vote := votes.get(pool[place].id):
+            return _VOTES[vote]
+        if not found.on_topic[place]:
+            return "Only loosely related"
+        # One name in common may be a namesake's.
+        if len(known := [author for author in pool[place].authors if author in followed]) > 1:
+            return f"By {known[0]} and {known[1]}, authors of papers that you chose"
+        if (nearest := found.resembles.get(place)) is not None:
+            liked = interest.liked[nearest]
+            kind = "your seed" if votes[liked.id] is Vote.SEED else "your saved"
+            return f"Like {kind} “{shorten(liked.title, 120)}”"
+        if not short.wording.matches[place]:
+            return "Close to the topic’s best papers, in other words"
+        return _mentions(short.wording, place)
+
+    return [
+        (place, float(found.scores[place]), reason(place), bool(found.on_topic[place]))
+        for place in found.order.tolist()
+    ]
+
+
 def assess(
     interest: Interest, pool: Sequence[Paper], short: Shortlist, vectors: Scores | None
 ) -> Assessment:
     """`vectors` holds the shortlist, the liked and the disliked papers, then the description."""
     size, wording = len(short.best), short.wording
-    liked, disliked = np.split(np.arange(size, len(short.likeness)), [len(interest.liked)])
-    kernels = {"words": short.likeness}
+    liked, disliked = np.split(np.arange(size, len(short.cosines)), [len(interest.liked)])
+    kernels = {"words": short.cosines}
     first = standard(wording.fit[short.best])
     if vectors is not None:
         kernels["meaning"] = vectors[:-1] @ vectors[:-1].T
@@ -92,7 +127,7 @@ def assess(
     papers = [*(pool[place] for place in short.best), *interest.liked]
     signals = [
         *_learnt(kernels, examples, size),
-        wording.closeness[short.best],
+        wording.query_match[short.best],
         _category_fit(papers, examples)[:size],
         np.array([_substance(paper) for paper in papers[:size]], dtype=float),
     ]
@@ -171,11 +206,11 @@ def _among(kernels: dict[str, Scores], anchors: Places) -> NDArray[np.bool_]:
     if not len(anchors):
         return np.zeros(len(kernels["words"]), dtype=bool)
     by_words = kernels["words"][:, anchors].max(axis=1)
-    among: NDArray[np.bool_] = by_words >= _SURE_WORD_LIKENESS
+    among: NDArray[np.bool_] = by_words >= _SURE_WORD_COSINE
     if len(anchors) >= _FEWEST_ANCHORS:
         nearness = _nearness(list(kernels.values())[-1], anchors, 2)
         usual = nearness >= np.quantile(nearness[anchors], 0.25)
-        among |= usual & (by_words >= _LEAST_WORD_LIKENESS)
+        among |= usual & (by_words >= _LEAST_WORD_COSINE)
     return among
 
 
@@ -204,42 +239,6 @@ def _shared_authors(papers: Sequence[Paper], liked: Sequence[Paper]) -> list[int
 def _substance(paper: Paper) -> int:
     signs = sum(sign.search(paper.abstract) is not None for sign in _SUBSTANCE)
     return signs + bool(_NAMED_METHOD.match(paper.title))
-
-
-_VOTES = {Vote.SEED: "One of your seed papers", Vote.SAVED: "You saved this"}
-
-
-def explained_ranking(
-    interest: Interest,
-    pool: Sequence[Paper],
-    short: Shortlist,
-    vectors: Scores | None,
-    votes: Mapping[str, Vote],
-) -> list[tuple[int, float, str, bool]]:
-    """Best first: each paper's place in the pool, score, reason, and whether it is on topic."""
-    found = assess(interest, pool, short, vectors)
-    followed = {author for paper in interest.liked for author in paper.authors}
-
-    def reason(place: int) -> str:
-        if vote := votes.get(pool[place].id):
-            return _VOTES[vote]
-        if not found.on_topic[place]:
-            return "Only loosely related"
-        # One name in common may be a namesake's.
-        if len(known := [author for author in pool[place].authors if author in followed]) > 1:
-            return f"By {known[0]} and {known[1]}, authors of papers that you chose"
-        if (nearest := found.resembles.get(place)) is not None:
-            liked = interest.liked[nearest]
-            kind = "your seed" if votes[liked.id] is Vote.SEED else "your saved"
-            return f"Like {kind} “{shorten(liked.title, 120)}”"
-        if not short.wording.matches[place]:
-            return "Close to the topic’s best papers, in other words"
-        return _mentions(short.wording, place)
-
-    return [
-        (place, float(found.scores[place]), reason(place), bool(found.on_topic[place]))
-        for place in found.order.tolist()
-    ]
 
 
 def _mentions(wording: Wording, place: int) -> str:

@@ -75,14 +75,23 @@ def term_counts(texts: Sequence[str], *, pairs: bool = False) -> Sparse:
 
 def tfidf(texts: Sequence[str], *, pairs: bool = False) -> Sparse:
     """A unit row for each text. The statistics come from these texts alone."""
-    return weighted(term_counts(texts, pairs=pairs))
+    counts = term_counts(texts, pairs=pairs)
+    return weighted(counts, idf(counts))
 
 
-def weighted(counts: Sparse, rarity_power: float = 1) -> Sparse:
-    """Turn counts, in place, into unit rows that favour rare terms."""
-    holders = np.bincount(counts.indices, minlength=counts.shape[1])
-    rarity = (np.log((1 + counts.shape[0]) / (1 + holders)) + 1) ** rarity_power
-    counts.data = (1 + np.log(counts.data)) * rarity.astype(np.float32)[counts.indices]
+def document_frequency(counts: Sparse) -> NDArray[np.intp]:
+    """How many rows hold each term."""
+    return np.bincount(counts.indices, minlength=counts.shape[1])
+
+
+def idf(counts: Sparse) -> NDArray[np.float64]:
+    """Each term's smoothed inverse document frequency."""
+    return np.asarray(np.log((1 + counts.shape[0]) / (1 + document_frequency(counts))) + 1)
+
+
+def weighted(counts: Sparse, term_weights: NDArray[np.float64]) -> Sparse:
+    """Turn counts, in place, into unit rows of sublinear term frequency times the weights."""
+    counts.data = (1 + np.log(counts.data)) * term_weights.astype(np.float32)[counts.indices]
     return unit_rows(counts)
 
 
