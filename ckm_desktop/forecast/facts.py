@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ckm_desktop.core.forecast import TYPED_RELATIONS, Relation
-from ckm_desktop.forecast.scan import Array, Kind, Matches, Scan
+from ckm_desktop.forecast.scan import Array, Matches, Scan
+from ckm_desktop.text.lexicon import Kind
 
 FACT = np.dtype(
     [(name, np.int32) for name in ("paper", "sentence", "subject", "relation", "object")]
@@ -154,7 +155,7 @@ def stated_facts(scan: Scan, mentions: Matches) -> Array:
     if not len(sentence):
         return np.empty(0, FACT)
     start, end = scan.breaks[[sentence[0], sentence[-1] + 1]]
-    doubted = scan.sentence_at(start + np.flatnonzero(scan.among(_DOUBT)[scan.stems[start:end]]))
+    doubted = scan.sentence_at(start + np.flatnonzero(scan.among(_DOUBT)[scan.lemmas[start:end]]))
     gap = second.start - first.end
     near = np.flatnonzero(
         (sentence == scan.sentence_at(second.start))
@@ -165,7 +166,7 @@ def stated_facts(scan: Scan, mentions: Matches) -> Array:
         # The second concept must end its noun phrase, or it only modifies the real argument.
         & ~scan.tied[first.start]
         & ~scan.tied[second.end]
-        & ((scan.kinds[second.end] <= Kind.STOP) | scan.among(_HEADS)[scan.stems[second.end]])
+        & ((scan.kinds[second.end] <= Kind.STOP) | scan.among(_HEADS)[scan.lemmas[second.end]])
     )
     matched: dict[int, tuple[_Pattern, int]] = {}  # with the concept that the pattern follows
     for at in near.tolist():

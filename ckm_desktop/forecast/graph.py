@@ -10,8 +10,9 @@ from scipy import sparse
 from ckm_desktop.core.forecast import TYPED_RELATIONS, Concept, ConceptEdits, Quote, StatedFact
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.forecast.facts import FACT, stated_facts
-from ckm_desktop.forecast.scan import Array, Kind, Scan, paper_sentences
+from ckm_desktop.forecast.scan import Array, Scan, paper_sentences
 from ckm_desktop.forecast.vocabulary import Vocabulary, least_papers, vocabulary_of
+from ckm_desktop.text.lexicon import Kind
 from ckm_desktop.text.words import Sparse
 
 _RECENT = 30  # papers on a concept, among which one is chosen to quote
@@ -39,7 +40,7 @@ class Graph:
 class Prose:
     """The same papers' sentences, for the text branch."""
 
-    words: Sparse  # sentences by stems, counted
+    words: Sparse  # sentences by lemmas, counted
     mentions: Sparse  # sentences by concepts
     first_sentence: Array  # of each paper, and one past the last
 
@@ -136,10 +137,10 @@ def _content_words(scan: Scan) -> Sparse:
         for block in scan.blocks
     ]
     ends = np.cumsum(np.concatenate([[0], *lengths]), dtype=np.int32)
-    stems = np.concatenate([scan.stems[at][scan.kinds[at] > Kind.STOP] for at in scan.blocks])
+    lemmas = np.concatenate([scan.lemmas[at][scan.kinds[at] > Kind.STOP] for at in scan.blocks])
     return sparse.csr_array(
-        (np.ones(len(stems), np.float32), stems, ends),
-        shape=(len(scan.sentence_document), len(scan.stem_texts)),
+        (np.ones(len(lemmas), np.float32), lemmas, ends),
+        shape=(len(scan.sentence_document), len(scan.lemma_texts)),
     )
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ckm_desktop.forecast import scan as lexicon
-from ckm_desktop.forecast.scan import Array, Kind, Matches, Scan
+from ckm_desktop.forecast.scan import Array, Matches, Scan
+from ckm_desktop.text import lexicon
+from ckm_desktop.text.lexicon import Kind
 
 PROPER_NOUN = 0.2  # the share of lower-case uses below which a word keeps its capital
 _SPELLINGS_SAMPLED = 24
@@ -15,6 +16,10 @@ _ACTIONS = (
     "increase increased decrease decreased reduce reduced lower lowered inhibit inhibited"
     " suppress suppressed induce induced treat treated"
 )
+
+_LONGEST_DEFINITION = 7
+_UNSPELLED = re.compile(r"[\W\d]|(?<=[A-Z])s$")
+_AGREEMENT = 0.75  # of an acronym's definitions, before it stands for one of them everywhere
 
 
 class Usage:
@@ -60,15 +65,15 @@ class Usage:
     def _observations(self) -> Iterator[tuple[str, Array]]:
         """What there is to count, with a candidate's number for each time that it was seen."""
         scan, size = self._scan, len(self._candidates)
-        nouns = np.array([not lexicon.is_grammar(stem) for stem in scan.stem_texts])
-        nouns &= scan.stem_kinds > Kind.MARK
+        nouns = np.array([not lexicon.is_grammar(lemma) for lemma in scan.lemma_texts])
+        nouns &= scan.lemma_kinds > Kind.MARK
         plural = np.array([word.endswith("s") for word in scan.spellings])
-        plural &= ~np.array([stem.endswith("s") for stem in scan.stem_texts])[scan.stem_of]
+        plural &= ~np.array([lemma.endswith("s") for lemma in scan.lemma_texts])[scan.lemma_of]
         names = np.array([lexicon.is_name(word) for word in scan.spellings])
         acting, article, colon = map(scan.among, (_ACTIONS, "a an the each", ":"))
         for found in self._find(range(size)):
             phrase, start, end = found.phrase, found.start, found.end
-            before, after = scan.stems[start - 1], scan.stems[end]
+            before, after = scan.lemmas[start - 1], scan.lemmas[end]
             opens, closes, in_title = scan.opens(start), scan.closes(end), scan.in_title(start)
             yield "uses", phrase
             yield "opening", phrase[opens]
@@ -78,7 +83,7 @@ class Usage:
             yield "acting", phrase[acting[before] | acting[after]]
             yield "clause", phrase[plural[scan.words[end - 2]]]  # "models hallucinate"
             yield "counted", phrase[article[before] | plural[scan.words[end - 1]]]
-            yield "proper", phrase[self.lower_shares[scan.stems[start]] < PROPER_NOUN]
+            yield "proper", phrase[self.lower_shares[scan.lemmas[start]] < PROPER_NOUN]
             yield "named", phrase[names[scan.words[start]]]
             yield "headline", phrase[in_title]
             yield "coined", phrase[in_title & (scan.words[start - 1] == 0) & colon[after]]
@@ -89,34 +94,14 @@ class Usage:
             yield "titled", np.unique(pairs[in_title]) % size
 
 
-def _lower_shares(scan: Scan) -> Array:
-    """For each stem, outside titles and first words, which have capitals whatever the word is."""
-    prose = np.ones(len(scan.sentence_document), bool)
-    prose[scan.first_sentence[:-1]] = False
-    telling = np.repeat(prose, np.diff(scan.breaks))
-    times = np.zeros(len(scan.spellings), int)
-    for block in scan.blocks:
-        words = scan.words[block]
-        counted = telling[block.start : block.stop - 1] & (words[:-1] != 0)
-        times += np.bincount(words[1:][counted], minlength=len(times))
-    lower = np.array([word.islower() for word in scan.spellings])
-    in_lower, in_all = (np.bincount(scan.stem_of, n) + 0.5 for n in (times * lower, times))
-    return in_lower / in_all
-
-
-_LONGEST_DEFINITION = 7
-_UNSPELLED = re.compile(r"[\W\d]|(?<=[A-Z])s$")
-_AGREEMENT = 0.75  # of an acronym's definitions, before it stands for one of them everywhere
-
-
 def definitions(scan: Scan) -> dict[str, Counter[str]]:
-    """For each acronym's stem, how often each form was given as its meaning."""
+    """For each acronym's lemma, how often each form was given as its meaning."""
     found: dict[str, Counter[str]] = defaultdict(Counter)
-    for acronym, stems, tied in _bracketed_names(scan):
+    for acronym, lemmas, tied in _bracketed_names(scan):
         # "Generative pre-trained transformer (GPT-2)" names one version; it defines nothing.
-        meaning = _meaning(acronym, stems, tied)
+        meaning = _meaning(acronym, lemmas, tied)
         if meaning and (not acronym[-1].isdigit() or acronym[-1] in meaning):
-            found[lexicon.stem(acronym)][meaning] += 1
+            found[lexicon.lemma(acronym)][meaning] += 1
     return found
 
 
@@ -143,40 +128,55 @@ def redefined(scan: Scan, found: Matches, abbreviated: Array) -> Array:
     return np.asarray(short & np.isin(uses, uses[other]))
 
 
+def _lower_shares(scan: Scan) -> Array:
+    """For each lemma, outside titles and first words, which have capitals whatever the word is."""
+    prose = np.ones(len(scan.sentence_document), bool)
+    prose[scan.first_sentence[:-1]] = False
+    telling = np.repeat(prose, np.diff(scan.breaks))
+    times = np.zeros(len(scan.spellings), int)
+    for block in scan.blocks:
+        words = scan.words[block]
+        counted = telling[block.start : block.stop - 1] & (words[:-1] != 0)
+        times += np.bincount(words[1:][counted], minlength=len(times))
+    lower = np.array([word.islower() for word in scan.spellings])
+    in_lower, in_all = (np.bincount(scan.lemma_of, n) + 0.5 for n in (times * lower, times))
+    return in_lower / in_all
+
+
 def _same_meaning(first: str, second: str) -> bool:
     """Adaptation and adapter are; sign language and spoken language are not."""
-    one, other = ({stem[:5] for stem in form.split()} for form in (first, second))
+    one, other = ({lemma[:5] for lemma in form.split()} for form in (first, second))
     nested = len(one & other) == min(len(one), len(other)) > 1
     return nested or lexicon.form_key(first) == lexicon.form_key(second)
 
 
 def _bracketed_names(scan: Scan) -> Iterator[tuple[str, list[str], list[bool]]]:
-    """Each with the stems before its bracket, and which of those and the bracket are tied."""
-    opening, closing = (scan.stem_numbers.get(mark, -1) for mark in "()")
+    """Each with the lemmas before its bracket, and which of those and the bracket are tied."""
+    opening, closing = (scan.lemma_numbers.get(mark, -1) for mark in "()")
     for block in scan.blocks:
-        text = scan.stems[block]
+        text = scan.lemmas[block]
         brackets = block.start + np.flatnonzero((text[:-2] == opening) & (text[2:] == closing))
         reach = np.add.outer(brackets, np.arange(-_LONGEST_DEFINITION, 1)).clip(0)
-        columns = scan.words[brackets + 1], scan.stems[reach[:, :-1]], scan.tied[reach]
-        for word, stems, tied in zip(*(column.tolist() for column in columns), strict=True):
+        columns = scan.words[brackets + 1], scan.lemmas[reach[:, :-1]], scan.tied[reach]
+        for word, lemmas, tied in zip(*(column.tolist() for column in columns), strict=True):
             if lexicon.is_name(name := scan.spellings[word]) and len(name) <= 10:
-                yield name, [scan.stem_texts[stem] for stem in stems], tied
+                yield name, [scan.lemma_texts[lemma] for lemma in lemmas], tied
 
 
-def _meaning(acronym: str, stems: list[str], tied: list[bool]) -> str:
-    """The last of the stems, from where they begin to spell the acronym."""
+def _meaning(acronym: str, lemmas: list[str], tied: list[bool]) -> str:
+    """The last of the lemmas, from where they begin to spell the acronym."""
     letters = _UNSPELLED.sub("", acronym).lower()
     loose = ""
-    for start in reversed(range(len(stems))):
-        if lexicon.kind(stems[start]) == Kind.MARK:
+    for start in reversed(range(len(lemmas))):
+        if lexicon.kind(lemmas[start]) == Kind.MARK:
             break
-        if tied[start] or stems[start][0].lower() != letters[0]:
+        if tied[start] or lemmas[start][0].lower() != letters[0]:
             continue
-        if lexicon.is_grammar(stems[start]) and not tied[start + 1]:
+        if lexicon.is_grammar(lemmas[start]) and not tied[start + 1]:
             continue
-        form = " ".join(stems[start:])
+        form = " ".join(lemmas[start:])
         lowered = form.lower().split()
-        if _is_subsequence(letters, "".join(stem[0] for stem in lowered)):
+        if _is_subsequence(letters, "".join(lemma[0] for lemma in lowered)):
             return form
         is_short = len(lowered) <= min(len(letters), 4)
         if not loose and is_short and _is_subsequence(letters, "".join(lowered)):

@@ -14,9 +14,9 @@ from ckm_desktop.core.forecast import Concept, ConceptEdit, Forecast, ForecastOu
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.strings import counted, one_line, shorten
 from ckm_desktop.core.topic import Topic, TopicKind
-from ckm_desktop.forecast.scan import concept_key
 from ckm_desktop.library.adding import search_source
 from ckm_desktop.notebook.forecasts import StoredPapers
+from ckm_desktop.text.lexicon import concept_key
 from ckm_desktop.text.query import outright, parse_query
 from ckm_desktop.workspace import Workspace
 

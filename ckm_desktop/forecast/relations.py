@@ -14,7 +14,7 @@ _LEAST_POSITIVES = 5
 _HABIT = 0.1  # of the papers that name a concept
 _LIKE_CONCEPTS = 15
 _BORROWED_PAPERS = 5  # how many of its own papers a concept's neighbours in meaning are worth
-# This relation's roles, all relations' roles, analogies, past facts, likeness, link, popularity.
+# This relation's roles, all relations' roles, analogies, past facts, cosine, link, popularity.
 _PRIOR = np.array([0.8, 0, 0, 0, 0, 0, 0], np.float32)
 
 
@@ -55,14 +55,14 @@ class RelationSignals:
         link = snapshot.dense_links[first, second]
         strength = link * np.sqrt(snapshot.weight[first] * snapshot.weight[second])
         # A linked pair's latest sentences may name each other, so they are not compared.
-        likeness = np.einsum("ij,ij->i", snapshot.vectors[first], snapshot.vectors[second])
+        cosine = np.einsum("ij,ij->i", snapshot.vectors[first], snapshot.vectors[second])
         stated = self.stated(first, second)
         columns = [
             np.log(roles),
             np.log(roles.sum(axis=1, keepdims=True)),
             np.log1p(self._analogies(first, second) + self._analogies(second, first)),
             stated.any(axis=1, keepdims=True),
-            (likeness * (link == 0))[:, None],
+            (cosine * (link == 0))[:, None],
             np.log1p(strength)[:, None],
             (snapshot.share[first] + snapshot.share[second])[:, None],
         ]

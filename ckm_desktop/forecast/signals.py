@@ -9,15 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ckm_desktop.core.forecast import Concept
-from ckm_desktop.forecast import scan
-from ckm_desktop.forecast.scan import Array, Kind
+from ckm_desktop.forecast.scan import Array
 from ckm_desktop.forecast.snapshot import GRAPH_TRAITS, TEXT_TRAITS, Snapshot
+from ckm_desktop.text import lexicon
+from ckm_desktop.text.lexicon import Kind
 from ckm_desktop.text.words import stemmed
 
 POPULARITY = "popularity"
 PATHS = ("two hops", "three hops", "four hops")
-_LIKENESS = ("like sentences", "like sentences if popular", "like papers")
-TEXT_SIGNALS = (*_LIKENESS, *TEXT_TRAITS)
+_SIMILARITY = ("like sentences", "like sentences if popular", "like papers")
+TEXT_SIGNALS = (*_SIMILARITY, *TEXT_TRAITS)
 SIGNALS = (POPULARITY, *PATHS, "past popularity", *GRAPH_TRAITS, *TEXT_SIGNALS)
 
 # The weights before any training, and all that a library without a history gets.
@@ -38,9 +39,19 @@ _PRIOR = {
 }
 PRIOR = np.array([_PRIOR.get(name, 0.0) for name in SIGNALS], np.float32)
 PATH_COLUMNS = [SIGNALS.index(name) for name in PATHS]
-LIKENESS_COLUMNS = [SIGNALS.index(name) for name in _LIKENESS]
+SIMILARITY_COLUMNS = [SIGNALS.index(name) for name in _SIMILARITY]
 
 _FEW_ROWS = 64  # below this, two-hop walks are computed for the rows asked about alone
+
+SCORED = np.dtype([("first", np.int32), ("second", np.int32), ("score", np.float32)])
+_POOL = 100_000
+_SYNONYMS = 0.65  # the cosine above which two concepts are written about in the same words
+
+
+class _Roots(NamedTuple):
+    by_form: list[set[str]]
+    content: set[str]
+    exact: set[str]
 
 
 class Signals:
@@ -103,11 +114,6 @@ class Signals:
         return np.asarray(links @ links.T)  # NumPy halves the work for a matrix by its transpose
 
 
-SCORED = np.dtype([("first", np.int32), ("second", np.int32), ("score", np.float32)])
-_POOL = 100_000
-_SYNONYMS = 0.65  # the cosine above which two concepts are written about in the same words
-
-
 def best_pairs(signals: Signals, weights: Array) -> Array:
     """The best unlinked pairs of studied concepts as SCORED, best first."""
     best = np.empty(0, SCORED)
@@ -151,7 +157,7 @@ def varied(
 
 
 def without_twins(scored: Array, concepts: Sequence[Concept], known: Sequence[Concept]) -> Array:
-    """ "Knowledge edit" seems unlinked only because most papers write "knowledge editing"."""
+    """Drop rarer spellings: "knowledge edit" seems unlinked as most write "knowledge editing"."""
     by_use = sorted(known, key=lambda concept: (concept.papers, concept.key))
     commonest = {stemmed(concept.name): concept.key for concept in by_use}
     # Single words that share a stem often differ, as "transformer" and "transform" do.
@@ -176,24 +182,18 @@ def _unlike(one: Concept, other: Concept) -> bool:
     return distinct(one, other) and len(shared) < 2 and not shared & mine.content
 
 
-class _Roots(NamedTuple):
-    by_form: list[set[str]]
-    content: set[str]
-    exact: set[str]
-
-
 @lru_cache(maxsize=10_000)
 def _roots(forms: tuple[str, ...]) -> _Roots:
     """The first letters of each form's words."""
 
-    def root(stem: str) -> str:
+    def root(lemma: str) -> str:
         # "Llama3" and "LLaMA-7B" are one family; "IL6" and "IL10" are two proteins.
-        family = re.sub(r"(?<=[a-z]{3})\d.*", "", stem.casefold())
+        family = re.sub(r"(?<=[a-z]{3})\d.*", "", lemma.casefold())
         return family if re.search(r"\d", family) else family[:6]
 
-    stems = [form.split() for form in forms]
+    lemmas = [form.split() for form in forms]
     content, exact = (
-        {root(stem) for form in stems for stem in form if scan.kind(stem) >= least}
+        {root(lemma) for form in lemmas for lemma in form if lexicon.kind(lemma) >= least}
         for least in (Kind.PLAIN, Kind.EXACT)
     )
-    return _Roots([set(map(root, form)) for form in stems], content, exact)
+    return _Roots([set(map(root, form)) for form in lemmas], content, exact)

@@ -14,9 +14,10 @@ import numpy as np
 from ckm_desktop.core.forecast import Concept, ConceptEdits
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.forecast import phrases
-from ckm_desktop.forecast import scan as lexicon
 from ckm_desktop.forecast.phrases import PROPER_NOUN, Usage
-from ckm_desktop.forecast.scan import Array, Kind, Matches, Scan, form_key, paper_sentences
+from ckm_desktop.forecast.scan import Array, Matches, Scan, paper_sentences
+from ckm_desktop.text import lexicon
+from ckm_desktop.text.lexicon import Kind, form_key
 
 _LONGEST_PHRASE = 4
 _SMALL_LIBRARY = 5_000
@@ -102,7 +103,7 @@ def vocabulary_of(scan: Scan, edits: ConceptEdits, min_papers: int) -> Vocabular
 
 def _is_padding(concept: Concept, known: dict[str, str]) -> bool:
     """Whether it is known by a broad word ("GPU"), or only adds one to a concept ("ASR model")."""
-    if " " not in concept.name and lexicon.kind(lexicon.stem(concept.name)) <= Kind.BROAD:
+    if " " not in concept.name and lexicon.kind(lexicon.lemma(concept.name)) <= Kind.BROAD:
         return True
     form = concept.forms[0]
     first, _, tail = form.partition(" ")
@@ -121,7 +122,7 @@ def _is_padding(concept: Concept, known: dict[str, str]) -> bool:
     if core == form:
         return pads(first, tail)
     acts_on = core == first and first.endswith("ing")  # "teaching language models"
-    empty = all(lexicon.kind(stem) <= Kind.BROAD for stem in core.split())
+    empty = all(lexicon.kind(lemma) <= Kind.BROAD for lemma in core.split())
     return acts_on or empty or core in known
 
 
@@ -140,7 +141,7 @@ def _standalone_forms(scan: Scan, min_papers: int) -> list[str]:
 
 def _standalone_runs(scan: Scan, block: slice) -> list[tuple[Array, Array, Array]]:
     """For each length, the block's distinct runs: a hash, where it first stands, and how often."""
-    stems, kinds, tied = scan.stems[block], scan.kinds[block], scan.tied[block]
+    lemmas, kinds, tied = scan.lemmas[block], scan.kinds[block], scan.tied[block]
     # A hyphen ties in any word: "in-context learning", "chain-of-thought".
     content = kinds > Kind.STOP
     inside = content | ((kinds == Kind.STOP) & (tied | np.roll(tied, -1)))
@@ -150,7 +151,7 @@ def _standalone_runs(scan: Scan, block: slice) -> list[tuple[Array, Array, Array
     for length in range(1, _LONGEST_PHRASE + 1):
         going = inside[starts + length - 1]
         starts = starts[going]
-        hashes = hashes[going] * _HASH + stems[starts + length - 1].astype(np.uint64)
+        hashes = hashes[going] * _HASH + lemmas[starts + length - 1].astype(np.uint64)
         whole = scan.closes(block.start + starts + length) & content[starts + length - 1]
         distinct, first, times = np.unique(hashes[whole], return_index=True, return_counts=True)
         runs.append((distinct, block.start + starts[whole][first], times))
@@ -187,9 +188,9 @@ class _Candidates:
     def _keys(self, forms: list[str]) -> dict[str, str]:
         """With acronyms spelled out, so that "graph RAG" joins its long form."""
         long_forms = {
-            form_key(form): " ".join(self._meanings.get(stem, stem) for stem in stems)
+            form_key(form): " ".join(self._meanings.get(lemma, lemma) for lemma in lemmas)
             for form in forms
-            if len(stems := form.split()) > 1 and not self._meanings.keys().isdisjoint(stems)
+            if len(lemmas := form.split()) > 1 and not self._meanings.keys().isdisjoint(lemmas)
         }
         keys = {
             form: self._aliases.get(form, form_key(form)) for form in [*forms, *long_forms.values()]
@@ -217,21 +218,21 @@ class _Candidates:
 
 
 def _is_concept(form: str, usage: Usage, number: int, definitions: int) -> bool:
-    stems = form.split()
-    kinds = [lexicon.kind(stem) for stem in stems]
+    lemmas = form.split()
+    kinds = [lexicon.kind(lemma) for lemma in lemmas]
     if max(kinds) <= Kind.BROAD or lexicon.kind(form_key(form)) <= Kind.PLAIN:
         return False
-    if lexicon.modifies(stems[-1]) or usage.headline[number] > 0.6:
+    if lexicon.modifies(lemmas[-1]) or usage.headline[number] > 0.6:
         return False
-    if len(stems) > 1 and len(kinds) - kinds.count(Kind.STOP) < 2:  # a modifier: "low-rank"
+    if len(lemmas) > 1 and len(kinds) - kinds.count(Kind.STOP) < 2:  # a modifier: "low-rank"
         return False
     papers, alone = usage.papers[number], usage.alone[number]
-    if len(stems) > 1 and definitions >= max(min(2, papers / 4), 0.05 * papers):
+    if len(lemmas) > 1 and definitions >= max(min(2, papers / 4), 0.05 * papers):
         return True
     topical = usage.titled[number] + usage.repeated[number]
-    if len(stems) > 1:
+    if len(lemmas) > 1:
         whole = alone >= 0.25 and min(usage.opening[number], usage.closing[number]) >= 0.35
-        whole &= usage.final[number] >= 0.25  # or it is a modifier, such as "client-side"
+        whole &= usage.final[number] >= 0.25  # a modifier such as "client-side" is seldom last
         whole &= usage.clause[number] < 0.7
         enough = 0.35 if Kind.EXACT in kinds else 0.5
         return bool(whole and topical + usage.acting[number] >= enough)
@@ -262,7 +263,7 @@ class _Speller:
         spans = zip(sample.start.tolist(), sample.end.tolist(), strict=True)
         uses = Counter(tuple(self._scan.spelled(*span)) for span in spans)
         for spelling, times in uses.items():
-            form = " ".join(map(lexicon.stem, spelling))
+            form = " ".join(map(lexicon.lemma, spelling))
             tally = short if form == acronym else own if form_key(form) == key else other
             tally[self._written(spelling)] += times
         spelled = own if own and (spell_out or acronym) else own + other
@@ -271,7 +272,7 @@ class _Speller:
         return _commonest(spelled), _commonest(short) if short.total() > 1 else ""
 
     def _written(self, spelled: Sequence[str]) -> str:
-        shares = [self._lower_share[self._scan.stem_numbers[lexicon.stem(w)]] for w in spelled]
+        shares = [self._lower_share[self._scan.lemma_numbers[lexicon.lemma(w)]] for w in spelled]
         words: Sequence[str] = [
             word.lower() if share >= (0.8 if lexicon.is_name(word) else PROPER_NOUN) else word
             for word, share in zip(spelled, shares, strict=True)

@@ -8,12 +8,12 @@ from ckm_desktop.core.forecast import (
     Relation,
     StatedFact,
 )
-from ckm_desktop.forecast import scan as lexicon
 from ckm_desktop.forecast.facts import stated_facts
 from ckm_desktop.forecast.graph import read_papers
 from ckm_desktop.forecast.scan import Scan
 from ckm_desktop.forecast.signals import distinct
 from ckm_desktop.forecast.vocabulary import Vocabulary, learn_vocabulary
+from ckm_desktop.text import lexicon
 from tests.support.builders import paper
 from tests.support.clinic import FIELDS, clinic
 

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from ckm_desktop.core.knowledge import GENERAL_THEME
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import Paper
-from ckm_desktop.forecast import scan
-from ckm_desktop.forecast.scan import Kind
 from ckm_desktop.forecast.vocabulary import learn_vocabulary
+from ckm_desktop.text import lexicon
 from ckm_desktop.text.abstract import parse
+from ckm_desktop.text.lexicon import Kind
 from ckm_desktop.text.words import terms
 
 IN_TITLE, IN_SENTENCE, MOST_SENTENCES = 1.0, 0.25, 3
@@ -66,11 +66,11 @@ class Headings:
 
     def core(self, name: str) -> frozenset[str]:
         """The terms that set it apart from the topic."""
-        stems = scan.without_broad_phrases(scan.form(name)).split()
-        if stems and scan.kind(stems[-1]) <= Kind.BROAD:
+        stems = lexicon.without_broad_phrases(lexicon.form(name)).split()
+        if stems and lexicon.kind(stems[-1]) <= Kind.BROAD:
             stems.pop()  # the head of "reward model" or "diabetic patients" may go unsaid
         own = [word for word in stems if not self._topic.issuperset(terms(word))]
-        is_telling = any(scan.kind(word) > Kind.BROAD for word in own)
+        is_telling = any(lexicon.kind(word) > Kind.BROAD for word in own)
         return frozenset(terms(" ".join(own)) if is_telling else ())
 
     def prominence(self, name: str) -> NDArray[np.float64]:
@@ -124,7 +124,7 @@ def _phrases(title: str) -> Iterator[str]:
     """The endings of a title's runs of content words, which are mostly noun phrases."""
     run: list[str] = []
     for word in [*re.findall(r"[\w-]+|\S", readable(title)), "."]:
-        if scan.kind(scan.stem(word.lower())) > Kind.STOP:
+        if lexicon.kind(lexicon.lemma(word.lower())) > Kind.STOP:
             run.append(word if word.isupper() or word[:-1].isupper() else word.lower())
             continue
         yield from (" ".join(run[-length:]) for length in (2, 3) if len(run) >= length)
@@ -135,7 +135,7 @@ def _phrases(title: str) -> Iterator[str]:
 def _reads_well(name: str) -> bool:
     """A product, an event, a unit, a bare verb or an adjective is no heading."""
     parts = name.split()
-    if _NO_NOUN_PHRASE.search(name) or scan.modifies(parts[-1]):
+    if _NO_NOUN_PHRASE.search(name) or lexicon.modifies(parts[-1]):
         return False
     if len(parts) == 1:
         return name.islower() and not name.endswith(("ing", "ate", "ize", "al", "ive", "ar"))
