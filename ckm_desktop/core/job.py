@@ -6,9 +6,15 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
-from typing import ParamSpec, Protocol, TypeVar
+from typing import Any, ParamSpec, Protocol, TypeVar
 
 from ckm_desktop.core.errors import CancelledError, CkmError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+POLL_SECONDS = 0.05
+LONGEST_BACKOFF_SECONDS = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,12 +38,18 @@ class Job:
         self.urgent = urgent  # the user is looking at the place where the result will appear
         self.progress = Progress()
         self._listener = listener
+        self._states: dict[type, Any] = {}
         self._cancelled = threading.Event()
         self._lock = threading.Lock()
 
     @property
     def cancelled(self) -> bool:
         return self._cancelled.is_set()
+
+    def state(self, kind: type[T]) -> T:
+        """The job's one instance of a class, for what its steps must remember between them."""
+        state: T = self._states.setdefault(kind, kind())
+        return state
 
     def cancel(self) -> None:
         self._cancelled.set()
@@ -78,10 +90,6 @@ class Job:
             self._listener(progress)
 
 
-P = ParamSpec("P")
-T = TypeVar("T")
-
-
 class Compute(Protocol):
     def run(self, job: Job, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Call a module-level function whose arguments and result can be pickled."""
@@ -94,10 +102,6 @@ class InProcess:
     def run(self, job: Job, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         job.check()
         return function(*args, **kwargs)
-
-
-POLL_SECONDS = 0.05
-LONGEST_BACKOFF_SECONDS = 30
 
 
 class RetryableError(CkmError):

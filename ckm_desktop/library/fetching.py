@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
-from weakref import WeakKeyDictionary
 
 from ckm_desktop.core.dates import DAY, EARLIEST, Span
 from ckm_desktop.core.errors import SourceError
@@ -145,9 +144,6 @@ class _Run:
     stood_in_through: dict[int, date] = field(default_factory=dict)
 
 
-_runs: WeakKeyDictionary[Job, _Run] = WeakKeyDictionary()
-
-
 def gather_history(workspace: Workspace, topic: Topic, job: Job) -> None:
     """The newest matches before the topic's start, however old, and the most relevant of late."""
     if topic.kind is not TopicKind.SAMPLE:
@@ -184,7 +180,7 @@ class _Gathering:
         self._before = Span(EARLIEST, topic.since - DAY)
         # A revision's text could tell a backtest what came after the paper's date.
         self._first_versions = topic.kind is TopicKind.BACKTEST
-        self._run = _runs.setdefault(job, _Run())
+        self._run = job.state(_Run)
 
     def history(self) -> None:
         topic, before = self._topic, self._before

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from weakref import WeakSet
+from dataclasses import dataclass
 
 from ckm_desktop.core.errors import SourceError
 from ckm_desktop.core.job import Job
@@ -30,7 +30,12 @@ _UNFIT = re.compile(
     r"\b(Fig|Figure|Table|Tab|Eq|Equation|Sec|Section|Appendix|panel)\b|§|http|[a-z]{3}\. [a-z\[]"
 )
 
-_refused: WeakSet[Job] = WeakSet()  # jobs in which a download failed
+
+@dataclass(slots=True)
+class _Downloads:
+    """After one failure, a job asks for no more full text."""
+
+    failed: bool = False
 
 
 def chosen_passages(
@@ -103,7 +108,7 @@ def _full_text(workspace: Workspace, paper: Paper, job: Job, *, fetch: bool) -> 
     try:
         body = workspace.sources.full_text.fetch(paper.arxiv_id, workspace.compute, job)
     except SourceError:
-        _refused.add(job)
+        job.state(_Downloads).failed = True
         job.notice(ABSTRACTS_ALONE)
         return ()
     cache.save(paper.id, body, today)
@@ -113,4 +118,4 @@ def _full_text(workspace: Workspace, paper: Paper, job: Job, *, fetch: bool) -> 
 def _worth_asking(workspace: Workspace, job: Job) -> bool:
     """Misses are counted in the notebook, so that a resumed run stops where a whole one would."""
     fulltexts = workspace.notebook.fulltexts
-    return job not in _refused and not fulltexts.ran_dry(workspace.today(), MISSES)
+    return not (job.state(_Downloads).failed or fulltexts.ran_dry(workspace.today(), MISSES))
