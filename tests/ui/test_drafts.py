@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
-from ckm_desktop.ui import dialogs
+from ckm_desktop import ui
 from ckm_desktop.ui.settings.dialog import SettingsDialog
 from ckm_desktop.ui.topics.knowledge_tab import TextDialog
 from ckm_desktop.ui.widgets.drafts import text_of, typed_fields
@@ -15,8 +15,8 @@ from tests.support.builders import add_topic
 
 
 def every_dialog(kind=Dialog):
-    for module in pkgutil.iter_modules(dialogs.__path__):
-        import_module(f"{dialogs.__name__}.{module.name}")
+    for module in pkgutil.walk_packages(ui.__path__, f"{ui.__name__}."):
+        import_module(module.name)
     for child in kind.__subclasses__():
         yield from every_dialog(child) if child.__subclasses__() else [child]
 

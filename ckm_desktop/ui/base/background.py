@@ -1,4 +1,8 @@
-"""The one bridge between worker threads and the event loop, for jobs and for edits."""
+"""The one bridge between worker threads and the event loop, for jobs and for edits.
+
+A widget whose last reference goes on a worker thread is destroyed at an arbitrary later moment,
+which can crash Qt. So only the UI thread lets go of callbacks, and only it collects garbage.
+"""
 
 import gc
 import os
@@ -18,16 +22,19 @@ from ckm_desktop.core.edit import Edit
 from ckm_desktop.core.job import Job, Progress
 from ckm_desktop.core.strings import counted, dollars
 
-# A widget whose last reference goes on a worker thread is destroyed at an arbitrary later moment,
-# which can crash Qt. So only the UI thread lets go of callbacks, and only it collects garbage.
-
-
 T = TypeVar("T")
 
 _COLLECT_MS = 500
 _BUSY_COLLECT_MS = 100  # a job makes many objects, and a collection takes as long as they are many
-_PATIENCE = 10  # a full collection takes two frames, and twice that beside a job
+_BUSY_THRESHOLD_FACTOR = 10  # full collections are rarer beside a job, where each takes four frames
 _NICENESS = 5  # less than the worker processes', since a thread may be holding the GIL
+
+
+def delayed(owner: QObject, milliseconds: int, slot: Callable[[], object]) -> QTimer:
+    """A timer that calls the slot once, so long after its latest `start()`."""
+    timer = QTimer(owner, singleShot=True, interval=milliseconds)
+    timer.timeout.connect(slot)
+    return timer
 
 
 @dataclass(slots=True)
@@ -59,11 +66,10 @@ class Pool(QObject):
         self._tasks: dict[int, _Task] = {}
         self._tickets = count()
         self._closed = False
-        self._executor = ThreadPoolExecutor(threads, name, _give_way)
+        self._executor = ThreadPoolExecutor(threads, name, _lower_priority)
         self._waiting: deque[int] = deque()
         self._done: deque[int] = deque()
-        self._next_turn = QTimer(self, singleShot=True, interval=0)
-        self._next_turn.timeout.connect(self._take_turn)
+        self._next_turn = delayed(self, 0, self._take_turn)
         self._finished.connect(self._note_finished, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -117,7 +123,7 @@ class Pool(QObject):
             task.then(task.result)
 
 
-def _give_way() -> None:
+def _lower_priority() -> None:
     """Let the UI thread have a core first. Windows and macOS favour it by themselves."""
     if sys.platform == "linux":  # where each thread has a niceness of its own
         os.nice(_NICENESS)
@@ -141,13 +147,15 @@ class GarbageCollector(QTimer):
         young, middle, old = gc.get_count()
         most_young, most_middle, most_old = gc.get_threshold()
         if busy := self._busy():
-            most_old *= _PATIENCE
+            most_old *= _BUSY_THRESHOLD_FACTOR
         self.setInterval(_BUSY_COLLECT_MS if busy else _COLLECT_MS)
         if young > most_young:
             gc.collect(2 if old > most_old else int(middle > most_middle))
 
 
 class RunningJob(QObject):
+    """A job as the UI thread sees it."""
+
     progressed = Signal()
     finished = Signal()  # however it ended
     _reported = Signal()
@@ -192,7 +200,6 @@ class RunningJob(QObject):
 def spending(tokens: int, cost: float) -> str:
     if not tokens:
         return ""
-
     return counted(tokens, "token") + (f" · {dollars(cost)}" if cost else "")
 
 

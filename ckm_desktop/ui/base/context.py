@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeGuard, TypeVar
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication, QUndoStack
 from PySide6.QtWidgets import QFileDialog, QWidget
 from shiboken6 import isValid
@@ -21,7 +21,7 @@ from ckm_desktop.core.strings import counted, file_stem
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.notebook.files import saving
 from ckm_desktop.ui.base.actions import PageName, Place, Tab
-from ckm_desktop.ui.base.background import EditCommand, GarbageCollector, Pool, RunningJob
+from ckm_desktop.ui.base.background import EditCommand, GarbageCollector, Pool, RunningJob, delayed
 from ckm_desktop.ui.base.folders import documents_folder, open_folder
 from ckm_desktop.workspace import Workspace
 
@@ -68,21 +68,27 @@ class Context(QObject):
         self.cycles: dict[int, RunningJob] = {}  # by topic
         self.cancelled_on: dict[int, date] = {}  # by topic; the schedule leaves it alone that day
         self.drafts: dict[str, dict[str, tuple[str, str]]] = {}  # typed in dialogs, and not saved
+        self.restore_from: Path | None = None  # the backup to restore once the window has closed
         self._announcement = ""
         self._announced.connect(self.toast)
         # Separate pools: no read waits for the network, and no edit for a cycle.
         self._readers = Pool("read", 2, self)
-        self._lookers = Pool("look-up", 4, self)
+        self._look_ups = Pool("look-up", 4, self)
         self._writer = Pool("write", 1, self)
-        self._workers = Pool("job", 4, self)
-        self._cyclers = Pool("cycle", 2, self)
-        self._pools = (self._writer, self._readers, self._lookers, self._workers, self._cyclers)
+        self._job_pool = Pool("job", 4, self)
+        self._cycle_pool = Pool("cycle", 2, self)
+        self._pools = (
+            self._writer,
+            self._readers,
+            self._look_ups,
+            self._job_pool,
+            self._cycle_pool,
+        )
         self._collector = GarbageCollector(self, lambda: self.jobs)
         self._saved_in: Path | None = None
         self._latest: dict[tuple[int, str], Job] = {}
         self._committed: set[int | None] = set()  # the topics of jobs that have just saved
-        self._commit_timer = QTimer(self, singleShot=True, interval=_COMMIT_REFRESH_MS)
-        self._commit_timer.timeout.connect(self._announce_commits)
+        self._commit_timer = delayed(self, _COMMIT_REFRESH_MS, self._announce_commits)
 
     @property
     def idle(self) -> bool:
@@ -123,7 +129,7 @@ class Context(QObject):
         failed: Failed | None = None,
     ) -> Job:
         """A read that may be slow. The owner's next under the same key cancels it."""
-        return self._read(self._lookers, owner, key, function, then, failed)
+        return self._read(self._look_ups, owner, key, function, then, failed)
 
     def _read(
         self,
@@ -230,7 +236,7 @@ class Context(QObject):
             with recorded(self.workspace, title, topic_id, job):
                 return function(job)
 
-        return self._start(self._workers, title, topic_id, work, then, failed)
+        return self._start(self._job_pool, title, topic_id, work, then, failed)
 
     def run_topic(
         self,
@@ -259,7 +265,7 @@ class Context(QObject):
         if topic.id not in self.cycles:
             title = f"Update “{topic.name}”"
             self.cycles[topic.id] = self._start(
-                self._cyclers, title, topic.id, work, then or report, failed or complain
+                self._cycle_pool, title, topic.id, work, then or report, failed or complain
             )
             self.jobs_changed.emit()
         return self.cycles[topic.id]
@@ -346,7 +352,7 @@ class Context(QObject):
         """Open the paper over the current page, so that the reader keeps their place."""
         self.paper_requested.emit(paper_id, topic_id)
 
-    # Telling and handing over
+    # Toasts, the clipboard and files
 
     def toast(
         self,
@@ -378,7 +384,7 @@ class Context(QObject):
             with saving(path) as draft:
                 draft.write_text(text(), encoding="utf-8")
 
-        self._workers.submit(save, lambda _: self.say_saved(path), partial(self._fail, None))
+        self._job_pool.submit(save, lambda _: self.say_saved(path), partial(self._fail, None))
 
     def say_saved(self, path: Path) -> None:
         self.toast(f"Saved {path.name}.", button=("Open Folder", partial(open_folder, path.parent)))

@@ -24,6 +24,10 @@ from PySide6.QtWidgets import QApplication, QMainWindow
 
 from ckm_desktop.core.bundled import resource
 
+_EM = 1024  # pixels, at which outlines are read
+_FILL = 0.875  # of the icon's side
+_clones: list[QIconEngine] = []  # keeps Python from freeing an engine that Qt still uses
+
 
 class Tone(StrEnum):
     """What a colour means. It always goes with a word that says the same."""
@@ -89,16 +93,16 @@ def colours() -> Colours:
 
 
 def apply(choice: str) -> None:
-    """Dress the application as "light", "dark" or "system"."""
+    """Set the application's theme to "light", "dark" or "system"."""
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     system_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
     wanted = DARK if choice == "dark" or (choice == "system" and system_dark) else LIGHT
-    if (worn := application.property("ground")) == wanted.base:
+    if (current := application.property("base_colour")) == wanted.base:
         return
-    if worn is None:
+    if current is None:
         application.setStyle("Fusion")
-    application.setProperty("ground", wanted.base)
+    application.setProperty("base_colour", wanted.base)
     windows = [each for each in application.topLevelWidgets() if isinstance(each, QMainWindow)]
     for window in windows:
         window.setStyleSheet("")  # replacing a sheet in place is several times slower
@@ -166,15 +170,6 @@ def _palette(chosen: Colours) -> QPalette:
     return palette
 
 
-# The font comes with qtawesome, which is not imported: it would load eleven more fonts and most of
-# Qt, and add a fifth to the time that the window takes to open.
-
-
-_EM = 1024  # pixels, at which outlines are read
-_FILL = 0.875  # of the icon's side
-_clones: list[QIconEngine] = []  # or Python would free one that Qt still uses
-
-
 @cache
 def icon(name: str) -> QIcon:
     """Such as "play" or "gear"."""
@@ -225,6 +220,10 @@ def _outline(name: str) -> QPainterPath:
 
 @cache
 def _phosphor() -> tuple[QRawFont, dict[str, str]]:
+    """The icon font that qtawesome ships, and the code point of each name.
+
+    Using qtawesome itself would load eleven more fonts and add a fifth to the window's start.
+    """
     package = find_spec("qtawesome")
     assert package is not None
     fonts = Path(next(iter(package.submodule_search_locations or ())), "fonts")

@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, TypeVar
 
-from PySide6.QtCore import QStringListModel, Qt, QTimer, Signal
+from PySide6.QtCore import QStringListModel, Qt, Signal
 from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -28,20 +28,46 @@ from PySide6.QtWidgets import (
 
 from ckm_desktop.core.forecast import Concept
 from ckm_desktop.ui.base import theme
+from ckm_desktop.ui.base.background import delayed
 
 Box = TypeVar("Box", bound=QBoxLayout)
+Widget = TypeVar("Widget", bound=QWidget)
+Item = QWidget | QLayout | None
+Margin = int | tuple[int, int, int, int]  # all round, or left, top, right and bottom
+Offer = tuple[str, Callable[[], object]]  # a button's text, and what it does
 LabelRole = Literal["body", "title", "heading", "strong", "muted", "good", "warning", "error"]
 
 GAP = 8
 MARGIN = 16
 STRETCH = None  # among a layout's items: the space left over
-Item = QWidget | QLayout | None
+_FIELD_PADDING = 6  # a field's border and padding, which its title needs to be level with its text
+_PAUSE_MS = 150
+_WIDTH_IN_CHARACTERS = 62
+
+
+def named(widget: Widget, name: str) -> Widget:
+    """The widget, with the name that a screen reader speaks."""
+    widget.setAccessibleName(name)
+    return widget
 
 
 def label(text: str = "", role: LabelRole = "body", *, wrap: bool = False) -> QLabel:
     made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     made.setProperty("role", role)
     return made
+
+
+class Notice(QLabel):
+    """Wrapped plain text that takes no room while it is empty."""
+
+    def __init__(self, role: LabelRole) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self.setProperty("role", role)
+        self.hide()
+
+    def say(self, text: str) -> None:
+        self.setText(text)
+        self.setVisible(bool(text))
 
 
 class ElidedLabel(QLabel):
@@ -74,21 +100,25 @@ def button(text: str, handler: Callable[[], object], *, primary: bool = False) -
 
 def tool_button(action: QAction, *, text: bool = True) -> QToolButton:
     """A flat button that follows an action's label, icon and enabled state."""
-    made = QToolButton()
+    made = named(QToolButton(), action.iconText())
     made.setDefaultAction(action)
-    made.setAccessibleName(action.iconText())
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if text:
         made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     return made
 
 
-def row(*items: Item, margin: int = 0, gap: int = GAP) -> QHBoxLayout:
-    return _filled(QHBoxLayout(), items, margin, gap)
+def row(
+    *items: Item, margin: Margin = 0, gap: int = GAP, stretch: Iterable[int] = ()
+) -> QHBoxLayout:
+    """`stretch` gives the first items their shares of the spare room."""
+    return _filled(QHBoxLayout(), items, margin, gap, stretch)
 
 
-def column(*items: Item, margin: int = 0, gap: int = GAP) -> QVBoxLayout:
-    return _filled(QVBoxLayout(), items, margin, gap)
+def column(
+    *items: Item, margin: Margin = 0, gap: int = GAP, stretch: Iterable[int] = ()
+) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), items, margin, gap, stretch)
 
 
 def boxed(layout: QLayout, *, panel: bool = False) -> QFrame:
@@ -122,16 +152,16 @@ def split(*parts: tuple[QWidget, int]) -> QSplitter:
 def page_header(title: str, *items: Item, summary: QLabel | None = None) -> QFrame:
     """A page's title, with its controls on the right."""
     heading = label(title, "title")
-    line = row(heading, summary or STRETCH, *items)
+    line = row(heading, summary or STRETCH, *items, margin=(MARGIN, 14, MARGIN, 12), stretch=(0, 1))
     line.addStrut(heading.fontMetrics().height() + 2 * GAP)  # as high with no buttons as with
-    line.setStretch(1, 1)
     line.insertSpacing(1, GAP)
-    line.setContentsMargins(MARGIN, 14, MARGIN, 12)
     return boxed(column(line, rule(), gap=0))
 
 
-def _filled(layout: Box, items: tuple[Item, ...], margin: int, gap: int) -> Box:
-    layout.setContentsMargins(margin, margin, margin, margin)
+def _filled(
+    layout: Box, items: tuple[Item, ...], margin: Margin, gap: int, stretch: Iterable[int]
+) -> Box:
+    layout.setContentsMargins(*((margin,) * 4 if isinstance(margin, int) else margin))
     layout.setSpacing(gap)
     for item in items:
         if item is None:
@@ -140,10 +170,9 @@ def _filled(layout: Box, items: tuple[Item, ...], margin: int, gap: int) -> Box:
             layout.addLayout(item)
         else:
             layout.addWidget(item)
+    for position, share in enumerate(stretch):
+        layout.setStretch(position, share)
     return layout
-
-
-_FIELD_PADDING = 6  # a field's border and padding, which its title needs to be level with its text
 
 
 class Form(QFormLayout):
@@ -161,8 +190,7 @@ class Form(QFormLayout):
 
 def choice(name: str, options: Iterable[str], chosen: str = "") -> QComboBox:
     """A mapping's values are shown, and its keys are the `currentData`."""
-    box = QComboBox()
-    box.setAccessibleName(name)
+    box = named(QComboBox(), name)
     for key in options:
         box.addItem(options[key] if isinstance(options, Mapping) else key, str(key))
     box.setCurrentIndex(max(0, box.findData(str(chosen))))
@@ -170,14 +198,10 @@ def choice(name: str, options: Iterable[str], chosen: str = "") -> QComboBox:
 
 
 def number(name: str, most: int, value: int = 1) -> QSpinBox:
-    box = QSpinBox(minimum=1, maximum=most, value=value)
-    box.setAccessibleName(name)
+    box = named(QSpinBox(minimum=1, maximum=most, value=value), name)
     box.setAlignment(Qt.AlignmentFlag.AlignRight)
     box.setFixedWidth(box.fontMetrics().horizontalAdvance("0" * 10))
     return box
-
-
-_PAUSE_MS = 150
 
 
 class SearchBox(QLineEdit):
@@ -188,8 +212,7 @@ class SearchBox(QLineEdit):
         self.setAccessibleName(name)
         self.addAction(theme.icon("magnifying-glass"), QLineEdit.ActionPosition.LeadingPosition)
         self._results = results
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
-        self._pause.timeout.connect(self.settled)
+        self._pause = delayed(self, _PAUSE_MS, self.settled.emit)
         self.textEdited.connect(lambda: self._pause.start())
 
     def enter(self, text: str) -> None:
@@ -231,11 +254,6 @@ class ConceptBox(QLineEdit):
         self._names.setStringList([concept.name for concept in concepts])
 
 
-Offer = tuple[str, Callable[[], object]]
-
-_WIDTH_IN_CHARACTERS = 62
-
-
 class EmptyState(QWidget):
     def __init__(self, title: str = "", text: str = "", offer: Offer | None = None) -> None:
         super().__init__()
@@ -257,7 +275,7 @@ class EmptyState(QWidget):
         self._offer = offer
         self.button.setText(offer[0] if offer else "")
         if offer is None and self.button.hasFocus():
-            self.setFocus()  # or the keyboard would wander off the page with the button
+            self.setFocus()  # hiding a focused button would move the focus off the page
         self.button.setVisible(offer is not None)
 
     def focusInEvent(self, event: QFocusEvent) -> None:

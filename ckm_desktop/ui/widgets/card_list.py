@@ -11,16 +11,19 @@ from ckm_desktop.core.latex import readable
 from ckm_desktop.ui.widgets.basics import EmptyState, tooltip
 from ckm_desktop.ui.widgets.card_painter import CardPainter, Index, Row, Tag
 
-# The view lays out every row whenever one is added. Asking Python for each row's size would wait
-# for the GIL each time, so Qt stores the sizes, and only rows that change are written.
-
+__all__ = ["CardList", "Row", "Tag"]
 
 PAGE = 50
 _Role = Qt.ItemDataRole
+_Select = QItemSelectionModel.SelectionFlag
 
 
 class CardModel(QStandardItemModel):
-    """Holds every row, but shows the view a page more only as it scrolls."""
+    """Holds every row, but shows the view a page more only as it scrolls.
+
+    The view lays out every row whenever one is added. Asking Python for each row's size would wait
+    for the GIL each time, so Qt stores the sizes, and only rows that change are written.
+    """
 
     exhausted = Signal()
 
@@ -95,11 +98,6 @@ class CardModel(QStandardItemModel):
         index = self.index(position, 0)
         for role, value in roles.items():
             self.setData(index, value, role)
-
-
-__all__ = ["CardList", "Row", "Tag"]
-
-_Select = QItemSelectionModel.SelectionFlag
 
 
 class CardList(QListView):

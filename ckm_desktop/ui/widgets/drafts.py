@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
@@ -17,13 +17,19 @@ from PySide6.QtWidgets import (
 
 from ckm_desktop.core.edit import Edit
 from ckm_desktop.core.errors import CkmError
-from ckm_desktop.notebook import Notebook
+from ckm_desktop.ui.base.background import delayed
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.widgets.basics import ConceptBox, SearchBox, button, label, row
 
 Save = Callable[[str], Edit]
+Field = QLineEdit | QPlainTextEdit | QTextEdit
+# By a field's accessible name: the text that it opened with, and the text as typed.
+Typed = dict[str, tuple[str, str]]
 
 _SAVE_PAUSE_MS = 1500
+_DRAFT_PAUSE_MS = 1000
+_RESTORED = "This is what you typed last time. It is not saved yet."
+_OUTDATED = "The saved text has changed since you typed this. Saving replaces it."
 
 
 @dataclass(slots=True)
@@ -63,9 +69,8 @@ class SavedText(GrowingText):
         self._context = context
         self._key: Hashable = None
         self._save: Save | None = None
-        self._drafts: dict[Hashable, _Unsaved] = {}  # typed, and not yet in the notebook
-        self._pause = QTimer(self, singleShot=True, interval=_SAVE_PAUSE_MS)
-        self._pause.timeout.connect(self.flush)
+        self._unsaved: dict[Hashable, _Unsaved] = {}  # typed, and not yet in the notebook
+        self._pause = delayed(self, _SAVE_PAUSE_MS, self.flush)
         self.textChanged.connect(self._typed)
         context.closing.connect(self.flush)
 
@@ -74,7 +79,7 @@ class SavedText(GrowingText):
         switched, self._key, self._save = key != self._key, key, save
         if switched:
             self.flush()
-        text = self._drafts[key].text if key in self._drafts else stored
+        text = self._unsaved[key].text if key in self._unsaved else stored
         # Saving may tidy the spacing, which is no reason to move the cursor.
         if switched or text.split() != self.toPlainText().split():
             with QSignalBlocker(self):
@@ -82,7 +87,7 @@ class SavedText(GrowingText):
             self.moveCursor(self.textCursor().MoveOperation.End)
 
     def flush(self) -> None:
-        for key, draft in self._drafts.items():
+        for key, draft in self._unsaved.items():
             if not draft.sent:
                 draft.sent = True
                 self._context.edit(
@@ -97,25 +102,16 @@ class SavedText(GrowingText):
 
     def _typed(self) -> None:
         if self._save:
-            self._drafts[self._key] = _Unsaved(self.toPlainText(), self._save)
+            self._unsaved[self._key] = _Unsaved(self.toPlainText(), self._save)
             self._pause.start()
 
     def _saved(self, key: Hashable, draft: _Unsaved) -> None:
-        if self._drafts.get(key) is draft:
-            del self._drafts[key]
+        if self._unsaved.get(key) is draft:
+            del self._unsaved[key]
 
     def _failed(self, draft: _Unsaved, error: CkmError) -> None:
         draft.sent = False
         self._context.toast(str(error), error=True)
-
-
-Field = QLineEdit | QPlainTextEdit | QTextEdit
-# By a field's accessible name: the text that it opened with, and the text as typed.
-Typed = dict[str, tuple[str, str]]
-
-_DRAFT_PAUSE_MS = 1000
-_RESTORED = "This is what you typed last time. It is not saved yet."
-_OUTDATED = "The saved text has changed since you typed this. Saving replaces it."
 
 
 def typed_fields(dialog: QWidget) -> list[Field]:
@@ -146,14 +142,11 @@ class Draft(QWidget):
         self._fields: dict[str, Field] = {}
         self._opened_with: dict[str, str] = {}
         self._touched: set[str] = set()
-        self._pause = QTimer(self, singleShot=True, interval=_DRAFT_PAUSE_MS)
-        self._pause.timeout.connect(self.keep)
+        self._pause = delayed(self, _DRAFT_PAUSE_MS, self.keep)
         context.closing.connect(self.keep)
         self.note = label(role="muted", wrap=True)
         self.discard = button("Discard Draft", self._discard)
-        line = row(self.note, self.discard)
-        line.setStretch(0, 1)
-        self.setLayout(line)
+        self.setLayout(row(self.note, self.discard, stretch=(1,)))
         self.hide()
 
     def follow(self, name: str, fields: list[Field], *, lasting: bool) -> None:
@@ -168,7 +161,7 @@ class Draft(QWidget):
         if self._name in self._context.drafts:
             self._restore(self._context.drafts[self._name])
         elif lasting:
-            stored = partial(_stored, self._context.notebook, self._name)
+            stored = partial(self._context.notebook.preferences.get, self._name, Typed, {})
             self._context.read(self, stored, self._restore)
 
     def keep(self) -> None:
@@ -208,10 +201,6 @@ class Draft(QWidget):
             _replace_text(self._fields[title], self._opened_with[title])
         self.forget()
         self.hide()
-
-
-def _stored(notebook: Notebook, name: str) -> Typed:
-    return notebook.preferences.get(name, Typed, {})
 
 
 def _replace_text(field: Field, text: str) -> None:

@@ -15,8 +15,10 @@ from PySide6.QtWidgets import (
 
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.ui.base.context import Changed, Context
-from ckm_desktop.ui.widgets.basics import MARGIN, button, column, label
+from ckm_desktop.ui.widgets.basics import MARGIN, Notice, button, column, label
 from ckm_desktop.ui.widgets.drafts import Draft, Field, typed_fields
+
+_MOST_OF_SCREEN = 0.92
 
 
 class Page(QWidget):
@@ -68,9 +70,6 @@ class TopicTab(Page):
             self.invalidate()
 
 
-_MOST_OF_SCREEN = 0.92
-
-
 class Dialog(QDialog):
     """Fill `body`, then call `show()`. Closing deletes it, but keeps what was typed as a draft.
 
@@ -88,8 +87,7 @@ class Dialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.body = column(gap=12)
-        self.error = label(role="error", wrap=True)
-        self.error.hide()
+        self.error = Notice("error")
         self.subject = subject
         self.draft = Draft(context)
         self.accepted.connect(self.draft.forget)
@@ -97,9 +95,8 @@ class Dialog(QDialog):
         # Made without a parent, its button would get an icon before the style sheet forbade it.
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close, self)
         self.buttons.rejected.connect(self.reject)
-        layout = column(self.body, self.error, self.draft, self.buttons, margin=MARGIN + 4, gap=12)
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
+        parts = (self.body, self.error, self.draft, self.buttons)
+        self.setLayout(column(*parts, margin=MARGIN + 4, gap=12, stretch=(1,)))
 
     def add_primary(self, text: str, handler: Callable[[], object]) -> QPushButton:
         """The button that Enter presses. Its handler calls `accept()` once it has succeeded."""
@@ -133,8 +130,7 @@ class Dialog(QDialog):
 
     def show_error(self, error: Exception | str) -> None:
         """Suits `failed=`. An empty string clears the message."""
-        self.error.setText(str(error))
-        self.error.setVisible(bool(str(error)))
+        self.error.say(str(error))
         if layout := self.layout():  # Qt would squeeze the fields to make room for wrapped text
             needed = layout.totalMinimumHeightForWidth(self.width())
             self.resize(self.width(), max(self.height(), needed))

@@ -1,14 +1,14 @@
 """What tells the user how work is going: toasts and a job's progress."""
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QToolButton, QWidget
 
 from ckm_desktop.core.strings import shorten
 from ckm_desktop.ui.base import theme
-from ckm_desktop.ui.base.background import RunningJob
+from ckm_desktop.ui.base.background import RunningJob, delayed
 from ckm_desktop.ui.base.context import Toast
-from ckm_desktop.ui.widgets.basics import MARGIN, ElidedLabel, button, column, label, row
+from ckm_desktop.ui.widgets.basics import MARGIN, ElidedLabel, button, column, label, named, row
 
 _BASE_MS, _MS_PER_CHARACTER = 4000, 50
 _LONGEST = 600
@@ -22,18 +22,13 @@ class ToastBar(QFrame):
         self._toast = Toast("")
         self.text = label(wrap=True)
         self.button = button("", self._press)
-        close = QToolButton()
+        close = named(QToolButton(), "Close message")
         close.setIcon(theme.icon("x"))
-        close.setAccessibleName("Close message")
         close.clicked.connect(self.hide)
         for control in (self.button, close):
             control.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        layout = row(self.text, self.button, close)
-        layout.setContentsMargins(14, 6, 6, 6)
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
-        self._timer = QTimer(self, singleShot=True)
-        self._timer.timeout.connect(self._expire)
+        self.setLayout(row(self.text, self.button, close, margin=(14, 6, 6, 6), stretch=(1,)))
+        self._timer = delayed(self, _BASE_MS, self._expire)
         over.installEventFilter(self)
         self.hide()
 
@@ -90,12 +85,9 @@ class JobProgress(QWidget):
         self._running: RunningJob | None = None
         self.status = ElidedLabel(role="muted")
         self.status.elide = Qt.TextElideMode.ElideMiddle  # the count and the cost come last
-        self.bar = QProgressBar(textVisible=False)
-        self.bar.setAccessibleName("Progress")
+        self.bar = named(QProgressBar(textVisible=False), "Progress")
         self.cancel = button("Cancel", self._cancel)
-        layout = row(column(self.status, self.bar, gap=4), self.cancel, gap=12)
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
+        self.setLayout(row(column(self.status, self.bar, gap=4), self.cancel, gap=12, stretch=(1,)))
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.hide()
 
