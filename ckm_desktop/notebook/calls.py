@@ -1,11 +1,12 @@
 """Every response of a language model, and what it cost."""
 
 import time
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date
 
 from ckm_desktop.core.settings import Role
-from ckm_desktop.notebook.database import Store, encode
+from ckm_desktop.notebook.database import Database, Store, encode
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +117,29 @@ class CallStore(Store):
             self._db.execute("delete from prices where server = ? and model = ?", server, model)
         else:
             self._db.insert("prices", encode(price, server=server, model=model), conflict="replace")
+
+    def take_over(self, other: Database) -> None:
+        """Add the calls and prices of the notebook that this one replaces, in whatever format.
+
+        Money that was spent stays spent, so no restore may free the month's budget again.
+        """
+        # Ids cannot tell which calls both have, because an export may be from another notebook.
+        identity = "select digest, day, seconds, id from calls where reserved_until is null"
+        shared = Counter(call[:3] for call in self._db.execute(identity))
+        topics = "select id, created from topics"
+        same_topics = dict(set(self._db.execute(topics)) & set(other.execute(topics)))
+        columns = set(self._db.column("select name from pragma_table_info('calls')")) - {"id"}
+        with self._db.transaction():
+            for call in other.execute(f"{identity} order by id").fetchall():
+                shared[call[:3]] -= 1
+                if shared[call[:3]] < 0:
+                    [row] = other.rows("select * from calls where id = ?", call[3])
+                    if row["topic_id"] not in same_topics:
+                        row["topic_id"] = None
+                    self._db.insert("calls", {name: row[name] for name in columns & row.keys()})
+            if other.has_table("prices"):
+                prices = other.rows("select server, model, input, output from prices")
+                self._db.insert_all("prices", prices, conflict="replace")
 
     def _committed(self, day: date, now: float) -> float:
         cost: float = self._db.value(

@@ -214,6 +214,9 @@ class Database:
         if self.column(f"pragma {'integrity' if thorough else 'quick'}_check(1)") != ["ok"]:
             raise self.damaged()
 
+    def has_table(self, name: str) -> bool:
+        return bool(self.value("select 1 from sqlite_schema where name = ?", name))
+
     def enable_wal(self) -> None:
         self.value("pragma journal_mode = wal")
 

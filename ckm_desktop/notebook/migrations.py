@@ -27,8 +27,7 @@ def applied(database: Database) -> list[str]:
     """An emptied file is a valid database to SQLite, but to us it is a damaged notebook."""
     database.require_file()
     sql = f"select name from {LOG} where migration_set = ? order by rowid"
-    has_log = database.value("select 1 from sqlite_schema where name = ?", LOG)
-    if not has_log or not (names := database.column(sql, _SET)):
+    if not database.has_table(LOG) or not (names := database.column(sql, _SET)):
         raise database.damaged()
     return names
 

@@ -7,6 +7,7 @@ finished by the next opening.
 
 import json
 import shutil
+import sqlite3
 import zlib
 from collections.abc import Sequence
 from contextlib import closing, suppress
@@ -19,6 +20,7 @@ from ckm_desktop.core.errors import CkmError, DamagedError, NotFoundError
 from ckm_desktop.core.job import Job
 from ckm_desktop.notebook import migrations
 from ckm_desktop.notebook.backups import Backups, Occasion, scratch_folder
+from ckm_desktop.notebook.calls import CallStore
 from ckm_desktop.notebook.database import Database, journal
 from ckm_desktop.notebook.files import (
     KNOWLEDGE_PATH,
@@ -38,52 +40,6 @@ LARGEST_NOTEBOOK = 50 * 10**9
 MOST_FILES = 100_000
 MOST_EXPANSION = 100  # a notebook shrinks to about half
 ALWAYS_ALLOWED = 10**9  # empty pages shrink much further
-
-
-def unpack_backup(source: Path, target: Path, damaged: DamagedError, job: Job) -> None:
-    """Only the database and the knowledge files; nothing else in the archive is written."""
-    try:
-        with ZipFile(source) as archive:
-            members = [
-                member
-                for member in archive.infolist()
-                if member.filename == DATABASE_NAME or KNOWLEDGE_PATH.fullmatch(member.filename)
-            ]
-            sizes = [member.file_size for member in members]
-            _require_within_limits(source, sizes)
-            if sum(sizes) > max(ALWAYS_ALLOWED, MOST_EXPANSION * source.stat().st_size):
-                raise _too_large(source, f"unpacks to over {MOST_EXPANSION} times its size")
-            if any(m.compress_type not in (ZIP_DEFLATED, ZIP_STORED) for m in members):
-                raise damaged
-            for done, member in enumerate(members):
-                job.report(f"Reading {source.name}", done, len(members))
-                archive.extract(member, target)
-    except PermissionError as error:
-        raise CkmError(f"{source} cannot be read; check its permissions.") from error
-    # RuntimeError is zipfile's word for a password or a feature that it lacks.
-    except (BadZipFile, EOFError, IsADirectoryError, RuntimeError, ValueError, zlib.error) as error:
-        raise damaged from error
-
-
-def copy_knowledge(export: Path, target: Path) -> None:
-    """A link that leads out of the export is not followed."""
-    home = export.resolve()
-    names = [n for n in knowledge_files(export) if (export / n).resolve().is_relative_to(home)]
-    files = [*(export / name for name in names), *export.glob("tables/*.json")]
-    _require_within_limits(export, [file.stat().st_size for file in files if file.is_file()])
-    copy_files(names, export, target)
-
-
-def _require_within_limits(source: Path, sizes: Sequence[int]) -> None:
-    if len(sizes) > MOST_FILES:
-        raise _too_large(source, f"holds over {MOST_FILES:,} files")
-    if sum(sizes) > LARGEST_NOTEBOOK:
-        raise _too_large(source, f"holds over {LARGEST_NOTEBOOK // 10**9} GB")
-
-
-def _too_large(source: Path, excess: str) -> CkmError:
-    return CkmError(f"{source} {excess}, which no notebook does; choose another.")
-
 
 _COMMITTED = ".restoring"
 _OUTGOING = "outgoing.json"  # in the committed folder: the knowledge files that give way
@@ -184,10 +140,10 @@ def _stage(source: Path, staged: Path, job: Job) -> Path:
     damaged = DamagedError(f"{source} is damaged, or is not a backup or an export; choose another.")
     with closing(Database(staged / DATABASE_NAME, lambda: damaged, private=True)) as database:
         if export := export_folder(source):
-            copy_knowledge(export, staged)
+            _copy_knowledge(export, staged)
             load_tables(export, database, job)
         elif source.exists():
-            unpack_backup(source, staged, damaged, job)
+            _unpack_backup(source, staged, damaged, job)
         else:
             raise NotFoundError(f"There is no backup {source}; `ckm backup --list` shows them.")
         job.report("Testing it")
@@ -199,6 +155,51 @@ def _stage(source: Path, staged: Path, job: Job) -> Path:
             raise damaged
         database.enable_wal()
     return export or source
+
+
+def _unpack_backup(source: Path, target: Path, damaged: DamagedError, job: Job) -> None:
+    """Only the database and the knowledge files; nothing else in the archive is written."""
+    try:
+        with ZipFile(source) as archive:
+            members = [
+                member
+                for member in archive.infolist()
+                if member.filename == DATABASE_NAME or KNOWLEDGE_PATH.fullmatch(member.filename)
+            ]
+            sizes = [member.file_size for member in members]
+            _require_within_limits(source, sizes)
+            if sum(sizes) > max(ALWAYS_ALLOWED, MOST_EXPANSION * source.stat().st_size):
+                raise _too_large(source, f"unpacks to over {MOST_EXPANSION} times its size")
+            if any(m.compress_type not in (ZIP_DEFLATED, ZIP_STORED) for m in members):
+                raise damaged
+            for done, member in enumerate(members):
+                job.report(f"Reading {source.name}", done, len(members))
+                archive.extract(member, target)
+    except PermissionError as error:
+        raise CkmError(f"{source} cannot be read; check its permissions.") from error
+    # RuntimeError is zipfile's word for a password or a feature that it lacks.
+    except (BadZipFile, EOFError, IsADirectoryError, RuntimeError, ValueError, zlib.error) as error:
+        raise damaged from error
+
+
+def _copy_knowledge(export: Path, target: Path) -> None:
+    """A link that leads out of the export is not followed."""
+    home = export.resolve()
+    names = [n for n in knowledge_files(export) if (export / n).resolve().is_relative_to(home)]
+    files = [*(export / name for name in names), *export.glob("tables/*.json")]
+    _require_within_limits(export, [file.stat().st_size for file in files if file.is_file()])
+    copy_files(names, export, target)
+
+
+def _require_within_limits(source: Path, sizes: Sequence[int]) -> None:
+    if len(sizes) > MOST_FILES:
+        raise _too_large(source, f"holds over {MOST_FILES:,} files")
+    if sum(sizes) > LARGEST_NOTEBOOK:
+        raise _too_large(source, f"holds over {LARGEST_NOTEBOOK // 10**9} GB")
+
+
+def _too_large(source: Path, excess: str) -> CkmError:
+    return CkmError(f"{source} {excess}, which no notebook does; choose another.")
 
 
 def _preserve(folder: Path, source: Path, job: Job) -> Path | None:
@@ -240,6 +241,18 @@ def _adapt(staged: Path, folder: Path, job: Job, *, sound: bool) -> None:
                 (staged / name).unlink()
         if sound:
             _keep_words_private(PreferenceStore(present), PreferenceStore(replacement), job)
+            CallStore(replacement).take_over(present)
+        elif present.path.exists():
+            _salvage_calls(present, replacement, job)
+
+
+def _salvage_calls(damaged: Database, replacement: Database, job: Job) -> None:
+    """Damage is often confined to a few pages, which may leave the spending record readable."""
+    try:
+        damaged.require_file()
+        CallStore(replacement).take_over(damaged)
+    except (DamagedError, sqlite3.DatabaseError):
+        job.notice("The budget no longer counts what was spent on models after that backup.")
 
 
 def _keep_words_private(present: PreferenceStore, replacement: PreferenceStore, job: Job) -> None:

@@ -1,5 +1,5 @@
 import shutil
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -7,10 +7,11 @@ import pytest
 
 from ckm_desktop.core.errors import CkmError, DamagedError, NewerFormatError
 from ckm_desktop.core.job import Job
-from ckm_desktop.core.settings import Settings
+from ckm_desktop.core.settings import Role, Settings
 from ckm_desktop.cycle.files import set_notes
 from ckm_desktop.notebook import Notebook, restoring
 from ckm_desktop.notebook.backups import Backups, Occasion
+from ckm_desktop.notebook.calls import Call, Price, Receipt
 from ckm_desktop.notebook.restoring import restore
 from ckm_desktop.notebook.tables import dump_notebook
 from tests.support.builders import add_topic
@@ -225,3 +226,50 @@ def test_damage_met_by_a_worker_stops_every_later_opening(notebook, folder):
         dump_notebook(folder / "notebook.db", folder / "out")
     with pytest.raises(DamagedError):
         Notebook(folder)
+
+
+PAYDAY = date(2025, 5, 6)
+
+
+def pay(notebook, question, cost, topic_id=None):
+    call = Call(question, topic_id, Role.JUDGE, "model", PAYDAY, "server")
+    receipt = Receipt(f"Answer to {question}", True, 1_000_000, 0, cost, 1.5)
+    notebook.calls.settle(notebook.calls.reserve(call, 0, None, 60), receipt)
+
+
+@pytest.mark.parametrize("damaged_table", [None, "hypotheses"])
+def test_a_restore_keeps_what_was_spent_and_answered(notebook, folder, topic, damaged_table):
+    pay(notebook, "first", 1.0, topic.id)
+    backup = notebook.backups.make(Occasion.MANUAL, Job())
+    pay(notebook, "first", 1.0, topic.id)
+    pay(notebook, "second", 4.0, add_topic(notebook, "later").id)
+    pay(notebook, "unpriced", None)
+    notebook.calls.give_price("server", "model", Price(3, 0))
+    notebook.close()
+    if damaged_table:
+        damage_table(folder, damaged_table)
+
+    for _ in range(2):
+        restore(folder, backup.path, Job())
+
+    calls = Notebook(folder).calls
+    assert {row.topic: row.cost for row in calls.spending()} == {topic.name: 2, None: 7}
+    assert calls.saved_response("second") == "Answer to second"
+    assert calls.reserve(Call("third", None, Role.JUDGE, "model", PAYDAY), 2, 10, 60) is None
+
+
+def test_spending_is_kept_from_a_notebook_of_the_first_format(notebook, folder, backup):
+    pay(notebook, "first", 1.0)
+    notebook.close()
+    with connect(folder) as connection:
+        connection.executescript("drop table prices; alter table calls drop column server")
+    restore(folder, backup.path, Job())
+    assert Notebook(folder).calls.spent(PAYDAY) == 1
+
+
+def test_the_user_hears_when_damage_takes_the_spending_record(notebook, folder, backup):
+    pay(notebook, "first", 1.0)
+    notebook.close()
+    damage_table(folder, "calls")
+    restore(folder, backup.path, job := Job())
+    assert "budget no longer counts" in job.progress.notices[-1]
