@@ -4,11 +4,30 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date, timedelta
 
-from ckm_desktop.core.errors import NotFoundError
+from ckm_desktop.core.errors import CkmError, NotFoundError
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.strings import one_line
 from ckm_desktop.core.topic import Coverage, Fetch, FetchOutcome, Topic, TopicKind
 from ckm_desktop.notebook.database import Store, encode
+
+_TIME_ZONES = timedelta(days=2)  # the most that travelling can set the date back
+_ENDS_AHEAD = "topic_id = ?1 and json_extract(span, '$.end') > ?2"
+_EARLIEST = (
+    "case precision when 'day' then published when 'month' then date(published, 'start of month')"
+    " when 'year' then date(published, 'start of year') end"
+)
+
+_CORRECTIONS = (
+    # What was fetched and compared is forgotten, since the day when it really stopped is unknown.
+    f"delete from coverage where {_ENDS_AHEAD}",
+    "delete from widenings where topic_id = ?1 and through > ?2",
+    "delete from checks where max(through, gathered) > ?2"
+    " and hypothesis_id in (select id from hypotheses where topic_id = ?1)",
+    "update topic_papers set gathered = ?2 where topic_id = ?1 and gathered > ?2",
+    "update windows"
+    " set span = json_object('start', min(json_extract(span, '$.start'), ?2), 'end', ?2)"
+    f" where {_ENDS_AHEAD} and not done",
+)
 
 
 class TopicStore(Store):
@@ -114,30 +133,32 @@ class CoverageStore(Store):
         self._db.insert_all("withdrawal_checks", rows, conflict="replace")
 
 
-# Nothing can tell the two apart for certain, so no published window or hypothesis is ever redated.
-
-
-_TIME_ZONES = timedelta(days=2)  # the most that travelling can set the date back
-_ENDS_AHEAD = "topic_id = ?1 and json_extract(span, '$.end') > ?2"
-_EARLIEST = (
-    "case precision when 'day' then published when 'month' then date(published, 'start of month')"
-    " when 'year' then date(published, 'start of year') end"
-)
-
-_CORRECTIONS = (
-    # What was fetched and compared is forgotten, since the day when it really stopped is unknown.
-    f"delete from coverage where {_ENDS_AHEAD}",
-    "delete from widenings where topic_id = ?1 and through > ?2",
-    "delete from checks where max(through, gathered) > ?2"
-    " and hypothesis_id in (select id from hypotheses where topic_id = ?1)",
-    "update topic_papers set gathered = ?2 where topic_id = ?1 and gathered > ?2",
-    "update windows"
-    " set span = json_object('start', min(json_extract(span, '$.start'), ?2), 'end', ?2)"
-    f" where {_ENDS_AHEAD} and not done",
-)
-
-
 class ClockStore(Store):
+    """Copes with a computer's clock that is, or was, wrong.
+
+    A clock that was ahead and one that is now behind can look alike, so no published window or
+    hypothesis is ever redated.
+    """
+
+    def refuse_if_behind(self, topic_id: int, today: date) -> None:
+        """For work whose date is frozen. Having gathered a paper from after today is the proof.
+
+        A journal may date a paper ahead, so from other topics only arXiv's dates are believed.
+        """
+        later = self._db.value(
+            f"select max({_EARLIEST}) from papers cross join topic_papers"
+            " on topic_id in (select id from topics) and paper_id = papers.id"
+            f" where published > ?2 and {_EARLIEST} > ?2 and {_EARLIEST} <= gathered"
+            " and (topic_id = ?1 or arxiv_id is not null)",
+            topic_id,
+            today + _TIME_ZONES,
+        )
+        if later:
+            raise CkmError(
+                f"This computer's date is {today}, but the notebook has a paper of {later}; "
+                "correct the date and try again."
+            )
+
     def forget_future(self, topic_id: int, today: date) -> bool:
         """Let the topic fetch and check again from today. True if any of its dates lay ahead."""
         ahead = self._db.value(
