@@ -1,5 +1,7 @@
 """Both SDKs over loopback HTTP: what is sent, and how each failure is told."""
 
+import re
+import socket
 from datetime import date
 
 import pytest
@@ -160,3 +162,24 @@ def test_a_retirement_is_announced_then_explained(connect, server, workspace):
     server.answer = lambda _: error(404)
     with pytest.raises(ModelError, match=r"was retired on 2027-01-14.*gpt-6-luna"):
         connect(model="gpt-4o").ask(request("Another."), job)
+
+
+def test_gemini_sends_only_the_users_request_and_its_own_version(connect, server, monkeypatch):
+    """The SDK calls two of its headers telemetry."""
+    reached, real_connect = [], socket.socket.connect
+
+    def connect_only_to_server(self, address):
+        reached.append(f"http://{address[0]}:{address[1]}")
+        assert reached[-1] == server.url
+        real_connect(self, address)
+
+    monkeypatch.setattr(socket.socket, "connect", connect_only_to_server)
+    connect("gemini").ask(request(), Job())
+
+    [call] = server.calls
+    assert (reached, len(server.requests)) == ([server.url], 1)
+    assert call.body.keys() == {"contents", "systemInstruction", "generationConfig"}
+    for name in ("user-agent", "x-goog-api-client"):
+        assert re.fullmatch(r"google-genai-sdk/[\d.]+ gl-python/\S+", call.headers.pop(name))
+    plain = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length"}
+    assert call.headers.keys() - plain == {"x-goog-api-key", "x-server-timeout"}

@@ -26,7 +26,7 @@ def test_it_is_off_beside_another_arxiv(arxiv_server):
 def test_only_arxiv_papers_come_unless_all_fields_are_chosen(openalex_server, monkeypatch):
     monkeypatch.setattr(openalex, "PAGE_SIZE", 1)
     openalex_server.works = [
-        work("A preprint", "2024-03-05", arxiv_id="2403.00001", abstract="To be or not to be"),
+        work("Rewards", "2024-03-05", arxiv_id="2403.00001", abstract="To be or not to be"),
         work("An article", "2024-04-05", doi="10.1234/ABC", is_retracted=True),
         work(None, "2024-05-05", doi="10.1234/untitled"),
     ]
@@ -71,6 +71,57 @@ def test_cut_and_short_answers_are_retried(openalex_server):
     short = b'{"meta": {"count": 1}, "results": []}'
     openalex_server.replies.extend([(200, short[:20], {}), (200, short, {})])
     assert len(scanned()) == 1
+
+
+@pytest.fixture
+def tool_papers(openalex_server):
+    """Numbered by date. `"tool learning" OR ti:tool` finds them by its two searches in turn."""
+    texts = [
+        ("Agents", "We study tool learning."),
+        ("Tools for agents", "Agents call programs."),
+        ("Tool learning", "A survey."),
+        ("Proofs", "Our main tool is a lemma."),
+        ("A tool for planning", "Plans improve."),
+        ("Planning", "Tool learning helps."),
+        ("Glaciers", "They melt."),
+    ]
+    openalex_server.works = [
+        work(title, f"2024-03-0{number}", arxiv_id=f"2403.0000{number}", abstract=abstract)
+        for number, (title, abstract) in enumerate(texts, 1)
+    ]
+
+
+def numbers(papers):
+    return [paper.published.day for paper in papers]
+
+
+@pytest.mark.parametrize("page_size", [1, 2, 100])
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("tool", [1, 2, 3, 4, 5, 6]),
+        ("ti:tool", [2, 3, 5]),
+        ("ti:tool AND agents", [2]),
+        ("ti:tool ANDNOT survey", [2, 5]),
+        ('"tool learning" OR ti:tool', [1, 2, 3, 5, 6]),
+        ('("tool learning" OR ti:tool) AND planning', [5, 6]),
+        ('("tool learning" OR ti:tool) ANDNOT agents', [3, 5, 6]),
+    ],
+)
+def test_a_scan_gives_each_match_once_and_oldest_first(
+    tool_papers, monkeypatch, page_size, query, expected
+):
+    monkeypatch.setattr(openalex, "PAGE_SIZE", page_size)
+    assert numbers(scanned(query)) == expected
+
+
+@pytest.mark.parametrize(("order", "expected"), [("newest", [6, 5, 3]), ("relevant", [1, 2, 3])])
+def test_the_top_of_two_searches_draws_on_both(tool_papers, openalex_server, order, expected):
+    page = (
+        Sources().openalex().top(parse_query('"tool learning" OR ti:tool'), YEAR, order, 3, Job())
+    )
+    assert (numbers(page.papers), page.total) == (expected, 5)
+    assert len(openalex_server.requests) == 2
 
 
 def test_a_query_without_words_is_refused(openalex_server):

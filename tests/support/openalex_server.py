@@ -1,11 +1,15 @@
-"""OpenAlex's list of works on loopback. Every work matches every search."""
+"""OpenAlex's list of works on loopback."""
 
 import json
+import re
 from collections import deque
 
 import pytest
+from Stemmer import Stemmer
 
 from tests.support.loopback import LoopbackServer
+
+_WORD = re.compile(r"\w+")
 
 
 class OpenAlexServer(LoopbackServer):
@@ -22,6 +26,7 @@ class OpenAlexServer(LoopbackServer):
         if len(parameters.get("search.title_and_abstract", "")) > 1500:
             return 400, b"{}", {}
         filters = dict(item.split(":", 1) for item in parameters["filter"].split(","))
+        filters["search"] = parameters.get("search.title_and_abstract", "")
         found = sorted(
             (item for item in self.works if _passes(item, filters)),
             key=lambda item: item["publication_date"],
@@ -65,5 +70,33 @@ def _passes(item, filters):
         return item["doi"].removeprefix("https://doi.org/") in filters["doi"].split("|")
     if "indexed_in" in filters and "arxiv.org" not in str(item["locations"]):
         return False
+    title, index = item["title"] or "", item["abstract_inverted_index"] or {}
+    placed = sorted((place, word) for word, places in index.items() for place in places)
+    abstract = " ".join(word for _, word in placed)
+    if not _matches(filters["search"], title, abstract):
+        return False
+    if "title.search" in filters and not _matches(filters["title.search"], title):
+        return False
     day = item["publication_date"]
     return filters["from_publication_date"] <= day <= filters["to_publication_date"]
+
+
+def _matches(search, *fields):
+    """A search is a quoted phrase, or a bracket of searches joined by one of AND, OR and NOT."""
+    tokens = deque(re.findall(r'"[^"]*"|[()]|AND|OR|NOT', search))
+
+    def read():
+        if (token := tokens.popleft()) != "(":
+            return any(_stems(token) in _stems(field) for field in fields)
+        found = read()
+        while (operator := tokens.popleft()) != ")":
+            other = read()
+            results = {"AND": found and other, "OR": found or other, "NOT": found and not other}
+            found = results[operator]
+        return found
+
+    return read()
+
+
+def _stems(text):
+    return f" {' '.join(Stemmer('english').stemWords(_WORD.findall(text.lower())))} "
