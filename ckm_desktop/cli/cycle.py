@@ -11,7 +11,7 @@ from ckm_desktop.app.demo import sample_topic
 from ckm_desktop.app.schedule import backing_up, due_topics, recorded
 from ckm_desktop.app.update import run_topic
 from ckm_desktop.cli.hypotheses import card_text
-from ckm_desktop.cli.support import DATE, emit, json_option, require_consent, terminal_job
+from ckm_desktop.cli.support import DATE, emit, require_consent, terminal_job
 from ckm_desktop.core.errors import CancelledError, CkmError, NotFoundError
 from ckm_desktop.core.knowledge import Claim, Window
 from ckm_desktop.core.strings import counted, dollars
@@ -19,7 +19,7 @@ from ckm_desktop.core.topic import Topic
 from ckm_desktop.cycle.estimate import Estimate, estimate_cycle, estimate_reread
 from ckm_desktop.cycle.files import pin_claim, retract_claim, reword_claim
 from ckm_desktop.cycle.pages import Edition, changes_page, claim_with_evidence, theme_page
-from ckm_desktop.cycle.reread import reread as reread_topic
+from ckm_desktop.cycle.running import reread as reread_topic
 from ckm_desktop.workspace import Workspace
 
 _estimate_option = click.option(
@@ -28,7 +28,6 @@ _estimate_option = click.option(
 
 
 @click.command()
-@json_option
 def demo() -> None:
     """Run the bundled sample of RLHF papers, offline, and print its hypotheses."""
     workspace = Workspace()
@@ -43,7 +42,6 @@ def demo() -> None:
 @click.option("--until", type=DATE, help="Stands in for today.")
 @click.option("--due", is_flag=True, help="Only the topics whose schedule says so.")
 @_estimate_option
-@json_option
 def run(name: str | None, until: date | None, due: bool, estimate: bool) -> None:
     """Read what is new for one topic, or for every topic that is not paused."""
     workspace = Workspace()
@@ -77,7 +75,6 @@ def run(name: str | None, until: date | None, due: bool, estimate: bool) -> None
 @click.argument("name", metavar="TOPIC")
 @_estimate_option
 @click.option("--yes", is_flag=True, help="Do not ask before spending.")
-@json_option
 def reread(name: str, estimate: bool, yes: bool) -> None:
     """Read a topic's papers again with the current engines. Your edits and triage are kept."""
     workspace = Workspace()
@@ -134,7 +131,6 @@ def _emit_windows(workspace: Workspace, ran: Sequence[tuple[Topic, Window]]) -> 
 @click.argument("name", metavar="TOPIC")
 @click.option("--window", type=click.IntRange(0, 10**6), help="As it stood after this window.")
 @click.option("--changes", is_flag=True, help="Only what that window, or the latest, changed.")
-@json_option
 def knowledge(name: str, window: int | None, changes: bool) -> None:
     """Print a topic's claims with their evidence."""
     notebook = Workspace().notebook
@@ -154,7 +150,6 @@ def knowledge(name: str, window: int | None, changes: bool) -> None:
 
 
 @click.group()
-@json_option
 def claim() -> None:
     """Edit, pin or retract a claim. No later cycle undoes it."""
 
@@ -163,7 +158,6 @@ def claim() -> None:
 @click.argument("name", metavar="TOPIC")
 @click.argument("label", metavar="CLAIM")
 @click.argument("text")
-@json_option
 def edit(name: str, label: str, text: str) -> None:
     """Put a claim in your own words."""
     _change(name, label, lambda workspace, topic, n: reword_claim(workspace, topic, n, text))
@@ -173,7 +167,6 @@ def edit(name: str, label: str, text: str) -> None:
 @click.argument("name", metavar="TOPIC")
 @click.argument("label", metavar="CLAIM")
 @click.option("--undo", is_flag=True, help="Unpin it.")
-@json_option
 def pin(name: str, label: str, undo: bool) -> None:
     """Keep a claim at the top of its sub-theme, and from receding."""
     _change(name, label, lambda workspace, topic, n: pin_claim(workspace, topic, n, not undo))
@@ -183,7 +176,6 @@ def pin(name: str, label: str, undo: bool) -> None:
 @click.argument("name", metavar="TOPIC")
 @click.argument("label", metavar="CLAIM")
 @click.option("--undo", is_flag=True, help="Restore it.")
-@json_option
 def retract(name: str, label: str, undo: bool) -> None:
     """Take a claim out of the knowledge."""
     _change(name, label, lambda workspace, topic, n: retract_claim(workspace, topic, n, not undo))

@@ -7,14 +7,7 @@ from dataclasses import asdict
 import click
 
 from ckm_desktop.app import engines
-from ckm_desktop.app.engines import (
-    SPENDING_COLUMNS,
-    budget_status,
-    price_of,
-    set_price,
-    spending_cells,
-)
-from ckm_desktop.cli.support import emit, json_option, terminal_job
+from ckm_desktop.cli.support import emit, terminal_job
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.settings import EngineChoice, Provider, Role
 from ckm_desktop.llm import keys
@@ -46,13 +39,11 @@ _roles = click.option(
 
 
 @click.group()
-@json_option
 def engine() -> None:
     """Choose the engine of each role, add keys and test connections."""
 
 
 @engine.command("list")
-@json_option
 def list_engines() -> None:
     """Show each role's engine, and where its key is."""
     _emit_engines(Workspace())
@@ -66,7 +57,6 @@ def list_engines() -> None:
 @_url
 @click.option("--context", type=int, help="The model's context in tokens, if it is not found.")
 @_roles
-@json_option
 def use(provider: str, model: str, url: str, context: int | None, roles: tuple[str, ...]) -> None:
     """Give every role to a provider. `recommended` shares them among those with a key."""
     if provider in (RECOMMENDED, Provider.BUILT_IN) and (model or url or context):
@@ -82,7 +72,6 @@ def use(provider: str, model: str, url: str, context: int | None, roles: tuple[s
 @_remote_provider
 @_url
 @click.option("--remove", is_flag=True, help="Delete the key from the keyring.")
-@json_option
 @click.pass_context
 def key(context: click.Context, provider: str, url: str, remove: bool) -> None:
     """Put a key in the system keyring. It is read from a prompt or standard input."""
@@ -119,7 +108,6 @@ def key(context: click.Context, provider: str, url: str, remove: bool) -> None:
 
 @engine.command("test")
 @_roles
-@json_option
 def check(roles: tuple[str, ...]) -> None:
     """Make one small call with each model in use."""
     workspace, job = Workspace(), terminal_job()
@@ -133,7 +121,6 @@ def check(roles: tuple[str, ...]) -> None:
 @engine.command()
 @_remote_provider
 @_url
-@json_option
 def models(provider: str, url: str) -> None:
     """List a provider's models, with their retirement dates."""
     listed = engines.list_models(engines.endpoint(Provider(provider), url), terminal_job())
@@ -145,7 +132,6 @@ def models(provider: str, url: str) -> None:
 
 
 @engine.command()
-@json_option
 def find() -> None:
     """Look for Ollama and LM Studio on this machine's default ports."""
     from ckm_desktop.llm.compatible import NONE_FOUND, find_servers
@@ -160,7 +146,6 @@ def find() -> None:
 @click.option("--input", "read", type=float, help="US dollars per million tokens read.")
 @click.option("--output", "written", type=float, help="US dollars per million tokens written.")
 @click.option("--remove", is_flag=True, help="Return to the listed or assumed price.")
-@json_option
 def price(model: str | None, read: float | None, written: float | None, remove: bool) -> None:
     """Show the prices of the models in use, or give one's price."""
     workspace = Workspace()
@@ -172,8 +157,8 @@ def price(model: str | None, read: float | None, written: float | None, remove: 
         if not model or remove == (given is not None):
             raise CkmError("Name the model, and give either --input and --output, or --remove.")
         for choice in chosen:
-            set_price(workspace, choice, given)
-    prices = [(choice.model, *price_of(workspace, choice)) for choice in chosen]
+            engines.set_price(workspace, choice, given)
+    prices = [(choice.model, *engines.price_of(workspace, choice)) for choice in chosen]
     rows = [
         (name, f"${each.input:g} in, ${each.output:g} out per million tokens", source)
         for name, each, source in prices
@@ -185,19 +170,18 @@ def price(model: str | None, read: float | None, written: float | None, remove: 
 
 
 @click.command()
-@json_option
 def spending() -> None:
     """Show what language models have cost, by month and topic."""
     workspace = Workspace()
     rows = workspace.notebook.calls.spending()
-    table = _table([SPENDING_COLUMNS, *map(spending_cells, rows)]) if rows else ""
+    table = _table([engines.SPENDING_COLUMNS, *map(engines.spending_cells, rows)]) if rows else ""
     emit(
         {
             "budget": workspace.settings.monthly_budget,
             "spent": workspace.notebook.calls.spent(workspace.today()),
             "spending": rows,
         },
-        f"{table}\n\n{budget_status(workspace)}".strip(),
+        f"{table}\n\n{engines.budget_status(workspace)}".strip(),
     )
 
 

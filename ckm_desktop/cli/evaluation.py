@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from ckm_desktop.cli.support import DATE, emit, json_option, require_consent, terminal_job
+from ckm_desktop.cli.support import DATE, emit, require_consent, terminal_job
 from ckm_desktop.core.dates import DAY, Span
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.latex import readable
@@ -28,7 +28,6 @@ from ckm_desktop.evaluation.compare import comparison_markdown, prospects
 from ckm_desktop.evaluation.report import document, figure, table
 from ckm_desktop.evaluation.triggers import trigger_rates
 from ckm_desktop.hypotheses import shortlist
-from ckm_desktop.hypotheses import shortlist as scoops
 from ckm_desktop.hypotheses.prior_work import prior_art
 from ckm_desktop.hypotheses.shortlist import MatchedPaper
 from ckm_desktop.library.adding import fetch_papers
@@ -52,7 +51,6 @@ _FILE = click.Path(path_type=Path)
 @click.option("--later", is_flag=True, help="Only papers from after the hypothesis.")
 @click.option("--earlier", is_flag=True, help="Prior art, also looked for on arXiv.")
 @click.option("--limit", type=click.IntRange(1, 200), default=10, show_default=True)
-@json_option
 def match(label: str, references: Sequence[str], later: bool, earlier: bool, limit: int) -> None:
     """Score papers against a hypothesis with the local matcher.
 
@@ -69,7 +67,8 @@ def match(label: str, references: Sequence[str], later: bool, earlier: bool, lim
     if earlier:
         found = [item.match for item in prior_art(workspace, hypothesis, job, limit)]
     elif papers:
-        [found] = shortlist.score_papers(workspace, [hypothesis], papers, job, len(papers))
+        [scored] = shortlist.score_papers(workspace, [hypothesis.card], papers, job, len(papers))
+        found = [one.match(hypothesis) for one in scored]
     else:
         span = Span(hypothesis.generated + DAY if later else date.min, date.max)
         found = shortlist.matches_of(workspace, hypothesis, span, job, limit)
@@ -80,7 +79,6 @@ def match(label: str, references: Sequence[str], later: bool, earlier: bool, lim
 @click.command()
 @_topics
 @click.option("--until", type=DATE, help="Look at no paper after this day.")
-@json_option
 def validate(names: Sequence[str], until: date | None) -> None:
     """Check every hypothesis now, against later papers and for prior art.
 
@@ -97,7 +95,6 @@ def validate(names: Sequence[str], until: date | None) -> None:
 
 @click.command()
 @_topics
-@json_option
 def record(names: Sequence[str]) -> None:
     """Show the track record, drift and hit rates by trigger."""
     workspace = Workspace()
@@ -122,7 +119,6 @@ def record(names: Sequence[str]) -> None:
 
 @click.command()
 @_topics
-@json_option
 def compare(names: Sequence[str]) -> None:
     """Set topics side by side, as Markdown."""
     workspace = Workspace()
@@ -131,30 +127,27 @@ def compare(names: Sequence[str]) -> None:
 
 
 @click.group(invoke_without_command=True)
-@json_option
 @click.pass_context
 def alerts(context: click.Context) -> None:
     """List later papers that overlap your promoted and your own hypotheses."""
     if context.invoked_subcommand is None:
-        _emit_matches(scoops.open_alerts(Workspace()), "No alerts.")
+        _emit_matches(shortlist.open_alerts(Workspace()), "No alerts.")
 
 
 @alerts.command()
 @_hypothesis
 @_paper
-@json_option
 def dismiss(label: str, reference: str) -> None:
     """Close an alert without a verdict."""
     workspace = Workspace()
     notebook = workspace.notebook
     key = notebook.hypotheses.named(label).id, notebook.papers.resolve(reference).id
     [alert] = shortlist.with_papers(workspace, [notebook.verdicts.match(*key)])
-    scoops.dismiss_alert(workspace, alert)
+    shortlist.dismiss_alert(workspace, alert)
     emit(_match_json(alert), "Dismissed.")
 
 
 @click.group()
-@json_option
 def judge() -> None:
     """Give verdicts, score novelty, revise a hypothesis, or test the judges."""
 
@@ -163,7 +156,6 @@ def _verdict_command(name: str, confirmed: bool | None, summary: str) -> None:
     @judge.command(name, help=summary)
     @_hypothesis
     @_paper
-    @json_option
     def command(label: str, reference: str) -> None:
         workspace = Workspace()
         hypothesis = workspace.notebook.hypotheses.named(label)
@@ -183,7 +175,6 @@ _verdict_command("withdraw", None, "Take back your verdict, leaving any judge's.
 
 @judge.command()
 @_hypothesis
-@json_option
 def novelty(label: str) -> None:
     """Have the final judge score a hypothesis on four dimensions, blind to later papers."""
     from ckm_desktop.evaluation.judges import judge_novelty
@@ -196,7 +187,6 @@ def novelty(label: str) -> None:
 
 @judge.command()
 @_hypothesis
-@json_option
 def revise(label: str) -> None:
     """Add a revision of a hypothesis whose claims were contradicted."""
     from ckm_desktop.cli.hypotheses import card_json, card_text
@@ -215,7 +205,6 @@ def revise(label: str) -> None:
 @click.option("--experts", type=_FILE, help="JSON Lines of candidate, reference and expert_score.")
 @click.option("--limit", type=click.IntRange(1), help="Use only the first pairs of each file.")
 @click.option("--similarity", is_flag=True, help="On --experts, test the judge of insights.")
-@json_option
 def score(pairs: Path | None, experts: Path | None, limit: int | None, similarity: bool) -> None:
     """Score the configured judges against labels. The final judge makes one call a pair."""
     from ckm_desktop.evaluation.judge_check import check_on_experts, check_on_pairs
@@ -279,7 +268,7 @@ def _match_text(item: MatchedPaper) -> str:
 
 
 @click.command()
-@click.argument("names", metavar="[TOPIC]...", nargs=-1)
+@_topics
 @click.option("--fifty", is_flag=True, help="The fifty topics of the CKM paper.")
 @click.option(
     "--variant",
@@ -304,7 +293,6 @@ def _match_text(item: MatchedPaper) -> str:
 @click.option("--fresh", is_flag=True, help="Replace the same backtest instead of resuming it.")
 @click.option("--list", "listing", is_flag=True, help="List the notebook's backtests.")
 @click.option("--show", type=int, metavar="N", help="Report on backtest N without running it.")
-@json_option
 def backtest(
     names: Sequence[str],
     fifty: bool,
@@ -324,7 +312,6 @@ def backtest(
     TOPIC is one of yours or any other name. The same command resumes a stopped backtest.
     """
     from ckm_desktop.evaluation import backtest as designs
-    from ckm_desktop.evaluation.backtest import run_backtest
 
     workspace = Workspace()
     if listing:
@@ -344,7 +331,8 @@ def backtest(
     click.echo(expected, err=True)
     if expected.tokens:
         require_consent(yes)
-    return _report(workspace, run_backtest(workspace, design, terminal_job(), fresh=fresh), out)
+    finished = designs.run_backtest(workspace, design, terminal_job(), fresh=fresh)
+    return _report(workspace, finished, out)
 
 
 def _report(workspace: Workspace, backtest: Backtest, folder: Path | None) -> None:

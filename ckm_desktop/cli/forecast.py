@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ckm_desktop.cli.support import DATE, F, emit, json_option, terminal_job
+from ckm_desktop.cli.support import DATE, F, emit, terminal_job
 from ckm_desktop.core.forecast import PER_CONCEPT, Forecast, Quote, Relation, Triple, chance
 from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Topic
@@ -29,7 +29,7 @@ def _limit_option(default: int) -> Callable[[F], F]:
 
 
 def _scoped(command: F) -> F:
-    return _topic_option(_as_of_option(json_option(command)))
+    return _topic_option(_as_of_option(command))
 
 
 @click.command()
@@ -46,7 +46,6 @@ def _scoped(command: F) -> F:
 )
 @click.option("--horizon", type=click.IntRange(1, 120), help="In months.  [default: 12 or 36]")
 @click.option("--fetch-history", is_flag=True, help="First fetch three years of earlier papers.")
-@json_option
 def forecast(
     name: str | None,
     as_of: date | None,
@@ -60,24 +59,22 @@ def forecast(
 
     `ckm concept` explains a forecast, turns it into a card and shows how earlier ones fared.
     """
-    from ckm_desktop.forecast import questions
-    from ckm_desktop.forecast import record as scope
+    from ckm_desktop.forecast import questions, record
 
     workspace = Workspace()
     if fetch_history:
-        added = scope.fetch_history(workspace, _topic(workspace, name), terminal_job())
+        added = record.fetch_history(workspace, _topic(workspace, name), terminal_job())
         click.echo(f"Added {counted(added, 'earlier paper')}.", err=True)
     outlook = _outlook(workspace, name, as_of, horizon)
     listed = questions.surprising if surprising else questions.likeliest
     found = listed(outlook.model, limit, per_concept) if outlook.model else []
     click.echo(outlook.basis, err=True)
-    if not outlook.calibrated and scope.can_fetch_history(outlook.topic) and not fetch_history:
+    if not outlook.calibrated and record.can_fetch_history(outlook.topic) and not fetch_history:
         click.echo("Add --fetch-history to fetch earlier papers.", err=True)
     _emit_forecasts(found, _link_line)
 
 
 @click.group()
-@json_option
 def concept() -> None:
     """Ask about the links between concepts; merge or ban concepts."""
 
@@ -171,7 +168,6 @@ def evidence(
 @click.option("--relation", type=click.Choice(list(map(str, Relation))), help="[default: forecast]")
 @click.option("--topic", "name", required=True)
 @_as_of_option
-@json_option
 def card(subject: str, target: str, relation: str | None, name: str, as_of: date | None) -> None:
     """Turn a forecast into a hypothesis card of a topic."""
     from ckm_desktop.cli.hypotheses import card_json, card_text
@@ -187,16 +183,15 @@ def card(subject: str, target: str, relation: str | None, name: str, as_of: date
     emit(card_json(workspace.notebook, made), lambda: card_text(workspace.notebook, made))
 
 
-@concept.command()
+@concept.command("record")
 @_topic_option
-@json_option
-def record(name: str | None) -> None:
+def show_record(name: str | None) -> None:
     """Settle earlier forecasts against later papers, and show how they fared."""
-    from ckm_desktop.forecast import record as settling
+    from ckm_desktop.forecast import record
 
     workspace = Workspace()
     topic = _topic(workspace, name)
-    settling.settle(workspace, topic, workspace.today(), terminal_job())
+    record.settle(workspace, topic, workspace.today(), terminal_job())
     found = workspace.notebook.forecasts.of(topic.id if topic else None)
     value = [
         _json(one.forecast)
@@ -205,45 +200,41 @@ def record(name: str | None) -> None:
         for one in found
     ]
     lines = [f"{one.as_of}  {one.outcome:6}  {_link_line(one.forecast)}" for one in found]
-    emit(value, "\n".join([*lines, settling.score(found)]))
+    emit(value, "\n".join([*lines, record.score(found)]))
 
 
 @concept.command()
 @click.argument("name")
-@json_option
 def ban(name: str) -> None:
     """Stop treating a phrase as a concept."""
-    from ckm_desktop.forecast import record as curation
+    from ckm_desktop.forecast import record
 
-    curation.ban(Workspace(), name)
+    record.ban(Workspace(), name)
     emit({"banned": name}, f"Banned “{name}”.")
 
 
 @concept.command()
 @click.argument("name")
 @click.argument("into")
-@json_option
 def merge(name: str, into: str) -> None:
     """Treat NAME as another way of writing INTO."""
-    from ckm_desktop.forecast import record as curation
+    from ckm_desktop.forecast import record
 
-    curation.merge(Workspace(), name, into)
+    record.merge(Workspace(), name, into)
     emit({"merged": name, "into": into}, f"Merged “{name}” into “{into}”.")
 
 
 @concept.command()
 @click.argument("name")
-@json_option
 def restore(name: str) -> None:
     """Undo a ban or a merge."""
-    from ckm_desktop.forecast import record as curation
+    from ckm_desktop.forecast import record
 
-    curation.restore(Workspace(), name)
+    record.restore(Workspace(), name)
     emit({"restored": name}, f"Restored “{name}”.")
 
 
 @concept.command()
-@json_option
 def edits() -> None:
     """List the banned and merged concepts."""
     found = Workspace().notebook.concepts.edited()

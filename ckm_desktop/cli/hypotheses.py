@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ckm_desktop.cli.support import emit, json_option, terminal_job
+from ckm_desktop.cli.support import emit, terminal_job
 from ckm_desktop.core.hypothesis import CARD_FIELDS, Hypothesis, PilotStage, Status, Trigger
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.strings import one_line
@@ -63,7 +63,6 @@ def card_text(notebook: Notebook, hypothesis: Hypothesis) -> str:
 @click.option("--status", type=click.Choice([status.value for status in Status]))
 @click.option("--trigger", type=click.Choice([t.value for t in Trigger], case_sensitive=False))
 @click.option("--high-risk", is_flag=True, help="Put novelty and contradictions first.")
-@json_option
 def hypotheses(topic: str, status: str | None, trigger: str | None, high_risk: bool) -> None:
     """List a topic's hypotheses, best first."""
     workspace = Workspace()
@@ -77,7 +76,6 @@ def hypotheses(topic: str, status: str | None, trigger: str | None, high_risk: b
 
 
 @click.group()
-@json_option
 def hypothesis() -> None:
     """Add, read and triage one hypothesis."""
 
@@ -85,7 +83,6 @@ def hypothesis() -> None:
 @hypothesis.command()
 @click.argument("topic")
 @click.option("--file", required=True, type=click.Path(path_type=Path), help="A JSON object.")
-@json_option
 def add(topic: str, file: Path) -> None:
     """Add your own, with the fields of `ckm hypotheses --json`; only `statement` is required."""
     from ckm_desktop.hypotheses.own import add_own, read_fields
@@ -93,12 +90,11 @@ def add(topic: str, file: Path) -> None:
     workspace = Workspace()
     found = workspace.notebook.topics.named(topic)
     added = add_own(workspace, found, read_fields(file), terminal_job())
-    _emit_card(workspace, added.id, f"Added {added.label} to “{found.name}”.")
+    _emit_card(workspace, added.id, f"Saved as {added.label} in “{found.name}”.")
 
 
 @hypothesis.command()
 @_label
-@json_option
 def show(label: str) -> None:
     """Print the whole card, with its flags."""
     workspace = Workspace()
@@ -127,7 +123,6 @@ def show(label: str) -> None:
 @click.option("--fits/--too-long", default=None, help="Whether the pilot fits one day.")
 @click.option("--compute", help="What you can run pilots on; asked once for all topics.")
 @click.option("--notes", help="Replace your notes.")
-@json_option
 def triage(
     label: str,
     passed: int | None,
@@ -164,7 +159,6 @@ def triage(
 
 @hypothesis.command()
 @_label
-@json_option
 def reopen(label: str) -> None:
     """Take back a promotion or a discard."""
     workspace = Workspace()
@@ -175,7 +169,6 @@ def reopen(label: str) -> None:
 
 @click.command()
 @_label
-@json_option
 def promote(label: str) -> None:
     """Queue a hypothesis for a pilot."""
     workspace = Workspace()
@@ -188,7 +181,6 @@ def promote(label: str) -> None:
 @click.command()
 @_label
 @click.option("--reason", default="", help="Why; it informs the next hypotheses.")
-@json_option
 def discard(label: str, reason: str) -> None:
     """Discard a hypothesis."""
     workspace = Workspace()
@@ -198,13 +190,11 @@ def discard(label: str, reason: str) -> None:
 
 
 @click.group()
-@json_option
 def pilot() -> None:
     """Follow promoted hypotheses to their outcome."""
 
 
 @pilot.command("list")
-@json_option
 def list_pilots() -> None:
     """List the pilots of every topic, by stage."""
     workspace = Workspace()
@@ -215,7 +205,6 @@ def list_pilots() -> None:
 @_label
 @click.argument("stage", type=click.Choice([s.value for s in PilotStage], case_sensitive=False))
 @click.option("--result", help="What the pilot showed.")
-@json_option
 def set_pilot(label: str, stage: str, result: str | None) -> None:
     """Move a pilot to a stage."""
     workspace = Workspace()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ckm_desktop.cli.library import paper_json
-from ckm_desktop.cli.support import DATE, emit, json_option, terminal_job
+from ckm_desktop.cli.support import DATE, emit, terminal_job
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.hypothesis import Hypothesis
 from ckm_desktop.core.job import Job
@@ -37,7 +37,6 @@ if TYPE_CHECKING:
 @click.option(
     "--limit", type=click.IntRange(1, 1_000), default=10, show_default=True, help="Of suggestions."
 )
-@json_option
 def insight(
     references: tuple[str, ...],
     name: str | None,

@@ -1,4 +1,4 @@
-"""Commands for the library: import, list, search and cite."""
+"""Commands for the library: import, list, search and export."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -6,13 +6,12 @@ from pathlib import Path
 
 import click
 
-from ckm_desktop.cli.support import emit, emit_each, emit_long, json_option, terminal_job
-from ckm_desktop.cli.upkeep import whole_notebook
+from ckm_desktop.cli.support import emit, emit_each, emit_long, terminal_job
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.core.strings import one_line
-from ckm_desktop.hypotheses.plan import pilot_plan, plan_name, save_plan
+from ckm_desktop.hypotheses.details import claim_reference
 from ckm_desktop.library import citations
 from ckm_desktop.library import search as searching
 from ckm_desktop.notebook.files import saving
@@ -24,7 +23,6 @@ from ckm_desktop.workspace import Workspace
 @click.command("import")
 @click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--topic", metavar="NAME", help="Seed this topic with the papers; add it if new.")
-@json_option
 def import_files(files: tuple[Path, ...], topic: str | None) -> None:
     """Add papers from BibTeX, RIS, CSL-JSON, CSV, JSON Lines or PDF files."""
     from ckm_desktop.library import importing
@@ -41,7 +39,6 @@ def import_files(files: tuple[Path, ...], topic: str | None) -> None:
 
 @click.command()
 @click.argument("topic", required=False)
-@json_option
 def papers(topic: str | None) -> None:
     """List the library, or all that a topic has gathered."""
     emit_each(_papers_of(Workspace(), topic), paper_json, paper_line, "No papers yet.")
@@ -53,7 +50,6 @@ def papers(topic: str | None) -> None:
 @click.option("--embed-all", is_flag=True, help="First embed all that has no vector yet.")
 @click.option("--only", type=click.Choice([kind.value for kind in HitKind]), help="One kind only.")
 @click.option("--limit", type=click.IntRange(1, 10_000), default=20, show_default=True)
-@json_option
 def search(
     text: tuple[str, ...], meaning: bool, embed_all: bool, only: str | None, limit: int
 ) -> None:
@@ -67,11 +63,16 @@ def search(
     hits = searching.search(workspace, wanted, job, by_meaning=meaning, limit=limit, kinds=kinds)
     emit(
         (_hit_json(hit, wanted) for hit in hits),
-        lambda: "\n".join(map(_hit_line, hits)) or "Nothing found.",
+        lambda: "\n".join(_hit_line(workspace, hit) for hit in hits) or "Nothing found.",
     )
 
 
-@click.command()
+@click.group()
+def export() -> None:
+    """Export a pilot plan, citations or the whole notebook."""
+
+
+@export.command()
 @click.argument("references", metavar="[ID]...", nargs=-1)
 @click.option("--topic", metavar="NAME", help="All that this topic has gathered.")
 @click.option(
@@ -79,7 +80,6 @@ def search(
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write to this file instead of printing; if that fails, the file stays as it was.",
 )
-@json_option
 def bibtex(references: tuple[str, ...], topic: str | None, output: Path | None) -> None:
     """Print these papers as BibTeX; with none named, the whole library."""
     workspace = Workspace()
@@ -91,6 +91,41 @@ def bibtex(references: tuple[str, ...], topic: str | None, output: Path | None) 
     with saving(output) as draft:
         citations.write_bibtex(chosen, draft)
     emit({"file": output}, f"Wrote {output}.")
+
+
+@export.command()
+@click.argument("label", metavar="HYPOTHESIS")
+@click.option(
+    "--output",
+    type=click.Path(path_type=Path),
+    help="Write to this file, or into this folder, instead of printing.",
+)
+def pilot(label: str, output: Path | None) -> None:
+    """Print a promoted hypothesis as a Markdown pilot plan."""
+    from ckm_desktop.hypotheses.plan import pilot_plan, plan_name, save_plan
+
+    workspace = Workspace()
+    hypothesis = workspace.notebook.hypotheses.named(label)
+    if output is None:
+        plan = pilot_plan(workspace, hypothesis.id)
+        emit({"id": hypothesis.label, "markdown": plan}, plan.rstrip())
+    else:
+        path = output / f"{plan_name(hypothesis)}.md" if output.is_dir() else output
+        save_plan(workspace, hypothesis.id, path)
+        emit({"id": hypothesis.label, "file": path}, f"Wrote {path}.")
+
+
+@export.command("notebook")
+@click.argument("folder", type=click.Path(path_type=Path))
+def whole_notebook(folder: Path) -> None:
+    """Write everything as Markdown and JSON, which `ckm restore` reads back.
+
+    FOLDER is created. If it exists, the export goes into a new folder inside it.
+    """
+    from ckm_desktop.app.export import export_notebook
+
+    written = export_notebook(Workspace(), folder, terminal_job())
+    emit({"folder": written}, f"Exported the notebook to {written}.")
 
 
 def paper_json(paper: Paper) -> dict[str, object]:
@@ -136,39 +171,11 @@ def _hit_json(hit: Hit, wanted: str) -> dict[str, object]:
     return {**common, "topic": hit.topic, "status": hit.status}
 
 
-def _hit_line(hit: Hit) -> str:
+def _hit_line(workspace: Workspace, hit: Hit) -> str:
     if hit.paper:
         return paper_line(hit.paper)
-    where = ", ".join(filter(None, (hit.topic, hit.status)))
-    return f"{hit.label} ({where})  {one_line(readable(hit.text))}"
-
-
-@click.group()
-@json_option
-def export() -> None:
-    """Export a pilot plan, citations or the whole notebook."""
-
-
-@export.command()
-@click.argument("label", metavar="HYPOTHESIS")
-@click.option(
-    "--output",
-    type=click.Path(path_type=Path),
-    help="Write to this file, or into this folder, instead of printing.",
-)
-@json_option
-def pilot(label: str, output: Path | None) -> None:
-    """Print a promoted hypothesis as a Markdown pilot plan."""
-    workspace = Workspace()
-    hypothesis = workspace.notebook.hypotheses.named(label)
-    if output is None:
-        plan = pilot_plan(workspace, hypothesis.id)
-        emit({"id": hypothesis.label, "markdown": plan}, plan.rstrip())
-    else:
-        path = output / f"{plan_name(hypothesis)}.md" if output.is_dir() else output
-        save_plan(workspace, hypothesis.id, path)
-        emit({"id": hypothesis.label, "file": path}, f"Wrote {path}.")
-
-
-export.add_command(bibtex)
-export.add_command(whole_notebook)
+    name, facts = hit.label, [hit.topic, hit.status]
+    if hit.kind is HitKind.CLAIM:
+        claim = workspace.notebook.knowledge.claim(hit.topic_id, hit.number)
+        name, facts = claim_reference(workspace.notebook, claim), [hit.label, *facts]
+    return f"{name} ({', '.join(filter(None, facts))})  {one_line(readable(hit.text))}"

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from ckm_desktop.cli.support import inert, json_option
+from ckm_desktop.cli.support import accept_json, inert
 from ckm_desktop.core.errors import INTERRUPTED_STATUS, CkmError
 from ckm_desktop.core.strings import one_line
 
@@ -65,6 +65,8 @@ class _Commands(click.Group):
             return None
         module, function = COMMANDS[cmd_name].split(":")
         command: click.Command = getattr(import_module(f"{__package__}.{module}"), function)
+        if cmd_name != "tray":  # which prints nothing
+            accept_json(command)
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -104,7 +106,6 @@ def _failing_in_one_line(context: click.Context) -> Iterator[None]:
 
 @click.group(cls=_Commands, invoke_without_command=True)
 @click.version_option(package_name="ckm-desktop")
-@json_option
 @click.pass_context
 def ckm(context: click.Context) -> None:
     """Track research topics and turn new papers into testable hypotheses.
@@ -115,3 +116,6 @@ def ckm(context: click.Context) -> None:
         from ckm_desktop.ui.shell.start import run_app
 
         context.exit(run_app())
+
+
+accept_json(ckm)

@@ -8,7 +8,7 @@ import click
 
 from ckm_desktop.app.update import follow_votes
 from ckm_desktop.cli.library import paper_json, paper_line
-from ckm_desktop.cli.support import DATE, emit, json_option, terminal_job
+from ckm_desktop.cli.support import DATE, emit, terminal_job
 from ckm_desktop.core.dates import Span
 from ckm_desktop.core.edit import Edit
 from ckm_desktop.core.errors import CkmError
@@ -30,7 +30,6 @@ _LIMIT = click.option("--limit", type=click.IntRange(1, 10**9), default=20, show
 @click.option("--from", "start", type=DATE, help="Default: the topic's start.")
 @click.option("--to", "end", type=DATE, help="Default: today.")
 @_LIMIT
-@json_option
 def rank(topic_name: str, start: date | None, end: date | None, limit: int) -> None:
     """Rank the library's papers of a span for a topic, best first."""
     workspace = Workspace()
@@ -53,7 +52,6 @@ def rank(topic_name: str, start: date | None, end: date | None, limit: int) -> N
 
 
 @click.group()
-@json_option
 def paper() -> None:
     """Read, save, dismiss and annotate papers, and set a topic's rules."""
 
@@ -64,7 +62,6 @@ def paper() -> None:
     "--show", type=click.Choice([which.value for which in Shelf]), default=Shelf.UNREAD.value
 )
 @_LIMIT
-@json_option
 def list_papers(topic_name: str, show: str, limit: int) -> None:
     """A topic's reading list; by default, its unread papers."""
     workspace = Workspace()
@@ -84,7 +81,6 @@ def list_papers(topic_name: str, show: str, limit: int) -> None:
 @paper.command()
 @_TOPIC
 @_PAPERS
-@json_option
 def save(topic_name: str, references: tuple[str, ...]) -> None:
     """Save papers, so that the topic ranks and fetches more like them."""
     _vote(topic_name, references, reading_list.save, "Saved")
@@ -93,7 +89,6 @@ def save(topic_name: str, references: tuple[str, ...]) -> None:
 @paper.command()
 @_TOPIC
 @_PAPERS
-@json_option
 def dismiss(topic_name: str, references: tuple[str, ...]) -> None:
     """Hide papers from the topic, and rank those like them lower."""
     _vote(topic_name, references, reading_list.dismiss, "Dismissed")
@@ -102,7 +97,6 @@ def dismiss(topic_name: str, references: tuple[str, ...]) -> None:
 @paper.command()
 @_TOPIC
 @_PAPERS
-@json_option
 def clear(topic_name: str, references: tuple[str, ...]) -> None:
     """Take back a save, a dismissal or a seed."""
     _vote(topic_name, references, reading_list.clear_vote, "Cleared the vote on")
@@ -111,7 +105,6 @@ def clear(topic_name: str, references: tuple[str, ...]) -> None:
 @paper.command()
 @_TOPIC
 @_PAPERS
-@json_option
 def seed(topic_name: str, references: tuple[str, ...]) -> None:
     """Give the topic example papers. Those not in the library are fetched."""
     from ckm_desktop.library.adding import fetch_papers
@@ -130,7 +123,6 @@ def seed(topic_name: str, references: tuple[str, ...]) -> None:
 @paper.command()
 @_PAPERS
 @click.option("--undo", is_flag=True, help="Mark them unread instead.")
-@json_option
 def read(references: tuple[str, ...], undo: bool) -> None:
     """Mark papers read, in every topic."""
     workspace = Workspace()
@@ -142,7 +134,6 @@ def read(references: tuple[str, ...], undo: bool) -> None:
 @paper.command()
 @click.argument("reference", metavar="ID")
 @click.argument("text", required=False)
-@json_option
 def note(reference: str, text: str | None) -> None:
     """Show your note on a paper, or replace it with TEXT. An empty TEXT deletes it."""
     workspace = Workspace()
@@ -156,7 +147,6 @@ def note(reference: str, text: str | None) -> None:
 @paper.command()
 @click.argument("reference", metavar="ID")
 @_LIMIT
-@json_option
 def similar(reference: str, limit: int) -> None:
     """The library's papers that are most like this one."""
     workspace = Workspace()
@@ -180,7 +170,6 @@ def _rule_options(command: Callable[..., None]) -> Callable[..., None]:
 @_TOPIC
 @_rule_options
 @click.option("--preview", is_flag=True, help="List what the rules would hide; change nothing.")
-@json_option
 def edit_rules(topic_name: str, preview: bool, **typed: tuple[str, ...]) -> None:
     """Show or change a topic's rules. Each option replaces its list; "" empties it."""
     workspace, job = Workspace(), terminal_job()

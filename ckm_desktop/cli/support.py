@@ -32,18 +32,27 @@ class _Date(click.ParamType[date]):
             self.fail(f"{value!r} is not a date; write it as 2024-12-31.", param, ctx)
 
 
+def _remember_json(context: click.Context, _: click.Parameter, wanted: bool) -> None:
+    context.meta[_JSON] = context.meta.get(_JSON) or wanted
+
+
 DATE = _Date()
+_JSON_OPTION = click.Option(
+    ["--json"],
+    is_flag=True,
+    expose_value=False,
+    callback=_remember_json,
+    help="Print one JSON value.",
+)
 
 
-def json_option(command: F) -> F:
-    """Accept `--json`, which `emit` obeys."""
-
-    def remember(context: click.Context, _: click.Parameter, wanted: bool) -> None:
-        context.meta[_JSON] = context.meta.get(_JSON) or wanted
-
-    return click.option(
-        "--json", is_flag=True, expose_value=False, callback=remember, help="Print one JSON value."
-    )(command)
+def accept_json(command: click.Command) -> None:
+    """Give a command and all its subcommands `--json`, which `emit` obeys."""
+    if _JSON_OPTION not in command.params:
+        command.params.append(_JSON_OPTION)
+    if isinstance(command, click.Group):
+        for subcommand in command.commands.values():
+            accept_json(subcommand)
 
 
 def inert(text: str) -> str:

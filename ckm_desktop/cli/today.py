@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from ckm_desktop.app.today import Briefing, briefing, digest, mark_caught_up
-from ckm_desktop.cli.support import emit, json_option
+from ckm_desktop.cli.support import emit
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.strings import one_line
 from ckm_desktop.core.topic import Activity
@@ -16,7 +16,6 @@ from ckm_desktop.workspace import Workspace
 
 @click.command()
 @click.option("--caught-up", is_flag=True, help="Then mark all of it as seen.")
-@json_option
 def today(caught_up: bool) -> None:
     """Print what is new across topics, as a Markdown digest."""
     workspace = Workspace()
@@ -28,7 +27,6 @@ def today(caught_up: bool) -> None:
 
 @click.command()
 @click.option("--limit", type=click.IntRange(1, 100_000), default=20, show_default=True)
-@json_option
 def activity(limit: int) -> None:
     """List the latest jobs, with the reason for each failure."""
     recent = Workspace().notebook.activity.recent(limit)

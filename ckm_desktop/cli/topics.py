@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from ckm_desktop.cli.library import paper_json, paper_line
-from ckm_desktop.cli.support import DATE, emit, json_option, terminal_job
+from ckm_desktop.cli.support import DATE, emit, terminal_job
 from ckm_desktop.core.source import Source
 from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Schedule, Topic, Variant
@@ -23,7 +23,6 @@ BAR_WIDTH = 40
 
 
 @click.group()
-@json_option
 def topic() -> None:
     """Add, list and change the topics that you track."""
 
@@ -35,7 +34,6 @@ def topic() -> None:
 @click.option("--source", type=SOURCE, default="arxiv", show_default=True)
 @click.option("--all-fields", is_flag=True, help=ALL_FIELDS_HELP)
 @click.option("--seed", "seeds", multiple=True, help="The id, link or DOI of a typical paper.")
-@json_option
 def add_topic(name: str, **options: Any) -> None:
     """Track a topic. `ckm run` then reads its papers."""
     added = topics.add_topic(Workspace(), name, terminal_job(), **options)
@@ -50,7 +48,6 @@ def _doubt(topic: Topic) -> list[str]:
 
 @topic.command("list")
 @click.option("--trash", is_flag=True, help="List the removed topics instead.")
-@json_option
 def list_topics(trash: bool) -> None:
     """List the topics."""
     store = Workspace().notebook.topics
@@ -73,7 +70,6 @@ def list_topics(trash: bool) -> None:
 @click.option("--window-hypotheses", type=int, help="Hypotheses from a full window.")
 @click.option("--variant", type=click.Choice(Variant, case_sensitive=False))
 @click.option("--use-forecasts/--no-forecasts", default=None, help="Show them to the generator.")
-@json_option
 def set_topic(topic_name: str, **options: Any) -> None:
     """Change a topic's query, source, schedule, widths or caps."""
     workspace = Workspace()
@@ -91,14 +87,11 @@ def set_topic(topic_name: str, **options: Any) -> None:
 @click.option("--query", help=QUERY_HELP)
 @click.option("--source", type=SOURCE, default="arxiv", show_default=True)
 @click.option("--all-fields", is_flag=True, help=ALL_FIELDS_HELP)
-@json_option
 def preview_topic(name: str, **options: Any) -> None:
     """Show the papers and monthly volume that a topic would bring."""
-    from ckm_desktop.library.topics import preview
-
     workspace = Workspace()
     draft = topics.draft_topic(workspace, name, **options)
-    found = preview(workspace, draft, terminal_job())
+    found = topics.preview(workspace, draft, terminal_job())
     tallest = max(month.papers for month in found.months) or 1
     bars = [
         f"{month.start:%Y-%m} {month.number:>7} " + "#" * round(BAR_WIDTH * month.papers / tallest)
@@ -113,7 +106,6 @@ def preview_topic(name: str, **options: Any) -> None:
 
 @topic.command("remove")
 @click.argument("name", metavar="TOPIC")
-@json_option
 def remove_topic(name: str) -> None:
     """Move a topic to the trash, with all that it knows."""
     workspace = Workspace()
@@ -125,7 +117,6 @@ def remove_topic(name: str) -> None:
 
 @topic.command("restore")
 @click.argument("name", metavar="TOPIC")
-@json_option
 def restore_topic(name: str) -> None:
     """Bring a topic back from the trash."""
     workspace = Workspace()
@@ -135,7 +126,6 @@ def restore_topic(name: str) -> None:
 
 
 @topic.command("empty-trash")
-@json_option
 def delete_trashed() -> None:
     """Make a backup, then delete the topics in the trash. Their papers stay in the library."""
     from ckm_desktop.app.trash import empty_trash
@@ -147,7 +137,6 @@ def delete_trashed() -> None:
 
 @click.command()
 @click.argument("references", metavar="PAPER...", nargs=-1, required=True)
-@json_option
 def add(references: tuple[str, ...]) -> None:
     """Add papers to the library by arXiv id, link, DOI or PDF file."""
     added = add_papers(Workspace(), references, terminal_job())

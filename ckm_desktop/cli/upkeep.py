@@ -18,7 +18,7 @@ from ckm_desktop.app.doctor import (
 from ckm_desktop.app.error_log import installation, log_path
 from ckm_desktop.app.settings import change_setting, setting_values
 from ckm_desktop.app.workers import WorkerProcess
-from ckm_desktop.cli.support import emit, json_option, terminal_job
+from ckm_desktop.cli.support import emit, terminal_job
 from ckm_desktop.core.errors import CkmError, NotFoundError
 from ckm_desktop.core.job import Compute, Job
 from ckm_desktop.notebook import restoring
@@ -30,7 +30,6 @@ from ckm_desktop.workspace import Workspace, notebook_folder
 
 @click.command()
 @click.option("--list", "listing", is_flag=True, help="List the backups instead.")
-@json_option
 def backup(listing: bool) -> None:
     """Back up the notebook and its knowledge files now."""
     if listing:
@@ -50,7 +49,6 @@ def backup(listing: bool) -> None:
 
 @click.command()
 @click.argument("source", required=False)
-@json_option
 def restore(source: str | None) -> None:
     """Replace the notebook with a backup or an export, keeping its present state.
 
@@ -63,31 +61,7 @@ def restore(source: str | None) -> None:
     emit(restored, restored.summary)
 
 
-@click.command("notebook")
-@click.argument("folder", type=click.Path(path_type=Path))
-@json_option
-def whole_notebook(folder: Path) -> None:
-    """Write everything as Markdown and JSON, which `ckm restore` reads back.
-
-    FOLDER is created. If it exists, the export goes into a new folder inside it.
-    """
-    from ckm_desktop.app.export import export_notebook
-
-    written = export_notebook(Workspace(), folder, terminal_job())
-    emit({"folder": written}, f"Exported the notebook to {written}.")
-
-
-def _path_of(source: str, backups: Backups) -> Path:
-    for each in backups.all():
-        if source.lstrip("0") == str(each.number) or source == each.path.name:
-            return each.path
-    if not source or not Path(source).exists():
-        raise NotFoundError(f"There is no backup “{source}”; `ckm backup --list` shows them.")
-    return Path(source).absolute()
-
-
 @click.command()
-@json_option
 def doctor() -> None:
     """Check the installation and the notebook, and name each cure.
 
@@ -110,7 +84,6 @@ def doctor() -> None:
 
 @click.command()
 @click.option("--remove", is_flag=True, help="Take it out of the menu again.")
-@json_option
 def launcher(remove: bool) -> None:
     """Put CKM Desktop in the applications menu (Linux)."""
     if remove:
@@ -119,6 +92,39 @@ def launcher(remove: bool) -> None:
     else:
         entry = add_to_menu()
         emit({"entry": entry}, f"CKM Desktop is in the applications menu, as {entry}.")
+
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def settings(context: click.Context) -> None:
+    """Show or change settings. `ckm engine` chooses the engines."""
+    if context.invoked_subcommand is None:
+        context.invoke(show)
+
+
+@settings.command()
+def show() -> None:
+    """List every setting with its value."""
+    _emit(setting_values(Workspace()))
+
+
+@settings.command("set", context_settings={"ignore_unknown_options": True})
+@click.argument("name")
+@click.argument("value")
+def set_value(name: str, value: str) -> None:
+    """Change one setting, as in `ckm settings set monthly_budget 5`."""
+    workspace, name = Workspace(), name.replace("-", "_")
+    change_setting(workspace, name, value)
+    _emit({name: setting_values(workspace)[name]})
+
+
+def _path_of(source: str, backups: Backups) -> Path:
+    for each in backups.all():
+        if source.lstrip("0") == str(each.number) or source == each.path.name:
+            return each.path
+    if not source or not Path(source).exists():
+        raise NotFoundError(f"There is no backup “{source}”; `ckm backup --list` shows them.")
+    return Path(source).absolute()
 
 
 def _window(compute: Compute, job: Job) -> str:
@@ -135,33 +141,6 @@ def _window(compute: Compute, job: Job) -> str:
 def _lines(check: Check, width: int) -> str:
     lead = f"{check.state:<7}  {check.name:<{width}}  "
     return f"{lead}{check.finding}\n{' ' * len(lead)}{check.cure}".rstrip()
-
-
-@click.group(invoke_without_command=True)
-@json_option
-@click.pass_context
-def settings(context: click.Context) -> None:
-    """Show or change settings. `ckm engine` chooses the engines."""
-    if context.invoked_subcommand is None:
-        context.invoke(show)
-
-
-@settings.command()
-@json_option
-def show() -> None:
-    """List every setting with its value."""
-    _emit(setting_values(Workspace()))
-
-
-@settings.command("set", context_settings={"ignore_unknown_options": True})
-@click.argument("name")
-@click.argument("value")
-@json_option
-def set_value(name: str, value: str) -> None:
-    """Change one setting, as in `ckm settings set monthly_budget 5`."""
-    workspace, name = Workspace(), name.replace("-", "_")
-    change_setting(workspace, name, value)
-    _emit({name: setting_values(workspace)[name]})
 
 
 def _emit(values: dict[str, object]) -> None:

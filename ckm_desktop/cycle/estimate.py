@@ -12,12 +12,23 @@ from ckm_desktop.core.knowledge import Window
 from ckm_desktop.core.settings import Role
 from ckm_desktop.core.source import Source
 from ckm_desktop.core.topic import Topic, TopicKind, Variant
-from ckm_desktop.cycle import windows as timetable
 from ckm_desktop.cycle.prompted import generator, reader
 from ckm_desktop.cycle.selection import FEWEST_PAPERS, full_texts
+from ckm_desktop.cycle.windows import (
+    hypothesis_quota,
+    period_caps,
+    reading_cap,
+    share_of_window,
+    since_last_proposal,
+    spans_ahead,
+)
 from ckm_desktop.library.fetching import history_row, search_is_new
 from ckm_desktop.text.query import parse_query
 from ckm_desktop.workspace import Workspace
+
+DAYS_PER_MONTH = 30.4
+LISTED = 100  # papers whose dates are fetched to learn a new topic's volume
+HISTORY_DAYS = 730  # most topics grow, so all of the past holds about two years at today's rate
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +43,15 @@ class Tokens:
         return Tokens(self.read * times, self.written * times)
 
 
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    tokens: int = 0
+    cost: float = 0.0  # US dollars
+
+    def __add__(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.tokens + other.tokens, self.cost + other.cost)
+
+
 NOTES_PER_PAPER = Tokens(255, 120)  # sorting into sub-themes included
 UPDATE_PER_PAPER, RELATIONS_PER_PAPER = Tokens(160, 66), Tokens(0, 55)
 UPDATE_PER_CALL, KNOWN_CLAIM = Tokens(680, 50), Tokens(32, 0)
@@ -43,45 +63,6 @@ OLDER_LINES = 25  # of the notebook: related and confirmed claims, gaps and earl
 # For one hypothesis. How many papers resemble it varies most of all.
 SCREENING, VERDICTS = Tokens(1250, 135), Tokens(480, 50)
 PAPERS_FOR_A_SHORTLIST, MOST_SHORTLISTS = 30, 4
-
-
-def of_reading(topic: Topic, window: Window) -> Tokens:
-    if topic.plan.variant is Variant.BATCH or not window.papers:
-        return Tokens()
-    passages = PASSAGES * full_texts(window) * (topic.source is not Source.LIBRARY)
-    if window.number == 0:
-        return NOTES_PER_PAPER * window.papers + passages
-    calls = math.ceil(window.papers / reader.PAPERS_PER_UPDATE_CALL)
-    claims = min(reader.MOST_CLAIMS * calls, reader.CLAIMS_PER_PAPER * window.papers)
-    each = UPDATE_PER_PAPER + RELATIONS_PER_PAPER * topic.plan.use_forecasts
-    return each * window.papers + UPDATE_PER_CALL * calls + KNOWN_CLAIM * claims + passages
-
-
-def of_generating(topic: Topic, windows: Sequence[Window], count: int) -> Tokens:
-    """For so many hypotheses in the last of these windows."""
-    recent = sum(window.papers for window in timetable.since_last_proposal(windows))
-    asking = GENERATION_PER_CALL + PER_HYPOTHESIS * count
-    if topic.plan.variant is Variant.BATCH:
-        return asking + Tokens(min(generator.ABSTRACT_TOKENS, ABSTRACT * recent))
-    older = min(OLDER_LINES, sum(window.papers for window in windows) - recent)
-    notebook = NOTEBOOK_LINE * (recent + older)
-    if topic.plan.variant is Variant.FULL:
-        asking += DETECTION + Tokens(min(notebook, generator.NOTEBOOK_TOKENS_FOR_CHANGES))
-    return asking + Tokens(min(notebook, generator.notebook_tokens(count)))
-
-
-DAYS_PER_MONTH = 30.4
-LISTED = 100
-HISTORY_DAYS = 730  # most topics grow, so all of the past holds about two years at today's rate
-
-
-@dataclass(frozen=True, slots=True)
-class Estimate:
-    tokens: int = 0
-    cost: float = 0.0  # US dollars
-
-    def __add__(self, other: "Estimate") -> "Estimate":
-        return Estimate(self.tokens + other.tokens, self.cost + other.cost)
 
 
 def estimate_cycle(
@@ -104,6 +85,31 @@ def estimate_reread(workspace: Workspace, topic: Topic) -> Estimate:
     return _priced(workspace, _cycle(topic, workspace.notebook.windows.done(topic.id), finished=0))
 
 
+def of_reading(topic: Topic, window: Window) -> Tokens:
+    if topic.plan.variant is Variant.BATCH or not window.papers:
+        return Tokens()
+    passages = PASSAGES * full_texts(window) * (topic.source is not Source.LIBRARY)
+    if window.number == 0:
+        return NOTES_PER_PAPER * window.papers + passages
+    calls = math.ceil(window.papers / reader.PAPERS_PER_UPDATE_CALL)
+    claims = min(reader.MOST_CLAIMS * calls, reader.CLAIMS_PER_PAPER * window.papers)
+    each = UPDATE_PER_PAPER + RELATIONS_PER_PAPER * topic.plan.use_forecasts
+    return each * window.papers + UPDATE_PER_CALL * calls + KNOWN_CLAIM * claims + passages
+
+
+def of_generating(topic: Topic, windows: Sequence[Window], count: int) -> Tokens:
+    """For so many hypotheses in the last of these windows."""
+    recent = sum(window.papers for window in since_last_proposal(windows))
+    asking = GENERATION_PER_CALL + PER_HYPOTHESIS * count
+    if topic.plan.variant is Variant.BATCH:
+        return asking + Tokens(min(generator.ABSTRACT_TOKENS, ABSTRACT * recent))
+    older = min(OLDER_LINES, sum(window.papers for window in windows) - recent)
+    notebook = NOTEBOOK_LINE * (recent + older)
+    if topic.plan.variant is Variant.FULL:
+        asking += DETECTION + Tokens(min(notebook, generator.NOTEBOOK_TOKENS_FOR_CHANGES))
+    return asking + Tokens(min(notebook, generator.notebook_tokens(count)))
+
+
 def _with_expected(
     workspace: Workspace, topic: Topic, windows: list[Window], until: date, monthly: float | None
 ) -> list[Window]:
@@ -112,7 +118,7 @@ def _with_expected(
     offered = _supply(workspace, topic, [] if new_search else windows, until, monthly)
     late = 0.0
     if windows:
-        caps = timetable.period_caps(topic, windows[-1].span.end)
+        caps = period_caps(topic, windows[-1].span.end)
         if new_search:
             late = _brought_by_edit(workspace, topic, caps, offered)
         else:
@@ -121,7 +127,7 @@ def _with_expected(
         before = Span(date.min, topic.since - DAY)
         papers = min(topic.plan.initial_papers, offered(before))
         windows = [Window(0, before, papers=math.ceil(papers))]
-    ahead = timetable.spans_ahead(topic, windows, until)
+    ahead = spans_ahead(topic, windows, until)
     start = None
     for span in ahead:
         start = start or span.start
@@ -129,7 +135,7 @@ def _with_expected(
         # A day that is opened again has been read already, but for its late papers.
         own = 0 if late and merged.end <= windows[-1].span.end else offered(merged)
         if own + late >= FEWEST_PAPERS or (own + late and span is ahead[-1]):
-            papers = math.ceil(min(timetable.reading_cap(topic.plan, merged), own) + late)
+            papers = math.ceil(min(reading_cap(topic.plan, merged), own) + late)
             windows = [*windows, Window(windows[-1].number + 1, merged, papers=papers)]
             start, late = None, 0
     return windows
@@ -206,7 +212,7 @@ def _cycle(topic: Topic, windows: Sequence[Window], finished: int) -> dict[Role,
     past = list(windows[:finished])
     for window in windows[finished:]:
         reading += of_reading(topic, window)
-        if quota := timetable.hypothesis_quota(topic.plan, [*past, window]):
+        if quota := hypothesis_quota(topic.plan, [*past, window]):
             generating += of_generating(topic, [*past, window], quota)
         past.append(replace(window, proposed=quota > 0))
     return {Role.EXTRACT: reading, Role.GENERATE: generating}
@@ -225,7 +231,7 @@ def _judging(
         if window.number and window.span.end < month:
             seen_to = max(window.span.end, checked.replace(day=1))
             later = sum(other.papers for other in windows if other.span.end > seen_to)
-            hypotheses = topic.plan.window_hypotheses * timetable.share_of_window(
+            hypotheses = topic.plan.window_hypotheses * share_of_window(
                 topic.plan, window.span.days
             )
             shortlists += hypotheses * min(1, later / PAPERS_FOR_A_SHORTLIST)

@@ -59,6 +59,25 @@ def set_notes(notebook: Notebook, topic: Topic, theme: str, notes: str, *, was: 
     return Edit("Edit Notes", lambda: set_notes(notebook, topic, theme, was, was=notes))
 
 
+def reword_claim(workspace: Workspace, topic: Topic, number: int, text: str) -> Edit:
+    if not (text := one_line(text)):
+        raise CkmError("A claim needs some text; to remove it, retract it instead.")
+    original = workspace.notebook.knowledge.claim(topic.id, number).original
+    rewording = None if text == original else text
+    return _set(workspace, topic, number, "rewording", rewording, "Edit Claim")
+
+
+def pin_claim(workspace: Workspace, topic: Topic, number: int, pinned: bool = True) -> Edit:
+    return _set(
+        workspace, topic, number, "pinned", pinned, "Pin Claim" if pinned else "Unpin Claim"
+    )
+
+
+def retract_claim(workspace: Workspace, topic: Topic, number: int, retracted: bool = True) -> Edit:
+    label = "Retract Claim" if retracted else "Restore Claim"
+    return _set(workspace, topic, number, "retracted", retracted, label)
+
+
 @contextmanager
 def _access(notebook: Notebook, topic: Topic) -> Iterator[None]:
     try:
@@ -105,7 +124,7 @@ def _sync(notebook: Notebook, topic: Topic, rewrites: dict[str, tuple[str, str]]
             theme, path.relative_to(notebook.folder).as_posix(), _digest(page), notes
         )
         if new != old or in_conflict or not path.exists():
-            # Killed after the write, the next run must know either version for the app's own.
+            # Both digests are stored first, so that after a crash neither version looks edited.
             both = f"{found.digest} {new.digest}"
             notebook.files.save(topic.id, replace(new, digest=both, notes=found.notes))
             write_atomically(path, f"{page}\n\n{NOTES_HEADING}\n\n{notes}".rstrip() + "\n")
@@ -143,25 +162,6 @@ def _free_path(folder: Path, theme: str, taken: set[Path]) -> Path:
 
 def _digest(generated: str) -> str:
     return hashlib.sha256(generated.strip().encode()).hexdigest()
-
-
-def reword_claim(workspace: Workspace, topic: Topic, number: int, text: str) -> Edit:
-    if not (text := one_line(text)):
-        raise CkmError("A claim needs some text; to remove it, retract it instead.")
-    original = workspace.notebook.knowledge.claim(topic.id, number).original
-    rewording = None if text == original else text
-    return _set(workspace, topic, number, "rewording", rewording, "Edit Claim")
-
-
-def pin_claim(workspace: Workspace, topic: Topic, number: int, pinned: bool = True) -> Edit:
-    return _set(
-        workspace, topic, number, "pinned", pinned, "Pin Claim" if pinned else "Unpin Claim"
-    )
-
-
-def retract_claim(workspace: Workspace, topic: Topic, number: int, retracted: bool = True) -> Edit:
-    label = "Retract Claim" if retracted else "Restore Claim"
-    return _set(workspace, topic, number, "retracted", retracted, label)
 
 
 def _set(

@@ -55,6 +55,15 @@ class Edition:
     def _conflicts(self) -> list[tuple[Claim, Claim]]:
         return self.knowledge.conflicts()
 
+    @cached_property
+    def _claims(self) -> dict[int | None, Claim]:
+        return {claim.number: claim for claim in self.knowledge.claims}
+
+    def _reference_of(self, number: int | None) -> str:
+        """A rereading may have superseded the claim with that number."""
+        claim = self._claims.get(number)
+        return self.reference(claim) if claim else "an earlier claim"
+
     def themes(self) -> list[str]:
         """Largest first, the general one last; then those with only retracted claims."""
         standing = sorted(self.knowledge.themes(), key=lambda theme: theme == GENERAL_THEME)
@@ -72,15 +81,17 @@ class Edition:
 
     def marks(self, claim: Claim) -> list[str]:
         """What a reader should know about a claim besides its text."""
-        against = [new.label for old, new in self._conflicts if old.number == claim.number]
+        against = [
+            self.reference(new) for old, new in self._conflicts if old.number == claim.number
+        ]
         withdrawn = any(self.papers[paper].withdrawn for paper in claim.paper_ids)
         marks = {
             "pinned": claim.pinned,
             "edited": claim.rewording is not None,
             counted(len(claim.paper_ids), "paper"): len(claim.paper_ids) > 1,
-            f"contradicts C{claim.contradicts}": claim.contradicts is not None,
-            f"contradicted by {', '.join(against)}": bool(against),
-            f"addresses C{claim.answers}": claim.answers is not None,
+            f"contradicts {self._reference_of(claim.contradicts)}": claim.contradicts is not None,
+            f"contradicted by {', '.join(dict.fromkeys(against))}": bool(against),
+            f"addresses {self._reference_of(claim.answers)}": claim.answers is not None,
             "cites a withdrawn paper": withdrawn,
         }
         return [mark for mark, applies in marks.items() if applies]
@@ -192,7 +203,8 @@ def _section(heading: str, entries: Sequence[str], most: int | None) -> list[str
 
 def claim_with_evidence(edition: Edition, claim: Claim) -> str:
     """As a file shows it: the claim, then each quotation with a link to its paper."""
-    lines = [f"{escape_markdown(claim.text)} *({'; '.join([claim.label, *edition.marks(claim)])})*"]
+    marks = escape_markdown("; ".join([claim.label, *edition.marks(claim)]))
+    lines = [f"{escape_markdown(claim.text)} *({marks})*"]
     if claim.rewording or not edition.quoted_paper(claim):
         for item in claim.evidence:
             source = cited_with_notice(edition.papers[item.paper_id])

@@ -1,6 +1,6 @@
-"""Bring a topic up to a date, one published window at a time."""
+"""Running the cycle: bring a topic up to a date, or read its past windows again."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import date
@@ -8,6 +8,7 @@ from datetime import date
 from filelock import FileLock, Timeout
 
 from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.hypothesis import Hypothesis, Status, Triage
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import Claim, Knowledge, Window
 from ckm_desktop.core.settings import Role
@@ -15,115 +16,58 @@ from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.cycle.builtin.generator import BuiltInGenerator
 from ckm_desktop.cycle.builtin.reader import BuiltInReader
-from ckm_desktop.cycle.engine import Brief, Excerpt, Generator, Proposals, Reader, Reading, Signal
+from ckm_desktop.cycle.engine import Generator, Reader
+from ckm_desktop.cycle.files import sync_files
 from ckm_desktop.cycle.prompted.generator import PromptedGenerator
 from ckm_desktop.cycle.prompted.reader import PromptedReader
+from ckm_desktop.cycle.prompted.withholding import WithholdingGenerator, WithholdingReader
 from ckm_desktop.cycle.selection import select_windows
-from ckm_desktop.cycle.step import History, Metabolism, publish
-from ckm_desktop.llm.language_model import LanguageModel
+from ckm_desktop.cycle.step import FinishedWindow, History, Metabolism, publish
 from ckm_desktop.notebook import Notebook
-from ckm_desktop.notebook.disclosure import PRIVATE_NOTICE
 from ckm_desktop.workspace import Workspace
-
-
-class WithholdingReader:
-    """The papers that it withholds count as missed, so the built-in engine reads them."""
-
-    def __init__(self, reader: Reader, model: LanguageModel) -> None:
-        self.name = reader.name
-        self._reader = reader
-        self._model = model
-
-    def initialise(self, topic: Topic, excerpts: Sequence[Excerpt], job: Job) -> Reading:
-        return self._read(topic, None, excerpts, job)
-
-    def update(
-        self, topic: Topic, knowledge: Knowledge, excerpts: Sequence[Excerpt], job: Job
-    ) -> Reading:
-        known = self._model.disclosure().knowledge(knowledge)
-        all_withheld = knowledge.standing and not known.standing
-        return self._read(topic, None if all_withheld else known, excerpts, job)
-
-    def divide(self, topic: Topic, claims: Sequence[Claim], job: Job) -> list[str]:
-        shown = self._model.disclosure().knowledge(Knowledge(tuple(claims))).claims
-        names = self._reader.divide(topic, shown, job) if shown else []
-        moved = {claim.number: name for claim, name in zip(shown, names, strict=True)}
-        return [moved.get(claim.number, claim.theme) for claim in claims]
-
-    def _read(
-        self, topic: Topic, known: Knowledge | None, excerpts: Sequence[Excerpt], job: Job
-    ) -> Reading:
-        allows = self._model.disclosure().allows_paper
-        shown = [excerpt for excerpt in excerpts if allows(excerpt.paper)]
-        if withheld := [excerpt for excerpt in excerpts if not allows(excerpt.paper)]:
-            job.notice(PRIVATE_NOTICE)
-        if not shown:
-            reading = Reading()
-        elif known is None:
-            reading = self._reader.initialise(topic, shown, job)
-        else:
-            reading = self._reader.update(topic, known, shown, job)
-        return replace(reading, missed=(*reading.missed, *withheld))
-
-
-class WithholdingGenerator:
-    def __init__(self, generator: Generator, model: LanguageModel) -> None:
-        self.name = generator.name
-        self._generator = generator
-        self._model = model
-
-    def detect(self, brief: Brief, job: Job) -> list[Signal]:
-        shown = self._shown(brief, job)
-        return self._generator.detect(shown, job) if shown else []
-
-    def propose(self, brief: Brief, count: int, job: Job) -> Proposals:
-        shown = self._shown(brief, job)
-        return self._generator.propose(shown, count, job) if shown else Proposals()
-
-    def _shown(self, brief: Brief, job: Job) -> Brief | None:
-        """None if every paper is withheld."""
-        disclosure = self._model.disclosure()
-        papers = {paper.id: paper for paper in disclosure.papers(brief.papers.values())}
-        if brief.papers and not papers:
-            job.notice(PRIVATE_NOTICE)
-            return None
-        knowledge = disclosure.knowledge(brief.knowledge)
-        numbers = {claim.number for claim in knowledge.claims}
-        periods = filter(disclosure.allows_text, brief.running_summary.splitlines())
-        return replace(
-            brief,
-            knowledge=knowledge,
-            changes=[change for change in brief.changes if change.claim.number in numbers],
-            recent=disclosure.papers(brief.recent),
-            papers=papers,
-            running_summary="\n".join(periods),
-            earlier=list(filter(disclosure.allows_hypothesis, brief.earlier)),
-            elsewhere=list(filter(disclosure.allows_hypothesis, brief.elsewhere)),
-            leads=[
-                lead
-                for lead in brief.leads
-                if all(map(disclosure.allows_paper, lead.papers))
-                and disclosure.allows_text(lead.reason)
-            ],
-        )
-
-
-def reader_for(workspace: Workspace, topic: Topic) -> Reader:
-    if model := workspace.model(Role.EXTRACT, topic.id):
-        reader = PromptedReader(model, own_words=model.disclosure().unrestricted)
-        return WithholdingReader(reader, model)
-    return BuiltInReader(workspace)
-
-
-def generator_for(workspace: Workspace, topic: Topic) -> Generator:
-    if model := workspace.model(Role.GENERATE, topic.id):
-        generator = PromptedGenerator(model, own_words=model.disclosure().unrestricted)
-        return WithholdingGenerator(generator, model)
-    return BuiltInGenerator(workspace)
 
 
 class AlreadyRunningError(CkmError):
     """Another thread or process is working on the topic."""
+
+
+def run_cycle(workspace: Workspace, topic: Topic, until: date, job: Job) -> list[Window]:
+    """Run every window that is due, resuming one that was stopped. Returns those published."""
+    notebook = workspace.notebook
+    published = []
+    with topic_lock(notebook, topic), closing(select_windows(workspace, topic, until, job)) as due:
+        metabolism = _metabolism(workspace, topic)
+        for window in due:
+            outcome = metabolism.step(_history(notebook, topic), window, job)
+            publish(notebook, topic, outcome)
+            job.committed()
+            published.append(outcome.window)
+    if dropped := sum(window.dropped for window in published):
+        job.notice(f"Dropped {counted(dropped, 'item')} that failed the evidence checks.")
+    return published
+
+
+def reread(workspace: Workspace, topic: Topic, job: Job) -> list[Window]:
+    """Read a topic's papers again with the engines now chosen, keeping all that the user did.
+
+    The old reading stands until the new one is complete, then gives way in one transaction.
+    """
+    notebook = workspace.notebook
+    with topic_lock(notebook, topic):
+        outcomes = _read_again(workspace, topic, job)
+        with notebook.transaction():
+            held = _under_kept_cards(notebook, topic)
+            notebook.knowledge.supersede_untouched(topic.id)
+            for number in held:
+                notebook.knowledge.update_claim(topic.id, number, superseded=False)
+            for hypothesis in notebook.hypotheses.of_topic(topic.id):
+                if _is_replaceable(notebook, hypothesis):
+                    notebook.hypotheses.set_triage(hypothesis.id, Status.SUPERSEDED, Triage())
+            for outcome in outcomes:
+                publish(notebook, topic, outcome)
+        job.committed()
+        sync_files(notebook, topic)
+    return [outcome.window for outcome in outcomes]
 
 
 @contextmanager
@@ -142,22 +86,23 @@ def topic_lock(notebook: Notebook, topic: Topic) -> Iterator[None]:
         lock.release()
 
 
-def run_cycle(workspace: Workspace, topic: Topic, until: date, job: Job) -> list[Window]:
-    """Run every window that is due, resuming one that was stopped. Returns those published."""
-    notebook = workspace.notebook
-    published = []
-    with topic_lock(notebook, topic), closing(select_windows(workspace, topic, until, job)) as due:
-        metabolism = Metabolism(
-            workspace, topic, reader_for(workspace, topic), generator_for(workspace, topic)
-        )
-        for window in due:
-            outcome = metabolism.step(_history(notebook, topic), window, job)
-            publish(notebook, topic, outcome)
-            job.committed()
-            published.append(outcome.window)
-    if dropped := sum(window.dropped for window in published):
-        job.notice(f"Dropped {counted(dropped, 'item')} that failed the evidence checks.")
-    return published
+def reader_for(workspace: Workspace, topic: Topic) -> Reader:
+    if model := workspace.model(Role.EXTRACT, topic.id):
+        reader = PromptedReader(model, own_words=model.disclosure().unrestricted)
+        return WithholdingReader(reader, model)
+    return BuiltInReader(workspace)
+
+
+def generator_for(workspace: Workspace, topic: Topic) -> Generator:
+    if model := workspace.model(Role.GENERATE, topic.id):
+        generator = PromptedGenerator(model, own_words=model.disclosure().unrestricted)
+        return WithholdingGenerator(generator, model)
+    return BuiltInGenerator(workspace)
+
+
+def _metabolism(workspace: Workspace, topic: Topic) -> Metabolism:
+    reader, generator = reader_for(workspace, topic), generator_for(workspace, topic)
+    return Metabolism(workspace, topic, reader, generator)
 
 
 def _history(notebook: Notebook, topic: Topic) -> History:
@@ -167,3 +112,55 @@ def _history(notebook: Notebook, topic: Topic) -> History:
         tuple(notebook.hypotheses.of_topic(topic.id)),
         notebook.knowledge.next_number(topic.id),
     )
+
+
+def _read_again(workspace: Workspace, topic: Topic, job: Job) -> list[FinishedWindow]:
+    notebook = workspace.notebook
+    metabolism = _metabolism(workspace, topic)
+    held = _under_kept_cards(notebook, topic)
+    # As if pinned, in memory only, so that the new reading does not add them again in other words.
+    kept = [
+        claim if claim.touched else replace(claim, pinned=True)
+        for claim in notebook.knowledge.state(topic.id).claims
+        if claim.touched or claim.number in held
+    ]
+    history = History(
+        Knowledge(),
+        (),
+        tuple(
+            h for h in notebook.hypotheses.of_topic(topic.id) if not _is_replaceable(notebook, h)
+        ),
+        notebook.knowledge.next_number(topic.id),
+    )
+    outcomes = []
+    for window in notebook.windows.done(topic.id):
+        # A kept claim returns at its own window, so that no earlier one sees it.
+        returning = [_as_of(claim, window) for claim in kept if claim.window == window.number]
+        history = replace(history, knowledge=Knowledge((*history.knowledge.claims, *returning)))
+        outcome = metabolism.step(history, replace(window, proposed=False), job)
+        outcomes.append(outcome)
+        history = History(
+            outcome.after,
+            (*history.windows, outcome.window),
+            (*history.hypotheses, *outcome.hypotheses),
+            history.next_claim,
+        )
+    return outcomes
+
+
+def _under_kept_cards(notebook: Notebook, topic: Topic) -> set[int]:
+    """The numbers of the claims that the kept cards rest on, and of those that contradict them."""
+    cards = (h for h in notebook.hypotheses.of_topic(topic.id) if not _is_replaceable(notebook, h))
+    cited = {number for hypothesis in cards for number in hypothesis.card.claims}
+    return cited.union(notebook.hypotheses.contradicting_claims(topic.id, cited))
+
+
+def _as_of(claim: Claim, window: Window) -> Claim:
+    return replace(claim, evidence=tuple(e for e in claim.evidence if e.window <= window.number))
+
+
+def _is_replaceable(notebook: Notebook, hypothesis: Hypothesis) -> bool:
+    """A cycle's card that the user has neither begun to triage nor given a verdict on."""
+    untouched = hypothesis.status is Status.NEW and hypothesis.triage == Triage()
+    judged = any(m.confirmed is not None for m in notebook.verdicts.matches([hypothesis.id]))
+    return untouched and not judged and hypothesis.window is not None

@@ -14,7 +14,7 @@ from ckm_desktop.core.job import Job, finishes
 from ckm_desktop.core.knowledge import Window
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.topic import Topic
-from ckm_desktop.cycle import windows as timetable
+from ckm_desktop.cycle.windows import period_caps, reading_cap, spans_ahead
 from ckm_desktop.library.expansion import ANNOUNCEMENT_LAG
 from ckm_desktop.library.fetching import gather, gather_history, search_is_new
 from ckm_desktop.library.passages import chosen_passages
@@ -23,54 +23,6 @@ from ckm_desktop.notebook import Notebook
 from ckm_desktop.workspace import Workspace
 
 T = TypeVar("T")
-
-
-class _PrefetchJob(Job):
-    """Part of a job, whose stages are shown only while that job has nothing else to do."""
-
-    def __init__(self, job: Job) -> None:
-        super().__init__()
-        self._job = job
-        self.awaited = True
-
-    def report(self, stage: str, done: int = 0, total: int = 0) -> None:
-        super().report(stage, done, total)
-        if self.awaited:
-            self._job.report(stage, done, total)
-
-    def committed(self) -> None:
-        self._job.committed()
-
-    def notice(self, sentence: str) -> None:
-        self._job.notice(sentence)
-
-
-def prefetched(
-    notebook: Notebook, prepare: Callable[[Job], Iterator[T]], store: Callable[[T], None], job: Job
-) -> Generator[T, None, None]:
-    """Each item is stored when the caller asks for it, and then work on the next begins.
-
-    A failure is raised in its item's turn. Closing the iterator stops the work under way.
-    """
-    scout = _PrefetchJob(job)
-    items = prepare(scout)
-
-    def following() -> T | None:
-        with closing(notebook.database):
-            return next(items, None)
-
-    with ThreadPoolExecutor(1, "next window") as thread:
-        try:
-            coming = thread.submit(following)
-            while finishes(coming, job, math.inf) and (item := coming.result()) is not None:
-                store(item)
-                scout.awaited = False
-                coming = thread.submit(following)
-                yield item
-                scout.awaited = True
-        finally:
-            scout.cancel()
-
 
 FEWEST_PAPERS = 5  # a thinner window merges into the next
 # Each full text costs a paced request, so only the best papers get one.
@@ -113,10 +65,63 @@ def gather_unread(workspace: Workspace, topic: Topic, until: date, job: Job) -> 
     notebook = workspace.notebook
     gather_history(workspace, topic, job)
     gathered = notebook.reading.expansion(topic.id)
-    for span in timetable.spans_ahead(topic, notebook.windows.done(topic.id), until)[:-1]:
+    for span in spans_ahead(topic, notebook.windows.done(topic.id), until)[:-1]:
         if gathered is None or span.end > gathered.through:
             gather(workspace, topic, span.end, job, today=until)
     gather(workspace, topic, until, job, today=until)
+
+
+def full_texts(window: Window) -> int:
+    """How many of a window's papers are read beyond their abstracts."""
+    wanted = window.papers // PAPERS_PER_FULL_TEXT if window.number else FULL_TEXTS_AT_FIRST
+    return min(window.papers, max(1, wanted))
+
+
+def prefetched(
+    notebook: Notebook, prepare: Callable[[Job], Iterator[T]], store: Callable[[T], None], job: Job
+) -> Generator[T, None, None]:
+    """Each item is stored when the caller asks for it, and then work on the next begins.
+
+    A failure is raised in its item's turn. Closing the iterator stops the work under way.
+    """
+    background = _PrefetchJob(job)
+    items = prepare(background)
+
+    def following() -> T | None:
+        with closing(notebook.database):
+            return next(items, None)
+
+    with ThreadPoolExecutor(1, "next window") as thread:
+        try:
+            coming = thread.submit(following)
+            while finishes(coming, job, math.inf) and (item := coming.result()) is not None:
+                store(item)
+                background.awaited = False
+                coming = thread.submit(following)
+                yield item
+                background.awaited = True
+        finally:
+            background.cancel()
+
+
+class _PrefetchJob(Job):
+    """Part of a job, whose stages are shown only while that job has nothing else to do."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__()
+        self._job = job
+        self.awaited = True
+
+    def report(self, stage: str, done: int = 0, total: int = 0) -> None:
+        super().report(stage, done, total)
+        if self.awaited:
+            self._job.report(stage, done, total)
+
+    def committed(self) -> None:
+        self._job.committed()
+
+    def notice(self, sentence: str) -> None:
+        self._job.notice(sentence)
 
 
 def _selections(workspace: Workspace, topic: Topic, until: date, job: Job) -> Iterator[_Selection]:
@@ -130,7 +135,7 @@ def _selections(workspace: Workspace, topic: Topic, until: date, job: Job) -> It
         yield first
 
     reached = workspace.notebook.clock.really_reached(topic.id, workspace.today())
-    ahead = timetable.spans_ahead(topic, windows, until, reached)
+    ahead = spans_ahead(topic, windows, until, reached)
     number = max((window.number for window in windows), default=0)
     start = None
     for span in ahead:
@@ -140,19 +145,13 @@ def _selections(workspace: Workspace, topic: Topic, until: date, job: Job) -> It
         merged = Span(start, span.end)
         ranked = _on_topic(workspace, topic, candidates, span.end, job)
         chosen = _chosen(topic, ranked, candidates, merged)
-        fewest = min(FEWEST_PAPERS, timetable.reading_cap(topic.plan, merged))
+        fewest = min(FEWEST_PAPERS, reading_cap(topic.plan, merged))
         if len(chosen) < (1 if span is ahead[-1] else fewest):
             continue
         number += 1
         window = Window(number, merged, len(candidates), len(chosen))
         yield _with_passages(workspace, topic, window, candidates, chosen, job)
         start = None
-
-
-def full_texts(window: Window) -> int:
-    """How many of a window's papers are read beyond their abstracts."""
-    wanted = window.papers // PAPERS_PER_FULL_TEXT if window.number else FULL_TEXTS_AT_FIRST
-    return min(window.papers, max(1, wanted))
 
 
 def _initial(workspace: Workspace, topic: Topic, job: Job) -> _Selection | None:
@@ -184,10 +183,10 @@ def _chosen(topic: Topic, ranked: list[Paper], candidates: list[Paper], span: Sp
     """
     waiting = {paper.id for paper in candidates}
     best = [paper for paper in ranked if paper.id in waiting]
-    wanted = {paper.id for paper in best[: timetable.reading_cap(topic.plan, span)]}
+    wanted = {paper.id for paper in best[: reading_cap(topic.plan, span)]}
     # Nearly every paper is announced a few days after its date; that alone must not lift the cap.
     if any(span.start - paper.published > ANNOUNCEMENT_LAG for paper in best):
-        for period, cap in timetable.period_caps(topic, span.end).items():
+        for period, cap in period_caps(topic, span.end).items():
             wanted.update([paper.id for paper in ranked if paper.published in period][:cap])
     return [paper for paper in best if paper.id in wanted]
 

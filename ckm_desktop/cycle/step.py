@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date, timedelta
+from datetime import date
 
 from dateutil.relativedelta import relativedelta
 
@@ -14,7 +14,6 @@ from ckm_desktop.core.knowledge import Change, ChangeKind, Knowledge, Window
 from ckm_desktop.core.strings import counted, shorten
 from ckm_desktop.core.topic import Topic, TopicKind, Variant
 from ckm_desktop.cycle import themes
-from ckm_desktop.cycle import windows as timetable
 from ckm_desktop.cycle.builtin.reader import BuiltInReader
 from ckm_desktop.cycle.engine import (
     Brief,
@@ -26,62 +25,18 @@ from ckm_desktop.cycle.engine import (
     Reading,
     apply_edits,
 )
+from ckm_desktop.cycle.windows import hypothesis_quota, since_last_proposal
 from ckm_desktop.forecast.leads import strongest_links
-from ckm_desktop.hypotheses.cards import with_fitting_trigger, without_repeats
+from ckm_desktop.hypotheses.cards import new_hypothesis, select_cards
 from ckm_desktop.hypotheses.pairs import suggest_pairs
 from ckm_desktop.llm.failures import RefusedError
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.workspace import Workspace
 
-ENTRIES = 6
+ENTRIES = 6  # of the running summary
 ENTRY_CHARACTERS = 600
 
-
-def running_summary(windows: Sequence[Window]) -> str:
-    """Keeps the latest windows, and ever fewer of the older ones."""
-    told = [window for window in windows if window.summary]
-    if len(told) > ENTRIES:
-        ages = {round(len(told) ** (step / (ENTRIES - 1))) for step in range(ENTRIES)}
-        told = [told[-age] for age in sorted(ages, reverse=True)]
-    return "\n".join(f"{w.span.end}: {shorten(w.summary, ENTRY_CHARACTERS)}" for w in told)
-
-
-def tally(changes: Sequence[Change]) -> str:
-    """A window's summary from counts alone."""
-    if not changes:
-        return "No claim changed."
-    kinds = Counter(change.kind for change in changes)
-    nouns = {
-        ChangeKind.NEW: ("new claim", "new claims"),
-        ChangeKind.CONFIRMED: ("confirmed", "confirmed"),
-        ChangeKind.CONTRADICTED: ("contradicted", "contradicted"),
-        ChangeKind.ANSWERED: ("open question addressed", "open questions addressed"),
-    }
-    counts = ", ".join(counted(kinds[kind], *nouns[kind]) for kind in nouns if kinds[kind])
-    busiest = Counter(change.claim.theme for change in changes).most_common(3)
-    return f"{counts}. Most active: {'; '.join(theme for theme, _ in busiest)}."
-
-
-LINKS, PAIRS = 24, 8
-
-
-def leads(workspace: Workspace, topic: Topic, as_of: date, job: Job) -> list[PaperPair]:
-    papers = workspace.notebook.papers
-    links = [
-        PaperPair(
-            (papers.get(link.subject_evidence.paper_id), papers.get(link.object_evidence.paper_id)),
-            f"Forecast link: {link.subject.label} {link.relation.label} {link.object.label}.",
-            (link.subject.name, link.object.name),
-        )
-        for link in strongest_links(workspace, topic, as_of, job, LINKS)
-    ]
-    window = Span(as_of - relativedelta(months=topic.plan.window_months), as_of)
-    pairs = suggest_pairs(workspace, topic, as_of, job, PAIRS, papers.of_topic(topic.id, window))
-    return [*links, *(PaperPair(pair.papers, f"Parent pair: {pair.reason}") for pair in pairs)]
-
-
-# A run that starts before midnight and ends after it is still live.
-LIVE_FOR = timedelta(days=1)
+LINKS, PAIRS = 24, 8  # the leads that a model is shown
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,12 +79,12 @@ class Metabolism:
 
         cards: list[Card] = []
         dropped = reading.dropped
-        if quota := timetable.hypothesis_quota(self.topic.plan, windows):
+        if quota := hypothesis_quota(self.topic.plan, windows):
             job.report(f"{window.title}: proposing hypotheses")
             try:
                 proposals = self._propose(history, after, window, quota, job)
                 cards, dropped = list(proposals.cards), dropped + proposals.dropped
-            except RefusedError:  # asking again would only hold up every later window
+            except RefusedError:  # the model would refuse again, and block every later window
                 job.notice(f"{window.title}: {self.generator.name} declined to write hypotheses.")
         finished = replace(
             window,
@@ -181,23 +136,20 @@ class Metabolism:
     ) -> Proposals:
         brief = self._brief(history, after, window, job)
         proposals = self.generator.propose(brief, quota, job)
-        # A claim that other papers support may still name a dismissed one.
-        dismissed = self.workspace.notebook.reading.dismissed(self.topic.id)
-        sound = (card for card in proposals.cards if dismissed.isdisjoint(card.sources))
-        fitted = (with_fitting_trigger(card, after) for card in sound)
         seen = [hypothesis.card for hypothesis in (*brief.earlier, *self._elsewhere())]
-        cards = without_repeats(fitted, seen, quota, self.workspace.vectors, job)
+        cards = select_cards(self.workspace, self.topic, proposals.cards, after, seen, quota, job)
         return replace(proposals, cards=tuple(cards))
 
     def _brief(self, history: History, after: Knowledge, window: Window, job: Job) -> Brief:
         notebook, topic = self.workspace.notebook, self.topic
         windows = (*history.windows, window)
-        unused = timetable.since_last_proposal(windows)
+        unused = since_last_proposal(windows)
         knowledge = themes.current(after, windows)
         recent = notebook.papers.many(key for w in reversed(unused) for key in self._selection(w))
         cited = notebook.papers.many({p for claim in knowledge.claims for p in claim.paper_ids})
         stateless = topic.plan.variant is Variant.BATCH
-        wants_leads = self.generator.name != BUILT_IN_AUTHOR and topic.plan.use_forecasts
+        has_model = self.generator.name != BUILT_IN_AUTHOR
+        wants_leads = has_model and topic.plan.use_forecasts and not stateless
         brief = Brief(
             topic=topic,
             window=window,
@@ -209,9 +161,7 @@ class Metabolism:
             earlier=[h for h in history.hypotheses if _precedes(h, window)],
             compute=self.workspace.settings.compute,
             elsewhere=[h for h in self._elsewhere() if h.generated <= window.span.end],
-            leads=leads(self.workspace, topic, window.span.end, job)
-            if wants_leads and not stateless
-            else (),
+            leads=_leads(self.workspace, topic, window.span.end, job) if wants_leads else (),
         )
         if topic.plan.variant is Variant.FULL:
             return replace(brief, signals=self.generator.detect(brief, job))
@@ -232,22 +182,14 @@ class Metabolism:
         return held[stamp]
 
     def _hypothesis(self, card: Card, window: Window) -> Hypothesis:
-        today = self.workspace.today()
-        return Hypothesis(
-            topic_id=self.topic.id,
-            card=card,
-            generated=window.span.end,
-            arrived=today,
+        return new_hypothesis(
+            self.workspace,
+            self.topic,
+            card,
             author=self.generator.name,
+            generated=window.span.end,
             window=window.number,
-            retrospective=today - window.span.end > LIVE_FOR,
         )
-
-
-def _precedes(hypothesis: Hypothesis, window: Window) -> bool:
-    """An earlier window's card does, even if a clock that was ahead has dated it later."""
-    from_earlier = hypothesis.window is not None and hypothesis.window < window.number
-    return from_earlier or hypothesis.generated <= window.span.end
 
 
 def publish(notebook: Notebook, topic: Topic, outcome: FinishedWindow) -> None:
@@ -259,3 +201,49 @@ def publish(notebook: Notebook, topic: Topic, outcome: FinishedWindow) -> None:
         for hypothesis in outcome.hypotheses:
             notebook.hypotheses.add(hypothesis)
         notebook.windows.publish(topic.id, outcome.window)
+
+
+def running_summary(windows: Sequence[Window]) -> str:
+    """Keeps the latest windows, and ever fewer of the older ones."""
+    told = [window for window in windows if window.summary]
+    if len(told) > ENTRIES:
+        ages = {round(len(told) ** (step / (ENTRIES - 1))) for step in range(ENTRIES)}
+        told = [told[-age] for age in sorted(ages, reverse=True)]
+    return "\n".join(f"{w.span.end}: {shorten(w.summary, ENTRY_CHARACTERS)}" for w in told)
+
+
+def tally(changes: Sequence[Change]) -> str:
+    """A window's summary from counts alone."""
+    if not changes:
+        return "No claim changed."
+    kinds = Counter(change.kind for change in changes)
+    nouns = {
+        ChangeKind.NEW: ("new claim", "new claims"),
+        ChangeKind.CONFIRMED: ("confirmed", "confirmed"),
+        ChangeKind.CONTRADICTED: ("contradicted", "contradicted"),
+        ChangeKind.ANSWERED: ("open question addressed", "open questions addressed"),
+    }
+    counts = ", ".join(counted(kinds[kind], *nouns[kind]) for kind in nouns if kinds[kind])
+    busiest = Counter(change.claim.theme for change in changes).most_common(3)
+    return f"{counts}. Most active: {'; '.join(theme for theme, _ in busiest)}."
+
+
+def _leads(workspace: Workspace, topic: Topic, as_of: date, job: Job) -> list[PaperPair]:
+    papers = workspace.notebook.papers
+    links = [
+        PaperPair(
+            (papers.get(link.subject_evidence.paper_id), papers.get(link.object_evidence.paper_id)),
+            f"Forecast link: {link.subject.label} {link.relation.label} {link.object.label}.",
+            (link.subject.name, link.object.name),
+        )
+        for link in strongest_links(workspace, topic, as_of, job, LINKS)
+    ]
+    window = Span(as_of - relativedelta(months=topic.plan.window_months), as_of)
+    pairs = suggest_pairs(workspace, topic, as_of, job, PAIRS, papers.of_topic(topic.id, window))
+    return [*links, *(PaperPair(pair.papers, f"Parent pair: {pair.reason}") for pair in pairs)]
+
+
+def _precedes(hypothesis: Hypothesis, window: Window) -> bool:
+    """A card of an earlier window counts as earlier, even if a clock set ahead dated it later."""
+    from_earlier = hypothesis.window is not None and hypothesis.window < window.number
+    return from_earlier or hypothesis.generated <= window.span.end

@@ -16,6 +16,8 @@ MOST_THEMES = 16
 LARGEST_THEME = 120  # claims that are not stale
 SMALLEST_THEME = 3  # papers
 
+SAME_CLAIM = 0.8  # cosine
+
 
 def theme_count(papers: int) -> int:
     """How many sub-themes to induce from this many papers."""
@@ -54,52 +56,14 @@ def reorganise(
     return moves
 
 
-def _merges(
-    knowledge: Knowledge, first_recent_window: int, compute: Compute, job: Job
-) -> list[Move]:
-    themes = knowledge.themes()
-    dormant = {
-        theme: claims
-        for theme, claims in themes.items()
-        if len({paper for claim in claims for paper in claim.paper_ids}) < SMALLEST_THEME
-        and all(claim.last_window < first_recent_window for claim in claims)
-    }
-    lasting = [theme for theme in themes if theme not in dormant]
-    if not dormant or len(lasting) < 2:
-        return []
-    from ckm_desktop.text.words import word_similarity
-
-    closeness = compute.run(
-        job,
-        word_similarity,
-        [_text(claims) for claims in dormant.values()],
-        [_text(themes[t]) for t in lasting],
-    )
-    return [
-        Move(tuple(claim.number for claim in claims), lasting[int(row.argmax())])
-        for claims, row in zip(dormant.values(), closeness, strict=True)
-    ]
-
-
-def _text(claims: Sequence[Claim]) -> str:
-    return " ".join(claim.original for claim in claims)
-
-
-def _first_window_within(windows: Sequence[Window], period: timedelta) -> int:
-    return next((w.number for w in windows if windows[-1].span.end - w.span.end < period), 0)
-
-
-SAME_CLAIM = 0.8
-
-
 def relevant_claims(claims: Sequence[Claim], texts: Sequence[str], count: int) -> list[Claim]:
     """Each text's nearest claim, then each one's second nearest, and so on."""
     if not claims:
         return []
-    closeness = word_similarity(texts, [claim.original for claim in claims])
+    similarity = word_similarity(texts, [claim.original for claim in claims])
     # A claim that several papers support, or that the user pinned, matters more if it falls.
-    closeness *= [1.3 if claim.pinned or len(claim.paper_ids) > 1 else 1.0 for claim in claims]
-    by_rank = (-closeness).argsort(axis=1, kind="stable")[:, :count].T
+    similarity *= [1.3 if claim.pinned or len(claim.paper_ids) > 1 else 1.0 for claim in claims]
+    by_rank = (-similarity).argsort(axis=1, kind="stable")[:, :count].T
     return [claims[n] for n in list(dict.fromkeys(by_rank.ravel().tolist()))[:count]]
 
 
@@ -120,14 +84,47 @@ def joined_duplicates(edits: Sequence[StateEdit]) -> list[StateEdit]:
     if not adds:
         return list(edits)
     texts = [edit.text for edit in adds]
-    closeness = word_similarity(texts, texts, pairs=True)
+    similarity = word_similarity(texts, texts, pairs=True)
     kept: dict[int, Add] = {}
     for n, edit in enumerate(adds):
         for m, first in kept.items():
             alike = (edit.kind, edit.contradicts) == (first.kind, first.contradicts)
-            if alike and closeness[n, m] >= SAME_CLAIM:
+            if alike and similarity[n, m] >= SAME_CLAIM:
                 kept[m] = replace(first, citations=first.citations + edit.citations)
                 break
         else:
             kept[n] = edit
     return [*(edit for edit in edits if not isinstance(edit, Add)), *kept.values()]
+
+
+def _merges(
+    knowledge: Knowledge, first_recent_window: int, compute: Compute, job: Job
+) -> list[Move]:
+    themes = knowledge.themes()
+    dormant = {
+        theme: claims
+        for theme, claims in themes.items()
+        if len({paper for claim in claims for paper in claim.paper_ids}) < SMALLEST_THEME
+        and all(claim.last_window < first_recent_window for claim in claims)
+    }
+    lasting = [theme for theme in themes if theme not in dormant]
+    if not dormant or len(lasting) < 2:
+        return []
+    similarity = compute.run(
+        job,
+        word_similarity,
+        [_text(claims) for claims in dormant.values()],
+        [_text(themes[t]) for t in lasting],
+    )
+    return [
+        Move(tuple(claim.number for claim in claims), lasting[int(row.argmax())])
+        for claims, row in zip(dormant.values(), similarity, strict=True)
+    ]
+
+
+def _text(claims: Sequence[Claim]) -> str:
+    return " ".join(claim.original for claim in claims)
+
+
+def _first_window_within(windows: Sequence[Window], period: timedelta) -> int:
+    return next((w.number for w in windows if windows[-1].span.end - w.span.end < period), 0)

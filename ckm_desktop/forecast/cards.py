@@ -9,7 +9,7 @@ from ckm_desktop.forecast import graph
 from ckm_desktop.forecast.explanations import explain, quotations
 from ckm_desktop.forecast.forecaster import Outlook
 from ckm_desktop.forecast.questions import row_of
-from ckm_desktop.hypotheses.cards import add_once
+from ckm_desktop.hypotheses.cards import add_card
 from ckm_desktop.hypotheses.drafts import called, quoted, two_paper_card
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.text.abstract import Abstract, parse
@@ -52,7 +52,7 @@ def make_card(workspace: Workspace, outlook: Outlook, forecast: Forecast) -> Hyp
     if forecast.reported:
         raise CkmError(f"A paper has already reported “{forecast.text}”; choose another forecast.")
     card = _card(notebook, topic, outlook, forecast)
-    return add_once(workspace, topic, card, author=BUILT_IN_AUTHOR, generated=outlook.as_of)
+    return add_card(workspace, topic, card, author=BUILT_IN_AUTHOR, generated=outlook.as_of)
 
 
 def _card(notebook: Notebook, topic: Topic, outlook: Outlook, forecast: Forecast) -> Card:

@@ -1,4 +1,9 @@
-"""The card pipeline: checks, saving each card once, and how cards wait for triage and recede."""
+"""The card pipeline, and how cards wait for triage and recede.
+
+Every card becomes a hypothesis through `new_hypothesis`. A generator's drafts first pass
+`select_cards`, and are stored with their window. A card that the user asked for or wrote is never
+dropped as a near repeat, so it goes straight to `add_card`, which stores it once.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -6,6 +11,7 @@ from datetime import date, timedelta
 from enum import StrEnum
 from functools import lru_cache
 
+from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.hypothesis import (
     BUILT_IN_AUTHOR,
     USER_AUTHOR,
@@ -22,6 +28,18 @@ from ckm_desktop.text.words import terms
 from ckm_desktop.workspace import Workspace
 
 RECEDES_AFTER = timedelta(days=30)
+LIVE_FOR = timedelta(days=1)  # a cycle that starts before midnight and ends after it is still live
+
+SAME_WORDS = 0.6  # Jaccard index of the statements' terms
+SAME_MEANING = 0.92  # cosine
+COMPARED_BY_MEANING = 5
+
+# The triggers to fall back on, strongest first.
+_REASONS = {
+    Trigger.CONVERGENCE: "Two or more papers point the same way.",
+    Trigger.GAP: "It takes up a recorded open question.",
+    Trigger.INCREMENTAL: "It refines one paper's result.",
+}
 
 
 class Standing(StrEnum):
@@ -34,6 +52,47 @@ class Standing(StrEnum):
     SUPERSEDED = "Superseded"
 
 
+def select_cards(
+    workspace: Workspace,
+    topic: Topic,
+    drafts: Iterable[Card],
+    knowledge: Knowledge,
+    earlier: Sequence[Card],
+    count: int,
+    job: Job,
+) -> list[Card]:
+    """The first drafts that cite no dismissed paper and repeat nothing, with fitting triggers."""
+    # A claim that other papers support may still name a dismissed one.
+    dismissed = workspace.notebook.reading.dismissed(topic.id)
+    sound = (card for card in drafts if dismissed.isdisjoint(card.sources))
+    fitted = (_with_fitting_trigger(card, knowledge) for card in sound)
+    return without_repeats(fitted, earlier, count, workspace.vectors, job)
+
+
+def new_hypothesis(
+    workspace: Workspace,
+    topic: Topic,
+    card: Card,
+    *,
+    author: str,
+    generated: date,
+    window: int | None = None,
+    revises: int | None = None,
+) -> Hypothesis:
+    """Freeze a card with its date, without storing it. One dated in the past is retrospective."""
+    today = workspace.today()
+    return Hypothesis(
+        topic_id=topic.id,
+        card=card,
+        generated=generated,
+        arrived=today,
+        author=author,
+        window=window,
+        retrospective=generated < (today if window is None else today - LIVE_FOR),
+        revises=revises,
+    )
+
+
 def add_card(
     workspace: Workspace,
     topic: Topic,
@@ -42,35 +101,21 @@ def add_card(
     author: str,
     generated: date | None = None,
     revises: int | None = None,
-    window: int | None = None,
 ) -> Hypothesis:
-    """Freeze a card with its date. One dated in the past is retrospective."""
-    today = workspace.today()
-    generated = generated or today
-    return workspace.notebook.hypotheses.add(
-        Hypothesis(
-            topic_id=topic.id,
-            card=card,
-            generated=generated,
-            arrived=today,
-            author=author,
-            window=window,
-            retrospective=generated < today,
-            revises=revises,
-        )
+    """Check and store a card, dated today by default. Adding it again gives the stored one."""
+    notebook, generated = workspace.notebook, generated or workspace.today()
+    new = new_hypothesis(
+        workspace, topic, card, author=author, generated=generated, revises=revises
     )
-
-
-def add_once(
-    workspace: Workspace, topic: Topic, card: Card, *, author: str, generated: date
-) -> Hypothesis:
-    """Asking again gives the stored card. A draft's quotations may have changed meanwhile."""
-    with workspace.notebook.transaction():
-        for known in workspace.notebook.hypotheses.of_topic(topic.id):
-            is_same_draft = known.is_draft and known.card.statement == card.statement
-            if is_same_draft or known.card.text == card.text:
-                return known
-        return add_card(workspace, topic, card, author=author, generated=generated)
+    for paper in notebook.papers.many(card.sources):
+        if new.retrospective and paper.earliest > generated:
+            raise CkmError(
+                f"The source {paper.public_id} appeared on {paper.published}, after the"
+                f" hypothesis's date of {generated}; remove it or give a later date."
+            )
+    with notebook.transaction():
+        stored = (known for known in notebook.hypotheses.of_topic(topic.id) if _is_same(known, new))
+        return next(stored, None) or notebook.hypotheses.add(new)
 
 
 def standing(hypothesis: Hypothesis, today: date) -> Standing:
@@ -102,11 +147,6 @@ def provenance(hypothesis: Hypothesis) -> str:
     return told
 
 
-SAME_WORDS = 0.6  # Jaccard index of the statements' terms
-SAME_MEANING = 0.92  # cosine
-COMPARED_BY_MEANING = 5
-
-
 def without_repeats(
     cards: Iterable[Card], earlier: Sequence[Card], count: int, vectors: Vectors, job: Job
 ) -> list[Card]:
@@ -126,35 +166,6 @@ def without_repeats(
         kept.append(card)
         seen.append((card, tuple(words)))
     return kept
-
-
-@lru_cache(maxsize=8192)  # each window meets every other topic's cards again
-def _terms(statement: str) -> tuple[str, ...]:
-    return tuple(set(terms(statement)))
-
-
-def _jaccard(one: set[str], other: tuple[str, ...]) -> float:
-    shared = len(one.intersection(other))
-    return shared / max(1, len(one) + len(other) - shared)
-
-
-def _reworded(card: Card, old: Card, overlap: float) -> bool:
-    same_sources = set(card.sources) == set(old.sources)
-    return overlap >= (SAME_WORDS / 2 if same_sources else SAME_WORDS)
-
-
-def _paraphrases(card: Card, nearest: Sequence[Card], vectors: Vectors, job: Job) -> bool:
-    if not nearest:
-        return False
-    rows = vectors.of_texts([item.statement for item in (card, *nearest)], job)
-    return rows is not None and bool((rows[1:] @ rows[0]).max() >= SAME_MEANING)
-
-
-_REASONS = {
-    Trigger.CONVERGENCE: "Two or more papers point the same way.",
-    Trigger.GAP: "It takes up a recorded open question.",
-    Trigger.INCREMENTAL: "It refines one paper's result.",
-}
 
 
 def fitting_triggers(card: Card, knowledge: Knowledge) -> set[Trigger]:
@@ -181,7 +192,39 @@ def fitting_triggers(card: Card, knowledge: Knowledge) -> set[Trigger]:
     return {trigger for trigger, fit in fits.items() if fit}
 
 
-def with_fitting_trigger(card: Card, knowledge: Knowledge) -> Card:
+def _is_same(known: Hypothesis, new: Hypothesis) -> bool:
+    if new.author == USER_AUTHOR or new.revises:
+        # The smallest difference may be the point, so only an exact copy counts.
+        copy = replace(known, id=new.id, arrived=new.arrived, status=new.status, triage=new.triage)
+        return copy == new and known.status is not Status.DISCARDED
+    # A draft's quotations may have changed since it was stored.
+    is_same_draft = known.is_draft and known.card.statement == new.card.statement
+    return is_same_draft or known.card.text == new.card.text
+
+
+@lru_cache(maxsize=8192)  # each window meets every other topic's cards again
+def _terms(statement: str) -> tuple[str, ...]:
+    return tuple(set(terms(statement)))
+
+
+def _jaccard(one: set[str], other: tuple[str, ...]) -> float:
+    shared = len(one.intersection(other))
+    return shared / max(1, len(one) + len(other) - shared)
+
+
+def _reworded(card: Card, old: Card, overlap: float) -> bool:
+    same_sources = set(card.sources) == set(old.sources)
+    return overlap >= (SAME_WORDS / 2 if same_sources else SAME_WORDS)
+
+
+def _paraphrases(card: Card, nearest: Sequence[Card], vectors: Vectors, job: Job) -> bool:
+    if not nearest:
+        return False
+    rows = vectors.of_texts([item.statement for item in (card, *nearest)], job)
+    return rows is not None and bool((rows[1:] @ rows[0]).max() >= SAME_MEANING)
+
+
+def _with_fitting_trigger(card: Card, knowledge: Knowledge) -> Card:
     """The card, relabelled if its evidence cannot carry the trigger that it claims."""
     fitting = fitting_triggers(card, knowledge)
     if card.trigger in fitting:

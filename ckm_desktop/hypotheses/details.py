@@ -17,34 +17,9 @@ from ckm_desktop.text.markdown import reference
 from ckm_desktop.text.words import terms
 from ckm_desktop.workspace import Workspace
 
-_ALIKE = 0.45
+_ALIKE = 0.45  # the cosine from which a card resembles a pilot
 
-
-def similar_pilots(
-    cards: Sequence[Hypothesis], pilots: Sequence[Hypothesis], peers: Sequence[Hypothesis]
-) -> dict[int, Hypothesis]:
-    """For each card that is like one of the pilots, the most similar, by the card's id.
-
-    Words that are common among the peers, the other cards of the topic, count for little.
-    """
-    vocabulary = {item.id: set(terms(item.card.text)) for item in (*peers, *cards, *pilots)}
-    holders = Counter(term for used in vocabulary.values() for term in used)
-    weight = {term: (1 + math.log(len(vocabulary) / n)) ** 2 for term, n in holders.items()}
-    size = {key: sum(map(weight.__getitem__, used)) for key, used in vocabulary.items()}
-
-    def cosine(one: int, other: int) -> float:
-        shared = sum(map(weight.__getitem__, vocabulary[one] & vocabulary[other]))
-        return shared and shared / math.sqrt(size[one] * size[other])
-
-    found = {}
-    for card in cards:
-        scored = {pilot.id: cosine(card.id, pilot.id) for pilot in pilots if pilot.id != card.id}
-        if alike := [pilot for pilot in pilots if scored.get(pilot.id, 0) >= _ALIKE]:
-            found[card.id] = max(alike, key=lambda pilot: scored[pilot.id])
-    return found
-
-
-_QUOTED = 160
+_QUOTED = 160  # characters
 
 
 class FlagKind(StrEnum):
@@ -53,16 +28,6 @@ class FlagKind(StrEnum):
     CONTRADICTED = "contradicted"
     RETRACTED = "retracted"
     LIKE_PILOT = "like-pilot"
-
-
-@dataclass(frozen=True, slots=True)
-class Flag:
-    kind: FlagKind
-    text: str
-
-    @property
-    def label(self) -> str:
-        return _LABELS[self.kind]
 
 
 _LABELS = {
@@ -74,91 +39,14 @@ _LABELS = {
 }
 
 
-def flags(workspace: Workspace, hypotheses: Iterable[Hypothesis]) -> dict[int, list[Flag]]:
-    """Each hypothesis's flags, by its id."""
-    by_topic = defaultdict(list)
-    for hypothesis in hypotheses:
-        by_topic[hypothesis.topic_id].append(hypothesis)
-    pilots = concluded(workspace)
-    found = {}
-    for topic_id, cards in by_topic.items():
-        ground = _Ground(workspace.notebook, topic_id, cards)
-        for hypothesis in cards:
-            found[hypothesis.id] = [*ground.withdrawals(hypothesis), *ground.upsets(hypothesis)]
-        if pilots:
-            peers = workspace.notebook.hypotheses.of_topic(topic_id)
-            for hypothesis_id, pilot in similar_pilots(cards, pilots, peers).items():
-                found[hypothesis_id].append(_like(pilot))
-    return found
+@dataclass(frozen=True, slots=True)
+class Flag:
+    kind: FlagKind
+    text: str
 
-
-def _like(pilot: Hypothesis) -> Flag:
-    statement = shorten(pilot.card.statement, _QUOTED)
-    text = f"It resembles {pilot.label} (“{statement}”), whose pilot ended {stage_of(pilot)}."
-    return Flag(FlagKind.LIKE_PILOT, text)
-
-
-class _Ground:
-    """The claims and papers under some cards of one topic, as they stand now."""
-
-    def __init__(self, notebook: Notebook, topic_id: int, cards: list[Hypothesis]) -> None:
-        self._notebook = notebook
-        numbers = {number for hypothesis in cards for number in hypothesis.card.claims}
-        self._claims = {c.number: c for c in notebook.knowledge.numbered(topic_id, numbers)}
-        self._windows = {window.number: window for window in notebook.windows.done(topic_id)}
-        self._rivals = notebook.knowledge.numbered(
-            topic_id, notebook.hypotheses.contradicting_claims(topic_id, numbers)
-        )
-        papers = {paper_id for hypothesis in cards for paper_id in hypothesis.card.sources}
-        papers |= {paper_id for claim in self._claims.values() for paper_id in claim.paper_ids}
-        self._withdrawn = notebook.hypotheses.withdrawn_titles(papers)
-        self._dismissed = notebook.hypotheses.dismissed_titles(topic_id, papers)
-
-    def withdrawals(self, hypothesis: Hypothesis) -> Iterator[Flag]:
-        for title in self._resting_on(hypothesis, self._withdrawn):
-            yield Flag(FlagKind.WITHDRAWN, f"It rests on “{title}”, which was withdrawn.")
-        for title in self._resting_on(hypothesis, self._dismissed):
-            yield Flag(FlagKind.DISMISSED, f"It rests on “{title}”, which you dismissed.")
-
-    def upsets(self, hypothesis: Hypothesis) -> Iterator[Flag]:
-        for claim in self._under(hypothesis):
-            if claim.retracted:
-                text = f"It rests on {self._quoted(claim)}, now retracted."
-                yield Flag(FlagKind.RETRACTED, text)
-                continue
-            for rival in self._rivals:
-                if rival.contradicts == claim.number and self._is_news(rival, hypothesis):
-                    earlier = claim_reference(self._notebook, claim)
-                    text = f"It rests on {earlier}, since contradicted by {self._quoted(rival)}."
-                    yield Flag(FlagKind.CONTRADICTED, text)
-
-    def _resting_on(self, hypothesis: Hypothesis, titles: dict[str, str]) -> list[str]:
-        """Those of these papers that the card cites, or that alone support one of its claims."""
-        papers = list(hypothesis.card.sources)
-        for claim in self._under(hypothesis):
-            if all(paper_id in titles for paper_id in claim.paper_ids):
-                papers += claim.paper_ids
-        return [titles[paper_id] for paper_id in dict.fromkeys(papers) if paper_id in titles]
-
-    def _quoted(self, claim: Claim) -> str:
-        return f"{claim_reference(self._notebook, claim)} (“{shorten(claim.text, _QUOTED)}”)"
-
-    def _under(self, hypothesis: Hypothesis) -> list[Claim]:
-        return [self._claims[number] for number in hypothesis.card.claims if number in self._claims]
-
-    def _is_news(self, rival: Claim, hypothesis: Hypothesis) -> bool:
-        """Whether the card was written without knowing of this contradiction."""
-        if rival.number in hypothesis.card.claims:
-            return False
-        if hypothesis.window is not None:
-            return rival.window > hypothesis.window
-        window = self._windows.get(rival.window)
-        return window is None or window.span.end > hypothesis.generated
-
-
-def claim_reference(notebook: Notebook, claim: Claim) -> str:
-    """The first paper behind a claim, such as "Lanham 2023"."""
-    return reference(notebook.papers.get(claim.paper_ids[0]))
+    @property
+    def label(self) -> str:
+        return _LABELS[self.kind]
 
 
 @dataclass(frozen=True, slots=True)
@@ -192,3 +80,117 @@ def hypothesis_details(workspace: Workspace, hypothesis_id: int) -> HypothesisDe
         revisions=notebook.hypotheses.revisions(hypothesis),
         compute=workspace.settings.compute,
     )
+
+
+def flags(workspace: Workspace, hypotheses: Iterable[Hypothesis]) -> dict[int, list[Flag]]:
+    """Each hypothesis's flags, by its id."""
+    by_topic = defaultdict(list)
+    for hypothesis in hypotheses:
+        by_topic[hypothesis.topic_id].append(hypothesis)
+    pilots = concluded(workspace)
+    found = {}
+    for topic_id, cards in by_topic.items():
+        evidence = _Evidence(workspace.notebook, topic_id, cards)
+        for hypothesis in cards:
+            found[hypothesis.id] = [
+                *evidence.withdrawals(hypothesis),
+                *evidence.reversals(hypothesis),
+            ]
+        if pilots:
+            peers = workspace.notebook.hypotheses.of_topic(topic_id)
+            for hypothesis_id, pilot in similar_pilots(cards, pilots, peers).items():
+                found[hypothesis_id].append(_like(pilot))
+    return found
+
+
+def claim_reference(notebook: Notebook, claim: Claim) -> str:
+    """The first paper behind a claim, such as "Lanham 2023"."""
+    return reference(notebook.papers.get(claim.paper_ids[0]))
+
+
+def similar_pilots(
+    cards: Sequence[Hypothesis], pilots: Sequence[Hypothesis], peers: Sequence[Hypothesis]
+) -> dict[int, Hypothesis]:
+    """For each card that is like one of the pilots, the most similar, by the card's id.
+
+    Words that are common among the peers, the other cards of the topic, count for little.
+    """
+    vocabulary = {item.id: set(terms(item.card.text)) for item in (*peers, *cards, *pilots)}
+    frequency = Counter(term for used in vocabulary.values() for term in used)
+    weight = {term: (1 + math.log(len(vocabulary) / n)) ** 2 for term, n in frequency.items()}
+    size = {key: sum(map(weight.__getitem__, used)) for key, used in vocabulary.items()}
+
+    def cosine(one: int, other: int) -> float:
+        shared = sum(map(weight.__getitem__, vocabulary[one] & vocabulary[other]))
+        return shared and shared / math.sqrt(size[one] * size[other])
+
+    found = {}
+    for card in cards:
+        scored = {pilot.id: cosine(card.id, pilot.id) for pilot in pilots if pilot.id != card.id}
+        if alike := [pilot for pilot in pilots if scored.get(pilot.id, 0) >= _ALIKE]:
+            found[card.id] = max(alike, key=lambda pilot: scored[pilot.id])
+    return found
+
+
+def _like(pilot: Hypothesis) -> Flag:
+    statement = shorten(pilot.card.statement, _QUOTED)
+    text = f"It resembles {pilot.label} (“{statement}”), whose pilot ended {stage_of(pilot)}."
+    return Flag(FlagKind.LIKE_PILOT, text)
+
+
+class _Evidence:
+    """The claims and papers under some cards of one topic, as they stand now."""
+
+    def __init__(self, notebook: Notebook, topic_id: int, cards: list[Hypothesis]) -> None:
+        self._notebook = notebook
+        numbers = {number for hypothesis in cards for number in hypothesis.card.claims}
+        self._claims = {c.number: c for c in notebook.knowledge.numbered(topic_id, numbers)}
+        self._windows = {window.number: window for window in notebook.windows.done(topic_id)}
+        self._rivals = notebook.knowledge.numbered(
+            topic_id, notebook.hypotheses.contradicting_claims(topic_id, numbers)
+        )
+        papers = {paper_id for hypothesis in cards for paper_id in hypothesis.card.sources}
+        papers |= {paper_id for claim in self._claims.values() for paper_id in claim.paper_ids}
+        self._withdrawn = notebook.hypotheses.withdrawn_titles(papers)
+        self._dismissed = notebook.hypotheses.dismissed_titles(topic_id, papers)
+
+    def withdrawals(self, hypothesis: Hypothesis) -> Iterator[Flag]:
+        for title in self._resting_on(hypothesis, self._withdrawn):
+            yield Flag(FlagKind.WITHDRAWN, f"It rests on “{title}”, which was withdrawn.")
+        for title in self._resting_on(hypothesis, self._dismissed):
+            yield Flag(FlagKind.DISMISSED, f"It rests on “{title}”, which you dismissed.")
+
+    def reversals(self, hypothesis: Hypothesis) -> Iterator[Flag]:
+        for claim in self._under(hypothesis):
+            if claim.retracted:
+                text = f"It rests on {self._quoted(claim)}, now retracted."
+                yield Flag(FlagKind.RETRACTED, text)
+                continue
+            for rival in self._rivals:
+                if rival.contradicts == claim.number and self._is_news(rival, hypothesis):
+                    earlier = claim_reference(self._notebook, claim)
+                    text = f"It rests on {earlier}, since contradicted by {self._quoted(rival)}."
+                    yield Flag(FlagKind.CONTRADICTED, text)
+
+    def _resting_on(self, hypothesis: Hypothesis, titles: dict[str, str]) -> list[str]:
+        """Those of these papers that the card cites, or that alone support one of its claims."""
+        papers = list(hypothesis.card.sources)
+        for claim in self._under(hypothesis):
+            if all(paper_id in titles for paper_id in claim.paper_ids):
+                papers += claim.paper_ids
+        return [titles[paper_id] for paper_id in dict.fromkeys(papers) if paper_id in titles]
+
+    def _quoted(self, claim: Claim) -> str:
+        return f"{claim_reference(self._notebook, claim)} (“{shorten(claim.text, _QUOTED)}”)"
+
+    def _under(self, hypothesis: Hypothesis) -> list[Claim]:
+        return [self._claims[number] for number in hypothesis.card.claims if number in self._claims]
+
+    def _is_news(self, rival: Claim, hypothesis: Hypothesis) -> bool:
+        """Whether the card was written without knowing of this contradiction."""
+        if rival.number in hypothesis.card.claims:
+            return False
+        if hypothesis.window is not None:
+            return rival.window > hypothesis.window
+        window = self._windows.get(rival.window)
+        return window is None or window.span.end > hypothesis.generated

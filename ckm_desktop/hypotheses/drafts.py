@@ -1,4 +1,7 @@
-"""Cards that code drafts from two papers. It names and quotes them, and rewords nothing."""
+"""The texts of a new card: those that a model writes, and those that code drafts from two papers.
+
+Code names and quotes the papers, and rewords nothing.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -13,6 +16,25 @@ from ckm_desktop.text.abstract import parse
 from ckm_desktop.text.markdown import reference
 
 _LONGEST_NAME = 32
+
+
+class CardText(BaseModel):
+    # The statement and the title come after the idea, so that the model sums up what it wrote.
+    problem: str
+    method_delta: str
+    rationale: str = ""
+    statement: str
+    title: str = ""
+    target_setting: str
+    baseline: str
+    expected_observable: str
+    evaluation_plan: str
+    failure_mode: str
+
+    def texts(self) -> dict[str, str]:
+        """Each on one line, by its name in a card."""
+        texts = {name: one_line(getattr(self, name)) for name in CardText.model_fields}
+        return texts | {"title": shorten(texts["title"], LONGEST_TITLE)}
 
 
 def called(paper: Paper) -> str:
@@ -49,22 +71,3 @@ def two_paper_card(card: Card, *grounds: tuple[Paper, str]) -> Card:
 
 def _plain(text: str) -> str:
     return one_line(readable(text))
-
-
-class CardText(BaseModel):
-    # The statement and the title come after the idea, so that the model sums up what it wrote.
-    problem: str
-    method_delta: str
-    rationale: str = ""
-    statement: str
-    title: str = ""
-    target_setting: str
-    baseline: str
-    expected_observable: str
-    evaluation_plan: str
-    failure_mode: str
-
-    def texts(self) -> dict[str, str]:
-        """Each on one line, by its name in a card."""
-        texts = {name: one_line(getattr(self, name)) for name in CardText.model_fields}
-        return texts | {"title": shorten(texts["title"], LONGEST_TITLE)}

@@ -9,7 +9,7 @@ from itertools import groupby
 from pydantic import BaseModel, Field, field_validator
 
 from ckm_desktop.core.bundled import prompt
-from ckm_desktop.core.hypothesis import Card
+from ckm_desktop.core.hypothesis import CARD_FIELDS, Card
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import Paper
@@ -27,6 +27,22 @@ from ckm_desktop.workspace import Workspace
 
 _SHORTEST_QUOTATION = 4  # words
 _HEADING = re.compile(r"^\w+: ")  # of the summary that the model read
+
+_LONGEST_ABSTRACT = 3_500  # characters; two of them and an answer fit 4,096 tokens
+_LONGEST_TITLE = 300
+_HEADINGS = {Role.OBJECTIVE: "Mechanism", Role.METHOD: "Mechanism", Role.RESULT: "Finding"}
+
+TEMPERATURE = 0.6
+_JSON_TOKENS = 1_000
+_PROSE_TOKENS = 1_600  # GIANTS-4B was trained to reason and answer within 1,296
+_FEWEST_WORDS = 12
+_LONGEST_INSIGHT, _LONGEST_FIELD = 3_000, 500
+_TAGGED = re.compile(r"<insight>((?:(?!<insight>).)*?)(?:</insight>|\Z)", re.DOTALL | re.IGNORECASE)
+_REMINDER = "\n\nEnd your answer with the insight inside <insight></insight>."
+_STAGE = "Writing insights"
+
+NEAR_COPY = 0.5
+_RUN = 4  # words
 
 
 class Grounding(StrEnum):
@@ -60,35 +76,37 @@ class Candidate:
         return self.card.method_delta
 
 
-def quotation(parent: Paper, card: Card, claimed: str | None) -> Quotation:
-    """The whole sentences that hold the claimed words, or else the sentence closest to the card."""
-    if claimed and (found := _passage(parent.abstract, claimed)):
-        return Quotation(found, Grounding.QUOTED)
-    grounding = Grounding.CHOSEN if claimed is None else Grounding.REPLACED
-    return Quotation(PreparedCard(card).quote(parent), grounding)
+@dataclass(frozen=True, slots=True)
+class Rated:
+    candidate: Candidate
+    closeness: float  # the cosine to the parent that it is further from
+    copied: float  # the share of its four-word runs that a parent has too
+
+    @property
+    def merit(self) -> float:
+        return self.closeness - self.copied
+
+    @property
+    def misquotations(self) -> int:
+        return sum(q.grounding is Grounding.REPLACED for q in self.candidate.quotations)
 
 
-def _passage(abstract: str, claimed: str) -> str:
-    """Models change case, punctuation and the spelling of maths, so only the words must match."""
-    wanted = _spaced(_HEADING.sub("", claimed))
-    if len(wanted.split()) < _SHORTEST_QUOTATION and wanted != _spaced(abstract):
-        return ""
-    parts = sentences(abstract)
-    for length in (1, 2, 3):
-        for run in (parts[start : start + length] for start in range(len(parts) - length + 1)):
-            if wanted in _spaced(" ".join(run)):
-                start = abstract.index(run[0])
-                return abstract[start : abstract.index(run[-1], start) + len(run[-1])]
-    return ""
+class _Grounds(BaseModel):
+    reasoning: str
+    first_quotation: str
+    second_quotation: str
 
 
-def _spaced(text: str) -> str:
-    return f" {' '.join(words(readable(text)))} "
+class InsightDraft(CardText, _Grounds):
+    # The last base's fields come first, so the model commits to its evidence before it writes.
+    method_delta: str = Field(alias="insight")
 
-
-_LONGEST_ABSTRACT = 3_500  # characters; two of them and an answer fit 4,096 tokens
-_LONGEST_TITLE = 300
-_HEADINGS = {Role.OBJECTIVE: "Mechanism", Role.METHOD: "Mechanism", Role.RESULT: "Finding"}
+    @field_validator("method_delta")
+    @classmethod
+    def _is_substantial(cls, text: str) -> str:
+        if len(text.split()) < _FEWEST_WORDS:
+            raise ValueError("write three to ten sentences")
+        return text
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,38 +132,6 @@ class PaperSummary:
         return "\n".join(map(one_line, lines))
 
 
-def summary(paper: Paper) -> PaperSummary:
-    return PaperSummary(parse(replace(paper, abstract=paper.abstract[:_LONGEST_ABSTRACT])))
-
-
-TEMPERATURE = 0.6
-_JSON_TOKENS = 1_000
-_PROSE_TOKENS = 1_600  # GIANTS-4B was trained to reason and answer within 1,296
-_FEWEST_WORDS = 12
-_LONGEST_INSIGHT, _LONGEST_FIELD = 3_000, 500
-_TAGGED = re.compile(r"<insight>((?:(?!<insight>).)*?)(?:</insight>|\Z)", re.DOTALL | re.IGNORECASE)
-_REMINDER = "\n\nEnd your answer with the insight inside <insight></insight>."
-_STAGE = "Writing insights"
-
-
-class _Grounds(BaseModel):
-    reasoning: str
-    first_quotation: str
-    second_quotation: str
-
-
-class InsightDraft(CardText, _Grounds):
-    # The last base's fields come first, so the model commits to its evidence before it writes.
-    method_delta: str = Field(alias="insight")
-
-    @field_validator("method_delta")
-    @classmethod
-    def _is_substantial(cls, text: str) -> str:
-        if len(text.split()) < _FEWEST_WORDS:
-            raise ValueError("write three to ten sentences")
-        return text
-
-
 def write_samples(
     model: LanguageModel, parents: Parents, samples: int, job: Job
 ) -> list[Candidate | UnusableAnswerError]:
@@ -154,12 +140,67 @@ def write_samples(
     material = f"First paper\n{first}\n\nSecond paper\n{second}"
     if "giants" in model.name.casefold():
         return _in_prose(model, parents, material, samples, job)
-    request = Request(prompt("insight"), material, InsightDraft, _JSON_TOKENS, TEMPERATURE)
+    fields = ", ".join(name for name in CARD_FIELDS if name != "method_delta")
+    instructions = prompt("insight").format(fields=fields)
+    request = Request(instructions, material, InsightDraft, _JSON_TOKENS, TEMPERATURE)
     answers = model.ask_all([replace(request, sample=n) for n in range(samples)], job, _STAGE)
     return [
         _from_draft(answer, parents, n) if isinstance(answer, InsightDraft) else answer
         for n, answer in enumerate(answers)
     ]
+
+
+def best_first(
+    workspace: Workspace, parents: Parents, candidates: Sequence[Candidate], job: Job
+) -> list[Rated]:
+    """Those that quote truly come first. A text that was written twice is listed once."""
+    distinct = list({candidate.text: candidate for candidate in reversed(candidates)}.values())
+    texts = [candidate.text for candidate in distinct]
+    sources = [paper.text for paper in parents]
+    if (vectors := workspace.vectors.of_texts([*sources, *texts], job)) is not None:
+        cosines = vectors[2:] @ vectors[:2].T
+    else:
+        cosines = workspace.compute.run(job, word_similarity, texts, sources)
+    rated = [
+        Rated(candidate, float(row.min()), copied_share(candidate.text, parents))
+        for candidate, row in zip(distinct, cosines, strict=True)
+    ]
+    return sorted(rated, key=lambda one: (one.misquotations, -one.merit, one.candidate.sample))
+
+
+def summary(paper: Paper) -> PaperSummary:
+    return PaperSummary(parse(replace(paper, abstract=paper.abstract[:_LONGEST_ABSTRACT])))
+
+
+def quotation(parent: Paper, card: Card, claimed: str | None) -> Quotation:
+    """The whole sentences that hold the claimed words, or else the sentence closest to the card."""
+    if claimed and (found := _passage(parent.abstract, claimed)):
+        return Quotation(found, Grounding.QUOTED)
+    grounding = Grounding.CHOSEN if claimed is None else Grounding.REPLACED
+    return Quotation(PreparedCard(card).quote(parent), grounding)
+
+
+def copied_share(text: str, parents: Parents) -> float:
+    runs, known = _runs(text), {run for paper in parents for run in _runs(paper.text)}
+    return sum(run in known for run in runs) / max(len(runs), 1)
+
+
+def _passage(abstract: str, claimed: str) -> str:
+    """Models change case, punctuation and the spelling of maths, so only the words must match."""
+    wanted = _spaced(_HEADING.sub("", claimed))
+    if len(wanted.split()) < _SHORTEST_QUOTATION and wanted != _spaced(abstract):
+        return ""
+    parts = sentences(abstract)
+    for length in (1, 2, 3):
+        for run in (parts[start : start + length] for start in range(len(parts) - length + 1)):
+            if wanted in _spaced(" ".join(run)):
+                start = abstract.index(run[0])
+                return abstract[start : abstract.index(run[-1], start) + len(run[-1])]
+    return ""
+
+
+def _spaced(text: str) -> str:
+    return f" {' '.join(words(readable(text)))} "
 
 
 def _in_prose(
@@ -212,48 +253,6 @@ def _candidate(
     card = Card(method_delta=text, **short)  # type: ignore[arg-type]
     first, second = (quotation(p, card, said) for p, said in zip(parents, claimed, strict=True))
     return Candidate(card, (first, second), sample)
-
-
-NEAR_COPY = 0.5
-_RUN = 4  # words
-
-
-@dataclass(frozen=True, slots=True)
-class Rated:
-    candidate: Candidate
-    closeness: float  # the cosine to the parent that it is further from
-    copied: float  # the share of its four-word runs that a parent has too
-
-    @property
-    def merit(self) -> float:
-        return self.closeness - self.copied
-
-    @property
-    def misquotations(self) -> int:
-        return sum(q.grounding is Grounding.REPLACED for q in self.candidate.quotations)
-
-
-def best_first(
-    workspace: Workspace, parents: Parents, candidates: Sequence[Candidate], job: Job
-) -> list[Rated]:
-    """Those that quote truly come first. A text that was written twice is listed once."""
-    distinct = list({candidate.text: candidate for candidate in reversed(candidates)}.values())
-    texts = [candidate.text for candidate in distinct]
-    sources = [paper.text for paper in parents]
-    if (vectors := workspace.vectors.of_texts([*sources, *texts], job)) is not None:
-        cosines = vectors[2:] @ vectors[:2].T
-    else:
-        cosines = workspace.compute.run(job, word_similarity, texts, sources)
-    rated = [
-        Rated(candidate, float(row.min()), copied_share(candidate.text, parents))
-        for candidate, row in zip(distinct, cosines, strict=True)
-    ]
-    return sorted(rated, key=lambda one: (one.misquotations, -one.merit, one.candidate.sample))
-
-
-def copied_share(text: str, parents: Parents) -> float:
-    runs, known = _runs(text), {run for paper in parents for run in _runs(paper.text)}
-    return sum(run in known for run in runs) / max(len(runs), 1)
 
 
 def _runs(text: str) -> list[tuple[str, ...]]:

@@ -1,4 +1,7 @@
-"""The insight that a paper building on two others would have."""
+"""The insight that a paper building on two others would have, as in GIANTS.
+
+With no language model, the two papers' key sentences stand side by side for the user's own idea.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +13,7 @@ from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import Paper, sample_id
 from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Topic, TopicKind
-from ckm_desktop.hypotheses.cards import add_once
+from ckm_desktop.hypotheses.cards import add_card
 from ckm_desktop.hypotheses.drafts import called, quoted, titled, two_paper_card
 from ckm_desktop.hypotheses.insight_writing import (
     NEAR_COPY,
@@ -23,7 +26,8 @@ from ckm_desktop.hypotheses.insight_writing import (
     write_samples,
 )
 from ckm_desktop.hypotheses.pairs import Parents, in_order, latest
-from ckm_desktop.hypotheses.prior_work import Precedent, nearest_work
+from ckm_desktop.hypotheses.prior_work import nearest_work
+from ckm_desktop.hypotheses.shortlist import ScoredPaper
 from ckm_desktop.library.adding import complete_abstracts, fetch_papers
 from ckm_desktop.library.search import search
 from ckm_desktop.llm.language_model import LanguageModel, UnusableAnswerError
@@ -31,6 +35,102 @@ from ckm_desktop.notebook.disclosure import PRIVATE_NOTICE
 from ckm_desktop.text.abstract import parse
 from ckm_desktop.text.query import HitKind
 from ckm_desktop.workspace import Workspace
+
+HOSTED_SAMPLES = 4
+LOCAL_SAMPLES = 2
+MOST_SAMPLES = 16
+_PRIOR_WORK = 3
+_SPARE = 11  # fewer than for a card, because the user is waiting
+
+
+@dataclass(frozen=True, slots=True)
+class Insight:
+    parents: Parents
+    as_of: date
+    author: str
+    samples: int  # how many were asked for
+    ranked: tuple[Rated, ...]  # the usable ones, best first
+    prior_work: tuple[ScoredPaper, ...]  # of the best
+
+    @property
+    def best(self) -> Candidate:
+        return self.ranked[0].candidate
+
+    @property
+    def is_unwritten(self) -> bool:
+        """Whether it only quotes the papers, for want of a language model."""
+        return self.author == BUILT_IN_AUTHOR
+
+    @property
+    def is_exhausted(self) -> bool:
+        return self.samples >= MOST_SAMPLES
+
+    @property
+    def origin(self) -> str:
+        if self.is_unwritten:
+            return "The authors' own sentences, for an idea of yours; no language model wrote it."
+        left_out = self.samples - len(self.ranked)
+        told = f"Written by {self.author}"
+        told += f"; the best of {self.samples} samples." if self.samples > 1 else "."
+        if left_out:
+            told += f" Left out as unusable, copied or repeated: {counted(left_out, 'sample')}."
+        return told
+
+
+def anticipate(
+    workspace: Workspace,
+    model: LanguageModel | None,
+    papers: Parents,
+    job: Job,
+    *,
+    topic: Topic | None = None,
+    as_of: date | None = None,
+    samples: int | None = None,
+) -> Insight:
+    """Without a model, only an open question. The order of the two papers does not matter."""
+    today = workspace.today()
+    past = as_of if as_of and as_of < today else None
+    check_parents(*papers, topic, past)
+    if samples is not None and not 1 <= samples <= MOST_SAMPLES:
+        raise CkmError(f"Choose between 1 and {MOST_SAMPLES} samples.")
+    parents = in_order(*papers)
+    if model and not all(map(model.disclosure().allows_paper, parents)):
+        job.notice(PRIVATE_NOTICE)
+        model = None
+    _warn(parents, model, past, job)
+    ranked = ranked_candidates(workspace, model, parents, job, samples)
+    samples = (samples or next_samples(model)) if model else len(ranked)
+    job.report("Looking for prior work")
+    prior_work = nearest_work(
+        workspace,
+        ranked[0].candidate.card,
+        past or today,
+        job,
+        sources=parents,
+        sample=parents[0].sample,
+        limit=_PRIOR_WORK,
+        spare=_SPARE,
+    )
+    author = model.name if model else BUILT_IN_AUTHOR
+    return Insight(parents, past or today, author, samples, tuple(ranked), tuple(prior_work))
+
+
+def save_card(
+    workspace: Workspace, topic: Topic, insight: Insight, candidate: Candidate | None = None
+) -> Hypothesis:
+    """The best candidate or another, dated as the insight is. Saving again gives the same card."""
+    check_parents(*insight.parents, topic, None)
+    candidate = candidate or insight.best
+    card = replace(
+        candidate.card,
+        # With no model the quotations are all there is, and the change is the user's to write.
+        method_delta="" if insight.is_unwritten else candidate.text,
+        trigger=Trigger.BRIDGE,
+        trigger_reason="Two papers were read together.",
+    )
+    said = (quotation.text for quotation in candidate.quotations)
+    card = two_paper_card(card, *zip(insight.parents, said, strict=True))
+    return add_card(workspace, topic, card, author=insight.author, generated=insight.as_of)
 
 
 def find_papers(
@@ -87,6 +187,26 @@ def check_parents(first: Paper, second: Paper, topic: Topic | None, as_of: date 
             )
 
 
+def next_samples(model: LanguageModel, written: int = 0) -> int:
+    """How many to ask for in all. Saved answers are reused, so only the new ones cost."""
+    return min(written + (HOSTED_SAMPLES if model.hosted else LOCAL_SAMPLES), MOST_SAMPLES)
+
+
+def ranked_candidates(
+    workspace: Workspace,
+    model: LanguageModel | None,
+    parents: Parents,
+    job: Job,
+    samples: int | None = None,
+) -> list[Rated]:
+    """Best first. Nothing but the two parents is read."""
+    if model:
+        candidates = _usable_samples(model, parents, samples or next_samples(model), job)
+    else:
+        candidates = [open_question(parents)]
+    return best_first(workspace, parents, candidates, job)
+
+
 def side_by_side(parents: Parents) -> dict[str, tuple[str, str]]:
     """By heading, a sentence of each paper. It is empty where the abstract has none."""
     first, second = map(_key_sentences, parents)
@@ -119,91 +239,6 @@ def _key_sentences(paper: Paper) -> dict[str, str]:
     }
 
 
-HOSTED_SAMPLES, LOCAL_SAMPLES, MOST_SAMPLES = 4, 2, 16
-
-
-@dataclass(frozen=True, slots=True)
-class Insight:
-    parents: Parents
-    as_of: date
-    author: str
-    samples: int  # how many were asked for
-    ranked: tuple[Rated, ...]  # the usable ones, best first
-    prior_work: tuple[Precedent, ...]  # of the best
-
-    @property
-    def best(self) -> Candidate:
-        return self.ranked[0].candidate
-
-    @property
-    def is_unwritten(self) -> bool:
-        """Whether it only quotes the papers, for want of a language model."""
-        return self.author == BUILT_IN_AUTHOR
-
-    @property
-    def is_exhausted(self) -> bool:
-        return self.samples >= MOST_SAMPLES
-
-    @property
-    def origin(self) -> str:
-        if self.is_unwritten:
-            return "The authors' own sentences, for an idea of yours; no language model wrote it."
-        left_out = self.samples - len(self.ranked)
-        told = f"Written by {self.author}"
-        told += f"; the best of {self.samples} samples." if self.samples > 1 else "."
-        if left_out:
-            told += f" Left out as unusable, copied or repeated: {counted(left_out, 'sample')}."
-        return told
-
-
-def next_samples(model: LanguageModel, written: int = 0) -> int:
-    """How many to ask for in all. Saved answers are reused, so only the new ones cost."""
-    return min(written + (HOSTED_SAMPLES if model.hosted else LOCAL_SAMPLES), MOST_SAMPLES)
-
-
-def anticipate(
-    workspace: Workspace,
-    model: LanguageModel | None,
-    papers: Parents,
-    job: Job,
-    *,
-    topic: Topic | None = None,
-    as_of: date | None = None,
-    samples: int | None = None,
-) -> Insight:
-    """Without a model, only an open question. The order of the two papers does not matter."""
-    today = workspace.today()
-    past = as_of if as_of and as_of < today else None
-    check_parents(*papers, topic, past)
-    if samples is not None and not 1 <= samples <= MOST_SAMPLES:
-        raise CkmError(f"Choose between 1 and {MOST_SAMPLES} samples.")
-    parents = in_order(*papers)
-    if model and not all(map(model.disclosure().allows_paper, parents)):
-        job.notice(PRIVATE_NOTICE)
-        model = None
-    _warn(parents, model, past, job)
-    ranked = ranked_candidates(workspace, model, parents, job, samples)
-    samples = (samples or next_samples(model)) if model else len(ranked)
-    prior_work = nearest_work(workspace, ranked[0].candidate.card, parents, past or today, job)
-    author = model.name if model else BUILT_IN_AUTHOR
-    return Insight(parents, past or today, author, samples, tuple(ranked), tuple(prior_work))
-
-
-def ranked_candidates(
-    workspace: Workspace,
-    model: LanguageModel | None,
-    parents: Parents,
-    job: Job,
-    samples: int | None = None,
-) -> list[Rated]:
-    """Best first. Nothing but the two parents is read."""
-    if model:
-        candidates = _usable_samples(model, parents, samples or next_samples(model), job)
-    else:
-        candidates = [open_question(parents)]
-    return best_first(workspace, parents, candidates, job)
-
-
 def _usable_samples(
     model: LanguageModel, parents: Parents, samples: int, job: Job
 ) -> list[Candidate]:
@@ -229,21 +264,3 @@ def _warn(parents: Parents, model: LanguageModel | None, past: date | None, job:
             )
     if past and model:
         job.notice(f"{model.name} may remember papers from after {past}.")
-
-
-def save_card(
-    workspace: Workspace, topic: Topic, insight: Insight, candidate: Candidate | None = None
-) -> Hypothesis:
-    """The best candidate or another, dated as the insight is. Saving again gives the same card."""
-    check_parents(*insight.parents, topic, None)
-    candidate = candidate or insight.best
-    card = replace(
-        candidate.card,
-        # With no model the quotations are all there is, and the change is the user's to write.
-        method_delta="" if insight.is_unwritten else candidate.text,
-        trigger=Trigger.BRIDGE,
-        trigger_reason="Two papers were read together.",
-    )
-    said = (quotation.text for quotation in candidate.quotations)
-    card = two_paper_card(card, *zip(insight.parents, said, strict=True))
-    return add_once(workspace, topic, card, author=insight.author, generated=insight.as_of)

@@ -34,48 +34,6 @@ from ckm_desktop.text.words import STOP_WORDS, stem, terms, words
 
 _AT_ONCE = 48
 
-
-@dataclass(frozen=True, slots=True)
-class Embedded:
-    """Unit vectors: one for a text, and one for each word of it that carries meaning."""
-
-    whole: Matrix
-    words: Matrix
-
-    def found_in(self, other: "Embedded") -> float:
-        """How well each word is met by its nearest in the other text, on average."""
-        if not len(self.words) or not len(other.words):
-            return 0.0
-        return float((self.words @ other.words.T).max(axis=1).mean())
-
-
-@lru_cache(maxsize=200)  # a topic's hypotheses keep meeting the same few papers
-def read(embedder: OnnxEmbedder, text: str) -> Embedded:
-    encoding, rows = embedder.tokens(text)
-    words = [
-        rows[slice(*encoding.word_to_tokens(word))].sum(axis=0)
-        for word in sorted(set(encoding.word_ids) - {None})
-        if terms(text[slice(*encoding.word_to_chars(word))])
-    ]
-    units = _unit([rows.sum(axis=0), *words])
-    return Embedded(units[0], units[1:])
-
-
-def read_all(embedder: OnnxEmbedder, texts: Sequence[str]) -> Iterator[Embedded]:
-    """In order, on every core. Few are held at once, and none is read while the caller works."""
-    if texts:
-        read(embedder, "")  # loads the model once, not once in each thread
-    with ThreadPoolExecutor(THREADS) as threads:
-        for at in range(0, len(texts), _AT_ONCE):
-            yield from list(threads.map(partial(read, embedder), texts[at : at + _AT_ONCE]))
-
-
-def _unit(rows: Sequence[Matrix]) -> Matrix:
-    matrix = np.array(rows, np.float32)
-    matrix /= np.linalg.norm(matrix, axis=1, keepdims=True)
-    return matrix
-
-
 WEIGHTS_FILE = "matcher.json"
 BRIEFNESS = "briefness"
 # Every word of another field is rare in the table, which would inflate all its scores.
@@ -89,6 +47,20 @@ class Overlap:
     paper_id: str
     score: float
     quote: str  # of the sentences on the paper's own work, the one that shares most with the card
+
+
+@dataclass(frozen=True, slots=True)
+class Embedded:
+    """Unit vectors: one for a text, and one for each word of it that carries meaning."""
+
+    whole: Matrix
+    words: Matrix
+
+    def found_in(self, other: "Embedded") -> float:
+        """How well each word is met by its nearest in the other text, on average."""
+        if not len(self.words) or not len(other.words):
+            return 0.0
+        return float((self.words @ other.words.T).max(axis=1).mean())
 
 
 class TermVector:
@@ -150,31 +122,25 @@ class PreparedCard:
         return max(_quotable(paper), key=shared)[0]
 
 
-@lru_cache(maxsize=512)
-def _quotable(paper: Paper) -> list[tuple[str, list[str]]]:
-    """The sentences on the paper's own work, each with its terms."""
-    return [(part, sorted(set(terms(part)))) for part in parse(paper).own_work or [paper.title]]
-
-
 def overlaps(
     cards: Sequence[Card], papers: Sequence[Paper], embedder: OnnxEmbedder | None, limit: int
 ) -> list[list[Overlap]]:
     """Each card's closest papers, best first. Words choose them, and meaning orders them."""
-    questions = [PreparedCard(card) for card in cards]
-    by_words: list[list[float]] = [[] for _ in questions]
+    prepared = [PreparedCard(card) for card in cards]
+    by_words: list[list[float]] = [[] for _ in prepared]
     for wording in map(TermVector.of_paper, papers):
-        for question, scores in zip(questions, by_words, strict=True):
-            scores.append(probability("words", question.by_words(wording)))
+        for card, scores in zip(prepared, by_words, strict=True):
+            scores.append(probability("words", card.by_words(wording)))
     best = [dict(nlargest(limit, enumerate(scores), key=_score)) for scores in by_words]
     if embedder:
         with suppress(UnusableModelError):  # the ranker reports it; the words' scores stand
-            _rescore(questions, papers, best, embedder)
+            _rescore(prepared, papers, best, embedder)
     return [
         [
-            Overlap(papers[number].id, score, question.quote(papers[number]))
+            Overlap(papers[number].id, score, card.quote(papers[number]))
             for number, score in sorted(scores.items(), key=_score, reverse=True)
         ]
-        for question, scores in zip(questions, best, strict=True)
+        for card, scores in zip(prepared, best, strict=True)
     ]
 
 
@@ -201,22 +167,55 @@ def probability(model: str, features: Mapping[str, float]) -> float:
     return 1 / (1 + math.exp(-logit))
 
 
+@lru_cache(maxsize=200)  # a topic's hypotheses keep meeting the same few papers
+def read(embedder: OnnxEmbedder, text: str) -> Embedded:
+    encoding, rows = embedder.tokens(text)
+    words = [
+        rows[slice(*encoding.word_to_tokens(word))].sum(axis=0)
+        for word in sorted(set(encoding.word_ids) - {None})
+        if terms(text[slice(*encoding.word_to_chars(word))])
+    ]
+    units = _unit([rows.sum(axis=0), *words])
+    return Embedded(units[0], units[1:])
+
+
+def read_all(embedder: OnnxEmbedder, texts: Sequence[str]) -> Iterator[Embedded]:
+    """In order, on every core. Few are held at once, and none is read while the caller works."""
+    if texts:
+        read(embedder, "")  # loads the model once, not once in each thread
+    with ThreadPoolExecutor(THREADS) as threads:
+        for at in range(0, len(texts), _AT_ONCE):
+            yield from list(threads.map(partial(read, embedder), texts[at : at + _AT_ONCE]))
+
+
+def _unit(rows: Sequence[Matrix]) -> Matrix:
+    matrix = np.array(rows, np.float32)
+    matrix /= np.linalg.norm(matrix, axis=1, keepdims=True)
+    return matrix
+
+
+@lru_cache(maxsize=512)
+def _quotable(paper: Paper) -> list[tuple[str, list[str]]]:
+    """The sentences on the paper's own work, each with its terms."""
+    return [(part, sorted(set(terms(part)))) for part in parse(paper).own_work or [paper.title]]
+
+
 def _rescore(
-    questions: Sequence[PreparedCard],
+    prepared: Sequence[PreparedCard],
     papers: Sequence[Paper],
     best: Sequence[dict[int, float]],
     embedder: OnnxEmbedder,
 ) -> None:
     """Paper by paper, so that each is read once and few are held in memory."""
     askers = defaultdict(list)
-    for question, scores in zip(questions, best, strict=True):
+    for card, scores in zip(prepared, best, strict=True):
         for number in scores:
-            askers[number].append((question, scores))
+            askers[number].append((card, scores))
     readings = read_all(embedder, [papers[number].text for number in askers])
     for (number, asking), reading in zip(askers.items(), readings, strict=True):
         wording = TermVector.of_paper(papers[number])
-        for question, scores in asking:
-            features = question.by_words(wording) | question.by_meaning(embedder, reading)
+        for card, scores in asking:
+            features = card.by_words(wording) | card.by_meaning(embedder, reading)
             scores[number] = probability("meaning", features)
 
 

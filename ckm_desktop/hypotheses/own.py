@@ -102,12 +102,6 @@ def add_own(
     if generated > workspace.today():
         raise CkmError(f"The date {generated} is in the future; leave “generated” out for today.")
     papers = _sources(workspace, topic, list(filter(None, written.sources)), job)
-    for paper in papers:
-        if paper.earliest > generated:
-            raise CkmError(
-                f"The source {paper.public_id} appeared on {paper.published}, after the"
-                f" hypothesis's date of {generated}; remove it or give a later date."
-            )
     card = Card(
         **written.model_dump(exclude={"generated", "sources"}),
         sources=tuple(dict.fromkeys(paper.id for paper in papers)),

@@ -1,4 +1,8 @@
-"""Pairs of a topic's papers that a later paper is likely to build on."""
+"""Pairs of a topic's papers that a later paper is likely to build on.
+
+A later paper cites two works together when they share words, themes and neighbours, are recent,
+and lie where new papers are appearing. A pair's score is the product of these.
+"""
 
 import math
 import re
@@ -22,18 +26,83 @@ from ckm_desktop.text.phrases import key_phrases, rarity
 from ckm_desktop.text.words import stemmed, terms, tfidf, unit_rows
 from ckm_desktop.workspace import Workspace
 
-# A later paper cites two works together when they share words, themes and neighbours, are recent,
-# and lie where new papers are appearing. The score is the product of these.
-
-
 Array = NDArray[np.float32]
 
 NEIGHBOURS = 20
 _THEMES = 100
-SAME_WORK = 0.3  # the cosine above which one paper is another version of the other
+_TOO_SIMILAR = 0.3  # above this cosine, two papers have nothing to add to each other
 _THEME_FLOOR = 0.05
 _HALF_LIFE = 0.2  # a paper's freshness halves each time this share of the pool is newer
 _SHORTEST_ABSTRACT = 100  # characters
+
+_KEY_PHRASES = 2_000  # all of them
+_MOST_WORDS = 4
+_MODIFIER = re.compile(r"(?:[^e]ed|ive|ous|ly|ble|less|ical|-aware|-free|-level)$", re.IGNORECASE)
+_WORD_OR_BREAK = re.compile(r"\w+(?:-\w+)*|[^\w\s]")
+
+MOST_PAPERS = 1_500
+
+Parents = tuple[Paper, Paper]
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    papers: Parents  # the earlier first
+    subjects: tuple[str, ...] = ()  # phrases that both use
+
+    @property
+    def ids(self) -> tuple[str, str]:
+        return self.papers[0].id, self.papers[1].id
+
+    @property
+    def reason(self) -> str:
+        """Why a suggested pair was suggested."""
+        subjects = " and ".join(f"“{phrase}”" for phrase in self.subjects)
+        opening = f"Both are about {subjects}" if subjects else "They have the same neighbours"
+        return f"{opening}, and neither abstract names the other's method."
+
+
+def suggest_pairs(
+    workspace: Workspace,
+    topic: Topic,
+    as_of: date,
+    job: Job,
+    limit: int,
+    around: Sequence[Paper] = (),
+) -> list[Pair]:
+    """Best first, from the topic's latest papers through that day.
+
+    Given `around`, every pair holds one of those papers. No paper is suggested twice, unless it
+    is the only one to pair.
+    """
+    wanted = {paper.id for paper in around}
+    pool = list(wanted.union(_latest_ids(workspace, topic, as_of)))
+    papers = StoredPapers(workspace.notebook.database.path, pool, as_of)
+    return workspace.compute.run(job, _suggest, papers, wanted, limit)
+
+
+def partners(workspace: Workspace, topic: Topic, paper: Paper, limit: int, job: Job) -> list[Paper]:
+    pairs = suggest_pairs(workspace, topic, workspace.today(), job, limit, [paper])
+    return [other for pair in pairs for other in pair.papers if other.id != paper.id]
+
+
+def latest(workspace: Workspace, topic: Topic, as_of: date) -> list[Paper]:
+    """The papers that suggestions are drawn from, oldest first."""
+    return workspace.notebook.papers.many(_latest_ids(workspace, topic, as_of))
+
+
+def pool_version(workspace: Workspace, topic: Topic) -> int:
+    """Changes when today's suggestions may have."""
+    return hash(frozenset(_kept_ids(workspace, topic, workspace.today())))
+
+
+def oldest_first(papers: Sequence[Paper]) -> list[Paper]:
+    return sorted(papers, key=lambda paper: (paper.published, paper.id))
+
+
+def in_order(first: Paper, second: Paper) -> Parents:
+    earlier, later = oldest_first([first, second])
+    return earlier, later
 
 
 def best_pairs(
@@ -43,9 +112,9 @@ def best_pairs(
     usable = [p for p in papers if len(p.abstract) >= _SHORTEST_ABSTRACT and not p.withdrawn]
     if len(usable) < 2:
         return []
-    likeness = paper_similarity(usable)
-    scores = promise(likeness, _freshness(usable))
-    scores[likeness > SAME_WORK] = 0
+    similarity = paper_similarity(usable)
+    scores = _pair_scores(similarity, _freshness(usable))
+    scores[similarity > _TOO_SIMILAR] = 0
     if wanted:
         is_wanted = np.array([paper.id in wanted for paper in usable])
         scores *= is_wanted[:, None] | is_wanted
@@ -56,29 +125,64 @@ def best_pairs(
 def paper_similarity(papers: Sequence[Paper]) -> Array:
     """Cosines over words and pairs of words, a title's counting twice; zero on the diagonal."""
     rows = tfidf([f"{paper.title}. {paper.text}" for paper in papers], pairs=True)
-    likeness: Array = (rows @ rows.T).toarray()
-    np.fill_diagonal(likeness, 0)
-    return likeness
+    similarity: Array = (rows @ rows.T).toarray()
+    np.fill_diagonal(similarity, 0)
+    return similarity
 
 
-def promise(likeness: Array, freshness: Array) -> Array:
+def shared_subjects(first: Paper, second: Paper, limit: int) -> list[str]:
+    """Phrases that both use, most telling first and with no word twice.
+
+    One of the titles must end a phrase with it, which tells a subject from a turn of speech.
+    """
+    telling = set(map(stemmed, key_phrases([(first, 1), (second, 1)], _KEY_PHRASES)))
+    ours, theirs = (_phrases(paper, telling) for paper in (first, second))
+
+    titled = [
+        f" {stemmed(' '.join(run))}"
+        for paper in (first, second)
+        for run in _runs(readable(paper.title), telling)
+        if not _MODIFIER.search(run[-1])
+    ]
+
+    def weight(key: str) -> float:
+        uses = math.sqrt(len(ours[key]) * len(theirs[key]))
+        return math.log1p(uses) * sum(map(rarity, terms(ours[key][0])))
+
+    def is_shared(key: str) -> bool:
+        fewer = min(len(ours[key]), len(theirs.get(key, ())))
+        is_titled = any(ending.endswith(f" {key}") for ending in titled)
+        return is_titled and fewer > (0 if " " in key else 1)
+
+    chosen: dict[str, str] = {}
+    for key in sorted(filter(is_shared, ours), key=weight, reverse=True):
+        if not set(key.split()) & set(" ".join(chosen).split()):
+            chosen[key] = min(ours[key] + theirs[key], key=lambda s: sum(map(str.isupper, s)))
+    return list(chosen.values())[:limit]
+
+
+def _pair_scores(similarity: Array, freshness: Array) -> Array:
     """Zero for two papers that have no neighbour in common and are not neighbours themselves."""
-    count = min(NEIGHBOURS, len(likeness) - 1)
-    least = np.partition(likeness, -count, axis=1)[:, [-count]]
-    near = np.where(likeness >= least, likeness, 0)
+    count = min(NEIGHBOURS, len(similarity) - 1)
+    least = np.partition(similarity, -count, axis=1)[:, [-count]]
+    near = np.where(similarity >= least, similarity, 0)
     activity = near @ freshness
     np.fill_diagonal(near, near.max(axis=1))
-    circles = unit_rows(sparse.csr_array(near))
+    neighbourhoods = unit_rows(sparse.csr_array(near))
     weight = np.sqrt(activity * freshness)
-    closeness = likeness * _theme_likeness(likeness) * np.sqrt((circles @ circles.T).toarray())
-    return np.asarray(closeness * weight * weight[:, None])
+    relatedness = (
+        similarity
+        * _theme_similarity(similarity)
+        * np.sqrt((neighbourhoods @ neighbourhoods.T).toarray())
+    )
+    return np.asarray(relatedness * weight * weight[:, None])
 
 
-def _theme_likeness(likeness: Array) -> Array:
+def _theme_similarity(similarity: Array) -> Array:
     """Cosines in a latent semantic space, where different words for one thing count as alike."""
-    size = len(likeness)
+    size = len(similarity)
     themes = min(_THEMES, 1 + size // 3)
-    gram = likeness + np.eye(size, dtype=np.float32)
+    gram = similarity + np.eye(size, dtype=np.float32)
     strengths, loadings = linalg.eigh(gram, subset_by_index=(size - themes, size - 1))
     places = loadings * np.sqrt(strengths.clip(0))
     places /= np.linalg.norm(places, axis=1, keepdims=True).clip(1e-6)
@@ -128,43 +232,6 @@ def _names(paper: Paper, name: str) -> bool:
     return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", paper.abstract) is not None
 
 
-_KEY_PHRASES = 2_000  # all of them
-_MOST_WORDS = 4
-_MODIFIER = re.compile(r"(?:[^e]ed|ive|ous|ly|ble|less|ical|-aware|-free|-level)$", re.IGNORECASE)
-_WORD_OR_BREAK = re.compile(r"\w+(?:-\w+)*|[^\w\s]")
-
-
-def shared_subjects(first: Paper, second: Paper, limit: int) -> list[str]:
-    """Phrases that both use, most telling first and with no word twice.
-
-    One of the titles must end a phrase with it, which tells a subject from a turn of speech.
-    """
-    telling = set(map(stemmed, key_phrases([(first, 1), (second, 1)], _KEY_PHRASES)))
-    ours, theirs = (_phrases(paper, telling) for paper in (first, second))
-
-    titled = [
-        f" {stemmed(' '.join(run))}"
-        for paper in (first, second)
-        for run in _runs(readable(paper.title), telling)
-        if not _MODIFIER.search(run[-1])
-    ]
-
-    def weight(key: str) -> float:
-        uses = math.sqrt(len(ours[key]) * len(theirs[key]))
-        return math.log1p(uses) * sum(map(rarity, terms(ours[key][0])))
-
-    def is_shared(key: str) -> bool:
-        fewer = min(len(ours[key]), len(theirs.get(key, ())))
-        is_titled = any(ending.endswith(f" {key}") for ending in titled)
-        return is_titled and fewer > (0 if " " in key else 1)
-
-    chosen: dict[str, str] = {}
-    for key in sorted(filter(is_shared, ours), key=weight, reverse=True):
-        if not set(key.split()) & set(" ".join(chosen).split()):
-            chosen[key] = min(ours[key] + theirs[key], key=lambda s: sum(map(str.isupper, s)))
-    return list(chosen.values())[:limit]
-
-
 def _phrases(paper: Paper, telling: set[str]) -> dict[str, list[str]]:
     """Each use of each phrase, by its stems."""
     uses: dict[str, list[str]] = {}
@@ -183,75 +250,9 @@ def _runs(text: str, telling: set[str]) -> Iterator[list[str]]:
     return (list(run) for kept, run in groupby(_WORD_OR_BREAK.findall(text), tells) if kept)
 
 
-MOST_PAPERS = 1_500
-
-Parents = tuple[Paper, Paper]
-
-
-@dataclass(frozen=True, slots=True)
-class Pair:
-    papers: Parents  # the earlier first
-    subjects: tuple[str, ...] = ()  # phrases that both use
-
-    @property
-    def ids(self) -> tuple[str, str]:
-        return self.papers[0].id, self.papers[1].id
-
-    @property
-    def reason(self) -> str:
-        """Why a suggested pair was suggested."""
-        subjects = " and ".join(f"“{phrase}”" for phrase in self.subjects)
-        opening = f"Both are about {subjects}" if subjects else "They have the same neighbours"
-        return f"{opening}, and neither abstract names the other's method."
-
-
-def oldest_first(papers: Sequence[Paper]) -> list[Paper]:
-    return sorted(papers, key=lambda paper: (paper.published, paper.id))
-
-
-def in_order(first: Paper, second: Paper) -> Parents:
-    earlier, later = oldest_first([first, second])
-    return earlier, later
-
-
-def suggest_pairs(
-    workspace: Workspace,
-    topic: Topic,
-    as_of: date,
-    job: Job,
-    limit: int,
-    around: Sequence[Paper] = (),
-) -> list[Pair]:
-    """Best first, from the topic's latest papers through that day.
-
-    Given `around`, every pair holds one of those papers. No paper is suggested twice, unless it
-    is the only one to pair.
-    """
-    wanted = {paper.id for paper in around}
-    pool = list(wanted.union(_latest_ids(workspace, topic, as_of)))
-    papers = StoredPapers(workspace.notebook.database.path, pool, as_of)
-    return workspace.compute.run(job, _suggest, papers, wanted, limit)
-
-
-def partners(workspace: Workspace, topic: Topic, paper: Paper, limit: int, job: Job) -> list[Paper]:
-    pairs = suggest_pairs(workspace, topic, workspace.today(), job, limit, [paper])
-    return [other for pair in pairs for other in pair.papers if other.id != paper.id]
-
-
-def latest(workspace: Workspace, topic: Topic, as_of: date) -> list[Paper]:
-    """The papers that suggestions are drawn from, oldest first."""
-    return workspace.notebook.papers.many(_latest_ids(workspace, topic, as_of))
-
-
-def pool_version(workspace: Workspace, topic: Topic) -> int:
-    """Changes when today's suggestions may have."""
-    return hash(frozenset(_kept_ids(workspace, topic, workspace.today())))
-
-
 def _latest_ids(workspace: Workspace, topic: Topic, as_of: date) -> list[str]:
-    return workspace.notebook.forecasts.oldest_first(_kept_ids(workspace, topic, as_of))[
-        -MOST_PAPERS:
-    ]
+    kept = _kept_ids(workspace, topic, as_of)
+    return workspace.notebook.forecasts.oldest_first(kept)[-MOST_PAPERS:]
 
 
 def _kept_ids(workspace: Workspace, topic: Topic, as_of: date) -> set[str]:
@@ -261,6 +262,5 @@ def _kept_ids(workspace: Workspace, topic: Topic, as_of: date) -> set[str]:
 
 
 def _suggest(papers: StoredPapers, wanted: set[str], limit: int) -> list[Pair]:
-
     found = best_pairs(list(papers), wanted, limit)
     return [Pair(parents, tuple(shared_subjects(*parents, 2))) for parents in found]

@@ -17,6 +17,32 @@ from ckm_desktop.text.identity import known_date
 from ckm_desktop.text.markdown import as_text, cited, escape_markdown, linked_title, typed_lines
 from ckm_desktop.workspace import Workspace
 
+_OPEN = "**Open.** The card does not say; decide this before you start."
+_TIME = {
+    True: "Allow one day.",
+    False: "Allow two days; shrink the setting if even that is too little.",
+    None: "Allow one or two days.",
+}
+
+
+def pilot_plan(workspace: Workspace, hypothesis_id: int) -> str:
+    found = hypothesis_details(workspace, hypothesis_id)
+    if found.hypothesis.status is not Status.PROMOTED:
+        label = found.hypothesis.label
+        raise CkmError(f"{label} is not promoted, so it has no plan; run `ckm promote {label}`.")
+    return "\n\n".join(_blocks(found, matching_papers(workspace.notebook, hypothesis_id))) + "\n"
+
+
+def plan_name(hypothesis: Hypothesis) -> str:
+    """A safe name for the plan's file, without its suffix."""
+    return file_stem(f"pilot {hypothesis.label} {hypothesis.card.heading}")
+
+
+def save_plan(workspace: Workspace, hypothesis_id: int, path: Path) -> None:
+    plan = pilot_plan(workspace, hypothesis_id)
+    with saving(path) as draft:
+        draft.write_text(plan, encoding="utf-8")
+
 
 def pilot_steps(card: Card, sources: Sequence[Paper], *, one_day: bool) -> list[list[str]]:
     """The steps of each day. A card's own steps keep their own timing, as one list."""
@@ -76,37 +102,6 @@ def stop_criteria(card: Card) -> list[str]:
     ]
 
 
-def _step(instruction: str, field: str, if_open: str) -> str:
-    return f"{instruction}: {field}" if field else if_open
-
-
-_OPEN = "**Open.** The card does not say; decide this before you start."
-_TIME = {
-    True: "Allow one day.",
-    False: "Allow two days; shrink the setting if even that is too little.",
-    None: "Allow one or two days.",
-}
-
-
-def pilot_plan(workspace: Workspace, hypothesis_id: int) -> str:
-    found = hypothesis_details(workspace, hypothesis_id)
-    if found.hypothesis.status is not Status.PROMOTED:
-        label = found.hypothesis.label
-        raise CkmError(f"{label} is not promoted, so it has no plan; run `ckm promote {label}`.")
-    return "\n\n".join(_blocks(found, matching_papers(workspace.notebook, hypothesis_id))) + "\n"
-
-
-def plan_name(hypothesis: Hypothesis) -> str:
-    """A safe name for the plan's file, without its suffix."""
-    return file_stem(f"pilot {hypothesis.label} {hypothesis.card.heading}")
-
-
-def save_plan(workspace: Workspace, hypothesis_id: int, path: Path) -> None:
-    plan = pilot_plan(workspace, hypothesis_id)
-    with saving(path) as draft:
-        draft.write_text(plan, encoding="utf-8")
-
-
 def matching_papers(notebook: Notebook, hypothesis_id: int) -> str:
     """A list of the shortlisted papers that nobody has rejected, closest first."""
     return "\n".join(
@@ -114,6 +109,10 @@ def matching_papers(notebook: Notebook, hypothesis_id: int) -> str:
         for m in notebook.verdicts.matches([hypothesis_id])
         if m.notable and m.outcome is not Outcome.REJECTED
     )
+
+
+def _step(instruction: str, field: str, if_open: str) -> str:
+    return f"{instruction}: {field}" if field else if_open
 
 
 def _blocks(found: HypothesisDetails, matching: str) -> Iterator[str]:

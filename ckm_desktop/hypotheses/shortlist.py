@@ -8,7 +8,7 @@ from itertools import islice
 from ckm_desktop.core.dates import Span
 from ckm_desktop.core.edit import Edit
 from ckm_desktop.core.errors import CkmError
-from ckm_desktop.core.hypothesis import Hypothesis
+from ckm_desktop.core.hypothesis import Card, Hypothesis
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import Paper, title_key
 from ckm_desktop.core.topic import TopicKind
@@ -16,7 +16,8 @@ from ckm_desktop.core.verdict import Match
 from ckm_desktop.workspace import Workspace
 
 SHORTLIST_LENGTH = 5
-_SPARE = 20  # further papers to score: words may have misplaced some, and some may be sources
+ALERT_SCORE = 0.5  # what the matcher needs to raise an alert when no judge has spoken
+SPARE = 20  # further papers to score: words may have misplaced some, and some may be sources
 _SEARCH_WORDS = 12
 _SEARCH_RESULTS = 200
 _SAME_TEXT = 0.7  # the share of words, in order, that two versions of an abstract keep
@@ -24,11 +25,30 @@ _SAME_TEXT = 0.7  # the share of words, in order, that two versions of an abstra
 
 @dataclass(frozen=True, slots=True)
 class MatchedPaper:
-    """A match with what it takes to show it."""
+    """A match with its hypothesis and its paper."""
 
     hypothesis: Hypothesis
     paper: Paper
     match: Match
+
+
+Alert = MatchedPaper
+
+
+@dataclass(frozen=True, slots=True)
+class ScoredPaper:
+    paper: Paper
+    score: float  # the matcher's chance that the paper has the idea
+    quote: str  # its sentence that shares most with the idea
+
+    def match(self, hypothesis: Hypothesis) -> Match:
+        return Match(
+            hypothesis_id=hypothesis.id,
+            paper_id=self.paper.id,
+            lead_days=self.paper.days_after(hypothesis.generated),
+            score=self.score,
+            quote=self.quote,
+        )
 
 
 def with_papers(workspace: Workspace, matches: Iterable[Match]) -> list[MatchedPaper]:
@@ -39,32 +59,17 @@ def with_papers(workspace: Workspace, matches: Iterable[Match]) -> list[MatchedP
 
 
 def score_papers(
-    workspace: Workspace,
-    hypotheses: Sequence[Hypothesis],
-    papers: Sequence[Paper],
-    job: Job,
-    limit: int,
-) -> list[list[Match]]:
-    """Each hypothesis's closest papers by the matcher. Nothing is stored."""
+    workspace: Workspace, cards: Sequence[Card], papers: Sequence[Paper], job: Job, limit: int
+) -> list[list[ScoredPaper]]:
+    """Each card's closest papers by the matcher, best first. Nothing is stored."""
+    if not cards or not papers:
+        return [[] for _ in cards]
     from ckm_desktop.hypotheses.matcher import matcher_embedder, overlaps
 
     by_id = {paper.id: paper for paper in papers}
-    cards = [hypothesis.card for hypothesis in hypotheses]
     embedder = matcher_embedder(workspace.settings.embedder)
-    found = workspace.compute.run(job, overlaps, cards, papers, embedder, limit)
-    return [
-        [
-            Match(
-                hypothesis_id=hypothesis.id,
-                paper_id=overlap.paper_id,
-                lead_days=by_id[overlap.paper_id].days_after(hypothesis.generated),
-                score=overlap.score,
-                quote=overlap.quote,
-            )
-            for overlap in best
-        ]
-        for hypothesis, best in zip(hypotheses, found, strict=True)
-    ]
+    found = workspace.compute.run(job, overlaps, cards, list(by_id.values()), embedder, limit)
+    return [[ScoredPaper(by_id[o.paper_id], o.score, o.quote) for o in best] for best in found]
 
 
 def closest(
@@ -75,16 +80,25 @@ def closest(
     limit: int = SHORTLIST_LENGTH,
 ) -> list[Match]:
     """Each hypothesis's best matches, leaving out every version of its own sources."""
-    pool = {paper.id: paper for paper in papers if not paper.withdrawn}
-    if not pool or not hypotheses:
-        return []
-    scored = score_papers(workspace, hypotheses, list(pool.values()), job, limit + _SPARE)
+    cards = [hypothesis.card for hypothesis in hypotheses]
+    scored = score_papers(workspace, cards, not_withdrawn(papers), job, limit + SPARE)
     found: list[Match] = []
-    for hypothesis, matches in zip(hypotheses, scored, strict=True):
+    for hypothesis, best in zip(hypotheses, scored, strict=True):
         sources = workspace.notebook.papers.many(hypothesis.card.sources)
-        others = (m for m in matches if not any(is_version(pool[m.paper_id], s) for s in sources))
-        found += islice(others, limit)
+        found += [other.match(hypothesis) for other in without_versions(best, sources, limit)]
     return found
+
+
+def not_withdrawn(papers: Iterable[Paper]) -> list[Paper]:
+    return [paper for paper in papers if not paper.withdrawn]
+
+
+def without_versions(
+    scored: Iterable[ScoredPaper], sources: Sequence[Paper], limit: int
+) -> list[ScoredPaper]:
+    """The first few that are no version of a source, which would match its own idea."""
+    others = (one for one in scored if not any(is_version(one.paper, s) for s in sources))
+    return list(islice(others, limit))
 
 
 def is_version(paper: Paper, source: Paper) -> bool:
@@ -97,22 +111,27 @@ def is_version(paper: Paper, source: Paper) -> bool:
     return texts.quick_ratio() >= _SAME_TEXT and texts.ratio() >= _SAME_TEXT
 
 
-def library_candidates(workspace: Workspace, hypothesis: Hypothesis, span: Span) -> list[Paper]:
-    """Papers from anywhere in the library that use the hypothesis's rarest words."""
+def library_candidates(
+    workspace: Workspace, card: Card, span: Span, *, sample: bool
+) -> list[Paper]:
+    """Papers from anywhere in the library that use the card's rarest words."""
     from ckm_desktop.hypotheses.matcher import key_words
 
-    notebook = workspace.notebook
-    sample = notebook.topics.get(hypothesis.topic_id).kind is TopicKind.SAMPLE
-    words = key_words(hypothesis.card, _SEARCH_WORDS)
-    return notebook.verdicts.papers_using(words, span, _SEARCH_RESULTS, sample=sample)
+    words = key_words(card, _SEARCH_WORDS)
+    return workspace.notebook.verdicts.papers_using(words, span, _SEARCH_RESULTS, sample=sample)
 
 
 def matches_of(
     workspace: Workspace, hypothesis: Hypothesis, span: Span, job: Job, limit: int
 ) -> list[Match]:
     """The closest papers of the span, from the hypothesis's topic and the rest of the library."""
-    gathered = workspace.notebook.papers.of_topic(hypothesis.topic_id, span)
-    papers = [*gathered, *library_candidates(workspace, hypothesis, span)]
+    topic = workspace.notebook.topics.get(hypothesis.topic_id)
+    papers = [
+        *workspace.notebook.papers.of_topic(topic.id, span),
+        *library_candidates(
+            workspace, hypothesis.card, span, sample=topic.kind is TopicKind.SAMPLE
+        ),
+    ]
     return closest(workspace, [hypothesis], papers, job, limit)
 
 
@@ -159,11 +178,6 @@ def pair(workspace: Workspace, hypothesis: Hypothesis, paper: Paper, job: Job) -
         f"{paper.public_id} is withdrawn or is a source of {hypothesis.label}, "
         "so it cannot be a match; choose another paper."
     )
-
-
-ALERT_SCORE = 0.5  # what the matcher needs to raise an alert when no judge has spoken
-
-Alert = MatchedPaper
 
 
 def open_alerts(workspace: Workspace) -> list[Alert]:

@@ -18,6 +18,75 @@ PILOT_FIELDS = {
 }
 _OUTCOMES = (PilotStage.SUPPORTED, PilotStage.REFUTED, PilotStage.INCONCLUSIVE)
 
+STEPS = ("Feasibility", "Trigger", "Sources", "Pilot", "Decision")
+DISCARD_REASONS = (
+    "Not feasible",
+    "Too risky",
+    "Its sources do not justify it",
+    "Already published",
+    "Too vague to test",
+    "Outside my interests",
+)
+LEAST_FEASIBILITY = 3
+
+_BEST_RECORD = "In the CKM paper, a later paper matched 3.8% of such cards, so it puts them first."
+_STABLE_TOPICS = "The CKM paper puts this trigger first in topics that drift little."
+_HIGH_RISK = "Put it last, unless you are hunting high-risk directions."
+_NO_RULE = "The CKM paper gives no rule for this trigger, so let the sources decide."
+TRIGGER_MEANINGS = {
+    Trigger.CONVERGENCE: "Several papers reached a similar conclusion on their own.",
+    Trigger.TREND_CONFIRMED: "New evidence backs a trend that was emerging.",
+    Trigger.BRIDGE: "A finding joins two sub-themes that were apart.",
+    Trigger.NON_OBVIOUS_BRIDGE: "A finding joins two distant sub-themes.",
+    Trigger.GAP: "An open question has new evidence but no answer.",
+    Trigger.GAP_EXPLOITATION: "A new paper takes on an open question directly.",
+    Trigger.CONTRADICTION: "A new finding conflicts with an earlier claim.",
+    Trigger.CROSS_PAPER: "One paper combines earlier sub-themes without a new direction.",
+    Trigger.INCREMENTAL: "A routine refinement of earlier work.",
+}
+
+
+class Leaning(Enum):
+    GO = auto()
+    NEUTRAL = auto()
+    CAUTION = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Advice:
+    tone: Leaning
+    summary: str  # a few words, beside the step's name
+    text: str
+
+
+_TRIGGER_ADVICE = {
+    Trigger.CONVERGENCE: (Leaning.GO, _BEST_RECORD),
+    Trigger.TREND_CONFIRMED: (
+        Leaning.GO,
+        "The CKM paper ranks this trigger with convergence, first.",
+    ),
+    Trigger.BRIDGE: (Leaning.GO, _STABLE_TOPICS),
+    Trigger.GAP_EXPLOITATION: (Leaning.GO, _STABLE_TOPICS),
+    Trigger.CONTRADICTION: (
+        Leaning.CAUTION,
+        f"In the CKM paper, a later paper matched only 0.8% of such cards. {_HIGH_RISK}",
+    ),
+    Trigger.CROSS_PAPER: (
+        Leaning.CAUTION,
+        f"In the CKM paper, no later paper matched any of 90 such cards. {_HIGH_RISK}",
+    ),
+}
+
+
+def advise(hypothesis: Hypothesis, concerns: Iterable[str] = ()) -> list[Advice]:
+    """One piece of advice for each of STEPS. The last also names any concerns from elsewhere."""
+    checks = [check(hypothesis) for check in (_feasibility, _trigger, _sources, _pilot)]
+    return [*checks, _decision(hypothesis, checks, concerns)]
+
+
+def is_decided(hypothesis: Hypothesis) -> bool:
+    return hypothesis.status in (Status.PROMOTED, Status.DISCARDED)
+
 
 def pilot_text(card: Card, field: str) -> str:
     """A field as the user edits it; the steps are one to a line."""
@@ -55,75 +124,6 @@ def stage_of(pilot: Hypothesis) -> PilotStage:
 
 def concluded(workspace: Workspace) -> list[Hypothesis]:
     return [pilot for pilot in pilots(workspace) if is_concluded(pilot)]
-
-
-STEPS = ("Feasibility", "Trigger", "Sources", "Pilot", "Decision")
-DISCARD_REASONS = (
-    "Not feasible",
-    "Too risky",
-    "Its sources do not justify it",
-    "Already published",
-    "Too vague to test",
-    "Outside my interests",
-)
-LEAST_FEASIBILITY = 3
-
-
-class Leaning(Enum):
-    GO = auto()
-    NEUTRAL = auto()
-    CAUTION = auto()
-
-
-@dataclass(frozen=True, slots=True)
-class Advice:
-    tone: Leaning
-    summary: str  # a few words, beside the step's name
-    text: str
-
-
-_BEST_RECORD = "In the CKM paper, a later paper matched 3.8% of such cards, so it puts them first."
-_STABLE_TOPICS = "The CKM paper puts this trigger first in topics that drift little."
-_HIGH_RISK = "Put it last, unless you are hunting high-risk directions."
-_NO_RULE = "The CKM paper gives no rule for this trigger, so let the sources decide."
-_TRIGGER_ADVICE = {
-    Trigger.CONVERGENCE: (Leaning.GO, _BEST_RECORD),
-    Trigger.TREND_CONFIRMED: (
-        Leaning.GO,
-        "The CKM paper ranks this trigger with convergence, first.",
-    ),
-    Trigger.BRIDGE: (Leaning.GO, _STABLE_TOPICS),
-    Trigger.GAP_EXPLOITATION: (Leaning.GO, _STABLE_TOPICS),
-    Trigger.CONTRADICTION: (
-        Leaning.CAUTION,
-        f"In the CKM paper, a later paper matched only 0.8% of such cards. {_HIGH_RISK}",
-    ),
-    Trigger.CROSS_PAPER: (
-        Leaning.CAUTION,
-        f"In the CKM paper, no later paper matched any of 90 such cards. {_HIGH_RISK}",
-    ),
-}
-TRIGGER_MEANINGS = {
-    Trigger.CONVERGENCE: "Several papers reached a similar conclusion on their own.",
-    Trigger.TREND_CONFIRMED: "New evidence backs a trend that was emerging.",
-    Trigger.BRIDGE: "A finding joins two sub-themes that were apart.",
-    Trigger.NON_OBVIOUS_BRIDGE: "A finding joins two distant sub-themes.",
-    Trigger.GAP: "An open question has new evidence but no answer.",
-    Trigger.GAP_EXPLOITATION: "A new paper takes on an open question directly.",
-    Trigger.CONTRADICTION: "A new finding conflicts with an earlier claim.",
-    Trigger.CROSS_PAPER: "One paper combines earlier sub-themes without a new direction.",
-    Trigger.INCREMENTAL: "A routine refinement of earlier work.",
-}
-
-
-def is_decided(hypothesis: Hypothesis) -> bool:
-    return hypothesis.status in (Status.PROMOTED, Status.DISCARDED)
-
-
-def advise(hypothesis: Hypothesis, concerns: Iterable[str] = ()) -> list[Advice]:
-    """One piece of advice for each of STEPS. The last also names any concerns from elsewhere."""
-    checks = [check(hypothesis) for check in (_feasibility, _trigger, _sources, _pilot)]
-    return [*checks, _decision(hypothesis, checks, concerns)]
 
 
 def _feasibility(hypothesis: Hypothesis) -> Advice:

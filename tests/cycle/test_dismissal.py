@@ -6,7 +6,7 @@ from ckm_desktop.core.errors import ModelError
 from ckm_desktop.core.hypothesis import Card
 from ckm_desktop.core.job import Job
 from ckm_desktop.cycle.files import pin_claim, topic_folder
-from ckm_desktop.cycle.reread import reread
+from ckm_desktop.cycle.running import reread
 from ckm_desktop.hypotheses.details import FlagKind, flags
 from ckm_desktop.library import reading_list
 from tests.cycle.conftest import FEBRUARY

@@ -7,7 +7,7 @@ from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import Knowledge
 from ckm_desktop.cycle.engine import Add, Citation, apply_edits
 from ckm_desktop.cycle.files import retract_claim
-from ckm_desktop.cycle.reread import reread
+from ckm_desktop.cycle.running import reread
 from ckm_desktop.hypotheses.details import FlagKind, flags
 from ckm_desktop.notebook import migrations
 from tests.support.builders import add_hypothesis

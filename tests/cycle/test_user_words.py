@@ -13,7 +13,7 @@ from ckm_desktop.cycle.files import (
     sync_files,
     topic_folder,
 )
-from ckm_desktop.cycle.reread import reread
+from ckm_desktop.cycle.running import reread
 from ckm_desktop.hypotheses.shortlist import overrule, pair
 from tests.cycle.conftest import DECEMBER, snapshot
 from tests.support.model_server import Fault

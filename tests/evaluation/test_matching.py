@@ -11,7 +11,7 @@ from ckm_desktop.core.source import Source
 from ckm_desktop.core.topic import TopicKind
 from ckm_desktop.core.verdict import SHORTLIST_SCORE
 from ckm_desktop.hypotheses.matcher import key_words, matcher_embedder, overlaps
-from ckm_desktop.hypotheses.prior_work import prior_art
+from ckm_desktop.hypotheses.prior_work import nearest_work, prior_art
 from ckm_desktop.hypotheses.shortlist import ALERT_SCORE, closest
 from ckm_desktop.text.embedders import OnnxEmbedder
 from tests.support.builders import add_hypothesis, add_topic, paper
@@ -74,6 +74,15 @@ def test_prior_art_comes_from_beyond_the_topic_and_before_the_card(workspace, no
     [found] = prior_art(workspace, hypothesis, Job())
     assert found.paper == earlier
     assert found.match.earlier
+
+
+def test_prior_work_is_found_from_a_text_and_a_date(workspace, notebook):
+    earlier = scoop(40, "2023-05-01")
+    notebook.papers.add([earlier, scoop(41, "2024-05-01")])
+    [found] = nearest_work(workspace, CARD.statement, date(2023, 12, 31), Job())
+    assert (found.paper, found.quote in earlier.abstract) == (earlier, True)
+    assert nearest_work(workspace, CARD.statement, date(2023, 1, 1), Job()) == []
+    assert nearest_work(workspace, "?", date(2023, 12, 31), Job()) == []
 
 
 def test_prior_art_survives_a_source_that_is_down(workspace, notebook, monkeypatch):

@@ -8,7 +8,7 @@ from ckm_desktop.core.hypothesis import USER_AUTHOR, Card
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import Window
 from ckm_desktop.core.source import Source
-from ckm_desktop.cycle import step
+from ckm_desktop.hypotheses import cards
 from ckm_desktop.hypotheses.shortlist import open_alerts
 from tests.faults.workloads import PAPERS, PLAN, QUERY, UNTIL
 from tests.support.builders import add_hypothesis, add_topic, paper
@@ -133,6 +133,6 @@ def test_a_card_dated_by_a_clock_ahead_is_not_proposed_again(notebook, run_libra
     ahead = add_hypothesis(notebook, notebook.topics.get(1), generated=date(2031, 1, 1), window=1)
     notebook.papers.add([journal_paper(n, "2024-06-10") for n in range(25, 31)])
     avoided = []
-    monkeypatch.setattr(step, "without_repeats", lambda _, seen, *__: avoided.extend(seen) or [])
+    monkeypatch.setattr(cards, "without_repeats", lambda _, seen, *__: avoided.extend(seen) or [])
     run_library(UNTIL)
     assert ahead.card in avoided

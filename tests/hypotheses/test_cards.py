@@ -3,12 +3,22 @@ from datetime import date, timedelta
 
 import pytest
 
+from ckm_desktop.core.bundled import prompt
 from ckm_desktop.core.dates import Span
-from ckm_desktop.core.hypothesis import BUILT_IN_AUTHOR, Card, PilotStage, Trigger
+from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.hypothesis import (
+    BUILT_IN_AUTHOR,
+    CARD_FIELDS,
+    USER_AUTHOR,
+    Card,
+    PilotStage,
+    Trigger,
+)
 from ckm_desktop.core.knowledge import Window
 from ckm_desktop.hypotheses import edits
 from ckm_desktop.hypotheses.cards import Standing, add_card, provenance, standing, waiting
 from ckm_desktop.hypotheses.details import FlagKind, flags
+from ckm_desktop.hypotheses.drafts import CardText
 from ckm_desktop.hypotheses.triage import Leaning, advise
 from tests.conftest import TODAY
 from tests.support.builders import add_hypothesis, add_topic, paper
@@ -22,11 +32,37 @@ def kinds(workspace, hypothesis):
 @pytest.mark.parametrize(("days", "expected"), [(30, Standing.WAITING), (31, Standing.RECEDED)])
 def test_a_card_recedes_from_the_day_it_arrived(workspace, days, expected):
     topic = add_topic(workspace.notebook)
-    card = add_card(workspace, topic, CARD, author=BUILT_IN_AUTHOR, generated=date(2020, 1, 1))
+    card = add_card(
+        workspace, topic, Card(statement="Old."), author=BUILT_IN_AUTHOR, generated=date(2020, 1, 1)
+    )
     workspace.today = lambda: TODAY + timedelta(days)
     assert card.retrospective
     assert standing(card, workspace.today()) is expected
     assert waiting(workspace) == ([card] if expected is Standing.WAITING else [])
+
+
+def test_the_users_card_is_stored_once_unless_it_differs_or_was_discarded(workspace, hypothesis):
+    topic = workspace.notebook.topics.get(hypothesis.topic_id)
+
+    def add(**changes):
+        return add_card(workspace, topic, replace(CARD, **changes), author=USER_AUTHOR).id
+
+    first = add()
+    assert add() == first != hypothesis.id
+    assert add(baseline="Another") != first
+    edits.discard(workspace, first)
+    assert add() != first
+
+
+def test_no_card_is_dated_before_its_sources(workspace, hypothesis):
+    topic = workspace.notebook.topics.get(hypothesis.topic_id)
+    with pytest.raises(CkmError, match="appeared on"):
+        add_card(workspace, topic, CARD, author="some-model", generated=date(2020, 1, 1))
+
+
+def test_a_model_is_asked_for_every_field_of_a_card():
+    assert set(CARD_FIELDS) <= set(CardText.model_fields)
+    assert [name for name in CARD_FIELDS if name not in prompt("generate")] == []
 
 
 def test_provenance_says_who_wrote_it(hypothesis):

@@ -5,6 +5,7 @@ import pytest
 
 from ckm_desktop.core.hypothesis import CARD_FIELDS
 from ckm_desktop.core.topic import TopicKind
+from ckm_desktop.text.markdown import reference
 from tests.support.builders import add_topic, paper
 from tests.support.cards import CARD
 
@@ -29,6 +30,19 @@ def test_hypotheses_lists_the_schema_at_the_top_level(ckm, hypothesis):
     assert listed["sources"] == ["2401.00001", "2401.00002"]
     assert ckm.json("hypotheses", TOPIC, "--trigger", "gap") == []
     assert CARD.failure_mode in ckm.run("hypothesis", "show", "h1").stdout
+
+
+def test_scores_that_nobody_gave_are_not_printed(ckm, hypothesis):
+    assert hypothesis.is_draft
+    assert hypothesis.card.novelty
+    for command in (("hypotheses", TOPIC), ("hypothesis", "show", "H1"), ("today",)):
+        assert "novelty" not in ckm.run(*command).stdout.lower()
+
+
+def test_a_cards_claims_are_named_by_their_papers(ckm, notebook, hypothesis):
+    [claim] = notebook.knowledge.numbered(hypothesis.topic_id, CARD.claims)
+    name = reference(notebook.papers.get(claim.paper_ids[0]))
+    assert f"Claim of {name}: {claim.text}" in ckm.run("hypothesis", "show", "H1").stdout
 
 
 def test_a_listed_hypothesis_can_be_added_as_the_users_own(ckm, add):

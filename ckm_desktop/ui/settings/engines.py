@@ -88,7 +88,7 @@ def _rereading(workspace: Workspace, _: Job) -> tuple[list[Topic], str]:
 
 
 def _reread_all(workspace: Workspace, topics: list[Topic], job: Job) -> None:
-    from ckm_desktop.cycle.reread import reread
+    from ckm_desktop.cycle.running import reread
 
     for topic in topics:
         reread(workspace, topic, job)
