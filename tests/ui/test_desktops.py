@@ -3,7 +3,7 @@ import sys
 from PySide6.QtCore import Qt
 
 from ckm_desktop.ui.shell.lifetime import thread_switch_seconds
-from ckm_desktop.ui.shell.scheduler import Dock
+from ckm_desktop.ui.shell.tray import Dock
 
 
 def test_a_click_on_the_dock_brings_the_window_back_but_starting_does_not(window, qapp):

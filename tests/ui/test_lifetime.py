@@ -12,7 +12,8 @@ from ckm_desktop.core.errors import ModelError, SourceError
 from ckm_desktop.core.source import Source
 from ckm_desktop.core.topic import Outcome
 from ckm_desktop.ui.shell.lifetime import OnlyWindow
-from ckm_desktop.ui.shell.scheduler import Scheduler, Tray
+from ckm_desktop.ui.shell.scheduler import Scheduler
+from ckm_desktop.ui.shell.tray import Tray
 from ckm_desktop.workspace import Workspace
 from tests.support.builders import add_topic, paper
 from tests.support.mornings import bring_papers

@@ -93,10 +93,8 @@ class ActivityPage(Page):
 
 def _job_line(job: RunningJob) -> QWidget:
     progress = JobProgress()
-    line = row(ElidedLabel(job.title, "strong"), progress, gap=MARGIN)
-    line.setContentsMargins(MARGIN + 2, 10, MARGIN, 10)
-    line.setStretch(0, 2)
-    line.setStretch(1, 3)
+    title = ElidedLabel(job.title, "strong")
+    line = row(title, progress, margin=(MARGIN + 2, 10, MARGIN, 10), gap=MARGIN, stretch=(2, 3))
     made = boxed(column(line, rule(), gap=0))
     progress.follow(job)
     return made

@@ -1,9 +1,9 @@
-"""The dialogs for backups, the trash and the doctor."""
+"""The dialogs for backups, exporting, the trash and the doctor."""
 
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QDialogButtonBox
+from PySide6.QtWidgets import QApplication, QDialogButtonBox
 
 from ckm_desktop.app.doctor import Check, State, check_installation, verdict
 from ckm_desktop.app.error_log import installation
@@ -16,16 +16,20 @@ from ckm_desktop.notebook.health import cloud_warning
 from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.base.folders import choose_folder
-from ckm_desktop.ui.maintenance.recovery import BackupList, request_restore
-from ckm_desktop.ui.widgets.basics import STRETCH, button, label, row
+from ckm_desktop.ui.maintenance.recovery import BackupList
+from ckm_desktop.ui.widgets.basics import STRETCH, Notice, button, label, row
 from ckm_desktop.ui.widgets.card_list import CardList, Row
 from ckm_desktop.ui.widgets.markdown import MarkdownView
 from ckm_desktop.ui.widgets.screens import Dialog
 from ckm_desktop.ui.widgets.status import JobProgress
 
-_ABOUT = (
+_ABOUT_BACKUPS = (
     "The notebook and its knowledge files are backed up as they change. Restoring stops what is "
     "running and keeps the present state as a backup, so you can come back to it."
+)
+_TRASH_WARNING = (
+    "Their claims, cards, pilots and knowledge files are deleted; their papers stay in the "
+    "library. Only the backup that is made first can bring them back."
 )
 
 
@@ -33,13 +37,13 @@ class BackupsDialog(Dialog):
     def __init__(self, context: Context) -> None:
         super().__init__(context, "Backups")
         self.list = BackupList("The first is made within a minute of opening the notebook.")
-        self.list.chosen.connect(partial(request_restore, context))
+        self.list.chosen.connect(self._request_restore)
         self.progress = JobProgress()
         self.back_up = button("Back Up Now", self._back_up)
         self.restore = button("Restore This Backup", self.list.choose_current)
         self.restore.setEnabled(False)
         self.buttons.addButton(self.restore, QDialogButtonBox.ButtonRole.ActionRole)
-        self.body.addWidget(label(_ABOUT, "muted", wrap=True))
+        self.body.addWidget(label(_ABOUT_BACKUPS, "muted", wrap=True))
         if warning := cloud_warning(self.notebook.folder):
             self.body.addWidget(label(warning, "warning", wrap=True))
         elsewhere = button("Restore a File or Export…", self.list.choose_file)
@@ -57,9 +61,13 @@ class BackupsDialog(Dialog):
         self.list.show_backups(backups)
         self.restore.setEnabled(bool(backups))
 
+    def _request_restore(self, source: Path) -> None:
+        self.context.restore_from = source
+        QApplication.exit()
+
     def _back_up(self) -> None:
         self.show_error("")
-        self.list.setFocus()  # or the keyboard would fall on the next button
+        self.list.setFocus()  # disabling the button would pass the focus to the next one
         self.back_up.setEnabled(False)
         work = partial(self.notebook.backups.make, Occasion.MANUAL)
         running = self.context.start("Back up", work, self._made, failed=self.show_error)
@@ -86,12 +94,6 @@ def choose_and_export(context: Context) -> None:
     context.start("Export the notebook", work, context.say_saved)
 
 
-_WARNING = (
-    "Their claims, cards, pilots and knowledge files are deleted; their papers stay in the "
-    "library. Only the backup that is made first can bring them back."
-)
-
-
 class TrashDialog(Dialog):
     def __init__(self, context: Context) -> None:
         super().__init__(context, "Trash")
@@ -101,8 +103,7 @@ class TrashDialog(Dialog):
         )
         self.list.opened.connect(self._restore)
         self.body.addWidget(self.list, 1)
-        self.warning = label(role="warning", wrap=True)
-        self.warning.hide()
+        self.warning = Notice("warning")
         self.progress = JobProgress()
         self.body.addWidget(self.warning)
         self.body.addWidget(self.progress)
@@ -118,7 +119,7 @@ class TrashDialog(Dialog):
 
     def _show(self, topics: list[Topic]) -> None:
         rows = [Row(t.id, t.name, t.query, f"Added {t.created}", value=t) for t in topics]
-        if rows != self.list.rows:  # what the user was warned of is no longer what would go
+        if rows != self.list.rows:  # the warning was about other topics
             self.warning.hide()
             self.empty.setText("Empty Trash…")
         self.list.set_rows(rows)
@@ -129,8 +130,7 @@ class TrashDialog(Dialog):
         """The first press warns, and the second deletes."""
         context = self.context
         if self.warning.isHidden():
-            self.warning.setText(_WARNING)
-            self.warning.show()
+            self.warning.say(_TRASH_WARNING)
             self.empty.setText(f"Delete {counted(len(self.list.rows), 'Topic')}")
             return
 
@@ -140,7 +140,7 @@ class TrashDialog(Dialog):
             return empty_trash(context.workspace, job)
 
         def emptied(count: int) -> None:
-            context.undo_stack.clear()  # its edits may be of what is gone
+            context.undo_stack.clear()  # its edits may refer to the deleted topics
             context.toast(f"Deleted {counted(count, 'topic')}.")
 
         self.show_error("")

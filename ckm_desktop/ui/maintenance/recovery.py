@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog
+from PySide6.QtWidgets import QDialog, QFileDialog
 
 from ckm_desktop.core.errors import CancelledError, CkmError, DamagedError
 from ckm_desktop.notebook.backups import Backup, Backups
@@ -13,11 +13,25 @@ from ckm_desktop.notebook.restoring import Restored, restore
 from ckm_desktop.notebook.tables import MANIFEST
 from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.base.background import Pool, RunningJob
-from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.base.folders import open_folder
-from ckm_desktop.ui.widgets.basics import MARGIN, STRETCH, boxed, button, column, label, row
+from ckm_desktop.ui.widgets.basics import MARGIN, STRETCH, Notice, boxed, button, column, label, row
 from ckm_desktop.ui.widgets.card_list import CardList, Row
 from ckm_desktop.ui.widgets.status import JobProgress
+
+# The heading, the explanation, what an empty list says, and the button that leaves.
+_DAMAGED = (
+    "The notebook is damaged",
+    "It cannot be read, and nothing in it has been changed. Restore a backup to carry on; "
+    "the damaged notebook and its knowledge files are kept in the folder “damaged”.",
+    "Restore an export, or move notebook.db out of its folder to start afresh.",
+    "Quit",
+)
+_RESTORING = (
+    "Restoring the notebook",
+    "The backup is tested first, and the present state is kept. The window then opens again.",
+    "Choose another file, or go back to the notebook, which is unchanged.",
+    "Back to the Notebook",
+)
 
 
 class BackupList(CardList):
@@ -48,21 +62,6 @@ class BackupList(CardList):
             self.chosen.emit(Path(name))
 
 
-_DAMAGED = (
-    "The notebook is damaged",
-    "It cannot be read, and nothing in it has been changed. Restore a backup to carry on; "
-    "the damaged notebook and its knowledge files are kept in the folder “damaged”.",
-    "Restore an export, or move notebook.db out of its folder to start afresh.",
-    "Quit",
-)
-_RESTORING = (
-    "Restoring the notebook",
-    "The backup is tested first, and the present state is kept. The window then opens again.",
-    "Choose another file, or go back to the notebook, which is unchanged.",
-    "Back to the Notebook",
-)
-
-
 class Recovery(QDialog):
     """Given no source, it offers the backups of a damaged notebook."""
 
@@ -78,15 +77,14 @@ class Recovery(QDialog):
         self.list = BackupList(when_empty)
         self.list.chosen.connect(self._restore)
         self.progress = JobProgress()
-        self.error = label(role="error", wrap=True)
+        self.error = Notice("error")
         self.restore = button("Restore This Backup", self.list.choose_current, primary=True)
         self.restore.setDefault(True)
         self.list.opened.connect(self.restore.click)
-        show_folder = partial(open_folder, folder)
         self._buttons = boxed(
             row(
                 button("Restore a File or Export…", self.list.choose_file),
-                button("Open Folder", show_folder),
+                button("Open Folder", partial(open_folder, folder)),
                 STRETCH,
                 button(leave, self.reject),
                 self.restore,
@@ -94,15 +92,12 @@ class Recovery(QDialog):
         )
         about = (label(heading, "heading"), label(text, "muted", wrap=True))
         parts = (self.list, self.error, self.progress, self._buttons)
-        layout = column(*about, *parts, margin=MARGIN + 4, gap=12)
-        layout.setStretchFactor(self.list, 1)
-        self.setLayout(layout)
+        self.setLayout(column(*about, *parts, margin=MARGIN + 4, gap=12, stretch=(0, 0, 1)))
         line = self.fontMetrics().height()
         self.resize(40 * line, 26 * line)
         backups = Backups(folder)
         self.list.show_backups(backups.all() if source else backups.to_offer())
         self.restore.setEnabled(bool(self.list.rows))
-        self.error.hide()
         self.list.setFocus()
         if source:
             self._restore(source)
@@ -137,8 +132,7 @@ class Recovery(QDialog):
         if not isinstance(error, CkmError):
             raise error
         if not isinstance(error, CancelledError):
-            self.error.setText(str(error))
-            self.error.show()
+            self.error.say(str(error))
         current = self.list.current
         if isinstance(error, DamagedError) and current and current.value == source:
             self.list.step()
@@ -146,16 +140,3 @@ class Recovery(QDialog):
     def _enable(self, enabled: bool) -> None:
         self.list.setEnabled(enabled)
         self._buttons.setEnabled(enabled)
-
-
-_SOURCE = "restore_from"
-
-
-def request_restore(context: Context, source: Path) -> None:
-    context.setProperty(_SOURCE, str(source))
-    QApplication.exit()
-
-
-def requested_restore(context: Context) -> Path | None:
-    source = context.property(_SOURCE)
-    return Path(source) if source else None

@@ -26,24 +26,58 @@ from ckm_desktop.notebook.restoring import Restored
 from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.base.actions import Tab
 from ckm_desktop.ui.base.context import Context
-from ckm_desktop.ui.maintenance.recovery import requested_restore
 from ckm_desktop.ui.shell.main_window import MainWindow
 from ckm_desktop.ui.shell.pages import tab_class
-from ckm_desktop.ui.shell.scheduler import (
-    AutomaticBackups,
-    Dock,
-    Scheduler,
-    Tray,
-    back_up_on_quitting,
-)
+from ckm_desktop.ui.shell.scheduler import AutomaticBackups, Scheduler, back_up_on_quitting
+from ckm_desktop.ui.shell.tray import Dock, Tray
 from ckm_desktop.ui.widgets.markdown import markdown_parser
 from ckm_desktop.ui.widgets.screens import Dialog, show_message
 from ckm_desktop.workspace import Workspace, notebook_folder
 
 _CONNECT_MS = 1000
+_PRELOAD_AFTER_MS = 400
+_PRELOADED_MODULES = (
+    "ckm_desktop.app.update",
+    "ckm_desktop.notebook.embeddings",
+    "huggingface_hub.file_download",
+    "ckm_desktop.ui.settings.dialog",
+)
+_EXPLANATION_MS = 30_000
+_QUIT_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+def run(application: QApplication, hidden: bool) -> int:
+    application.setApplicationName("CKM Desktop")
+    application.setDesktopFileName("ckm-desktop")
+    application.setWindowIcon(theme.application_icon())
+    application.setQuitOnLastWindowClosed(False)
+    only = OnlyWindow(notebook_folder())
+    try:
+        if only.claim(wake=not hidden):
+            _run_until_quit(only, hidden)
+        else:
+            print("CKM Desktop is already open on this notebook.", file=sys.stderr)
+    except Exception as error:
+        sentence = str(error) if isinstance(error, CkmError) else log_unexpected(error)
+        if not isinstance(error, DamagedError):  # that has had a window of its own
+            _explain(application, sentence)
+        raise CkmError(sentence) from error
+    finally:
+        only.release()
+    return 0
+
+
+def thread_switch_seconds() -> float:
+    """How long the UI thread may wait for a busy one after each call into Qt; by default 5 ms.
+
+    Windows rounds a wait down to whole milliseconds, so with less than one, waiting threads spin.
+    """
+    return 0.001 if sys.platform == "win32" else 0.0001
 
 
 class OnlyWindow(QObject):
+    """Keeps a notebook to one window: a second start brings the first window forward."""
+
     woken = Signal()
 
     def __init__(self, folder: Path) -> None:
@@ -80,6 +114,8 @@ class OnlyWindow(QObject):
 
 
 class CrashReporter:
+    """Logs each uncaught exception, and shows one message at a time."""
+
     def __init__(self, context: Context) -> None:
         self._context = context
         self._dialog: Dialog | None = None
@@ -94,66 +130,6 @@ class CrashReporter:
                 "Something went wrong",
                 f"{sentence}\n\nWhat was saved before it is safe, and you can carry on.",
             )
-
-
-_AFTER_MS = 400
-_MODULES = (
-    "ckm_desktop.app.update",
-    "ckm_desktop.notebook.embeddings",
-    "huggingface_hub.file_download",
-    "ckm_desktop.ui.settings.dialog",
-)
-
-
-def preload_soon(context: Context) -> None:
-    def start() -> None:
-        # Frozen, the new modules add nothing to later collections, which stop every thread.
-        context.look_up(context, _preload, lambda _: gc.freeze(), key="preload")
-
-    QTimer.singleShot(_AFTER_MS, context, start)
-
-
-def _preload(job: Job) -> None:
-    markdown_parser()
-    for tab in (Tab.PAPERS, Tab.HYPOTHESES, Tab.KNOWLEDGE):
-        tab_class(tab)
-    readable(r"$\alpha$")
-    for name in _MODULES:
-        job.check()
-        import_module(name)
-
-
-_EXPLANATION_MS = 30_000
-_QUIT_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-
-
-def run(application: QApplication, hidden: bool) -> int:
-    application.setApplicationName("CKM Desktop")
-    application.setDesktopFileName("ckm-desktop")
-    application.setWindowIcon(theme.application_icon())
-    application.setQuitOnLastWindowClosed(False)
-    only = OnlyWindow(notebook_folder())
-    try:
-        if only.claim(wake=not hidden):
-            _run_until_quit(only, hidden)
-        else:
-            print("CKM Desktop is already open on this notebook.", file=sys.stderr)
-    except Exception as error:
-        sentence = str(error) if isinstance(error, CkmError) else log_unexpected(error)
-        if not isinstance(error, DamagedError):  # that has had a window of its own
-            _explain(application, sentence)
-        raise CkmError(sentence) from error
-    finally:
-        only.release()
-    return 0
-
-
-def thread_switch_seconds() -> float:
-    """How long the UI thread may wait for a busy one after each call into Qt; by default 5 ms.
-
-    Windows rounds a wait down to whole milliseconds, so with less than one, waiting threads spin.
-    """
-    return 0.001 if sys.platform == "win32" else 0.0001
 
 
 def _run_until_quit(only: OnlyWindow, hidden: bool) -> None:
@@ -184,9 +160,9 @@ def _run_window(only: OnlyWindow, hidden: bool, restored: Restored | None) -> Pa
             for stop in (context.deleteLater, compute.close, context.close):
                 stopping.callback(stop)
             _show_window(context, only, hidden, restored)
-        if not (source := requested_restore(context)):
+        if context.restore_from is None:
             back_up_on_quitting(workspace.notebook)
-        return source
+        return context.restore_from
 
 
 def _show_window(
@@ -201,7 +177,7 @@ def _show_window(
     if sys.platform == "darwin":
         Dock(window)
     AutomaticBackups(context)
-    preload_soon(context)
+    _preload_soon(context)
     if restored:
         context.toast(restored.summary)
     for number in _QUIT_SIGNALS:
@@ -213,6 +189,26 @@ def _show_window(
     tray.hide()
     QApplication.closeAllWindows()  # pages save what is being typed as they close
     window.deleteLater()
+
+
+def _preload_soon(context: Context) -> None:
+    """Import in the background what the user's first clicks would otherwise wait for."""
+
+    def start() -> None:
+        # Freezing keeps the new modules out of later collections, which stop every thread.
+        context.look_up(context, _preload, lambda _: gc.freeze(), key="preload")
+
+    QTimer.singleShot(_PRELOAD_AFTER_MS, context, start)
+
+
+def _preload(job: Job) -> None:
+    markdown_parser()
+    for tab in (Tab.PAPERS, Tab.HYPOTHESES, Tab.KNOWLEDGE):
+        tab_class(tab)
+    readable(r"$\alpha$")
+    for name in _PRELOADED_MODULES:
+        job.check()
+        import_module(name)
 
 
 def _recover(only: OnlyWindow, source: Path | None) -> Restored | None:

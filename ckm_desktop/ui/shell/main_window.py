@@ -28,20 +28,6 @@ _SIDEBAR_AT_MOST = 256  # at first, so that large type leaves a small screen's p
 _TOPIC_COMMANDS = ("run", "configure", "rules", "pause", "resume", "trash")
 
 
-@dataclass(frozen=True, slots=True)
-class _Overview:
-    topics: list[Topic]
-    unread: dict[int, int]
-    failed: set[int]
-    settings: Settings
-
-
-def _read_overview(workspace: Workspace) -> _Overview:
-    topics, cycles = workspace.notebook.topics.visible(), workspace.notebook.activity.cycles
-    failed = {t.id for t in topics for last in cycles(t.id)[:1] if last.outcome is Outcome.FAILED}
-    return _Overview(topics, unread_counts(workspace), failed, workspace.settings)
-
-
 class MainWindow(QMainWindow):
     closed = Signal()
 
@@ -65,7 +51,7 @@ class MainWindow(QMainWindow):
         self.sidebar = Sidebar(context)
         self._lay_out()
         self._connect()
-        # Read in place, once: the first frame must already have its theme, size and topics.
+        # The only reads on the UI thread: the first frame needs its theme, size and topics.
         self._restore_geometry()
         self._show_overview(_read_overview(context.workspace))
         self.focus_page()
@@ -79,7 +65,7 @@ class MainWindow(QMainWindow):
         return None if isinstance(self._shown, PageName) else self.topics.get(self._shown)
 
     def go(self, place: Place) -> None:
-        if isinstance(place.page, PageName) or place.page in self.topics:
+        if self._exists(place.page):
             self._remember_place(place)
             self._show_place(place)
             self.focus_page()
@@ -90,7 +76,7 @@ class MainWindow(QMainWindow):
     def go_back(self) -> None:
         while self.history:
             place = self.history.pop()
-            if isinstance(place.page, PageName) or place.page in self.topics:
+            if self._exists(place.page):
                 self._show_place(place)
                 self.focus_page()
                 break
@@ -184,7 +170,7 @@ class MainWindow(QMainWindow):
         workspace = self.context.workspace
         self.context.read(self, lambda: _read_overview(workspace), self._show_overview)
 
-    def _show_overview(self, overview: _Overview) -> None:
+    def _show_overview(self, overview: "_Overview") -> None:
         theme.apply(overview.settings.theme)
         self.topics = {topic.id: topic for topic in overview.topics}
         self.sidebar.fill(overview.topics, overview.unread, overview.failed)
@@ -192,10 +178,8 @@ class MainWindow(QMainWindow):
         before = self.page
         if awaited and awaited.page in self.topics:
             self.go(awaited)
-        elif self.topic is None and not isinstance(self._shown, PageName):
-            self._show_place(Place(PageName.TODAY))
         else:
-            self._show_place(Place(self._shown))
+            self._show_place(Place(self._shown if self._exists(self._shown) else PageName.TODAY))
         if awaited and awaited.page not in self.topics:
             self.context.toast("That topic is in the trash; restore it from the Topic menu.")
         if self.page is not before:
@@ -212,6 +196,9 @@ class MainWindow(QMainWindow):
         self._remember_place(place)
         self._show_place(place)
         self.sidebar.setFocus()
+
+    def _exists(self, page: PageName | int) -> bool:
+        return isinstance(page, PageName) or page in self.topics
 
     def _place(self) -> Place:
         return Place(self._shown, self.page.tab if isinstance(self.page, TopicPage) else None)
@@ -253,7 +240,7 @@ class MainWindow(QMainWindow):
     def _drop(self, page: TopicPage) -> None:
         del self._pages[page.topic.id]
         self._stack.removeWidget(page)
-        # Not in the turn that builds the next page, which has enough to do.
+        # Deleting is slow, so it waits until the next page has been built and painted.
         QTimer.singleShot(_DROP_MS, page, page.deleteLater)
 
     def _enable_commands(self) -> None:
@@ -270,3 +257,17 @@ class MainWindow(QMainWindow):
         dialog.pane.show_paper(paper_id, topic_id)
         dialog.show()
         dialog.activateWindow()
+
+
+@dataclass(frozen=True, slots=True)
+class _Overview:
+    topics: list[Topic]
+    unread: dict[int, int]
+    failed: set[int]
+    settings: Settings
+
+
+def _read_overview(workspace: Workspace) -> _Overview:
+    topics, cycles = workspace.notebook.topics.visible(), workspace.notebook.activity.cycles
+    failed = {t.id for t in topics for last in cycles(t.id)[:1] if last.outcome is Outcome.FAILED}
+    return _Overview(topics, unread_counts(workspace), failed, workspace.settings)

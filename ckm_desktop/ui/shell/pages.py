@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QFrame,
     QLabel,
@@ -22,10 +22,12 @@ from ckm_desktop.ui.widgets.basics import (
     MARGIN,
     STRETCH,
     ElidedLabel,
+    Notice,
     boxed,
     button,
     column,
     label,
+    named,
     row,
     rule,
     tool_button,
@@ -33,8 +35,11 @@ from ckm_desktop.ui.widgets.basics import (
 from ckm_desktop.ui.widgets.screens import Page, TopicTab
 from ckm_desktop.ui.widgets.status import JobProgress
 
+_WELCOME_WIDTH_IN_CHARACTERS = 116
+
 
 def page_class(name: PageName) -> type[Page]:
+    """Each page is imported on first use, so that the window's start pays for one alone."""
     match name:
         case PageName.TODAY:
             from ckm_desktop.ui.shell.today import TodayPage
@@ -98,26 +103,20 @@ class TopicPage(Page):
         self.tabs: dict[Tab, TopicTab] = {}
         self.title = ElidedLabel(topic.name, "title")
         self.status = ElidedLabel(role="muted")
-        self.failure = label(role="error", wrap=True)
+        self.failure = Notice("error")
         self.failure.setContentsMargins(MARGIN, 4, MARGIN, 0)
-        self.failure.hide()
         self.progress = JobProgress()
         self._run = tool_button(commands[0])
-        self._bar = QTabBar(expanding=False)
-        self._bar.setAccessibleName("Views of the topic")
+        self._bar = named(QTabBar(expanding=False), "Views of the topic")
         self._bar.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         for tab in Tab:
             self._bar.addTab(tab.value)
         self._bar.currentChanged.connect(self._switch)
         self._stack = QStackedWidget()
-        heading = row(self.title, self.progress, self._run, _menu_button(commands[1:]))
-        heading.setStretch(0, 3)
-        heading.setStretch(1, 2)
-        heading.setContentsMargins(MARGIN, 10, MARGIN - 6, 0)
+        controls = (self.progress, self._run, _menu_button(commands[1:]))
+        heading = row(self.title, *controls, margin=(MARGIN, 10, MARGIN - 6, 0), stretch=(3, 2))
         heading.addStrut(self.progress.sizeHint().height())
-        tabs = row(self._bar, self.status)
-        tabs.setStretch(1, 1)
-        tabs.setContentsMargins(MARGIN - 12, 0, MARGIN, 0)
+        tabs = row(self._bar, self.status, margin=(MARGIN - 12, 0, MARGIN, 0), stretch=(0, 1))
         self.status.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.setLayout(column(heading, self.failure, tabs, rule(), self._stack, gap=0))
         context.jobs_changed.connect(self._follow_cycle)
@@ -131,9 +130,8 @@ class TopicPage(Page):
         if tab not in self.tabs:
             self.tabs[tab] = tab_class(tab)(self.context, self.topic)
             self._stack.addWidget(self.tabs[tab])
-        self._bar.blockSignals(True)
-        self._bar.setCurrentIndex(list(Tab).index(tab))
-        self._bar.blockSignals(False)
+        with QSignalBlocker(self._bar):
+            self._bar.setCurrentIndex(list(Tab).index(tab))
         self._stack.setCurrentWidget(self.tabs[tab])
         self.setFocusProxy(self.tabs[tab])
         return self.tabs[tab]
@@ -159,8 +157,10 @@ class TopicPage(Page):
             rhythm = "Paused" if topic.paused else topic.schedule.capitalize()
         self.status.setText(f"{rhythm} · {f'updated {done[0]}' if done else 'not updated yet'}")
         failed = bool(cycles) and cycles[0].outcome is Outcome.FAILED
-        self.failure.setText(f"The last update failed. {cycles[0].reason}" if failed else "")
-        self.failure.setVisible(failed and topic.id not in self.context.cycles)
+        retrying = topic.id in self.context.cycles
+        self.failure.say(
+            f"The last update failed. {cycles[0].reason}" if failed and not retrying else ""
+        )
 
     def _switch(self) -> None:
         shown = self.show_tab(self.tab)
@@ -189,10 +189,9 @@ def _menu_button(commands: list[Command]) -> QToolButton:
     return made
 
 
-_WIDTH_IN_CHARACTERS = 116
-
-
 class WelcomePage(QWidget):
+    """What the window shows until there is a topic."""
+
     def __init__(self, track: Command, sample: Command, bring: Command) -> None:
         super().__init__()
         logo = QLabel()
@@ -231,7 +230,7 @@ class WelcomePage(QWidget):
         )
         choices.setContentsMargins(0, MARGIN, 0, MARGIN)
         middle = boxed(column(STRETCH, logo, title, lead, choices, promise, STRETCH, gap=10))
-        middle.setMaximumWidth(self.fontMetrics().averageCharWidth() * _WIDTH_IN_CHARACTERS)
+        middle.setMaximumWidth(self.fontMetrics().averageCharWidth() * _WELCOME_WIDTH_IN_CHARACTERS)
         self.setLayout(row(middle, margin=2 * MARGIN))
         self.setFocusProxy(self.track)
 

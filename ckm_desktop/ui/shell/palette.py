@@ -10,13 +10,18 @@ from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.base.actions import commands_in
 from ckm_desktop.ui.base.context import Context
-from ckm_desktop.ui.widgets.basics import GAP, column, row
+from ckm_desktop.ui.widgets.basics import GAP, column, named, row
 from ckm_desktop.ui.widgets.markdown import MarkdownView
 from ckm_desktop.ui.widgets.screens import Dialog
 
 Choice = tuple[str, str, Callable[[], object]]  # a label, a hint, and what it does
 
 _ROWS = 11
+_LIST_KEYS = [
+    ("Next or previous in a list", "J, K or the arrows"),
+    ("Open", "Enter"),
+    ("Back from a field or pane", "Esc"),
+]
 
 
 class Palette(QDialog):
@@ -32,10 +37,9 @@ class Palette(QDialog):
         self.field = QLineEdit(placeholderText="Type a command, a topic, or words to search for")
         self.field.setAccessibleName("Command")
         self.field.textChanged.connect(self._filter)
-        self._list = QTreeWidget(columnCount=2)
+        self._list = named(QTreeWidget(columnCount=2), "Matching commands")
         self._list.setHeaderHidden(True)
         self._list.setRootIsDecorated(False)
-        self._list.setAccessibleName("Matching commands")
         self._list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._list.header().setStretchLastSection(False)
         self._list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -83,13 +87,6 @@ class Palette(QDialog):
     def _run(self) -> None:
         self.accept()
         self.matches[self._list.currentIndex().row()][2]()
-
-
-_LIST_KEYS = [
-    ("Next or previous in a list", "J, K or the arrows"),
-    ("Open", "Enter"),
-    ("Back from a field or pane", "Esc"),
-]
 
 
 class ShortcutsDialog(Dialog):

@@ -34,7 +34,7 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class SidebarEntry:
     page: PageName | int | None  # None for a heading
     text: str
     icon: str = ""
@@ -48,7 +48,7 @@ class Sidebar(QListWidget):
 
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self.entries: list[Entry] = []
+        self.entries: list[SidebarEntry] = []
         self._context = context
         self._page: PageName | int = PageName.TODAY
         self.setAccessibleName("Places")
@@ -64,7 +64,7 @@ class Sidebar(QListWidget):
     def fill(self, topics: list[Topic], unread: dict[int, int], failed: set[int]) -> None:
         entries = [self._page_entry(name) for name in PageName]
         if topics:
-            entries.append(Entry(None, "Topics"))
+            entries.append(SidebarEntry(None, "Topics"))
         entries += [self._topic_entry(t, unread.get(t.id, 0), t.id in failed) for t in topics]
         if entries == self.entries:
             return
@@ -95,11 +95,13 @@ class Sidebar(QListWidget):
         else:
             super().keyPressEvent(event)
 
-    def _page_entry(self, name: PageName) -> Entry:
+    def _page_entry(self, name: PageName) -> SidebarEntry:
         running = len(self._context.jobs) if name is PageName.ACTIVITY else 0
-        return Entry(name, name.value, _ICONS[name], running, f"{running} running" * bool(running))
+        return SidebarEntry(
+            name, name.value, _ICONS[name], running, f"{running} running" * bool(running)
+        )
 
-    def _topic_entry(self, topic: Topic, unread: int, failed: bool) -> Entry:
+    def _topic_entry(self, topic: Topic, unread: int, failed: bool) -> SidebarEntry:
         if topic.id in self._context.cycles:
             icon, state = "arrows-clockwise", "Updating"
         elif topic.paused:
@@ -109,7 +111,7 @@ class Sidebar(QListWidget):
         else:
             icon, state = "hash", ""
         states = filter(None, (state, f"{unread} unread" * bool(unread)))
-        return Entry(topic.id, topic.name, icon, unread, " · ".join(states))
+        return SidebarEntry(topic.id, topic.name, icon, unread, " · ".join(states))
 
     def _choose(self, position: int) -> None:
         if position >= 0 and (page := self.entries[position].page) not in (None, self._page):
@@ -128,7 +130,7 @@ class _EntryPainter(QStyledItemDelegate):
             return QSize(0, self._name.leading + 4 * _PAD)
         return QSize(0, self._name.height(entry.text, self._name_width(entry)) + 2 * _PAD)
 
-    def _name_width(self, entry: Entry) -> int:
+    def _name_width(self, entry: SidebarEntry) -> int:
         metrics = self._name.metrics
         count = metrics.horizontalAdvance(f" {entry.count}") if entry.count else 0
         return self._sidebar.viewport().width() - 2 * _SIDE - metrics.height() - GAP - count
