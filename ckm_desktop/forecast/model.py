@@ -12,7 +12,7 @@ from ckm_desktop.core.forecast import LEAST_POSITIVES, Concept, Method
 from ckm_desktop.forecast.graph import Graph, Prose
 from ckm_desktop.forecast.logistic import Calibration, calibrate, fit_logistic, roc_auc
 from ckm_desktop.forecast.relations import (
-    Examples,
+    RelationExamples,
     RelationModel,
     RelationSignals,
     fit_relations,
@@ -50,8 +50,8 @@ class Origin:
     values: Array
     labels: Array
     counts: Array  # how many pairs each stands for
-    new_links: Examples
-    old_links: Examples
+    new_links: RelationExamples
+    old_links: RelationExamples
 
 
 @dataclass(frozen=True)
@@ -196,12 +196,12 @@ def _origin(graph: Graph, snapshot: Snapshot, stop: int, random: np.random.Gener
     relations = RelationSignals(snapshot)
     facts = facts_among(graph, snapshot.concepts, snapshot.papers, stop)
 
-    def examples(first: Array, second: Array) -> Examples:
+    def examples(first: Array, second: Array) -> RelationExamples:
         stated = stated_between(facts, first, second)
         chance = np.where(stated.any(axis=1), 1, min(1, _UNTYPED / max(1, len(first))))
         some = random.random(len(first)) < chance
         pair = first[some], second[some]
-        return Examples(
+        return RelationExamples(
             relations.of(*pair), stated[some], ~relations.stated(*pair), 1 / chance[some]
         )
 

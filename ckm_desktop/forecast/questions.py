@@ -7,10 +7,10 @@ import numpy as np
 from ckm_desktop.core.errors import CkmError, NotFoundError
 from ckm_desktop.core.forecast import PER_CONCEPT, TYPED_RELATIONS, Forecast, Method, Relation
 from ckm_desktop.core.strings import shorten
-from ckm_desktop.forecast import signals
 from ckm_desktop.forecast.model import Forecaster
 from ckm_desktop.forecast.relations import suggested_by_roles
 from ckm_desktop.forecast.scan import Array
+from ckm_desktop.forecast.signals import distinct, varied, without_twins
 
 _WORTH_NAMING = 0.15  # the least chance of a relation, given the link, for a list to name it
 _PLAUSIBLE_A_CONCEPT = 3  # a surprise must still be among the better pairs
@@ -57,7 +57,7 @@ def complete(
     assert relation
     given = row_of(model, subject or target)
     concepts = model.concepts
-    others = np.flatnonzero([signals.distinct(concepts[given], other) for other in concepts])
+    others = np.flatnonzero([distinct(concepts[given], other) for other in concepts])
     answers = _Answers(model, np.full(len(others), given), others, backwards=not subject)
     order = np.argsort(-answers.rank(relation), kind="stable")
     reported = answers.reported(relation)[order]
@@ -88,8 +88,8 @@ def _pair(model: Forecaster, subject: str, target: str) -> tuple[Array, Array]:
 
 
 def _listed(model: Forecaster, scored: Array, limit: int, per_concept: int) -> list[Forecast]:
-    scored = signals.without_twins(scored, model.concepts, model.graph.vocabulary.concepts)
-    chosen = signals.varied(scored, model.concepts, model.snapshot, limit, per_concept)
+    scored = without_twins(scored, model.concepts, model.graph.vocabulary.concepts)
+    chosen = varied(scored, model.concepts, model.snapshot, limit, per_concept)
     answers = _Answers(model, chosen["first"], chosen["second"], scores=chosen["score"])
     return [answers.as_link(position) for position in range(len(chosen))]
 

@@ -96,6 +96,31 @@ def score(record: Sequence[Issued]) -> str:
     return " ".join(lines) or "No forecast is on record yet."
 
 
+def ban(workspace: Workspace, name: str) -> Edit:
+    key, name = _known(workspace, name)
+    return _change(workspace, key, ConceptEdit(key, name), "Ban Concept")
+
+
+def merge(workspace: Workspace, name: str, into: str) -> Edit:
+    """Papers that name the first count as naming the second."""
+    (key, name), (into_key, into) = _known(workspace, name), _known(workspace, into)
+    edits = workspace.notebook.concepts.edits()
+    if edits.merged.get(key, key) == edits.merged.get(into_key, into_key):
+        raise CkmError(f"“{name}” and “{into}” are already one concept; choose two different ones.")
+    if into_key in edits.banned:
+        raise CkmError(f"“{into}” is banned; restore it before merging anything into it.")
+    return _change(workspace, key, ConceptEdit(key, name, into_key, into), "Merge Concepts")
+
+
+def restore(workspace: Workspace, name: str) -> Edit:
+    key = concept_key(name)
+    if all(edit.key != key for edit in workspace.notebook.concepts.edited()):
+        raise NotFoundError(
+            f"“{shorten(name, 80)}” is neither banned nor merged; see `ckm concept edits`."
+        )
+    return _change(workspace, key, None, "Restore Concept")
+
+
 def _settled(waiting: list[Issued], stored: StoredPapers) -> list[Issued]:
     from ckm_desktop.forecast.graph import quotes
     from ckm_desktop.forecast.scan import Scan, paper_sentences
@@ -120,31 +145,6 @@ def _settled(waiting: list[Issued], stored: StoredPapers) -> list[Issued]:
         elif reached > issued.due:  # until then, the library may just be behind
             settled.append(replace(issued, outcome=ForecastOutcome.MISSED))
     return settled
-
-
-def ban(workspace: Workspace, name: str) -> Edit:
-    key, name = _known(workspace, name)
-    return _change(workspace, key, ConceptEdit(key, name), "Ban Concept")
-
-
-def merge(workspace: Workspace, name: str, into: str) -> Edit:
-    """Papers that name the first count as naming the second."""
-    (key, name), (into_key, into) = _known(workspace, name), _known(workspace, into)
-    edits = workspace.notebook.concepts.edits()
-    if edits.merged.get(key, key) == edits.merged.get(into_key, into_key):
-        raise CkmError(f"“{name}” and “{into}” are already one concept; choose two different ones.")
-    if into_key in edits.banned:
-        raise CkmError(f"“{into}” is banned; restore it before merging anything into it.")
-    return _change(workspace, key, ConceptEdit(key, name, into_key, into), "Merge Concepts")
-
-
-def restore(workspace: Workspace, name: str) -> Edit:
-    key = concept_key(name)
-    if all(edit.key != key for edit in workspace.notebook.concepts.edited()):
-        raise NotFoundError(
-            f"“{shorten(name, 80)}” is neither banned nor merged; see `ckm concept edits`."
-        )
-    return _change(workspace, key, None, "Restore Concept")
 
 
 def _known(workspace: Workspace, name: str) -> tuple[str, str]:

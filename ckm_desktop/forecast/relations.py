@@ -97,7 +97,7 @@ def stated_between(facts: Array, first: Array, second: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Examples:
+class RelationExamples:
     values: Array  # as `RelationSignals.of` gives them
     labels: Array  # pairs by relations: first stated within the horizon
     open: Array  # pairs by relations: not stated before
@@ -117,7 +117,7 @@ class RelationModel:
         return np.column_stack([model.probability(values[:, r]) for r, model in enumerate(models)])
 
 
-def fit_relations(examples: Sequence[Examples]) -> RelationModel:
+def fit_relations(examples: Sequence[RelationExamples]) -> RelationModel:
     count = len(TYPED_RELATIONS)
     weights, biases = np.zeros((count, len(_PRIOR)), np.float32), np.full(count, -np.inf)
     thresholds = np.ones(count)

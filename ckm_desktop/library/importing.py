@@ -9,7 +9,7 @@ from ckm_desktop.core.errors import CancelledError, CkmError
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.strings import counted
 from ckm_desktop.library.adding import add_pdf, complete_abstracts
-from ckm_desktop.library.formats.files import Reading, read_file
+from ckm_desktop.library.formats.files import ParsedFile, read_file
 from ckm_desktop.notebook.merging import abstract_of
 from ckm_desktop.notebook.papers import Bulk
 from ckm_desktop.notebook.restoring import is_restorable
@@ -56,13 +56,13 @@ def import_files(workspace: Workspace, paths: Iterable[Path], job: Job) -> Impor
     pdfs = [path for path in paths if path.suffix.lower() == ".pdf"]
     report = ImportReport()
     with TemporaryDirectory(prefix="ckm-import-") as folder:
-        readings = []
+        files = []
         for number, path in enumerate(path for path in paths if path not in pdfs):
             job.report(f"Reading {path.name}")
             spool = Path(folder, str(number))
-            readings.append(workspace.compute.run(job, read_file, path, spool, workspace.today()))
+            files.append(workspace.compute.run(job, read_file, path, spool, workspace.today()))
         with workspace.notebook.papers.in_bulk() as bulk:
-            without_abstract = _store(workspace, readings, bulk, report, job)
+            without_abstract = _store(workspace, files, bulk, report, job)
     _add_pdfs(workspace, pdfs, report, job)
     job.committed()
     if without_abstract and (found := complete_abstracts(workspace, without_abstract, job)):
@@ -71,23 +71,23 @@ def import_files(workspace: Workspace, paths: Iterable[Path], job: Job) -> Impor
 
 
 def _store(
-    workspace: Workspace, readings: list[Reading], bulk: Bulk, report: ImportReport, job: Job
+    workspace: Workspace, files: list[ParsedFile], bulk: Bulk, report: ImportReport, job: Job
 ) -> list[str]:
     """Returns the ids of the bibliographies' papers that came without an abstract."""
-    total = sum(reading.papers for reading in readings)
+    total = sum(file.papers for file in files)
     without_abstract = []
-    for reading in readings:
-        report.skipped += reading.skipped
-        if reading.notice:
-            job.notice(reading.notice)
-        for chunk in reading.chunks():
+    for file in files:
+        report.skipped += file.skipped
+        if file.notice:
+            job.notice(file.notice)
+        for chunk in file.chunks():
             job.report("Adding papers", report.added + report.merged, total)
             results = workspace.notebook.papers.add_rows(chunk, bulk)
             for row, stored in zip(chunk, results, strict=True):
                 report.added += stored.added
                 report.merged += not stored.added
                 report.paper_ids[stored.id] = None
-                if reading.cited and not abstract_of(row):
+                if file.cited and not abstract_of(row):
                     without_abstract.append(stored.id)
     return without_abstract
 

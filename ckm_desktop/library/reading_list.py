@@ -82,31 +82,6 @@ def what_is_left(notebook: Notebook, topic_id: int) -> str:
     return ""
 
 
-def _best_of_week(
-    topic: Topic, ranked: list[Ranked], dismissed: list[Paper], arrivals: dict[str, date]
-) -> tuple[set[str], set[str]]:
-    """The best of the last week's arrivals, and all of them.
-
-    Finished ones keep their places, so the list ends.
-    """
-    everything = [*(item.paper for item in ranked), *dismissed]
-    days = [arrivals[paper.id] for paper in everything if paper.published >= topic.since]
-    first, last = min(days, default=topic.created), max(days, default=topic.created)
-
-    def fresh(paper: Paper) -> bool:
-        """Papers from before the topic's start count as part of its first fetch."""
-        return last - (arrivals[paper.id] if paper.published >= topic.since else first) < FRESH
-
-    def backdated(paper: Paper) -> bool:
-        """A new topic's first fetch brings months at once; its newest papers go first."""
-        return arrivals[paper.id] == first and first - paper.published > 2 * FRESH
-
-    papers = [item.paper for item in ranked if item.on_topic and fresh(item.paper)]
-    papers.sort(key=lambda paper: (paper.published < topic.since, backdated(paper)))
-    places = MOST_UNREAD - sum(map(fresh, dismissed))
-    return {paper.id for paper in papers[: max(places, 0)]}, {paper.id for paper in papers}
-
-
 def add_seeds(workspace: Workspace, topic: Topic, paper_ids: Iterable[str]) -> Edit:
     return _vote(workspace, topic, paper_ids, Vote.SEED, "Add Seed Papers")
 
@@ -138,6 +113,31 @@ def write_note(workspace: Workspace, paper_id: str, note: str) -> Edit:
     before = reading.note(paper_id)
     reading.set_note(paper_id, note.strip())
     return Edit("Edit Note", lambda: reading.set_note(paper_id, before))
+
+
+def _best_of_week(
+    topic: Topic, ranked: list[Ranked], dismissed: list[Paper], arrivals: dict[str, date]
+) -> tuple[set[str], set[str]]:
+    """The best of the last week's arrivals, and all of them.
+
+    Finished ones keep their places, so the list ends.
+    """
+    everything = [*(item.paper for item in ranked), *dismissed]
+    days = [arrivals[paper.id] for paper in everything if paper.published >= topic.since]
+    first, last = min(days, default=topic.created), max(days, default=topic.created)
+
+    def fresh(paper: Paper) -> bool:
+        """Papers from before the topic's start count as part of its first fetch."""
+        return last - (arrivals[paper.id] if paper.published >= topic.since else first) < FRESH
+
+    def backdated(paper: Paper) -> bool:
+        """A new topic's first fetch brings months at once; its newest papers go first."""
+        return arrivals[paper.id] == first and first - paper.published > 2 * FRESH
+
+    papers = [item.paper for item in ranked if item.on_topic and fresh(item.paper)]
+    papers.sort(key=lambda paper: (paper.published < topic.since, backdated(paper)))
+    places = MOST_UNREAD - sum(map(fresh, dismissed))
+    return {paper.id for paper in papers[: max(places, 0)]}, {paper.id for paper in papers}
 
 
 def _vote(

@@ -10,6 +10,7 @@ from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.strings import counted, one_line, shorten
 from ckm_desktop.core.topic import Rule, Topic
+from ckm_desktop.text.words import stemmed, words
 from ckm_desktop.workspace import Workspace
 
 MOST_ENTRIES = 200
@@ -94,8 +95,6 @@ def _objections(papers: list[Paper], include: Rule, exclude: Rule) -> dict[str, 
 
 
 def _objection(paper: Paper, include: Rule, exclude: Rule) -> str:
-    from ckm_desktop.text.words import stemmed
-
     text = f" {stemmed(paper.text)} " if include.words or exclude.words else ""
 
     def mentions(phrase: str) -> bool:
@@ -133,7 +132,5 @@ def _objection(paper: Paper, include: Rule, exclude: Rule) -> str:
 
 def _is_named(author: str, name: str) -> bool:
     """Every typed part is a part of the author's name, or the initial of a given name."""
-    from ckm_desktop.text.words import words
-
     parts = words(author)
     return {*parts, *(part[0] for part in parts[:-1])}.issuperset(words(name))

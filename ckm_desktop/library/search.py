@@ -12,11 +12,18 @@ from ckm_desktop.core.strings import shorten
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.notebook.papers import PaperStore
 from ckm_desktop.notebook.search import SearchStore
+from ckm_desktop.text.phrases import key_phrases
 from ckm_desktop.text.query import Hit, HitKind, search_terms
 from ckm_desktop.text.sentences import sentences
+from ckm_desktop.text.words import word_similarity
 from ckm_desktop.workspace import Workspace
 
 _SHORTEST_PREFIX = 3
+
+# Similar papers: a paper's phrases find candidates, and the best of those are embedded.
+_PHRASES = 15
+_CANDIDATES = 200
+_EMBEDDED = 30
 
 
 def search(
@@ -56,6 +63,25 @@ def papers_with_words(papers: PaperStore, index: SearchStore, text: str) -> Iter
     return papers.in_rows(rows)
 
 
+def similar_papers(workspace: Workspace, paper: Paper, job: Job, limit: int = 8) -> list[Paper]:
+    """Nearest first. Works offline, and never mixes the sample with real papers."""
+    notebook = workspace.notebook
+    if paper.sample:
+        found = notebook.papers.published_in(Span(date.min, date.max), sample=True)
+    else:
+        phrases = list(key_phrases([(paper, 1)], _PHRASES)) or [paper.title]
+        hits = notebook.search.with_any(HitKind.PAPER, phrases, _CANDIDATES)
+        found = [hit.paper for hit in hits if hit.paper and not hit.paper.sample]
+    found = [other for other in found if other.id != paper.id]
+    texts = [other.text for other in found]
+    scores = workspace.compute.run(job, word_similarity, [paper.text], texts, pairs=True)[0]
+    best = (-scores).argsort(kind="stable")[: max(_EMBEDDED, limit)]
+    found, scores = [found[place] for place in best], scores[best]
+    if (vectors := workspace.vectors.of_papers([paper, *found], job)) is not None:
+        scores = scores + vectors[1:] @ vectors[0]
+    return [found[place] for place in (-scores).argsort(kind="stable")[:limit]]
+
+
 def excerpt(hit: Hit, text: str) -> str:
     """The sentence of a paper's abstract that has most of what was searched for."""
     if not hit.paper:
@@ -85,30 +111,3 @@ def _with_words(
     if any(found) or not _may_be_unfinished(terms):
         return found
     return [notebook.search.with_all(kind, terms, limit, unfinished=True) for kind in kinds]
-
-
-_PHRASES = 15
-_CANDIDATES = 200
-_EMBEDDED = 30
-
-
-def similar_papers(workspace: Workspace, paper: Paper, job: Job, limit: int = 8) -> list[Paper]:
-    """Nearest first. Works offline, and never mixes the sample with real papers."""
-    from ckm_desktop.text.phrases import key_phrases
-    from ckm_desktop.text.words import word_similarity
-
-    notebook = workspace.notebook
-    if paper.sample:
-        found = notebook.papers.published_in(Span(date.min, date.max), sample=True)
-    else:
-        phrases = list(key_phrases([(paper, 1)], _PHRASES)) or [paper.title]
-        hits = notebook.search.with_any(HitKind.PAPER, phrases, _CANDIDATES)
-        found = [hit.paper for hit in hits if hit.paper and not hit.paper.sample]
-    found = [other for other in found if other.id != paper.id]
-    texts = [other.text for other in found]
-    scores = workspace.compute.run(job, word_similarity, [paper.text], texts, pairs=True)[0]
-    best = (-scores).argsort(kind="stable")[: max(_EMBEDDED, limit)]
-    found, scores = [found[place] for place in best], scores[best]
-    if (vectors := workspace.vectors.of_papers([paper, *found], job)) is not None:
-        scores = scores + vectors[1:] @ vectors[0]
-    return [found[place] for place in (-scores).argsort(kind="stable")[:limit]]

@@ -23,11 +23,21 @@ from ckm_desktop.text.query import Hit, HitKind
 from ckm_desktop.text.words import STOP_WORDS
 from ckm_desktop.workspace import Workspace
 
-# Only the sign of each dimension is held in memory: 5 MB for 100,000 papers instead of 150.
+FEW_ENOUGH = 600  # a search embeds all that is missing, if it is no more than this
+
+_BY_WORDS = 50
+_BY_SIGNS = 200
+_UNRELATED = 0.25  # a cosine
+_WORD_WEIGHT = 0.1
+_BATCH = 500
+_loading = threading.Lock()
 
 
 class Signs:
-    """Of one model's vectors. Replaced whole as the cache grows, so threads can share it."""
+    """The sign of each dimension of one model's vectors: 5 MB for 100,000 papers instead of 150.
+
+    It is replaced whole as the cache grows, so threads can share it.
+    """
 
     def __init__(self) -> None:
         self.last_row = 0
@@ -63,47 +73,6 @@ class Signs:
         differences = self.bits ^ _packed(np.signbit(query)[None]).T
         distances = np.bitwise_count(differences).sum(axis=0, dtype=np.uint16)[positions]
         return np.argpartition(distances, limit)[:limit]
-
-
-def _packed(negative: NDArray[np.bool_]) -> NDArray[np.uint64]:
-    """Each row as whole words, which are compared eight times as fast as bytes."""
-    padded = np.pad(negative, ((0, 0), (0, -negative.shape[1] % 64)))
-    return np.packbits(padded, axis=1).view(np.uint64)
-
-
-_loaded: WeakKeyDictionary[SearchStore, dict[str, Signs]] = WeakKeyDictionary()
-_loading = threading.Lock()
-
-
-def current_signs(store: SearchStore, model: str) -> Signs:
-    """Reads only the vectors that were cached since the last call."""
-    with _loading:
-        by_model = _loaded.setdefault(store, {})
-        old, new = by_model.setdefault(model, Signs()), Signs()
-        bits, paper_rows = [old.bits] if old.last_row else [], [old.paper_rows]
-        count = len(old.paper_rows)
-        for batch in store.vectors_after(model, old.last_row):
-            rows, digests, papers, vectors = zip(*batch, strict=True)
-            halves = np.frombuffer(b"".join(vectors), "<i2").reshape(len(batch), -1)
-            bits.append(_packed(halves < 0).T)
-            paper_rows.append(np.array(papers, np.int64))
-            new.positions |= {d: count + n for n, d in enumerate(digests) if not papers[n]}
-            new.last_row, count = rows[-1], count + len(batch)
-        if new.last_row:
-            new.bits = np.ascontiguousarray(np.hstack(bits))
-            new.paper_rows = np.concatenate(paper_rows)
-            new.positions |= old.positions
-            by_model[model] = new
-        return by_model[model]
-
-
-FEW_ENOUGH = 600  # a search embeds all that is missing, if it is no more than this
-
-_BY_WORDS = 50
-_BY_SIGNS = 200
-_UNRELATED = 0.25  # a cosine
-_WORD_WEIGHT = 0.1
-_BATCH = 500
 
 
 def closest(
@@ -200,3 +169,35 @@ def _scored(workspace: Workspace, query: Matrix, by_words: list[Hit], near: list
         if (score := cosine + _WORD_WEIGHT * words) > _UNRELATED:
             scored.append(replace(hit, score=score))
     return sorted(scored, key=lambda hit: -hit.score)
+
+
+def _packed(negative: NDArray[np.bool_]) -> NDArray[np.uint64]:
+    """Each row as whole words, which are compared eight times as fast as bytes."""
+    padded = np.pad(negative, ((0, 0), (0, -negative.shape[1] % 64)))
+    return np.packbits(padded, axis=1).view(np.uint64)
+
+
+# An index of each open notebook's vectors, dropped with the notebook.
+_loaded: WeakKeyDictionary[SearchStore, dict[str, Signs]] = WeakKeyDictionary()
+
+
+def current_signs(store: SearchStore, model: str) -> Signs:
+    """Reads only the vectors that were cached since the last call."""
+    with _loading:
+        by_model = _loaded.setdefault(store, {})
+        old, new = by_model.setdefault(model, Signs()), Signs()
+        bits, paper_rows = [old.bits] if old.last_row else [], [old.paper_rows]
+        count = len(old.paper_rows)
+        for batch in store.vectors_after(model, old.last_row):
+            rows, digests, papers, vectors = zip(*batch, strict=True)
+            halves = np.frombuffer(b"".join(vectors), "<i2").reshape(len(batch), -1)
+            bits.append(_packed(halves < 0).T)
+            paper_rows.append(np.array(papers, np.int64))
+            new.positions |= {d: count + n for n, d in enumerate(digests) if not papers[n]}
+            new.last_row, count = rows[-1], count + len(batch)
+        if new.last_row:
+            new.bits = np.ascontiguousarray(np.hstack(bits))
+            new.paper_rows = np.concatenate(paper_rows)
+            new.positions |= old.positions
+            by_model[model] = new
+        return by_model[model]

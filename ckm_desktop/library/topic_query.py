@@ -36,7 +36,7 @@ _DISPENSABLE = frozenset(
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class NameReading:
     """One way to understand a name."""
 
     query: Query
@@ -45,11 +45,37 @@ class Reading:
     excludes: bool = False  # how those were taken
 
 
-def written_as_query(name: str) -> Query | None:
-    """The name's own query, if it is in arXiv's syntax."""
-    with suppress(CkmError):
-        return parse_query(name) if _SYNTAX.search(name) else None
-    return None
+@dataclass(frozen=True, slots=True)
+class OtherReading:
+    """Of a name whose "without" may exclude something or belong to a phrase."""
+
+    taken: str  # a sentence on how the query understands it
+    offer: str  # what the other query does instead
+    query: str
+
+
+def build_query(name: str) -> str:
+    """A query in arXiv's syntax. A name that already is one stays as it is."""
+    if written_as_query(name):
+        return one_line(name)
+    if query := read_name(name):
+        return _written(query)
+    if any(character.isalnum() for character in name):
+        raise CkmError("The topic's name only says what to leave out; add what to search for.")
+    raise CkmError("The topic's name has no letter or digit to search for; type a few words.")
+
+
+def other_reading(name: str, query: str) -> OtherReading | None:
+    """None if the name has one reading, or the query is neither of its two."""
+    found = {_written(reading.query): reading for reading in readings(name)}
+    if (taken := found.pop(one_line(query), None)) is None or not found:
+        return None
+    [other] = found
+    if taken.excludes:
+        said = f"“{taken.doubt}” was read as an exclusion: papers that mention it are left out."
+        return OtherReading(said, "Search for the phrase instead", other)
+    said = f"“{taken.doubt}” was read as part of a phrase: papers must say so."
+    return OtherReading(said, "Exclude it instead", other)
 
 
 def read_name(name: str) -> Query | None:
@@ -57,16 +83,16 @@ def read_name(name: str) -> Query | None:
     return next((reading.query for reading in readings(name)), None)
 
 
-def readings(name: str) -> list[Reading]:
+def readings(name: str) -> list[NameReading]:
     """The likelier first. There are two if a "without" or "not" can be taken either way."""
     if query := written_as_query(name):
-        return [Reading(query, "")]
+        return [NameReading(query, "")]
     wanted, unwanted = _exclusions_apart(tokens_of(name))
     subject = " ".join(wanted).replace(" ,", ",") if unwanted else name
     at = next((at for at in range(len(wanted)) if _is_doubtful(wanted, at)), None)
     if at is None:
         query = _wanted(wanted)
-        return [Reading(_without(query, unwanted), subject)] if query else []
+        return [NameReading(_without(query, unwanted), subject)] if query else []
     size = 1 + len(_object(wanted[at + 1 :]))
     before, doubt, after = wanted[:at], wanted[at : at + size], wanted[at + size :]
     # A vague word before it belongs to the phrase: "learning without forgetting".
@@ -75,13 +101,20 @@ def readings(name: str) -> list[Reading]:
     described = _wanted(others) if clauses_of(others) else None
     phrase = _describing(wanted[start:at], doubt)
     query = joined("AND", [described, phrase]) if described else phrase
-    found = [Reading(_without(query, unwanted), subject, " ".join(doubt))]
+    found = [NameReading(_without(query, unwanted), subject, " ".join(doubt))]
     if before and (rest := _wanted([*before, *after])):
         query = _without(rest, [*unwanted, doubt[1:]])
-        excluding = Reading(query, " ".join([*before, *after]), " ".join(doubt), excludes=True)
+        excluding = NameReading(query, " ".join([*before, *after]), " ".join(doubt), excludes=True)
         describes = at == 1 or is_stop_word(doubt[1]) or stemmed(doubt[-1]) in _DISPENSABLE
         found.insert(len(found) if describes else 0, excluding)
     return found
+
+
+def written_as_query(name: str) -> Query | None:
+    """The name's own query, if it is in arXiv's syntax."""
+    with suppress(CkmError):
+        return parse_query(name) if _SYNTAX.search(name) else None
+    return None
 
 
 def _exclusions_apart(tokens: list[str]) -> tuple[list[str], list[list[str]]]:
@@ -225,41 +258,6 @@ def _any_spelling(unit: Unit, detail: int) -> Query:
 
 def _as_typed(phrase: Phrase) -> Term:
     return Term("all", " ".join(unit.spellings[0] for unit in phrase))
-
-
-@dataclass(frozen=True, slots=True)
-class OtherReading:
-    """Of a name whose "without" may exclude something or belong to a phrase."""
-
-    taken: str  # a sentence on how the query understands it
-    offer: str  # what the other query does instead
-    query: str
-
-
-def build_query(name: str) -> str:
-    """A query in arXiv's syntax. A name that already is one stays as it is."""
-
-    if written_as_query(name):
-        return one_line(name)
-    if query := read_name(name):
-        return _written(query)
-    if any(character.isalnum() for character in name):
-        raise CkmError("The topic's name only says what to leave out; add what to search for.")
-    raise CkmError("The topic's name has no letter or digit to search for; type a few words.")
-
-
-def other_reading(name: str, query: str) -> OtherReading | None:
-    """None if the name has one reading, or the query is neither of its two."""
-
-    found = {_written(reading.query): reading for reading in readings(name)}
-    if (taken := found.pop(one_line(query), None)) is None or not found:
-        return None
-    [other] = found
-    if taken.excludes:
-        said = f"“{taken.doubt}” was read as an exclusion: papers that mention it are left out."
-        return OtherReading(said, "Search for the phrase instead", other)
-    said = f"“{taken.doubt}” was read as part of a phrase: papers must say so."
-    return OtherReading(said, "Exclude it instead", other)
 
 
 def _written(query: Query) -> str:

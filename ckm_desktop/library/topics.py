@@ -21,10 +21,46 @@ from ckm_desktop.library.reading_list import add_seeds
 from ckm_desktop.library.sieve import sieved
 from ckm_desktop.library.topic_query import build_query
 from ckm_desktop.text.query import parse_query
+from ckm_desktop.text.words import terms
 from ckm_desktop.workspace import Workspace
 
 MAX_NAME_LENGTH = 200
 EARLIEST_START = date(1991, 1, 1)  # arXiv's first year
+
+MONTHS = 12  # that a preview covers
+LISTED = 300  # the papers of one quick request; the months that they span are counted exactly
+SHOWN = 30
+BROAD = 300  # papers a month
+NARROW = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Month:
+    start: date
+    papers: int
+    estimated: bool = False
+
+    @property
+    def number(self) -> str:
+        if not self.estimated:
+            return str(self.papers)
+        return f"~{self.papers}" if self.papers < 1000 else f"~{self.papers / 1000:.1f}k"
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    papers: list[Paper]  # of the newest matches; first those worded like the name
+    months: list[Month]  # oldest first; the last is the current one
+    total: int  # in those months
+    monthly: float
+    advice: str  # empty unless the query is very broad or very narrow
+
+    @property
+    def summary(self) -> str:
+        volume = f"{counted(self.total, 'paper')} in the last {MONTHS} months"
+        return (
+            f"{volume}, about {self.monthly:,.0f} a month." if self.monthly >= 1 else f"{volume}."
+        )
 
 
 def draft_topic(
@@ -49,6 +85,37 @@ def draft_topic(
     workspace.sources.require(source)
     query = _valid_query(build_query(name) if query is None else query)
     return Topic(0, name, query, since, today, source, kind, plan, all_fields=all_fields)
+
+
+def preview(workspace: Workspace, topic: Topic, job: Job) -> Preview:
+    """One request, or two when the last year has too few matches. Stores nothing."""
+    query, today = parse_query(topic.query), workspace.today()
+    starts = [today + relativedelta(months=-back, day=1) for back in reversed(range(MONTHS))]
+    year, ever = Span(starts[0], today), Span(EARLIEST, today)
+    if topic.source is Source.LIBRARY:
+        notebook = workspace.notebook
+        days = notebook.queries.daily_counts(query, year)
+        papers, total = (
+            notebook.papers.many(notebook.queries.ids(query, ever, limit=LISTED)),
+            days.total(),
+        )
+    else:
+        catalogue = workspace.sources.catalogue(topic.source, all_fields=topic.all_fields)
+        job.report(f"Asking {catalogue.name}")
+        page = catalogue.top(query, year, "newest", LISTED, job)
+        papers = sieved(page.papers, query, topic.source)
+        days, total = Counter(page.days), page.total
+        if len(papers) < len(page.papers):
+            days = Counter(paper.published for paper in papers)
+            total = round(total * len(papers) / len(page.papers))
+        # The few recent matches of a long name are mostly chance; earlier years show its subject.
+        if not papers or (len(papers) < SHOWN and len(topic.name.split()) > 2):
+            older = catalogue.top(query, ever, "newest", LISTED, job).papers
+            papers = sieved(older, query, topic.source)
+    papers = _closest_first(papers, topic.name)[:SHOWN]
+    monthly = total * 30.4 / year.days
+    advice = _advice(topic, monthly, bool(papers))
+    return Preview(papers, _months(starts, days, total), total, monthly, advice)
 
 
 def add_topic(
@@ -85,7 +152,7 @@ def add_topic(
 
 
 def edit_topic(workspace: Workspace, topic: Topic, edited: Topic) -> Edit:
-    """Save the fields in which `edited` differs. Papers already gathered stay."""
+    """Save the fields in which `edited` differs. Papers already fetched stay."""
     edited = replace(edited, name=_valid_name(edited.name), query=_valid_query(edited.query))
     if edited.source is not topic.source:
         workspace.sources.require(edited.source)
@@ -154,77 +221,8 @@ def _valid_query(text: str) -> str:
     return one_line(text)
 
 
-MONTHS = 12
-LISTED = 300  # the papers of one quick request; the months that they span are counted exactly
-SHOWN = 30
-BROAD = 300  # papers a month
-NARROW = 2
-
-
-@dataclass(frozen=True, slots=True)
-class Month:
-    start: date
-    papers: int
-    estimated: bool = False
-
-    @property
-    def number(self) -> str:
-        if not self.estimated:
-            return str(self.papers)
-        return f"~{self.papers}" if self.papers < 1000 else f"~{self.papers / 1000:.1f}k"
-
-
-@dataclass(frozen=True, slots=True)
-class Preview:
-    papers: list[Paper]  # of the newest matches; first those worded like the name
-    months: list[Month]  # oldest first; the last is the current one
-    total: int  # in those months
-    monthly: float
-    advice: str  # empty unless the query is very broad or very narrow
-
-    @property
-    def summary(self) -> str:
-        volume = f"{counted(self.total, 'paper')} in the last {MONTHS} months"
-        return (
-            f"{volume}, about {self.monthly:,.0f} a month." if self.monthly >= 1 else f"{volume}."
-        )
-
-
-def preview(workspace: Workspace, topic: Topic, job: Job) -> Preview:
-    """One request, or two when the last year has too few matches. Stores nothing."""
-    query, today = parse_query(topic.query), workspace.today()
-    starts = [today + relativedelta(months=-back, day=1) for back in reversed(range(MONTHS))]
-    year, ever = Span(starts[0], today), Span(EARLIEST, today)
-    if topic.source is Source.LIBRARY:
-        notebook = workspace.notebook
-        days = notebook.queries.daily_counts(query, year)
-        papers, total = (
-            notebook.papers.many(notebook.queries.ids(query, ever, limit=LISTED)),
-            days.total(),
-        )
-    else:
-        catalogue = workspace.sources.catalogue(topic.source, all_fields=topic.all_fields)
-        job.report(f"Asking {catalogue.name}")
-        page = catalogue.top(query, year, "newest", LISTED, job)
-        papers = sieved(page.papers, query, topic.source)
-        days, total = Counter(page.days), page.total
-        if len(papers) < len(page.papers):
-            days = Counter(paper.published for paper in papers)
-            total = round(total * len(papers) / len(page.papers))
-        # The few recent matches of a long name are mostly chance; earlier years show its subject.
-        if not papers or (len(papers) < SHOWN and len(topic.name.split()) > 2):
-            older = catalogue.top(query, ever, "newest", LISTED, job).papers
-            papers = sieved(older, query, topic.source)
-    papers = _closest_first(papers, topic.name)[:SHOWN]
-    monthly = total * 30.4 / year.days
-    advice = _advice(topic, monthly, bool(papers))
-    return Preview(papers, _months(starts, days, total), total, monthly, advice)
-
-
 def _closest_first(papers: list[Paper], name: str) -> list[Paper]:
     """By how many of the name's neighbouring words are neighbours in the paper too."""
-    from ckm_desktop.text.words import terms
-
     pairs = set(pairwise(terms(name)))
     return sorted(
         papers, key=lambda p: -len(pairs.intersection(pairwise(terms(f"{p.title} {p.abstract}"))))

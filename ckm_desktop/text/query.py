@@ -33,6 +33,12 @@ _OPERATORS = {
     **dict.fromkeys(["ANDNOT", "andnot", "NOT", "-"], "NOT"),
 }
 
+# Thai and Lao, kana, Chinese characters and Hangul, as the inside of a character class.
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+
+_SEARCH_TERM = re.compile(rf'["“]([^"”{UNSPACED}]*)["”]|([{UNSPACED}]+|[^\s"“”{UNSPACED}]+)')
+_MOST_SEARCH_TERMS = 40
+
 
 @dataclass(frozen=True, slots=True)
 class Term:
@@ -54,6 +60,32 @@ class Group:
 Query = Term | Group
 
 
+class HitKind(StrEnum):
+    PAPER = "paper"
+    CLAIM = "claim"
+    HYPOTHESIS = "hypothesis"
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    kind: HitKind
+    row: int  # within its kind, for the search store
+    text: str  # a paper's title, a claim, or a hypothesis's statement
+    score: float = 0.0  # higher is better; comparable within one kind and one search
+    paper: Paper | None = None
+    number: int = 0  # a claim's within its topic, or a hypothesis's id
+    topic_id: int = 0
+    topic: str = ""
+    status: str = ""
+
+    @property
+    def label(self) -> str:
+        """The id that commands take."""
+        if self.paper:
+            return self.paper.public_id
+        return f"{'C' if self.kind is HitKind.CLAIM else 'H'}{self.number}"
+
+
 def parse_query(text: str) -> Query:
     """AND and ANDNOT bind tighter than OR. Words side by side must all match."""
     if len(text) > MAX_LENGTH:
@@ -70,6 +102,117 @@ def parse_query(text: str) -> Query:
     if tokens:
         raise CkmError("The query has a closing bracket too many; remove it.")
     return query
+
+
+def search_terms(text: str) -> list[str]:
+    """Words and "quoted phrases". Nothing else is syntax, so no text is an error."""
+    plain = unicodedata.normalize("NFKC", text[:2_000])
+    plain = "".join(character if character.isprintable() else " " for character in plain)
+    terms = [phrase or word for phrase, word in _SEARCH_TERM.findall(plain)]
+    terms = [term for term in terms if any(map(str.isalnum, term))]
+    # Every term is required anyway, so an AND between two of them says nothing.
+    inner = [term for term in terms[1:-1] if term != "AND"]
+    return list(dict.fromkeys([*terms[:1], *inner, *terms[-1:]]))[:_MOST_SEARCH_TERMS]
+
+
+def joined(operator: Literal["AND", "OR"], parts: Iterable[Query]) -> Query:
+    """With no repeated part, and no brackets that change nothing."""
+    flat = [
+        inner
+        for part in parts
+        for inner in (
+            part.parts if isinstance(part, Group) and part.operator == operator else [part]
+        )
+    ]
+    return _grouped(operator, list(dict.fromkeys(flat)))
+
+
+def exclusions(query: Query) -> list[Query]:
+    """What no match may have, whichever of its alternatives it meets."""
+    if isinstance(query, Term) or query.operator == "OR":
+        return []
+    if query.operator == "NOT":
+        return [*exclusions(query.parts[0]), *query.parts[1:]]
+    return [excluded for part in query.parts for excluded in exclusions(part)]
+
+
+def terms(query: Query) -> list[Term]:
+    if isinstance(query, Term):
+        return [query]
+    return [term for part in query.parts for term in terms(part)]
+
+
+def in_titles(query: Query) -> Query:
+    """The same query, with the words it asks for sought in titles alone."""
+    if isinstance(query, Term):
+        return replace(query, field="ti") if query.field in ("all", "abs") else query
+    wanted = 1 if query.operator == "NOT" else len(query.parts)
+    return replace(query, parts=(*map(in_titles, query.parts[:wanted]), *query.parts[wanted:]))
+
+
+def outright(query: Query) -> Query:
+    """Without its title-only alternatives: `"tool learning" OR ti:tool` loses `ti:tool`."""
+    if isinstance(query, Term):
+        return query
+    if query.operator == "NOT":
+        return Group("NOT", (outright(query.parts[0]), *query.parts[1:]))
+    parts = list(query.parts)
+    if query.operator == "OR":
+        parts = [p for p in parts if any(term.field != "ti" for term in terms(p))] or parts
+    return Group(query.operator, tuple(map(outright, parts)))
+
+
+def title_needs(query: Query) -> Query | None:
+    """What the title of every match must have."""
+    if isinstance(query, Term):
+        return query if query.field == "ti" else None
+    needs = [title_needs(part) for part in query.parts]
+    if query.operator == "NOT":
+        return needs[0]
+    known = [need for need in needs if need]
+    enough = len(known) == len(needs) or (known and query.operator == "AND")
+    return joined(query.operator, known) if enough else None
+
+
+def for_arxiv(query: Query) -> str:
+    """arXiv joins bare words by OR and groups operators to the right, with no precedence.
+
+    So every word is quoted, every group is bracketed, and ANDNOT has one operand on each side.
+    """
+    if isinstance(query, Term):
+        return f"cat:{query.text}" if query.field == "cat" else f'{query.field}:"{query.text}"'
+    if query.operator == "NOT":
+        wanted, *unwanted = query.parts
+        return f"({for_arxiv(wanted)} ANDNOT {for_arxiv(_grouped('OR', unwanted))})"
+    return "(" + f" {query.operator} ".join(map(for_arxiv, query.parts)) + ")"
+
+
+def for_fts(query: Query) -> str:
+    """For a query without categories, which the search index does not hold."""
+    if isinstance(query, Term):
+        return f'{_FTS_COLUMNS[query.field]} : "{query.text}"'
+    return "(" + f" {query.operator} ".join(map(for_fts, query.parts)) + ")"
+
+
+def for_openalex(query: Query, *, excluding: bool = False) -> str:
+    """A search of titles and abstracts that finds every match, and perhaps more. May be empty.
+
+    Authors and categories are left out, and so is an exclusion that holds for one field only.
+    """
+    if isinstance(query, Term):
+        searchable = query.field in (("all",) if excluding else ("all", "ti", "abs"))
+        text = one_line(re.sub("[,|!*?~:]", " ", query.text))  # these are syntax to OpenAlex
+        return f'"{text}"' if searchable else ""
+    if query.operator == "NOT":
+        wanted = for_openalex(query.parts[0], excluding=excluding)
+        unwanted = for_openalex(_grouped("OR", list(query.parts[1:])), excluding=True)
+        if excluding and any(term.field != "all" for term in terms(query)):
+            return ""
+        return f"({wanted} NOT {unwanted})" if wanted and unwanted else wanted
+    parts = [for_openalex(part, excluding=excluding) for part in query.parts]
+    if not any(parts) or (excluding and query.operator == "AND" and not all(parts)):
+        return ""
+    return "(" + f" {query.operator} ".join(dict.fromkeys(filter(None, parts))) + ")"
 
 
 def _alternatives(tokens: deque[str], field: str, depth: int) -> Query:
@@ -129,147 +272,3 @@ def _take(tokens: deque[str], operator: str) -> bool:
 
 def _grouped(operator: Literal["AND", "OR"], parts: list[Query]) -> Query:
     return parts[0] if len(parts) == 1 else Group(operator, tuple(parts))
-
-
-def joined(operator: Literal["AND", "OR"], parts: Iterable[Query]) -> Query:
-    """With no repeated part, and no brackets that change nothing."""
-    flat = [
-        inner
-        for part in parts
-        for inner in (
-            part.parts if isinstance(part, Group) and part.operator == operator else [part]
-        )
-    ]
-    return _grouped(operator, list(dict.fromkeys(flat)))
-
-
-def exclusions(query: Query) -> list[Query]:
-    """What no match may have, whichever of its alternatives it meets."""
-    if isinstance(query, Term) or query.operator == "OR":
-        return []
-    if query.operator == "NOT":
-        return [*exclusions(query.parts[0]), *query.parts[1:]]
-    return [excluded for part in query.parts for excluded in exclusions(part)]
-
-
-def terms(query: Query) -> list[Term]:
-    if isinstance(query, Term):
-        return [query]
-    return [term for part in query.parts for term in terms(part)]
-
-
-def in_titles(query: Query) -> Query:
-    """The same query, with the words it asks for sought in titles alone."""
-    if isinstance(query, Term):
-        return replace(query, field="ti") if query.field in ("all", "abs") else query
-    wanted = 1 if query.operator == "NOT" else len(query.parts)
-    return replace(query, parts=(*map(in_titles, query.parts[:wanted]), *query.parts[wanted:]))
-
-
-def outright(query: Query) -> Query:
-    """Without its title-only alternatives: `"tool learning" OR ti:tool` loses `ti:tool`."""
-    if isinstance(query, Term):
-        return query
-    if query.operator == "NOT":
-        return Group("NOT", (outright(query.parts[0]), *query.parts[1:]))
-    parts = list(query.parts)
-    if query.operator == "OR":
-        parts = [p for p in parts if any(term.field != "ti" for term in terms(p))] or parts
-    return Group(query.operator, tuple(map(outright, parts)))
-
-
-def for_arxiv(query: Query) -> str:
-    """arXiv joins bare words by OR and groups operators to the right, with no precedence.
-
-    So every word is quoted, every group is bracketed, and ANDNOT has one operand on each side.
-    """
-    if isinstance(query, Term):
-        return f"cat:{query.text}" if query.field == "cat" else f'{query.field}:"{query.text}"'
-    if query.operator == "NOT":
-        wanted, *unwanted = query.parts
-        return f"({for_arxiv(wanted)} ANDNOT {for_arxiv(_grouped('OR', unwanted))})"
-    return "(" + f" {query.operator} ".join(map(for_arxiv, query.parts)) + ")"
-
-
-def for_fts(query: Query) -> str:
-    """For a query without categories, which the search index does not hold."""
-    if isinstance(query, Term):
-        return f'{_FTS_COLUMNS[query.field]} : "{query.text}"'
-    return "(" + f" {query.operator} ".join(map(for_fts, query.parts)) + ")"
-
-
-def for_openalex(query: Query, *, excluding: bool = False) -> str:
-    """A search of titles and abstracts that finds every match, and perhaps more. May be empty.
-
-    Authors and categories are left out, and so is an exclusion that holds for one field only.
-    """
-    if isinstance(query, Term):
-        searchable = query.field in (("all",) if excluding else ("all", "ti", "abs"))
-        text = one_line(re.sub("[,|!*?~:]", " ", query.text))  # these are syntax to OpenAlex
-        return f'"{text}"' if searchable else ""
-    if query.operator == "NOT":
-        wanted = for_openalex(query.parts[0], excluding=excluding)
-        unwanted = for_openalex(_grouped("OR", list(query.parts[1:])), excluding=True)
-        if excluding and any(term.field != "all" for term in terms(query)):
-            return ""
-        return f"({wanted} NOT {unwanted})" if wanted and unwanted else wanted
-    parts = [for_openalex(part, excluding=excluding) for part in query.parts]
-    if not any(parts) or (excluding and query.operator == "AND" and not all(parts)):
-        return ""
-    return "(" + f" {query.operator} ".join(dict.fromkeys(filter(None, parts))) + ")"
-
-
-def title_needs(query: Query) -> Query | None:
-    """What the title of every match must have."""
-    if isinstance(query, Term):
-        return query if query.field == "ti" else None
-    needs = [title_needs(part) for part in query.parts]
-    if query.operator == "NOT":
-        return needs[0]
-    known = [need for need in needs if need]
-    enough = len(known) == len(needs) or (known and query.operator == "AND")
-    return joined(query.operator, known) if enough else None
-
-
-# Thai and Lao, kana, Chinese characters and Hangul, as the inside of a character class.
-UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-
-_TERM = re.compile(rf'["“]([^"”{UNSPACED}]*)["”]|([{UNSPACED}]+|[^\s"“”{UNSPACED}]+)')
-_MOST_TERMS = 40
-
-
-class HitKind(StrEnum):
-    PAPER = "paper"
-    CLAIM = "claim"
-    HYPOTHESIS = "hypothesis"
-
-
-@dataclass(frozen=True, slots=True)
-class Hit:
-    kind: HitKind
-    row: int  # within its kind, for the search store
-    text: str  # a paper's title, a claim, or a hypothesis's statement
-    score: float = 0.0  # higher is better; comparable within one kind and one search
-    paper: Paper | None = None
-    number: int = 0  # a claim's within its topic, or a hypothesis's id
-    topic_id: int = 0
-    topic: str = ""
-    status: str = ""
-
-    @property
-    def label(self) -> str:
-        """The id that commands take."""
-        if self.paper:
-            return self.paper.public_id
-        return f"{'C' if self.kind is HitKind.CLAIM else 'H'}{self.number}"
-
-
-def search_terms(text: str) -> list[str]:
-    """Words and "quoted phrases". Nothing else is syntax, so no text is an error."""
-    plain = unicodedata.normalize("NFKC", text[:2_000])
-    plain = "".join(character if character.isprintable() else " " for character in plain)
-    terms = [phrase or word for phrase, word in _TERM.findall(plain)]
-    terms = [term for term in terms if any(map(str.isalnum, term))]
-    # Every term is required anyway, so an AND between two of them says nothing.
-    inner = [term for term in terms[1:-1] if term != "AND"]
-    return list(dict.fromkeys([*terms[:1], *inner, *terms[-1:]]))[:_MOST_TERMS]

@@ -45,7 +45,7 @@ _CHOOSE = "export BibTeX, RIS, CSL-JSON or CSV from your reference manager"
 
 
 @dataclass(slots=True)
-class Reading:
+class ParsedFile:
     """A file that was read to its end. Its papers wait on disk, so that memory stays flat."""
 
     spool: Path
@@ -60,10 +60,10 @@ class Reading:
                 yield pickle.load(file)
 
 
-def read_file(path: Path, spool: Path, today: date) -> Reading:
-    reading = Reading(spool)
+def read_file(path: Path, spool: Path, today: date) -> ParsedFile:
+    parsed = ParsedFile(spool)
     try:
-        _fill(reading, path.name, _papers(path, today, reading))
+        _fill(parsed, path.name, _papers(path, today, parsed))
     except WrongFileError as error:
         raise CkmError(f"{path.name or path} {error}.") from error
     except FileNotFoundError as error:
@@ -72,16 +72,16 @@ def read_file(path: Path, spool: Path, today: date) -> Reading:
         raise CkmError(
             f"{path} could not be read ({error.strerror}); check its permissions and free space."
         ) from error
-    return reading
+    return parsed
 
 
-def _fill(reading: Reading, name: str, items: Iterable[Paper | Skipped]) -> None:
+def _fill(parsed: ParsedFile, name: str, items: Iterable[Paper | Skipped]) -> None:
     chunk, skipped = [], list[str]()
-    with reading.spool.open("wb") as file:
+    with parsed.spool.open("wb") as file:
         for item in items:
             if isinstance(item, Paper):
-                chunk.append(paper_row(item, cited=reading.cited))
-                reading.papers += 1
+                chunk.append(paper_row(item, cited=parsed.cited))
+                parsed.papers += 1
             elif len(skipped) < MOST_SKIPPED:
                 skipped.append(f"{item.place}: {item.reason}")
             else:
@@ -92,12 +92,12 @@ def _fill(reading: Reading, name: str, items: Iterable[Paper | Skipped]) -> None
                 pickle.dump(chunk, file)
                 chunk = []
         pickle.dump(chunk, file)
-    if not reading.papers:
+    if not parsed.papers:
         raise WrongFileError(f"holds no papers{f' ({skipped[0]})' if skipped else ''}; {_CHOOSE}")
-    reading.skipped = [f"{name}, {line}" for line in skipped]
+    parsed.skipped = [f"{name}, {line}" for line in skipped]
 
 
-def _papers(path: Path, today: date, reading: Reading) -> Iterable[Paper | Skipped]:
+def _papers(path: Path, today: date, parsed: ParsedFile) -> Iterable[Paper | Skipped]:
     is_corpus = path.suffix.lower() in _CORPUS_SUFFIXES
     largest = LARGEST_CORPUS if is_corpus else LARGEST_BIBLIOGRAPHY
     if path.stat().st_size > largest:
@@ -106,12 +106,12 @@ def _papers(path: Path, today: date, reading: Reading) -> Iterable[Paper | Skipp
         raise WrongFileError("is not a file; choose the files themselves")
     if is_corpus or _JSON_LINES.match(text := _text(path)):
         return read_corpus(path, today)
-    reading.cited = True
+    parsed.cited = True
     entries = list(_entries(text, today))
     dates = [entry.date for entry in entries if isinstance(entry, Entry)]
     day_first = day_comes_first(dates)
     if day_first is None and (unclear := next(filter(is_ambiguous, dates), None)):
-        reading.notice = (
+        parsed.notice = (
             f"{path.name} does not show whether dates such as {unclear} put the day or the month "
             "first, so only their year is certain; write them as 2024-12-31 and import it again."
         )
