@@ -1,8 +1,9 @@
 from PySide6.QtWidgets import QApplication
 
 from ckm_desktop.ui.library.adding import ImportReportDialog, import_dropped
-from ckm_desktop.ui.library.page import PAGE, LibraryPage
+from ckm_desktop.ui.library.page import LibraryPage
 from ckm_desktop.ui.library.search_page import SearchPage
+from ckm_desktop.ui.widgets.list_page import PAGE
 from tests.support.builders import add_hypothesis, add_topic, paper
 
 
@@ -52,7 +53,7 @@ def test_search_leads_to_a_hypothesis(context, notebook, show, settle, qtbot):
     assert [row.value.label for row in page.list.rows] == ["2401.00001", "H1"]
     page.list.step()
     settle()
-    assert hypothesis.card.statement in page.view.toPlainText()
+    assert hypothesis.card.heading in page.view.toPlainText()
     with qtbot.waitSignal(context.navigated) as went:
         page.list.opened.emit(page.list.current)
     assert (went.args[0].page, went.args[0].item) == (topic.id, hypothesis.id)

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from ckm_desktop.core.source import Source
 from ckm_desktop.core.topic import Schedule
 from ckm_desktop.library.topic_query import build_query
+from ckm_desktop.library.topics import draft_topic
 from ckm_desktop.ui.library.adding import AddPaperDialog
 from ckm_desktop.ui.topics import preview
 from ckm_desktop.ui.topics.dialogs import NewTopicDialog, TopicSettingsDialog
@@ -49,6 +50,21 @@ def test_the_other_reading_of_without_is_one_click_away(context, show, qtbot):
     dialog.other_reading.click()
     qtbot.waitUntil(lambda: "phrase" in dialog.reading.text(), timeout=30_000)
     assert 'all:"without games"' in dialog.query.toPlainText()
+
+
+def test_a_topics_settings_offer_the_other_reading_too(context, show, settle):
+    topic = context.notebook.topics.add(draft_topic(context.workspace, "web agents without games"))
+    dialog = show(TopicSettingsDialog(context, topic))
+    assert dialog.other_reading.isVisible()
+    dialog.other_reading.click()
+    settle()
+    assert "phrase" in dialog.reading.text()
+    dialog.name.setText("Agents")
+    settle()
+    assert not dialog.other_reading.isVisible()
+    dialog.save.click()
+    settle()
+    assert 'all:"without games"' in context.notebook.topics.get(topic.id).query
 
 
 def test_an_edited_query_outlives_the_name(context, show, settle, started):

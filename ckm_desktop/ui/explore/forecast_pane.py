@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -44,6 +43,87 @@ _NODE_SHARE = 0.24  # at most, for a concept on the way
 _SMALL = 0.88
 _ARROW = 4.0
 _WRAPPED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+
+
+class ForecastPane(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self._model: Forecaster | None = None
+        self.title = label(role="heading", wrap=True)
+        self.chances = label(role="muted", wrap=True)
+        self.diagram = PathDiagram()
+        self.diagram.chosen.connect(self._show_edge)
+        self.view = MarkdownView(context, "Evidence")
+        top = column(self.title, self.chances, self.diagram, gap=6)
+        top.setContentsMargins(MARGIN, 12, MARGIN, 0)
+        layout = column(top, self.view, gap=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def clear(self) -> None:
+        self._model = None
+        self._head("", "")
+        self._context.read(self, lambda: "", self.view.set_markdown)  # supersedes any pending read
+
+    def show_forecast(self, model: Forecaster, forecast: Forecast) -> None:
+        notebook = self._context.notebook
+        self._model = model
+
+        def explained(_: Job) -> tuple[Explanation, str]:
+            from ckm_desktop.forecast.explanations import explain, quotations
+
+            found = explain(notebook, model, forecast)
+            if forecast.linked:
+                quotes = quotations(notebook, model, forecast.subject, forecast.object)
+                return found, _page("### Papers that name both", *_quoted(notebook, quotes))
+            hint = " Choose an edge's number to read its papers." if found.paths else ""
+            return found, _page(
+                f"###### {found.summary}{hint}",
+                f"### Latest on {escape_markdown(forecast.subject.name)}",
+                *_quoted(notebook, [found.subject_evidence]),
+                f"### Latest on {escape_markdown(forecast.object.name)}",
+                *_quoted(notebook, [found.object_evidence]),
+            )
+
+        def show(result: tuple[Explanation, str]) -> None:
+            self._head(_title(forecast), _chances(forecast, model.months), result[0].paths)
+            self.view.set_markdown(result[1])
+
+        self._context.look_up(self, explained, show)
+
+    def show_issued(self, issued: Issued) -> None:
+        notebook, forecast = self._context.notebook, issued.forecast
+        odds = "" if forecast.link is None else f" at {chance(forecast.link)}"
+        self._head(_title(forecast), f"Forecast as of {issued.as_of}{odds}, due {issued.due}.")
+        told = {
+            ForecastOutcome.OPEN: "No paper has named both yet.",
+            ForecastOutcome.MISSED: "No paper named both in time.",
+            ForecastOutcome.LINKED: "### The first paper to name both",
+        }[issued.outcome]
+        self._context.read(
+            self, lambda: _page(told, *_quoted(notebook, issued.evidence)), self.view.set_markdown
+        )
+
+    def _head(self, title: str, chances: str, paths: tuple[Path, ...] = ()) -> None:
+        self.title.setText(title)
+        self.chances.setText(chances)
+        self.diagram.show_paths(paths)
+
+    def _show_edge(self, path: Path, edge: Edge) -> None:
+        from ckm_desktop.forecast.explanations import quotations
+
+        if model := self._model:
+            notebook = self._context.notebook
+            self._context.read(
+                self,
+                lambda: _page(
+                    f"### {escape_markdown(edge.text)}",
+                    f"###### {counted(edge.papers, 'paper')} · this path: {path.influence}",
+                    *_quoted(notebook, quotations(notebook, model, edge.subject, edge.object)),
+                ),
+                self.view.set_markdown,
+            )
 
 
 class PathDiagram(QWidget):
@@ -101,12 +181,9 @@ class PathDiagram(QWidget):
         made.setCheckable(True)
         made.setAutoExclusive(True)
         made.setCursor(Qt.CursorShape.PointingHandCursor)
-        made.clicked.connect(partial(self._choose, path, edge))
+        made.clicked.connect(lambda: self.chosen.emit(path, edge))
         made.show()
         return made
-
-    def _choose(self, path: Path, edge: Edge, _checked: bool = False) -> None:
-        self.chosen.emit(path, edge)
 
     def _boxes(self, row: int) -> list[QRectF]:
         """Where each of the row's concepts goes, the two ends included."""
@@ -161,90 +238,6 @@ class PathDiagram(QWidget):
             elided = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room.width())
             text = concept.acronym or elided
         painter.drawText(room, _WRAPPED, text)
-
-
-class ForecastPane(QWidget):
-    def __init__(self, context: Context) -> None:
-        super().__init__()
-        self._context = context
-        self._model: Forecaster | None = None
-        self.title = label(role="heading", wrap=True)
-        self.chances = label(role="muted", wrap=True)
-        self.diagram = PathDiagram()
-        self.diagram.chosen.connect(self._show_edge)
-        self.view = MarkdownView(context, "Evidence")
-        top = column(self.title, self.chances, self.diagram, gap=6)
-        top.setContentsMargins(MARGIN, 12, MARGIN, 0)
-        layout = column(top, self.view, gap=0)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
-
-    def clear(self) -> None:
-        self._model = None
-        self._head("", "")
-        self._context.read(self, lambda: "", self._show_text)
-
-    def show_forecast(self, model: Forecaster, forecast: Forecast) -> None:
-        notebook = self._context.notebook
-        self._model = model
-
-        def explained(_: Job) -> tuple[Explanation, str]:
-            from ckm_desktop.forecast.explanations import explain, quotations
-
-            found = explain(notebook, model, forecast)
-            if forecast.linked:
-                quotes = quotations(notebook, model, forecast.subject, forecast.object)
-                return found, _page("### Papers that name both", *_quoted(notebook, quotes))
-            hint = " Choose an edge's number to read its papers." if found.paths else ""
-            return found, _page(
-                f"###### {found.summary}{hint}",
-                f"### Latest on {escape_markdown(forecast.subject.name)}",
-                *_quoted(notebook, [found.subject_evidence]),
-                f"### Latest on {escape_markdown(forecast.object.name)}",
-                *_quoted(notebook, [found.object_evidence]),
-            )
-
-        def show(result: tuple[Explanation, str]) -> None:
-            self._head(_title(forecast), _chances(forecast, model.months), result[0].paths)
-            self._show_text(result[1])
-
-        self._context.look_up(self, explained, show)
-
-    def show_issued(self, issued: Issued) -> None:
-        notebook, forecast = self._context.notebook, issued.forecast
-        odds = "" if forecast.link is None else f" at {chance(forecast.link)}"
-        self._head(_title(forecast), f"Forecast as of {issued.as_of}{odds}, due {issued.due}.")
-        told = {
-            ForecastOutcome.OPEN: "No paper has named both yet.",
-            ForecastOutcome.MISSED: "No paper named both in time.",
-            ForecastOutcome.LINKED: "### The first paper to name both",
-        }[issued.outcome]
-        self._context.read(
-            self, lambda: _page(told, *_quoted(notebook, issued.evidence)), self._show_text
-        )
-
-    def _head(self, title: str, chances: str, paths: tuple[Path, ...] = ()) -> None:
-        self.title.setText(title)
-        self.chances.setText(chances)
-        self.diagram.show_paths(paths)
-
-    def _show_text(self, markdown: str) -> None:
-        self.view.set_markdown(markdown)
-
-    def _show_edge(self, path: Path, edge: Edge) -> None:
-        from ckm_desktop.forecast.explanations import quotations
-
-        if model := self._model:
-            notebook = self._context.notebook
-            self._context.read(
-                self,
-                lambda: _page(
-                    f"### {escape_markdown(edge.text)}",
-                    f"###### {counted(edge.papers, 'paper')} · this path: {path.influence}",
-                    *_quoted(notebook, quotations(notebook, model, edge.subject, edge.object)),
-                ),
-                self._show_text,
-            )
 
 
 def _title(forecast: Forecast) -> str:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtGui import QHideEvent
 
@@ -15,35 +16,30 @@ from ckm_desktop.core.hypothesis import Hypothesis
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Topic
-from ckm_desktop.forecast import record as scope
-from ckm_desktop.forecast import record as settling
+from ckm_desktop.forecast import record
 from ckm_desktop.ui.base.actions import add_command
-from ckm_desktop.ui.base.background import RunningJob
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.base.theme import Tone
 from ckm_desktop.ui.explore.concepts import ConceptsDialog
 from ckm_desktop.ui.explore.forecast_pane import ForecastPane
 from ckm_desktop.ui.widgets.basics import (
-    GAP,
     ConceptBox,
     boxed,
     button,
     choice,
-    column,
     label,
     row,
-    rule,
-    split,
     tool_button,
 )
 from ckm_desktop.ui.widgets.card_list import CardList, Row, Tag
-from ckm_desktop.ui.widgets.screens import TopicTab
-from ckm_desktop.ui.widgets.status import JobProgress
+from ckm_desktop.ui.widgets.list_page import ListTab
 
 if TYPE_CHECKING:
     from ckm_desktop.forecast.forecaster import Outlook
     from ckm_desktop.forecast.model import Forecaster
 
+
+T = TypeVar("T")
 
 _LISTED = 50
 _OUTCOME_TONES = {
@@ -51,6 +47,7 @@ _OUTCOME_TONES = {
     ForecastOutcome.OPEN: Tone.NEUTRAL,
     ForecastOutcome.MISSED: Tone.BAD,
 }
+_LOADING = "Reading the concept graph…"
 
 
 class View(StrEnum):
@@ -67,60 +64,12 @@ class Question:
     object: str = ""
 
 
-def forecast_rows(model: Forecaster, view: View, question: Question | None) -> list[Row]:
-    from ckm_desktop.forecast import questions
-
-    if view is not View.COMPLETE:
-        listed = questions.surprising if view is View.SURPRISING else questions.likeliest
-        return [
-            Row(found.pair, found.pair_text, meta=found.remark, tags=_tags(found, n), value=found)
-            for n, found in enumerate(listed(model, _LISTED), 1)
-        ]
-    if question is None:
-        return []
-    answers = questions.complete(
-        model, question.subject, question.relation, question.object, _LISTED
-    )
-    reported = sum(found.reported for found in answers)
-    return [
-        Row(found.text, found.text, tags=_tags(found, n - reported), value=found)
-        for n, found in enumerate(answers, 1)
-    ]
-
-
-def record_rows(record: list[Issued]) -> list[Row]:
-    order = list(_OUTCOME_TONES)
-    return [
-        Row(
-            issued.id,
-            issued.forecast.pair_text,
-            meta=f"As of {issued.as_of}" + (" · retrospective" if issued.retrospective else ""),
-            tags=(Tag(issued.outcome.capitalize(), _OUTCOME_TONES[issued.outcome]),),
-            value=issued,
-        )
-        for issued in sorted(
-            record, key=lambda one: (order.index(one.outcome), -one.as_of.toordinal())
-        )
-    ]
-
-
-def _tags(forecast: Forecast, rank: int) -> tuple[Tag]:
-    if forecast.reported:
-        return (Tag("Already reported", Tone.GOOD),)
-    if forecast.probability is None:
-        return (Tag(f"Rank {rank}"),)
-    return (Tag(chance(forecast.probability).capitalize(), Tone.ACCENT),)
-
-
-_LOADING = "Reading the concept graph…"
-
-
-class ForecastsTab(TopicTab):
+class ForecastsTab(ListTab):
     def __init__(self, context: Context, topic: Topic) -> None:
         super().__init__(context, topic)
         self._outlook: Outlook | None = None
         self._question: Question | None = None
-        self._running: RunningJob | None = None
+        self._running = False
         self._paused = False  # after a failure or a cancel, until the user asks again
 
         self.views = choice("List", list(View))
@@ -128,9 +77,7 @@ class ForecastsTab(TopicTab):
         self.basis = label(role="muted", wrap=True)
         self.fetch = button("Fetch More History", self._fetch_history)
         self.fetch.hide()
-        self.progress = JobProgress()
         self.list = CardList("Forecasts")
-        self.list.current_changed.connect(self._show_current)
         self.pane = ForecastPane(context)
         self.card = add_command(self, "Make Card", self._make_card, "C", icon="lightbulb")
         self.concepts = add_command(self, "Concepts…", self._edit_concepts, "M", icon="tag")
@@ -152,9 +99,7 @@ class ForecastsTab(TopicTab):
 
         bar = row(self.views, self.basis, self.fetch, *map(tool_button, (self.card, self.concepts)))
         bar.setStretch(1, 1)
-        top = column(bar, self.triple, self.progress, margin=GAP)
-        self.setLayout(column(top, rule(), split((self.list, 3), (self.pane, 5)), gap=0))
-        self.setFocusProxy(self.list)
+        self.lay_out(self.toolbar(bar, self.triple), pane=self.pane, shares=(3, 5))
         self.pane.hide()
         self._say(_LOADING, "")
 
@@ -204,29 +149,19 @@ class ForecastsTab(TopicTab):
 
         self._paused = False
         self._say("Forecasting…", "You can go on working in the meantime.")
-        title = f"Forecast “{topic.name}”"
-        self._follow(
-            self.context.start(title, fit, self._fitted, topic_id=topic.id, failed=self._failed)
-        )
+        self._run(f"Forecast “{topic.name}”", fit, self._fitted)
 
     def _fetch_history(self) -> None:
-        workspace, topic = self.workspace, self.topic
-        running = self.context.start(
-            f"Fetch history for “{topic.name}”",
-            lambda job: scope.fetch_history(workspace, topic, job),
-            self._fetched,
-            topic_id=topic.id,
-            failed=self._failed,
-        )
-        self._follow(running)
+        fetch = partial(record.fetch_history, self.workspace, self.topic)
+        self._run(f"Fetch history for “{self.topic.name}”", fetch, self._fetched)
 
-    def _follow(self, running: RunningJob) -> None:
-        self._running = running
-        self.progress.follow(running)
+    def _run(self, title: str, work: Callable[[Job], T], then: Callable[[T], object]) -> None:
+        self._running = True
         self.fetch.setEnabled(False)
+        self.start(title, work, then, self._failed)
 
     def _finish(self) -> None:
-        self._running = None
+        self._running = False
         self.fetch.setEnabled(True)
         self.invalidate()
 
@@ -248,7 +183,7 @@ class ForecastsTab(TopicTab):
         if not self.isVisible():
             return
         held, self._outlook = self._outlook, outlook
-        self.fetch.setVisible(not outlook.calibrated and scope.can_fetch_history(self.topic))
+        self.fetch.setVisible(not outlook.calibrated and record.can_fetch_history(self.topic))
         if held is None or held.digest != outlook.digest:
             for box in (self.subject, self.object):
                 box.offer(outlook.model.concepts if outlook.model else ())
@@ -275,8 +210,8 @@ class ForecastsTab(TopicTab):
 
         def rows(_: Job) -> tuple[list[Row], str]:
             if view is View.RECORD:
-                record = store.of(topic_id)
-                return record_rows(record), settling.score(record)
+                issued = store.of(topic_id)
+                return record_rows(issued), record.score(issued)
             if outlook and outlook.model:
                 return forecast_rows(outlook.model, view, question), outlook.basis
             return [], ""
@@ -285,7 +220,7 @@ class ForecastsTab(TopicTab):
             self._explain_emptiness()
             self.basis.setText(result[1])
             self.list.set_rows(result[0], restart=restart)
-            self._show_current(self.list.current)
+            self.show_current()
 
         self.context.look_up(self, rows, show, key="rows", failed=self._refused)
 
@@ -296,9 +231,7 @@ class ForecastsTab(TopicTab):
     def _explain_emptiness(self) -> None:
         outlook = self._outlook
         if self._view is View.RECORD:
-            self._say(
-                "Nothing on record", "Listed forecasts are kept, and settled by later papers."
-            )
+            self._say("Nothing on record", "Listed forecasts are kept for later papers to settle.")
         elif outlook and not outlook.model:
             self._say("Nothing to forecast yet", outlook.basis)
         elif outlook and self._view is View.COMPLETE:
@@ -309,10 +242,10 @@ class ForecastsTab(TopicTab):
     def _say(self, title: str, text: str, *, again: bool = False) -> None:
         self.list.empty.say(title, text, ("Forecast Again", self._fit) if again else None)
 
-    def _show_current(self, current: Row | None) -> None:
-        value, model = current.value if current else None, self._outlook and self._outlook.model
+    def show_current(self) -> None:
+        value, model = self.current, self._outlook and self._outlook.model
         self.card.setEnabled(isinstance(value, Forecast) and not value.reported)
-        self.pane.setVisible(current is not None)
+        self.pane.setVisible(value is not None)
         if isinstance(value, Issued):
             self.pane.show_issued(value)
         elif value and model:
@@ -332,6 +265,52 @@ class ForecastsTab(TopicTab):
     def _edit_concepts(self) -> None:
         model = self._outlook.model if self._outlook else None
         dialog = ConceptsDialog(self.context, model.graph.vocabulary.concepts if model else ())
-        if (current := self.list.current) and isinstance(current.value, Forecast):
-            dialog.list.select(current.value.subject.name)
+        if isinstance(self.current, Forecast):
+            dialog.list.select(self.current.subject.name)
         dialog.show()
+
+
+def forecast_rows(model: Forecaster, view: View, question: Question | None) -> list[Row]:
+    from ckm_desktop.forecast import questions
+
+    if view is not View.COMPLETE:
+        listed = questions.surprising if view is View.SURPRISING else questions.likeliest
+        return [
+            Row(found.pair, found.pair_text, meta=found.remark, tags=_tags(found, n), value=found)
+            for n, found in enumerate(listed(model, _LISTED), 1)
+        ]
+    if question is None:
+        return []
+    answers = questions.complete(
+        model, question.subject, question.relation, question.object, _LISTED
+    )
+    reported = sum(found.reported for found in answers)
+    return [
+        Row(found.text, found.text, tags=_tags(found, n - reported), value=found)
+        for n, found in enumerate(answers, 1)
+    ]
+
+
+def record_rows(forecasts: list[Issued]) -> list[Row]:
+    order = list(_OUTCOME_TONES)
+    forecasts = sorted(
+        forecasts, key=lambda one: (order.index(one.outcome), -one.as_of.toordinal())
+    )
+    return [
+        Row(
+            issued.id,
+            issued.forecast.pair_text,
+            meta=f"As of {issued.as_of}" + (" · retrospective" if issued.retrospective else ""),
+            tags=(Tag(issued.outcome.capitalize(), _OUTCOME_TONES[issued.outcome]),),
+            value=issued,
+        )
+        for issued in forecasts
+    ]
+
+
+def _tags(forecast: Forecast, rank: int) -> tuple[Tag]:
+    if forecast.reported:
+        return (Tag("Already reported", Tone.GOOD),)
+    if forecast.probability is None:
+        return (Tag(f"Rank {rank}"),)
+    return (Tag(chance(forecast.probability).capitalize(), Tone.ACCENT),)

@@ -1,6 +1,6 @@
 """A card as a row, as a page and as a saved plan."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -27,15 +27,9 @@ from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base.actions import claim_link, hypothesis_link, local_link, paper_link
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.base.theme import Tone
-from ckm_desktop.ui.widgets import basics
-from ckm_desktop.ui.widgets.basics import row
+from ckm_desktop.ui.widgets.basics import choice, row
 from ckm_desktop.ui.widgets.card_list import Row, Tag
 from ckm_desktop.workspace import Workspace
-
-
-def _highest_first(score: str, hypothesis: Hypothesis) -> int:
-    return -hypothesis.scores.get(score, 0)
-
 
 _STATUSES = {
     "Active cards": (Standing.WAITING, Standing.PROMOTED, Standing.RECEDED),
@@ -43,18 +37,15 @@ _STATUSES = {
     "All cards": tuple(Standing),
 }
 _TRIGGERS = {"Any trigger": None, **{trigger.label: trigger for trigger in Trigger}}
-_HIGH_RISK = "High-risk first"
-_SORTS: dict[str, Callable[[Hypothesis], int]] = {
-    "Best first": lambda _: 0,
-    _HIGH_RISK: lambda _: 0,
-    "Newest first": lambda hypothesis: -hypothesis.generated.toordinal(),
-    **{f"By {name}": partial(_highest_first, name) for name in SCORES},
-}
+_HIGH_RISK, _NEWEST = "High-risk first", "Newest first"
+_SCORE_SORTS = {f"By {name}": name for name in SCORES}
 _STAGE_TONES = {PilotStage.SUPPORTED: Tone.GOOD, PilotStage.REFUTED: Tone.BAD}
+REVISE, JUDGE = "revise", "judge"  # the card's local links
+_PRIOR_ART = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class CardFilter:
     words: str
     standings: tuple[Standing, ...]
     trigger: Trigger | None
@@ -62,14 +53,8 @@ class Choice:
 
     def admits(self, hypothesis: Hypothesis, today: date) -> bool:
         card = hypothesis.card
-        parts = (
-            hypothesis.label,
-            card.title,
-            card.statement,
-            card.rationale,
-            hypothesis.triage.notes,
-        )
-        text = " ".join([*parts, *(getattr(card, name) for name in CARD_FIELDS)]).casefold()
+        fields = (getattr(card, name) for name in ("title", "statement", "rationale", *CARD_FIELDS))
+        text = " ".join([hypothesis.label, *fields, hypothesis.triage.notes]).casefold()
         return (
             standing(hypothesis, today) in self.standings
             and self.trigger in (None, card.trigger)
@@ -93,13 +78,13 @@ class Filters(QWidget):
         self.words.textChanged.connect(self.changed)
         self.status = self._menu("Status", list(_STATUSES))
         self.trigger = self._menu("Trigger", list(_TRIGGERS))
-        self.sort = self._menu("Order", list(_SORTS))
+        self.sort = self._menu("Order", ["Best first", _HIGH_RISK, _NEWEST, *_SCORE_SORTS])
         self.setLayout(row(self.words, self.status, self.trigger, self.sort))
 
     @property
-    def choice(self) -> Choice:
+    def chosen(self) -> CardFilter:
         standings, trigger = self.status.currentText(), self.trigger.currentText()
-        return Choice(
+        return CardFilter(
             self.words.text(), _STATUSES[standings], _TRIGGERS[trigger], self.sort.currentText()
         )
 
@@ -109,18 +94,22 @@ class Filters(QWidget):
         self.status.setCurrentIndex(self.status.count() - 1)
 
     def _menu(self, name: str, entries: list[str]) -> QComboBox:
-        menu = basics.choice(name, entries)
+        menu = choice(name, entries)
         menu.currentIndexChanged.connect(self.changed)
         return menu
 
 
-def listing(workspace: Workspace, topic_id: int, choice: Choice) -> Listing:
+def listing(workspace: Workspace, topic_id: int, chosen: CardFilter) -> Listing:
     """The chosen cards, with those to triage first and in the chosen order within each status."""
     today, groups = workspace.today(), list(Standing)
     cards = workspace.notebook.hypotheses.of_topic(topic_id, superseded=True)
-    admitted = [hypothesis for hypothesis in cards if choice.admits(hypothesis, today)]
-    shown = ordered(workspace, admitted, high_risk=choice.sort == _HIGH_RISK)
-    shown.sort(key=lambda h: (groups.index(standing(h, today)), _SORTS[choice.sort](h)))
+    admitted = [hypothesis for hypothesis in cards if chosen.admits(hypothesis, today)]
+    shown = ordered(workspace, admitted, high_risk=chosen.sort == _HIGH_RISK)
+    if chosen.sort == _NEWEST:
+        shown.sort(key=lambda h: h.generated, reverse=True)
+    elif score := _SCORE_SORTS.get(chosen.sort):
+        shown.sort(key=lambda h: h.scores.get(score, 0), reverse=True)
+    shown.sort(key=lambda h: groups.index(standing(h, today)))
     raised = flags(workspace, shown)
     return Listing({h.id: h for h in cards}, [card_row(h, raised[h.id], today) for h in shown])
 
@@ -155,10 +144,6 @@ def _status_tag(hypothesis: Hypothesis, now: Standing) -> Tag:
         return Tag(now.value)
     queued = stage_of(hypothesis) is PilotStage.QUEUED
     return Tag(now.value, Tone.GOOD) if queued else stage_tag(hypothesis)
-
-
-REVISE, JUDGE = "revise", "judge"  # the card's local links
-_PRIOR_ART = 3
 
 
 @dataclass(frozen=True, slots=True)

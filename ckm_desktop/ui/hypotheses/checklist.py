@@ -20,32 +20,6 @@ from ckm_desktop.ui.widgets.markdown import MarkdownView
 SOURCES, PILOT, DECISION = 3, 4, 5
 
 
-class _StepLine(QWidget):
-    def __init__(self, number: int) -> None:
-        super().__init__()
-        self._name = f"{number}  {STEPS[number - 1]}"
-        self.button = QToolButton()
-        self.button.setText(self._name)
-        self.button.setCheckable(True)
-        self.button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.button.setProperty("role", "step")
-        self.button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._summaries = {
-            Leaning.GO: label(role="good"),
-            Leaning.NEUTRAL: label(role="muted"),
-            Leaning.CAUTION: label(role="warning"),
-        }
-        self.setLayout(row(self.button, STRETCH, *self._summaries.values(), gap=0))
-
-    def describe(self, advice: Advice, *, done: bool, is_open: bool) -> None:
-        self.button.setIcon(theme.icon("check-circle-fill" if done else "circle"))
-        self.button.setChecked(is_open)
-        self.button.setAccessibleName(f"Step {self._name}: {advice.summary}{', done' * done}")
-        for tone, summary in self._summaries.items():
-            summary.setText(f"{'Caution: ' * (tone is Leaning.CAUTION)}{advice.summary}")
-            summary.setVisible(tone is advice.tone)
-
-
 class Checklist(QWidget):
     """Its keys work anywhere in `scope`. `footer` holds the buttons that end a step."""
 
@@ -129,6 +103,32 @@ class Checklist(QWidget):
         elif step == PILOT:
             self.pilot.show_card(hypothesis)
         self.opened.emit()
+
+
+class _StepLine(QWidget):
+    def __init__(self, number: int) -> None:
+        super().__init__()
+        self._name = f"{number}  {STEPS[number - 1]}"
+        self.button = QToolButton()
+        self.button.setText(self._name)
+        self.button.setCheckable(True)
+        self.button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.button.setProperty("role", "step")
+        self.button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._summaries = {
+            Leaning.GO: label(role="good"),
+            Leaning.NEUTRAL: label(role="muted"),
+            Leaning.CAUTION: label(role="warning"),
+        }
+        self.setLayout(row(self.button, STRETCH, *self._summaries.values(), gap=0))
+
+    def describe(self, advice: Advice, *, done: bool, is_open: bool) -> None:
+        self.button.setIcon(theme.icon("check-circle-fill" if done else "circle"))
+        self.button.setChecked(is_open)
+        self.button.setAccessibleName(f"Step {self._name}: {advice.summary}{', done' * done}")
+        for tone, summary in self._summaries.items():
+            summary.setText(f"{'Caution: ' * (tone is Leaning.CAUTION)}{advice.summary}")
+            summary.setVisible(tone is advice.tone)
 
 
 def _reasons(hypothesis: Hypothesis, step: int) -> str:

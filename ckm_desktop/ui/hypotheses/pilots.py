@@ -36,28 +36,6 @@ _FINISHED = 2
 _COLUMN_OF = {PilotStage.QUEUED: 0, PilotStage.RUNNING: 1}
 
 
-def _board(workspace: Workspace) -> list[list[Row]]:
-    found = pilots(workspace)
-    raised = flags(workspace, found)
-    topics = {topic.id: topic.name for topic in workspace.notebook.topics.all()}
-    columns: list[list[Row]] = [[] for _ in _COLUMNS]
-    for pilot in found:
-        place = _COLUMN_OF.get(stage_of(pilot), _FINISHED)
-        outcome = [stage_tag(pilot)] if place == _FINISHED else []
-        columns[place].append(
-            Row(
-                pilot.id,
-                pilot.card.heading,
-                body=pilot.triage.pilot_result,
-                meta=f"{pilot.label} · {topics[pilot.topic_id]}",
-                tags=(*outcome, *flag_tags(raised[pilot.id])),
-                dimmed=stage_of(pilot) is PilotStage.ABANDONED,
-                value=pilot,
-            )
-        )
-    return columns
-
-
 class PilotsPage(Page):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -138,13 +116,13 @@ class PilotsPage(Page):
         ):
             title.setText(f"{name} · {len(rows)}")
             cards.set_rows(rows)
-        holder = next((c for c in self.columns if any(r.id == wanted for r in c.rows)), None)
-        if holder:
-            holder.select(wanted)
+        lane = next((c for c in self.columns if any(r.id == wanted for r in c.rows)), None)
+        if lane:
+            lane.select(wanted)
         self._filling = False
         self._body.setCurrentIndex(0 if any(board) else 1)
         had_keyboard = any(cards.hasFocus() for cards in self.columns)
-        self._activate(holder or next((c for c in self.columns if c.rows), self.columns[0]))
+        self._activate(lane or next((c for c in self.columns if c.rows), self.columns[0]))
         if had_keyboard:
             self.setFocus()
 
@@ -194,3 +172,25 @@ class PilotsPage(Page):
     def _export(self) -> None:
         if pilot := self.current:
             export_plan(self.context, self, pilot)
+
+
+def _board(workspace: Workspace) -> list[list[Row]]:
+    found = pilots(workspace)
+    raised = flags(workspace, found)
+    topics = {topic.id: topic.name for topic in workspace.notebook.topics.all()}
+    columns: list[list[Row]] = [[] for _ in _COLUMNS]
+    for pilot in found:
+        place = _COLUMN_OF.get(stage_of(pilot), _FINISHED)
+        outcome = [stage_tag(pilot)] if place == _FINISHED else []
+        columns[place].append(
+            Row(
+                pilot.id,
+                pilot.card.heading,
+                body=pilot.triage.pilot_result,
+                meta=f"{pilot.label} · {topics[pilot.topic_id]}",
+                tags=(*outcome, *flag_tags(raised[pilot.id])),
+                dimmed=stage_of(pilot) is PilotStage.ABANDONED,
+                value=pilot,
+            )
+        )
+    return columns

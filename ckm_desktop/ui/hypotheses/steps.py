@@ -27,6 +27,12 @@ from ckm_desktop.ui.widgets.basics import GAP, STRETCH, boxed, column, label, ro
 from ckm_desktop.ui.widgets.drafts import SavedText
 from ckm_desktop.ui.widgets.markdown import MarkdownView
 
+_PREPARE_MS = 100
+_HINTS = {
+    "pilot_steps": "One to a line, or leave it to the plan",
+    "stop_criteria": "One to a line, or leave it to the plan",
+}
+
 
 class SourcesStep(QWidget):
     """Its keys work anywhere in `scope` while it is on show."""
@@ -146,33 +152,6 @@ class SourcesStep(QWidget):
         return "Looking for prior art…" if remark is None else remark or "No prior art was found."
 
 
-def _abstract(paper: Paper, quotations: list[str], remark: str = "") -> str:
-    """The abstract with the quoted sentences in bold. Those from the full text follow it."""
-    text, apart = escape_markdown(paper.abstract), []
-    for quote in filter(None, map(escape_markdown, quotations)):
-        if quote in text:
-            text = text.replace(quote, f"**{quote}**", 1)
-        else:
-            apart.append(f"> {quote}")
-    remark = f"{remark} {SAMPLE_NOTICE * paper.sample}".strip()
-    about = f"{known_date(paper)[:4] or 'undated'}{', withdrawn' * paper.withdrawn}"
-    return "\n\n".join(
-        [
-            f"{paper_link(paper.title, paper.id)} ({about})",
-            f"###### {escape_markdown(remark)}" if remark else "",
-            text or "*The library has no abstract for this paper.*",
-            *apart,
-        ]
-    )
-
-
-_PREPARE_MS = 100
-_HINTS = {
-    "pilot_steps": "One to a line, or leave it to the plan",
-    "stop_criteria": "One to a line, or leave it to the plan",
-}
-
-
 class PilotStep(QWidget):
     """Its keys work anywhere in `scope` while it is on show."""
 
@@ -281,3 +260,23 @@ class DecisionStep(QWidget):
             self.usual.setCurrentRow((max(self.usual.currentRow(), 0) - 1) % self.usual.count())
         else:
             super().keyPressEvent(event)
+
+
+def _abstract(paper: Paper, quotations: list[str], remark: str = "") -> str:
+    """The abstract with the quoted sentences in bold. Those from the full text follow it."""
+    text, apart = escape_markdown(paper.abstract), []
+    for quote in filter(None, map(escape_markdown, quotations)):
+        if quote in text:
+            text = text.replace(quote, f"**{quote}**", 1)
+        else:
+            apart.append(f"> {quote}")
+    remark = f"{remark} {SAMPLE_NOTICE * paper.sample}".strip()
+    about = f"{known_date(paper)[:4] or 'undated'}{', withdrawn' * paper.withdrawn}"
+    return "\n\n".join(
+        [
+            f"{paper_link(paper.title, paper.id)} ({about})",
+            f"###### {escape_markdown(remark)}" if remark else "",
+            text or "*The library has no abstract for this paper.*",
+            *apart,
+        ]
+    )

@@ -27,6 +27,7 @@ _FILE_TYPES = (
     "Papers and libraries (*.bib *.bibtex *.biblatex *.ris *.txt *.json *.csv *.tsv *.jsonl *.xz"
     " *.pdf);;All files (*)"
 )
+_HINT = "One or more arXiv ids, arXiv links or DOIs. To add a PDF, drop it on the window."
 
 
 def choose_and_import(context: Context) -> None:
@@ -81,15 +82,12 @@ class ImportReportDialog(Dialog):
         self.accept()
 
 
-HINT = "One or more arXiv ids, arXiv links or DOIs. To add a PDF, drop it on the window."
-
-
 class AddPaperDialog(Dialog):
     def __init__(self, context: Context) -> None:
         super().__init__(context, "Add Paper")
         self.references = QLineEdit(placeholderText="2305.18290")
         self.references.setAccessibleName("arXiv ids, links or DOIs")
-        self.body.addWidget(label(HINT, wrap=True))
+        self.body.addWidget(label(_HINT, wrap=True))
         self.body.addWidget(self.references)
         self.add = self.add_primary("Add", self._add)
         self.references.textChanged.connect(self._reset)

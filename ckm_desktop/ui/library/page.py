@@ -14,29 +14,23 @@ from ckm_desktop.text.query import HitKind
 from ckm_desktop.ui.base.actions import add_command
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.base.theme import Tone
-from ckm_desktop.ui.library.adding import choose_and_import, seed_topic
+from ckm_desktop.ui.library.adding import AddPaperDialog, choose_and_import, seed_topic
 from ckm_desktop.ui.library.paper_pane import PaperPane
 from ckm_desktop.ui.widgets.basics import (
     GAP,
     SearchBox,
-    boxed,
-    column,
     label,
     page_header,
     row,
-    rule,
-    split,
     tool_button,
 )
 from ckm_desktop.ui.widgets.card_list import CardList, Row, Tag
-from ckm_desktop.ui.widgets.screens import Page
+from ckm_desktop.ui.widgets.list_page import ListPage
 from ckm_desktop.workspace import Workspace
-
-PAGE = 100
 
 
 @dataclass(frozen=True, slots=True)
-class _Shelf:
+class _LibraryRows:
     filter: str
     rows: list[Row]
     more: bool
@@ -57,15 +51,14 @@ def paper_row(paper: Paper) -> Row:
     )
 
 
-class LibraryPage(Page):
+class LibraryPage(ListPage):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._limit = PAGE
-        self._shown_filter = ""
         self.list = CardList("Papers in the library", body_lines=0, multiple=True)
         self.filter = SearchBox("Filter the library", "Title, author, abstract or id", self.list)
         self.count = label(role="muted")
         self.pane = PaperPane(context)
+        self._import = partial(choose_and_import, context)
         self.add = add_command(self, "Add Paper…", self._add, "A", icon="plus")
         self.import_files = add_command(self, "Import…", self._import, icon="download-simple")
         self.export = add_command(self, "Export BibTeX…", self._export, "E", icon="export")
@@ -77,34 +70,25 @@ class LibraryPage(Page):
 
         commands = (self.add, self.import_files, self.export, self.seed)
         bar = row(self.filter, self.count, margin=GAP + 2)
-        shelf = boxed(column(bar, rule(), self.list, gap=0))
         header = page_header("Library", *map(tool_button, commands))
-        self.setLayout(column(header, split((shelf, 1), (self.pane, 1)), gap=0))
-        self.setFocusProxy(self.list)
-        self.filter.settled.connect(self._restart)
-        self.list.more_wanted.connect(self._extend)
-        self.list.current_changed.connect(self._show_paper)
+        self.lay_out(header, pane=self.pane, filters=bar)
+        self.filter.settled.connect(self.restart)
 
     def refresh(self) -> None:
-        workspace, text, limit = self.workspace, self.filter.text().strip(), self._limit
-        self.context.read(self, lambda: _shelf(workspace, text, limit), self._show)
+        read = partial(_find, self.workspace, self.filter.text().strip(), self.limit)
+        self.context.read(self, read, self._show)
 
     def reveal(self, item: object) -> None:
         if not any(shown.id == item for shown in self.list.rows):
             self.filter.enter(str(item))
         self.list.select(item)
 
-    def _restart(self) -> None:
-        self._limit = PAGE
-        self.refresh()
+    def show_current(self) -> None:
+        self.pane.show_paper(self.current and self.current.id)
 
-    def _extend(self) -> None:
-        self._limit += max(PAGE, self._limit // 2)
-        self.refresh()
-
-    def _show(self, shelf: _Shelf) -> None:
-        if shelf.total:
-            self.count.setText(_count(shelf))
+    def _show(self, found: _LibraryRows) -> None:
+        if found.total:
+            self.count.setText(_count(found))
             self.list.empty.say("No paper matches", "Try fewer words, or search by meaning.")
         else:
             self.count.clear()
@@ -114,28 +98,19 @@ class LibraryPage(Page):
                 "from Zotero, JabRef or EndNote on this window.",
                 ("Import…", self._import),
             )
-        self.list.set_rows(shelf.rows, more=shelf.more, restart=shelf.filter != self._shown_filter)
-        self._shown_filter = shelf.filter
-        self.pane.setVisible(bool(shelf.total))
+        self.show_rows(found.rows, found.filter, more=found.more)
+        self.pane.setVisible(bool(found.total))  # so that the filter keeps its width while typing
         for command in (self.export, self.seed):
-            command.setEnabled(bool(shelf.rows))
-
-    def _show_paper(self, current: Row | None) -> None:
-        self.pane.show_paper(current.value.id if current else None)
+            command.setEnabled(bool(found.rows))
 
     def _add(self) -> None:
-        from ckm_desktop.ui.library.adding import AddPaperDialog
-
         AddPaperDialog(self.context).show()
-
-    def _import(self) -> None:
-        choose_and_import(self.context)
 
     def _seed(self) -> None:
         seed_topic(self.context, [chosen.value.id for chosen in self.list.selected])
 
     def _export(self) -> None:
-        context, text = self.context, self._shown_filter
+        context, text = self.context, str(self.question or "")
         if (path := context.ask_where_to_save(self, text or "library", ".bib")) is None:
             return
         # One row is always selected, so only a selection of several is a choice.
@@ -145,20 +120,17 @@ class LibraryPage(Page):
         context.start(f"Export {path.name}", work, lambda _: context.say_saved(path))
 
 
-def _papers(workspace: Workspace, text: str, limit: int) -> list[Paper]:
-    if not text:
-        return workspace.notebook.papers.page(limit)
-    hits = search(workspace, text, Job(), limit=limit, kinds=[HitKind.PAPER])
-    return [hit.paper for hit in hits if hit.paper]
-
-
-def _shelf(workspace: Workspace, text: str, limit: int) -> _Shelf:
-    papers = _papers(workspace, text, limit + 1)
+def _find(workspace: Workspace, text: str, limit: int) -> _LibraryRows:
+    if text:
+        hits = search(workspace, text, Job(), limit=limit + 1, kinds=[HitKind.PAPER])
+        papers = [hit.paper for hit in hits if hit.paper]
+    else:
+        papers = workspace.notebook.papers.page(limit + 1)
     rows = [paper_row(paper) for paper in papers[:limit]]
-    return _Shelf(text, rows, len(papers) > limit, workspace.notebook.papers.count())
+    return _LibraryRows(text, rows, len(papers) > limit, workspace.notebook.papers.count())
 
 
-def _count(shelf: _Shelf) -> str:
-    if not shelf.filter:
-        return counted(shelf.total, "paper")
-    return f"{len(shelf.rows):,}{'+' * shelf.more} of {shelf.total:,}"
+def _count(found: _LibraryRows) -> str:
+    if not found.filter:
+        return counted(found.total, "paper")
+    return f"{len(found.rows):,}{'+' * found.more} of {found.total:,}"

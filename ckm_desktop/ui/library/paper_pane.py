@@ -27,53 +27,6 @@ from ckm_desktop.ui.widgets.markdown import MarkdownView, open_in_browser
 from ckm_desktop.ui.widgets.screens import Dialog
 from ckm_desktop.workspace import Workspace
 
-
-class _Reranker(QObject):
-    """Lives as long as the context, because an edit can be undone after its view has closed."""
-
-    wanted = Signal(int)  # a topic's id; from the writer's thread
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self._context = context
-        self.wanted.connect(self._rerank)
-        context.closing.connect(lambda: self.blockSignals(True))
-
-    def _rerank(self, topic_id: int) -> None:
-        context = self._context
-
-        def follow(job: Job) -> None:
-            follow_votes(context.workspace, context.notebook.topics.get(topic_id), job)
-
-        if not self.signalsBlocked():
-            context.look_up(self, follow, lambda _: context.announce(), key=str(topic_id))
-
-
-def rerank(context: Context, topic_id: int) -> None:
-    _reranker(context).wanted.emit(topic_id)
-
-
-def reranking(context: Context, topic_id: int, function: Callable[[], Edit]) -> Callable[[], Edit]:
-    """Wrap a function for `context.edit`."""
-    reranker = _reranker(context)
-
-    def apply() -> Edit:
-        edit = function()
-        reranker.wanted.emit(topic_id)
-
-        def undo() -> None:
-            edit.undo()
-            reranker.wanted.emit(topic_id)
-
-        return Edit(edit.label, undo)
-
-    return apply
-
-
-def _reranker(context: Context) -> _Reranker:
-    return context.findChild(_Reranker) or _Reranker(context)
-
-
 _MOST_AUTHORS = 12
 _VOTE_LABELS = {Vote.SEED: "Seed", Vote.SAVED: "Saved", Vote.DISMISSED: "Dismissed"}
 
@@ -221,11 +174,19 @@ class PaperPane(QWidget):
             if paper_id == self._paper_id:
                 self._similar = similar
                 self._show(self._shown)
-                self.view.verticalScrollBar().triggerAction(
-                    self.view.verticalScrollBar().SliderAction.SliderToMaximum
-                )
+                bar = self.view.verticalScrollBar()
+                bar.setValue(bar.maximum())
 
         self._with_paper("similar", find)
+
+
+class PaperDialog(Dialog):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, "Paper")
+        self.pane = PaperPane(context)
+        self.body.addWidget(self.pane)
+        self.set_size(44, 38)
+        self.pane.setFocus()
 
 
 def _look_at(notebook: Notebook, paper_id: str, topic_id: int | None) -> _Shown | None:
@@ -280,10 +241,47 @@ def _field(name: str, texts: Sequence[str]) -> Iterator[str]:
         yield said[0] if len(said) == 1 else "\n".join(f"- {text}" for text in said)
 
 
-class PaperDialog(Dialog):
+def rerank(context: Context, topic_id: int) -> None:
+    _Reranker.of(context).wanted.emit(topic_id)
+
+
+def reranking(context: Context, topic_id: int, function: Callable[[], Edit]) -> Callable[[], Edit]:
+    """Wrap an edit, so that the topic is ranked again after it and after its undo."""
+    reranker = _Reranker.of(context)
+
+    def apply() -> Edit:
+        edit = function()
+        reranker.wanted.emit(topic_id)
+
+        def undo() -> None:
+            edit.undo()
+            reranker.wanted.emit(topic_id)
+
+        return Edit(edit.label, undo)
+
+    return apply
+
+
+class _Reranker(QObject):
+    """Lives as long as the context, because an edit can be undone after its view has closed."""
+
+    wanted = Signal(int)  # a topic's id; from the writer's thread
+
     def __init__(self, context: Context) -> None:
-        super().__init__(context, "Paper")
-        self.pane = PaperPane(context)
-        self.body.addWidget(self.pane)
-        self.set_size(44, 38)
-        self.pane.setFocus()
+        super().__init__(context)
+        self._context = context
+        self.wanted.connect(self._rerank)
+        context.closing.connect(lambda: self.blockSignals(True))
+
+    @classmethod
+    def of(cls, context: Context) -> "_Reranker":
+        return context.findChild(cls) or cls(context)
+
+    def _rerank(self, topic_id: int) -> None:
+        context = self._context
+
+        def follow(job: Job) -> None:
+            follow_votes(context.workspace, context.notebook.topics.get(topic_id), job)
+
+        if not self.signalsBlocked():
+            context.look_up(self, follow, lambda _: context.announce(), key=str(topic_id))

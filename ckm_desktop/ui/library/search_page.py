@@ -5,11 +5,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QStackedWidget
 
-from ckm_desktop.core.hypothesis import CARD_FIELDS
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.strings import counted
 from ckm_desktop.library.search import excerpt, search
-from ckm_desktop.notebook import Notebook
 from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.text.query import Hit, HitKind
 from ckm_desktop.ui.base.actions import add_command, claim_link, hypothesis_link, paper_link
@@ -29,14 +27,11 @@ from ckm_desktop.ui.widgets.basics import (
     page_header,
     row,
     rule,
-    split,
 )
 from ckm_desktop.ui.widgets.card_list import CardList, Row, Tag
+from ckm_desktop.ui.widgets.list_page import PAGE, ListPage
 from ckm_desktop.ui.widgets.markdown import MarkdownView
-from ckm_desktop.ui.widgets.screens import Page
 from ckm_desktop.workspace import Workspace
-
-PAGE = 50
 
 _SCOPES = {
     "Everything": tuple(HitKind),
@@ -48,9 +43,9 @@ _SCOPES = {
 
 @dataclass(frozen=True, slots=True)
 class _Question:
-    text: str = ""
-    by_meaning: bool = False
-    kinds: tuple[HitKind, ...] = tuple(HitKind)
+    text: str
+    by_meaning: bool
+    kinds: tuple[HitKind, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,11 +58,9 @@ class _Answer:
     unembedded: int = 0
 
 
-class SearchPage(Page):
+class SearchPage(ListPage):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._limit = PAGE
-        self._answered = _Question()
         self.list = CardList("Results", title_lines=3)
         self.box = SearchBox("Search", "Search papers, claims and hypotheses", self.list)
         self.method = choice("Search by", ["By words", "By meaning"])
@@ -90,15 +83,13 @@ class SearchPage(Page):
 
         bar = row(self.box, self.method, self.scope)
         bar.setContentsMargins(MARGIN, GAP + 2, MARGIN, GAP + 2)
-        results = split((boxed(column(self.list, self.footer, gap=0)), 1), (self.details, 1))
-        self.setLayout(column(page_header("Search"), bar, rule(), results, gap=0))
+        self.lay_out(page_header("Search"), bar, rule(), pane=self.details, footer=self.footer)
         self.setFocusProxy(self.box)
-        self.box.settled.connect(self._restart)
-        self.method.currentIndexChanged.connect(self._restart)
-        self.scope.currentIndexChanged.connect(self._restart)
-        self.list.more_wanted.connect(self._extend)
-        self.list.current_changed.connect(self._show_details)
+        self.box.settled.connect(self.restart)
+        self.method.currentIndexChanged.connect(self.restart)
+        self.scope.currentIndexChanged.connect(self.restart)
         self.list.opened.connect(self._open)
+        self.view.followed.connect(self._open)
 
     def refresh(self) -> None:
         scope = _SCOPES[self.scope.currentText()]
@@ -108,30 +99,31 @@ class SearchPage(Page):
     def reveal(self, item: object) -> None:
         self.box.enter(str(item))
 
-    def _restart(self) -> None:
-        self._limit = PAGE
-        self.refresh()
-
-    def _extend(self) -> None:
-        self._limit *= 2
-        self.refresh()
+    def show_current(self) -> None:
+        hit: Hit | None = self.current
+        self.pane.show_paper(hit.paper.id if hit and hit.paper else None)
+        if hit and hit.paper:
+            self.details.setCurrentWidget(self.pane)
+        elif hit:
+            self.details.setCurrentWidget(self.view)
+            read = partial(_details, self.workspace, hit)
+            self.context.read(self, read, self.view.set_markdown, key="details")
 
     def _switch(self) -> None:
         self.method.setCurrentIndex(1 - self.method.currentIndex())
 
     def _ask(self, question: _Question, *, final: bool) -> None:
         """Meaning answers twice: at once from cached vectors, and again after embedding more."""
-        work = partial(_answer, self.workspace, question, self._limit, final)
+        work = partial(_answer, self.workspace, question, self.limit, final)
         self.context.look_up(self, work, self._show)
 
     def _show(self, answer: _Answer) -> None:
         self._explain_empty(answer)
         # Until the user moves, the selection follows the best result as the order improves.
-        unmoved = self.list.currentIndex().row() <= 0 and self._limit == PAGE
-        restart = answer.question != self._answered or (unmoved and answer.rows != self.list.rows)
-        self._answered = answer.question
-        self.list.set_rows(answer.rows, more=answer.more, restart=restart)
-        self.details.setVisible(bool(answer.rows))
+        unmoved = self.list.currentIndex().row() <= 0 and self.limit == PAGE
+        if unmoved and answer.rows != self.list.rows:
+            self.question = None
+        self.show_rows(answer.rows, answer.question, more=answer.more)
         if answer.final:
             self.note.setText(answer.note)
             self.embed_button.setVisible(answer.unembedded > 0)
@@ -152,24 +144,11 @@ class SearchPage(Page):
         elif answer.question.by_meaning:
             say("Nothing found", "Try describing it in a whole sentence.")
         else:
-            say(
-                "Nothing found", "Nothing has all these words.", ("Search by Meaning", self._switch)
-            )
+            by_meaning = ("Search by Meaning", self._switch)
+            say("Nothing found", "Nothing has all these words.", by_meaning)
 
-    def _show_details(self, current: Row | None) -> None:
-        if current is None:
-            self.pane.show_paper(None)
-            return
-        hit: Hit = current.value
-        self.details.setCurrentWidget(self.pane if hit.paper else self.view)
-        self.pane.show_paper(hit.paper.id if hit.paper else None)
-        if not hit.paper:
-            self.context.read(
-                self, partial(_details, self.notebook, hit), self.view.set_markdown, key="details"
-            )
-
-    def _open(self, opened: Row) -> None:
-        hit: Hit = opened.value
+    def _open(self) -> None:
+        hit: Hit = self.current
         if hit.paper:
             self.pane.setFocus()
         elif hit.kind is HitKind.CLAIM:
@@ -229,19 +208,17 @@ def _row(hit: Hit, text: str) -> Row:
     )
 
 
-def _details(notebook: Notebook, hit: Hit) -> str:
-    lines, place = [f"## {escape_markdown(hit.text)}"], f"{hit.label} in {hit.topic}"
-    if hit.kind is HitKind.CLAIM:
-        lines += [f"###### {claim_link(place, hit.topic_id, hit.number)}", "### Evidence"]
-        for evidence in notebook.knowledge.claim(hit.topic_id, hit.number).evidence:
-            paper = notebook.papers.get(evidence.paper_id)
-            lines += [f"> {escape_markdown(evidence.quote)}", paper_link(paper.title, paper.id)]
-    else:
-        lines.append(f"###### {hypothesis_link(place, hit.number)}")
-        card = notebook.hypotheses.get(hit.number).card
-        lines[0] = f"## {escape_markdown(card.heading)}"
-        lines.append(escape_markdown(card.subheading))
-        for name, heading in {"rationale": "Rationale", **CARD_FIELDS}.items():
-            if text := getattr(card, name):
-                lines += [f"### {heading}", escape_markdown(text)]
-    return "\n\n".join(lines)
+def _details(workspace: Workspace, hit: Hit) -> str:
+    """The page of a claim or a hypothesis, with a link to its place in the topic."""
+    from ckm_desktop.ui.hypotheses.cards import card_markdown, details
+
+    notebook, place = workspace.notebook, f"{hit.label} in {hit.topic}"
+    if hit.kind is HitKind.HYPOTHESIS:
+        card = card_markdown(details(workspace, hit.number))
+        return f"###### {hypothesis_link(place, hit.number)}\n\n{card}"
+    link = claim_link(place, hit.topic_id, hit.number)
+    blocks = [f"## {escape_markdown(hit.text)}", f"###### {link}", "### Evidence"]
+    for evidence in notebook.knowledge.claim(hit.topic_id, hit.number).evidence:
+        paper = notebook.papers.get(evidence.paper_id)
+        blocks += [f"> {escape_markdown(evidence.quote)}", paper_link(paper.title, paper.id)]
+    return "\n\n".join(blocks)

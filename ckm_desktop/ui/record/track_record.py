@@ -19,10 +19,9 @@ from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.base.folders import choose_folder
 from ckm_desktop.ui.base.theme import Tone
 from ckm_desktop.ui.record.report_view import ReportView
-from ckm_desktop.ui.widgets.basics import GAP, STRETCH, column, row, rule, split, tool_button
+from ckm_desktop.ui.widgets.basics import STRETCH, row, tool_button
 from ckm_desktop.ui.widgets.card_list import CardList, Row, Tag
-from ckm_desktop.ui.widgets.screens import TopicTab
-from ckm_desktop.ui.widgets.status import JobProgress
+from ckm_desktop.ui.widgets.list_page import ListTab
 from ckm_desktop.workspace import Workspace
 
 _GROUPS = {
@@ -33,6 +32,106 @@ _GROUPS = {
     (False, Outcome.REJECTED): "Later papers rejected",
     (True, Outcome.REJECTED): "Earlier papers rejected",
 }
+
+
+class TrackRecordTab(ListTab):
+    def __init__(self, context: Context, topic: Topic) -> None:
+        super().__init__(context, topic)
+        self.list = CardList("Track record")
+        self.view = ReportView(context, "Report")
+        self.check = add_command(self, "Check Now", self._check, "C", icon="arrows-clockwise")
+        self.backtest = add_command(self, "Backtest…", self._backtest, "B", icon="rewind")
+        self.export = add_command(self, "Export Report…", self._export, "E", icon="export")
+        self.confirm, self.reject, self.withdraw = verdicts = [
+            add_command(self, title, partial(self._overrule, confirmed), key, icon=icon)
+            for title, confirmed, key, icon in (
+                ("Confirm Match", True, "Y", "check"),
+                ("Reject Match", False, "N", "x"),
+                ("Withdraw Verdict", None, "W", "arrow-counter-clockwise"),
+            )
+        ]
+        self.list.addActions(verdicts)
+        general = map(tool_button, (self.check, self.backtest, self.export))
+        bar = row(*general, STRETCH, *map(tool_button, verdicts[:2]))
+        self.lay_out(self.toolbar(bar), pane=self.view, shares=(1, 2))
+        self.show_current()
+
+    def refresh(self) -> None:
+        self.context.read(self, partial(record_rows, self.workspace, self.topic), self._fill)
+
+    def reveal(self, item: object) -> None:
+        """The item is a row's id: for a match, the ids of its hypothesis and its paper."""
+        self.list.select(item)
+
+    def _fill(self, rows: list[Row]) -> None:
+        self.show_rows(rows)
+        self.show_current()  # a backtest's report can change while its row does not
+
+    def show_current(self) -> None:
+        value = self.current
+        match = value.match if isinstance(value, MatchedPaper) else None
+        self.confirm.setEnabled(match is not None and match.confirmed is not True)
+        self.reject.setEnabled(match is not None and match.confirmed is not False)
+        self.withdraw.setEnabled(match is not None and match.confirmed is not None)
+        self.export.setEnabled(isinstance(value, Report | Backtest))
+        # Every kind is read under one key, so that a slow report cannot replace a later one.
+        self.context.read(self, partial(self._report, value), self.view.show_report, key="report")
+
+    def _report(self, value: object) -> Report:
+        if isinstance(value, Backtest):
+            from ckm_desktop.evaluation.backtest_report import backtest_report
+            from ckm_desktop.evaluation.backtest_summary import summarise
+
+            return backtest_report(summarise(self.workspace, value))
+        if isinstance(value, MatchedPaper):
+            return match_report(value)
+        return value if isinstance(value, Report) else Report("")
+
+    def _overrule(self, confirmed: bool | None) -> None:
+        if isinstance(item := self.current, MatchedPaper):
+            if item.match.outcome is Outcome.WAITING:
+                self.list.step()
+            said = {True: "Confirmed.", False: "Rejected.", None: "Verdict withdrawn."}[confirmed]
+            self.context.edit(partial(overrule, self.workspace, item.match, confirmed), toast=said)
+
+    def _check(self) -> None:
+        workspace, topic = self.workspace, self.topic
+
+        def work(job: Job) -> None:
+            from ckm_desktop.evaluation.watch import validate_topic
+
+            validate_topic(workspace, topic, workspace.today(), job)
+
+        self.check.setEnabled(False)
+        self.start(f"Check “{topic.name}”", work).finished.connect(self._checked)
+
+    def _checked(self) -> None:
+        self.check.setEnabled(True)
+
+    def _backtest(self) -> None:
+        from ckm_desktop.ui.record.backtest import BacktestDialog
+
+        earlier = self.current if isinstance(self.current, Backtest) else None
+        dialog = BacktestDialog(self.context, self.topic, earlier)
+        dialog.started.connect(self.progress.follow)
+        dialog.show()
+
+    def _export(self) -> None:
+        if not (current := self.list.current):
+            return
+        if isinstance(report := current.value, Report):
+            name = f"{self.topic.name} {current.title}"
+            self.context.save_text(self, name, ".md", lambda: report.markdown)
+        elif folder := choose_folder("Folder for the Report and Its Plots"):
+            work = partial(self._write, current.value, folder)
+            self.context.start("Export a backtest", work, self.context.say_saved)
+
+    def _write(self, backtest: Backtest, folder: Path, job: Job) -> Path:
+        from ckm_desktop.evaluation.backtest_report import write_backtest
+        from ckm_desktop.evaluation.backtest_summary import summarise
+
+        summary = summarise(self.workspace, backtest)
+        return self.workspace.compute.run(job, write_backtest, summary, folder)
 
 
 def record_rows(workspace: Workspace, topic: Topic) -> list[Row]:
@@ -113,110 +212,3 @@ def _match_row(item: MatchedPaper) -> Row:
         dimmed=match.outcome is Outcome.REJECTED,
         value=item,
     )
-
-
-class TrackRecordTab(TopicTab):
-    def __init__(self, context: Context, topic: Topic) -> None:
-        super().__init__(context, topic)
-        self.list = CardList("Track record")
-        self.view = ReportView(context, "Report")
-        self.progress = JobProgress()
-        self.list.current_changed.connect(self._show)
-        self.check = add_command(self, "Check Now", self._check, "C", icon="arrows-clockwise")
-        self.backtest = add_command(self, "Backtest…", self._backtest, "B", icon="rewind")
-        self.export = add_command(self, "Export Report…", self._export, "E", icon="export")
-        self.confirm, self.reject, self.withdraw = verdicts = [
-            add_command(self, title, partial(self._overrule, confirmed), key, icon=icon)
-            for title, confirmed, key, icon in (
-                ("Confirm Match", True, "Y", "check"),
-                ("Reject Match", False, "N", "x"),
-                ("Withdraw Verdict", None, "W", "arrow-counter-clockwise"),
-            )
-        ]
-        self.list.addActions(verdicts)
-        general = map(tool_button, (self.check, self.backtest, self.export))
-        bar = row(*general, STRETCH, *map(tool_button, verdicts[:2]), margin=GAP)
-        body = split((self.list, 1), (self.view, 2))
-        self.setLayout(column(bar, self.progress, rule(), body, gap=0))
-        self.setFocusProxy(self.list)
-        self._show(None)
-
-    def refresh(self) -> None:
-        self.context.read(self, partial(record_rows, self.workspace, self.topic), self._fill)
-
-    def reveal(self, item: object) -> None:
-        """A hypothesis's id with a paper's."""
-        self.list.select(item)
-
-    def _fill(self, rows: list[Row]) -> None:
-        self.list.set_rows(rows)
-        self._show(self.list.current)
-
-    def _show(self, current: Row | None) -> None:
-        value = current.value if current else None
-        match = value.match if isinstance(value, MatchedPaper) else None
-        self.confirm.setEnabled(match is not None and match.confirmed is not True)
-        self.reject.setEnabled(match is not None and match.confirmed is not False)
-        self.withdraw.setEnabled(match is not None and match.confirmed is not None)
-        self.export.setEnabled(isinstance(value, Report | Backtest))
-        # Every kind is read under one key, so that a slow report cannot replace a later one.
-        self.context.read(self, partial(self._report, value), self.view.show_report, key="report")
-
-    def _report(self, value: object) -> Report:
-        if isinstance(value, Backtest):
-            from ckm_desktop.evaluation.backtest_report import backtest_report
-            from ckm_desktop.evaluation.backtest_summary import summarise
-
-            return backtest_report(summarise(self.workspace, value))
-        if isinstance(value, MatchedPaper):
-            return match_report(value)
-        return value if isinstance(value, Report) else Report("")
-
-    def _overrule(self, confirmed: bool | None) -> None:
-        if (current := self.list.current) and isinstance(item := current.value, MatchedPaper):
-            if item.match.outcome is Outcome.WAITING:
-                self.list.step()
-            said = {True: "Confirmed.", False: "Rejected.", None: "Verdict withdrawn."}[confirmed]
-            self.context.edit(partial(overrule, self.workspace, item.match, confirmed), toast=said)
-
-    def _check(self) -> None:
-        workspace, topic = self.workspace, self.topic
-
-        def work(job: Job) -> None:
-            from ckm_desktop.evaluation.watch import validate_topic
-
-            validate_topic(workspace, topic, workspace.today(), job)
-
-        running = self.context.start(f"Check “{topic.name}”", work, topic_id=topic.id)
-        self.check.setEnabled(False)
-        running.finished.connect(self._checked)
-        self.progress.follow(running)
-
-    def _checked(self) -> None:
-        self.check.setEnabled(True)
-
-    def _backtest(self) -> None:
-        from ckm_desktop.ui.record.backtest import BacktestDialog
-
-        current = self.list.current
-        earlier = current.value if current and isinstance(current.value, Backtest) else None
-        dialog = BacktestDialog(self.context, self.topic, earlier)
-        dialog.started.connect(self.progress.follow)
-        dialog.show()
-
-    def _export(self) -> None:
-        if not (current := self.list.current):
-            return
-        if isinstance(report := current.value, Report):
-            name = f"{self.topic.name} {current.title}"
-            self.context.save_text(self, name, ".md", lambda: report.markdown)
-        elif folder := choose_folder("Folder for the Report and Its Plots"):
-            work = partial(self._write, current.value, folder)
-            self.context.start("Export a backtest", work, self.context.say_saved)
-
-    def _write(self, backtest: Backtest, folder: Path, job: Job) -> Path:
-        from ckm_desktop.evaluation.backtest_report import write_backtest
-        from ckm_desktop.evaluation.backtest_summary import summarise
-
-        summary = summarise(self.workspace, backtest)
-        return self.workspace.compute.run(job, write_backtest, summary, folder)

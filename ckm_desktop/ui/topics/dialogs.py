@@ -39,6 +39,7 @@ from ckm_desktop.workspace import Workspace
 QUERY_LINES = 4
 QUERY_HINT = "Join with AND, OR, ANDNOT; quote phrases; narrow with ti:, abs:, au: or cat:cs.CL."
 SOURCES = source_choices()
+_NUMBERS = ("window_months", "initial_papers", "window_papers", "window_hypotheses")
 
 
 class TopicDialog(Dialog):
@@ -53,6 +54,12 @@ class TopicDialog(Dialog):
         self.form.add("Name", self.name)
         self.form.add("Query", self.query)
         self.form.addRow("", label(QUERY_HINT, "muted", wrap=True))
+        self._other_query = ""
+        self.reading = label(wrap=True)
+        self.other_reading = button("", lambda: self.query.setPlainText(self._other_query))
+        self._ambiguity = boxed(column(self.reading, row(self.other_reading, STRETCH)))
+        self.form.addRow("", self._ambiguity)
+        self.form.setRowVisible(self._ambiguity, False)
         self.form.add("Source", self.source)
         self.side = column(self.form, STRETCH)
         halves = row(self.side, boxed(column(self.preview, margin=1), panel=True), gap=MARGIN + GAP)
@@ -73,6 +80,18 @@ class TopicDialog(Dialog):
         self.form.add(title, row(box, label(unit, "muted"), STRETCH))
         return box
 
+    def check_reading(self) -> None:
+        """A name with “without” has two readings. If the query is one, offer the other."""
+        find = partial(other_reading, self.name.text(), self.query.toPlainText())
+        self.context.read(self, find, self._offer, key="reading")
+
+    def _offer(self, other: OtherReading | None) -> None:
+        self.form.setRowVisible(self._ambiguity, other is not None)
+        if other:
+            self._other_query = other.query
+            self.reading.setText(other.taken)
+            self.other_reading.setText(other.offer)
+
 
 class NewTopicDialog(TopicDialog):
     def __init__(self, context: Context, seeds: Sequence[str] = ()) -> None:
@@ -89,12 +108,6 @@ class NewTopicDialog(TopicDialog):
         if seeds:
             chosen = f"Ranking will also learn from the {counted(len(seeds), 'paper')} you chose."
             self.form.addRow("", label(chosen, "muted", wrap=True))
-        self._other_query = ""
-        self.reading = label(wrap=True)
-        self.other_reading = button("", lambda: self.query.setPlainText(self._other_query))
-        self._doubt = boxed(column(self.reading, row(self.other_reading, STRETCH)))
-        self._doubt.hide()
-        self.side.insertWidget(1, self._doubt)
         self.cost = label(role="muted", wrap=True)
         self.side.addWidget(self.cost)
         self.track = self.add_primary("Track", self._track)
@@ -122,22 +135,11 @@ class NewTopicDialog(TopicDialog):
         if not self._own_query:
             with QSignalBlocker(self.query):
                 self.query.setPlainText(query)
-            self._look_for_doubt()
-
-    def _look_for_doubt(self) -> None:
-        find = partial(other_reading, self.name.text(), self.query.toPlainText())
-        self.context.read(self, find, self._offer, key="reading")
-
-    def _offer(self, other: OtherReading | None) -> None:
-        self._doubt.setVisible(other is not None)
-        if other:
-            self._other_query = other.query
-            self.reading.setText(other.taken)
-            self.other_reading.setText(other.offer)
+            self.check_reading()
 
     def _query_edited(self) -> None:
         self._own_query = bool(self.query.toPlainText().strip())
-        self._look_for_doubt()
+        self.check_reading()
         self._changed()
 
     def _allow_tracking(self) -> None:
@@ -193,19 +195,6 @@ class NewTopicDialog(TopicDialog):
         self.show_error(error)
 
 
-def _cost_sentence(workspace: Workspace, draft: Callable[[], Topic], monthly: float) -> str:
-    from ckm_desktop.cycle.estimate import estimate_cycle
-
-    estimate = estimate_cycle(workspace, draft(), workspace.today(), monthly=monthly)
-    if not estimate.tokens:
-        return "The built-in engine reads the papers on this machine, at no cost."
-    price = f", or {dollars(estimate.cost)}" if estimate.cost else ""
-    return f"The first run will take about {round(estimate.tokens, -3):,} tokens{price}."
-
-
-_NUMBERS = ("window_months", "initial_papers", "window_papers", "window_hypotheses")
-
-
 class TopicSettingsDialog(TopicDialog):
     def __init__(self, context: Context, topic: Topic) -> None:
         super().__init__(context, "Topic Settings")
@@ -230,8 +219,11 @@ class TopicSettingsDialog(TopicDialog):
                 fixed.setEnabled(False)
             self.preview.say("The sample", "It reads only the papers that came with the app.")
             return
+        self.name.textChanged.connect(self.check_reading)
+        self.query.textChanged.connect(self.check_reading)
         self.query.textChanged.connect(self._show_preview)
         self.source.currentIndexChanged.connect(self._show_preview)
+        self.check_reading()
         self._show_preview()
 
     def _add_choice(self, title: str, options: dict[str, str], chosen: str) -> QComboBox:
@@ -268,3 +260,13 @@ class TopicSettingsDialog(TopicDialog):
             return
         change = partial(edit_topic, self.workspace, self.topic, edited)
         self.context.edit(change, self.accept, toast="Topic changed.", failed=self.show_error)
+
+
+def _cost_sentence(workspace: Workspace, draft: Callable[[], Topic], monthly: float) -> str:
+    from ckm_desktop.cycle.estimate import estimate_cycle
+
+    estimate = estimate_cycle(workspace, draft(), workspace.today(), monthly=monthly)
+    if not estimate.tokens:
+        return "The built-in engine reads the papers on this machine, at no cost."
+    price = f", or {dollars(estimate.cost)}" if estimate.cost else ""
+    return f"The first run will take about {round(estimate.tokens, -3):,} tokens{price}."

@@ -48,43 +48,16 @@ from ckm_desktop.ui.widgets.card_list import CardList, Row, Tag
 from ckm_desktop.ui.widgets.markdown import MarkdownView
 from ckm_desktop.ui.widgets.screens import Dialog, TopicTab
 
-
-class TextDialog(Dialog):
-    def __init__(
-        self,
-        context: Context,
-        title: str,
-        hint: str,
-        text: str,
-        save: Callable[[str], Edit],
-        *,
-        subject: object,
-    ) -> None:
-        super().__init__(context, title, subject=subject)
-        self._save = save
-        self.editor = QPlainTextEdit(tabChangesFocus=True)
-        self.editor.setPlainText(text)
-        self.editor.setAccessibleName(title)
-        self.editor.setMinimumWidth(32 * self.fontMetrics().height())
-        self.body.addWidget(label(f"{hint} Ctrl+Enter saves.", "muted", wrap=True))
-        self.body.addWidget(self.editor)
-        self.add_primary("Save", self.save)
-        QShortcut(QKeySequence("Ctrl+Return"), self, self.save)
-
-    def save(self) -> None:
-        text, save = self.editor.toPlainText(), self._save
-        self.context.edit(lambda: save(text), self.accept, failed=self.show_error)
-
-
 CHANGES = 0  # the id of the first row; a sub-theme's is its name and a conflict copy's its path
 SHOW_ALL = "all"
 CLAIMS_PER_SECTION = 15  # laying out hundreds at once would stall the window
-
 _CLAIM_LINK = re.compile(r"\]\(ckm:local/(\d+)\)")
 
 
 @dataclass(frozen=True)
-class Shelf:
+class KnowledgeFiles:
+    """What the tab shows of a topic at one window, read off the UI thread."""
+
     topic: Topic
     edition: Edition
     windows: list[Window]  # all of them, for the timeline
@@ -93,7 +66,7 @@ class Shelf:
     folder: Path
 
     @classmethod
-    def load(cls, notebook: Notebook, topic: Topic, window: int | None) -> "Shelf":
+    def load(cls, notebook: Notebook, topic: Topic, window: int | None) -> "KnowledgeFiles":
         return cls(
             topic,
             Edition.load(notebook, topic.id, window),
@@ -115,10 +88,9 @@ class Shelf:
         rows = [Row(CHANGES, "What changed", meta=str(window.span))]
         for theme in dict.fromkeys([*self.edition.themes(), *filter(self.notes.get, self.notes)]):
             meta = counted(len(standing.get(theme, ())), "claim")
-            news = (
-                f" · {changed.count(theme)} changed" if window.number and theme in changed else ""
-            )
-            rows.append(Row(theme, theme, meta=meta + news))
+            if window.number and theme in changed:
+                meta += f" · {changed.count(theme)} changed"
+            rows.append(Row(theme, theme, meta=meta))
         outside = (Tag("Edited outside", Tone.WARNING),)
         return rows + [Row(path, path.name, tags=outside) for path in self.conflicts]
 
@@ -174,26 +146,12 @@ class Shelf:
         return "\n\n".join(blocks)
 
 
-def claims_on(page: str) -> list[int]:
-    return list(dict.fromkeys(map(int, _CLAIM_LINK.findall(page))))
-
-
-def _linked_paper(paper: Paper) -> str:
-    return paper_link(paper.title, paper.id)
-
-
-def _linked_claim(edition: Edition, claim: Claim) -> str:
-    unbroken = (mark.replace(" ", "\N{NO-BREAK SPACE}") for mark in edition.marks(claim))
-    marks = "".join(f" `{mark}`" for mark in unbroken)
-    return f"{escape_markdown(claim.text)} {local_link(claim.label, str(claim.number))}{marks}"
-
-
 class KnowledgeTab(TopicTab):
     def __init__(self, context: Context, topic: Topic) -> None:
         super().__init__(context, topic)
-        self._shelf: Shelf | None = None
+        self._loaded: KnowledgeFiles | None = None
         self._number: int | None = None  # the claim whose evidence is open
-        self._wanted: int | None = None  # the claim to reveal once the shelf is read
+        self._wanted: int | None = None  # the claim to reveal once the files are read
         self._whole = False
 
         self.timeline = QComboBox()
@@ -238,9 +196,9 @@ class KnowledgeTab(TopicTab):
     def refresh(self) -> None:
         notebook, topic, window = self.notebook, self.topic, self.timeline.currentData()
 
-        def read() -> tuple[Shelf, list[Row]]:
-            shelf = Shelf.load(notebook, topic, window)
-            return shelf, shelf.rows()
+        def read() -> tuple[KnowledgeFiles, list[Row]]:
+            loaded = KnowledgeFiles.load(notebook, topic, window)
+            return loaded, loaded.rows()
 
         self.context.read(self, read, self._fill)
 
@@ -252,8 +210,8 @@ class KnowledgeTab(TopicTab):
     def _synced(self, _: None) -> None:
         self.invalidate()
 
-    def _fill(self, loaded: tuple[Shelf, list[Row]]) -> None:
-        self._shelf, rows = loaded
+    def _fill(self, loaded: tuple[KnowledgeFiles, list[Row]]) -> None:
+        self._loaded, rows = loaded
         self._stack.setCurrentIndex(0 if rows else 1)
         about = "Each run folds the topic's papers into claims, every one with its quotation."
         if self.topic.id in self.context.cycles:
@@ -264,11 +222,11 @@ class KnowledgeTab(TopicTab):
         chosen = self.timeline.currentData()
         self.timeline.clear()
         self.timeline.addItem("Now", None)
-        for window in self._shelf.windows[-2::-1]:
+        for window in self._loaded.windows[-2::-1]:
             self.timeline.addItem(window.title, window.number)
         self.timeline.setCurrentIndex(max(0, self.timeline.findData(chosen)))
         self.files.set_rows(rows)
-        if claim := self._shelf.claim(self._wanted):
+        if claim := self._loaded.claim(self._wanted):
             self.files.select(claim.theme)
             self._number, self._whole = claim.number, True
         elif self._wanted:
@@ -281,11 +239,11 @@ class KnowledgeTab(TopicTab):
         self._write_page(keep_scroll=False)
 
     def _write_page(self, *, keep_scroll: bool) -> None:
-        shelf, current, whole = self._shelf, self.files.current, self._whole
+        loaded, current, whole = self._loaded, self.files.current, self._whole
         self._notes.setEnabled(current is not None and isinstance(current.id, str))
-        if shelf and current:
+        if loaded and current:
             show = partial(self._show_page, keep_scroll=keep_scroll)
-            self.context.read(self, lambda: shelf.page(current.id, whole=whole), show, key="page")
+            self.context.read(self, lambda: loaded.page(current.id, whole=whole), show, key="page")
 
     def _show_page(self, page: str, *, keep_scroll: bool) -> None:
         self.page.set_markdown(page, keep_scroll=keep_scroll)
@@ -298,19 +256,19 @@ class KnowledgeTab(TopicTab):
 
     @property
     def _claim(self) -> Claim | None:
-        return self._shelf.claim(self._number) if self._shelf else None
+        return self._loaded.claim(self._number) if self._loaded else None
 
     def _open_claim(self, number: int | None) -> None:
         self._number = number
         claim = self._claim
         for command in (self._edit, self._pin, self._retract):
             command.setEnabled(claim is not None)
-        if not (claim and self._shelf):
+        if not (claim and self._loaded):
             self.evidence.set_markdown("")
             return
         self._pin.setText("Unpin Claim" if claim.pinned else "Pin Claim")
         self._retract.setText("Restore Claim" if claim.retracted else "Retract Claim")
-        self.evidence.set_markdown(self._shelf.evidence(claim))
+        self.evidence.set_markdown(self._loaded.evidence(claim))
         self._highlight(claim)
 
     def _highlight(self, claim: Claim) -> None:
@@ -343,32 +301,28 @@ class KnowledgeTab(TopicTab):
     def _reword(self) -> None:
         if claim := self._claim:
             save = partial(reword_claim, self.workspace, self.topic, claim.number)
-            self._ask(
-                "Edit Claim", "No later run changes your wording.", claim.text, save, claim.number
-            )
+            hint = "No later run changes your wording."
+            self._ask("Edit Claim", hint, claim.text, save, claim.number)
 
     def _toggle_pin(self) -> None:
         if claim := self._claim:
-            self.context.edit(
-                partial(pin_claim, self.workspace, self.topic, claim.number, not claim.pinned)
-            )
+            pin = partial(pin_claim, self.workspace, self.topic, claim.number, not claim.pinned)
+            self.context.edit(pin)
 
     def _toggle_retraction(self) -> None:
         if claim := self._claim:
+            retract = not claim.retracted
+            edit = partial(retract_claim, self.workspace, self.topic, claim.number, retract)
             self.context.edit(
-                partial(
-                    retract_claim, self.workspace, self.topic, claim.number, not claim.retracted
-                ),
-                toast=f"{'Restored' if claim.retracted else 'Retracted'} {claim.label}.",
+                edit, toast=f"{'Retracted' if retract else 'Restored'} {claim.label}."
             )
 
     def _edit_notes(self) -> None:
-        if self._shelf and (current := self.files.current) and isinstance(current.id, str):
-            notes = self._shelf.notes.get(current.id, "")
+        if self._loaded and (current := self.files.current) and isinstance(current.id, str):
+            notes = self._loaded.notes.get(current.id, "")
             save = partial(set_notes, self.notebook, self.topic, current.id, was=notes)
-            self._ask(
-                "My Notes", "Markdown, kept in the sub-theme's file.", notes, save, current.id
-            )
+            hint = "Markdown, kept in the sub-theme's file."
+            self._ask("My Notes", hint, notes, save, current.id)
 
     def _ask(
         self, title: str, hint: str, text: str, save: Callable[[str], Edit], item: object
@@ -376,5 +330,46 @@ class KnowledgeTab(TopicTab):
         TextDialog(self.context, title, hint, text, save, subject=(self.topic.id, item)).show()
 
     def _open_folder(self) -> None:
-        if self._shelf:
-            open_folder(self._shelf.folder)
+        if self._loaded:
+            open_folder(self._loaded.folder)
+
+
+class TextDialog(Dialog):
+    def __init__(
+        self,
+        context: Context,
+        title: str,
+        hint: str,
+        text: str,
+        save: Callable[[str], Edit],
+        *,
+        subject: object,
+    ) -> None:
+        super().__init__(context, title, subject=subject)
+        self._save = save
+        self.editor = QPlainTextEdit(tabChangesFocus=True)
+        self.editor.setPlainText(text)
+        self.editor.setAccessibleName(title)
+        self.editor.setMinimumWidth(32 * self.fontMetrics().height())
+        self.body.addWidget(label(f"{hint} Ctrl+Enter saves.", "muted", wrap=True))
+        self.body.addWidget(self.editor)
+        self.add_primary("Save", self.save)
+        QShortcut(QKeySequence("Ctrl+Return"), self, self.save)
+
+    def save(self) -> None:
+        text, save = self.editor.toPlainText(), self._save
+        self.context.edit(lambda: save(text), self.accept, failed=self.show_error)
+
+
+def claims_on(page: str) -> list[int]:
+    return list(dict.fromkeys(map(int, _CLAIM_LINK.findall(page))))
+
+
+def _linked_paper(paper: Paper) -> str:
+    return paper_link(paper.title, paper.id)
+
+
+def _linked_claim(edition: Edition, claim: Claim) -> str:
+    unbroken = (mark.replace(" ", "\N{NO-BREAK SPACE}") for mark in edition.marks(claim))
+    marks = "".join(f" `{mark}`" for mark in unbroken)
+    return f"{escape_markdown(claim.text)} {local_link(claim.label, str(claim.number))}{marks}"
