@@ -19,7 +19,7 @@ UNUSED_MODULES = """
     _pytest hypothesis IPython jax kernels mypy networkx pandas pydantic.mypy pydantic.v1.mypy
     pygments pytest rich safetensors sentence_transformers setuptools sympy tensorflow tkinter torch
     transformers onnxruntime.quantization onnxruntime.tools onnxruntime.transformers
-    PIL._avif pyqtgraph.examples pyqtgraph.opengl PySide6.QtQml PySide6.QtQuick readline
+    PIL._avif PySide6.QtQml PySide6.QtQuick readline
 """.split()
 
 # These import their own parts by name, which PyInstaller cannot follow.
