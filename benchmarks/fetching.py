@@ -9,7 +9,7 @@ from benchmarks.gathering import stand_in
 from benchmarks.ranking import HALF_YEAR, reading_lists
 from benchmarks.thresholds import at_least, require
 from ckm_desktop.core.job import Job
-from ckm_desktop.library.fetching import gather
+from ckm_desktop.library.fetching import fetch_matches
 from ckm_desktop.library.topics import add_topic
 from ckm_desktop.workspace import Workspace
 
@@ -21,7 +21,7 @@ def fetch(item, seeds):
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace(Path(folder), today=lambda: HALF_YEAR.end)
         topic = add_topic(workspace, item["topic"], Job(), since=HALF_YEAR.start, seeds=seeds)
-        gather(workspace, topic, HALF_YEAR.end, Job(), today=HALF_YEAR.end)
+        fetch_matches(workspace, topic, HALF_YEAR.end, Job(), today=HALF_YEAR.end)
         papers = workspace.notebook.papers.of_topic(topic.id, HALF_YEAR)
         workspace.notebook.database.close()
     found = {paper.id for paper in papers}.intersection(item["relevant"])

@@ -23,7 +23,7 @@ from benchmarks.thresholds import at_most, require
 from ckm_desktop.core.dates import DAY, Span
 from ckm_desktop.core.errors import SourceError
 from ckm_desktop.core.job import Job
-from ckm_desktop.library.fetching import gather
+from ckm_desktop.library.fetching import fetch_matches
 from ckm_desktop.library.topics import add_topic
 from ckm_desktop.sources import web
 from ckm_desktop.text.query import parse_query
@@ -89,7 +89,7 @@ def simulate(control, query, *, rough):
                     faults = ["503"] * web.ATTEMPTS
                 httpx2.get(control, params={"today": day, "faults": ",".join(faults)}, timeout=60)
                 try:
-                    gather(workspace, topic, day, Job(), today=day)
+                    fetch_matches(workspace, topic, day, Job(), today=day)
                 except SourceError:
                     failures += 1
                 for paper in workspace.notebook.papers.of_topic(topic.id):

@@ -19,7 +19,7 @@ from ckm_desktop.core.knowledge import Claim, ClaimKind, Evidence
 from ckm_desktop.core.paper import Ranked
 from ckm_desktop.core.source import Source
 from ckm_desktop.evaluation.backtest import benchmark_topics
-from ckm_desktop.library.fetching import gather
+from ckm_desktop.library.fetching import fetch_matches
 from ckm_desktop.library.importing import import_files
 from ckm_desktop.library.reading_list import MOST_UNREAD, RANKED_PAPERS
 from ckm_desktop.library.topics import add_topic
@@ -82,7 +82,7 @@ def _fill(folder, papers):
     anything = [paper for paper in notebook.papers.all() if len(sentences(paper.abstract)) > 3]
     for name in list(benchmark_topics())[:TOPICS]:
         topic = library_topic(workspace, name)
-        gather(workspace, topic, today, Job(), today=today)
+        fetch_matches(workspace, topic, today, Job(), today=today)
         latest = notebook.papers.many(notebook.reading.arrivals(topic.id, RANKED_PAPERS))
         ranked = [Ranked(paper, chance.random(), "Matches the name", True) for paper in latest]
         notebook.reading.store_list(topic.id, ranked, {p.id for p in latest[:MOST_UNREAD]})

@@ -16,7 +16,7 @@ from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.cycle.windows import period_caps, reading_cap, spans_ahead
 from ckm_desktop.library.expansion import ANNOUNCEMENT_LAG
-from ckm_desktop.library.fetching import gather, gather_history, search_is_new
+from ckm_desktop.library.fetching import fetch_earlier, fetch_matches, search_is_new
 from ckm_desktop.library.passages import chosen_passages
 from ckm_desktop.library.reading_list import rank_as_listed
 from ckm_desktop.notebook import Notebook
@@ -63,12 +63,12 @@ def select_windows(
 def gather_unread(workspace: Workspace, topic: Topic, until: date, job: Job) -> None:
     """Gather for the windows that a stopped cycle did not reach, each as of its own last day."""
     notebook = workspace.notebook
-    gather_history(workspace, topic, job)
+    fetch_earlier(workspace, topic, job)
     gathered = notebook.reading.expansion(topic.id)
     for span in spans_ahead(topic, notebook.windows.done(topic.id), until)[:-1]:
         if gathered is None or span.end > gathered.through:
-            gather(workspace, topic, span.end, job, today=until)
-    gather(workspace, topic, until, job, today=until)
+            fetch_matches(workspace, topic, span.end, job, today=until)
+    fetch_matches(workspace, topic, until, job, today=until)
 
 
 def full_texts(window: Window) -> int:
@@ -129,7 +129,7 @@ def _selections(workspace: Workspace, topic: Topic, until: date, job: Job) -> It
     windows = store.done(topic.id)
     if until < topic.since - DAY:
         return
-    gather_history(workspace, topic, job)
+    fetch_earlier(workspace, topic, job)
     if not windows and (first := _initial(workspace, topic, job)):
         windows.append(first.window)
         yield first
@@ -140,7 +140,7 @@ def _selections(workspace: Workspace, topic: Topic, until: date, job: Job) -> It
     start = None
     for span in ahead:
         start = start or span.start
-        gather(workspace, topic, span.end, job, today=until)
+        fetch_matches(workspace, topic, span.end, job, today=until)
         candidates = store.unconsidered(topic.id, Span(date.min, span.end))
         merged = Span(start, span.end)
         ranked = _on_topic(workspace, topic, candidates, span.end, job)

@@ -31,7 +31,7 @@ from ckm_desktop.evaluation.drift import trajectory
 from ckm_desktop.evaluation.judges import judge_matches, judge_novelties
 from ckm_desktop.evaluation.tally import Result, results
 from ckm_desktop.hypotheses.shortlist import closest
-from ckm_desktop.library.fetching import gather
+from ckm_desktop.library.fetching import fetch_matches
 from ckm_desktop.library.topics import draft_topic
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.text.abstract import parse
@@ -240,7 +240,7 @@ def _run_topic(workspace: Workspace, backtest: Backtest, name: str, job: Job) ->
         posing = _posing(workspace, control, proposed[design.arms[0]])
 
         # Later papers are gathered only now, and every arm is graded against the same ones.
-        gather(workspace, first, today, job, today=today)
+        fetch_matches(workspace, first, today, job, today=today)
         earlier = notebook.papers.of_topic(first.id, Span(date.min, design.until))
         later = notebook.papers.of_topic(first.id, Span(design.until + DAY, today))
         _shortlist_earlier(workspace, [h for each in proposed.values() for h in each], earlier, job)

@@ -29,7 +29,7 @@ from ckm_desktop.text.embedders import (
     UnusableModelError,
     embedder_for,
 )
-from ckm_desktop.text.phrases import rarity
+from ckm_desktop.text.phrases import background_idf
 from ckm_desktop.text.words import STOP_WORDS, stem, terms, words
 
 _AT_ONCE = 48
@@ -83,7 +83,7 @@ class PreparedCard:
 
     def __init__(self, card: Card) -> None:
         self._texts = card.statement, _idea(card)
-        self._statement = {term: rarity(term) for term in terms(card.statement)}
+        self._statement = {term: background_idf(term) for term in terms(card.statement)}
         self._phrases = TermVector(_idea(card)).phrases
         fields = (getattr(card, name) for name in CARD_FIELDS)
         self._vector = TermVector(" ".join([card.statement, *fields])).vector
@@ -117,7 +117,9 @@ class PreparedCard:
 
     def quote(self, paper: Paper) -> str:
         def shared(quotable: tuple[str, list[str]]) -> float:
-            return sum(self._vector[t] * rarity(t) for t in quotable[1] if t in self._vector)
+            return sum(
+                self._vector[t] * background_idf(t) for t in quotable[1] if t in self._vector
+            )
 
         return max(_quotable(paper), key=shared)[0]
 
@@ -156,8 +158,8 @@ def key_words(card: Card, limit: int) -> dict[str, float]:
     found = [w for w in words(f"{card.statement} {_idea(card)}") if w not in STOP_WORDS]
     spelling = {stem(word): word for word in found if len(word) > 1 and not word.isdigit()}
     counts = Counter(map(stem, found))
-    best = nlargest(limit, spelling, key=lambda term: counts[term] * rarity(term))
-    return {spelling[term]: math.sqrt(counts[term]) * rarity(term) for term in best}
+    best = nlargest(limit, spelling, key=lambda term: counts[term] * background_idf(term))
+    return {spelling[term]: math.sqrt(counts[term]) * background_idf(term) for term in best}
 
 
 def probability(model: str, features: Mapping[str, float]) -> float:

@@ -22,7 +22,7 @@ from ckm_desktop.core.paper import Paper, Vote
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.notebook.forecasts import StoredPapers
 from ckm_desktop.text.abstract import parse
-from ckm_desktop.text.phrases import key_phrases, rarity
+from ckm_desktop.text.phrases import background_idf, key_phrases
 from ckm_desktop.text.words import stemmed, terms, tfidf, unit_rows
 from ckm_desktop.workspace import Workspace
 
@@ -147,7 +147,7 @@ def shared_subjects(first: Paper, second: Paper, limit: int) -> list[str]:
 
     def weight(key: str) -> float:
         uses = math.sqrt(len(ours[key]) * len(theirs[key]))
-        return math.log1p(uses) * sum(map(rarity, terms(ours[key][0])))
+        return math.log1p(uses) * sum(map(background_idf, terms(ours[key][0])))
 
     def is_shared(key: str) -> bool:
         fewer = min(len(ours[key]), len(theirs.get(key, ())))

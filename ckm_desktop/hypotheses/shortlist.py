@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 from itertools import islice
 
 from ckm_desktop.core.dates import Span
@@ -10,9 +9,10 @@ from ckm_desktop.core.edit import Edit
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.hypothesis import Card, Hypothesis
 from ckm_desktop.core.job import Job
-from ckm_desktop.core.paper import Paper, title_key
+from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.topic import TopicKind
 from ckm_desktop.core.verdict import Match
+from ckm_desktop.text.identity import is_version
 from ckm_desktop.workspace import Workspace
 
 SHORTLIST_LENGTH = 5
@@ -20,7 +20,6 @@ ALERT_SCORE = 0.5  # what the matcher needs to raise an alert when no judge has 
 SPARE = 20  # further papers to score: words may have misplaced some, and some may be sources
 _SEARCH_WORDS = 12
 _SEARCH_RESULTS = 200
-_SAME_TEXT = 0.7  # the share of words, in order, that two versions of an abstract keep
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,16 +98,6 @@ def without_versions(
     """The first few that are no version of a source, which would match its own idea."""
     others = (one for one in scored if not any(is_version(one.paper, s) for s in sources))
     return list(islice(others, limit))
-
-
-def is_version(paper: Paper, source: Paper) -> bool:
-    """Whether a record is the source again: revised, resubmitted or published in a journal."""
-    same_doi = paper.doi is not None and paper.doi == source.doi
-    if same_doi or title_key(paper.title) == title_key(source.title):
-        return True
-    one, other = (record.text.casefold().split() for record in (paper, source))
-    texts = SequenceMatcher(None, one, other, autojunk=False)
-    return texts.quick_ratio() >= _SAME_TEXT and texts.ratio() >= _SAME_TEXT
 
 
 def library_candidates(

@@ -1,4 +1,8 @@
-"""Query expansion: papers like a topic's seeds and saved papers, which its query may miss."""
+"""Query expansion: papers like a topic's seeds and saved papers, which its query may miss.
+
+No Boolean query finds these without drowning in others. So the source is asked, month by month,
+for its most relevant answers to a list of their phrases.
+"""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -13,6 +17,7 @@ from ckm_desktop.core.source import Source
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.library.adding import store_papers
 from ckm_desktop.library.interest import Interest, shortlist
+from ckm_desktop.library.ranking import interest_of
 from ckm_desktop.library.relevance import assess
 from ckm_desktop.library.sieve import is_excluded
 from ckm_desktop.notebook.disclosure import Disclosure
@@ -28,6 +33,42 @@ _NAME_WORDS = 6
 _NAME_REPEATS = 3
 _EXEMPLARS = 60
 _EXEMPLAR_WEIGHT = 3  # in all, against 1 for the liked papers
+
+MONTHLY_PAPERS = 200  # matches included
+MONTHLY_PAPERS_PER_VOTE = 40
+
+ANNOUNCEMENT_LAG = timedelta(days=4)
+_AFTER_NEW_VOTES = timedelta(days=60)
+_RECENT = timedelta(days=180)
+_MOST_RECENT = 1000
+
+
+def fetch_similar(
+    workspace: Workspace, topic: Topic, through: date, job: Job, *, today: date
+) -> None:
+    """Call once the query's own matches are fetched, as they come first in each month's share."""
+    notebook = workspace.notebook
+    votes = notebook.reading.votes(topic.id)
+    chosen = notebook.papers.many(key for key, vote in votes.items() if vote is not Vote.DISMISSED)
+    if topic.source is not Source.LIBRARY:
+        chosen = Disclosure.to_sources(notebook).papers(chosen)
+    liked = sorted(paper.id for paper in chosen if paper.published <= through)
+    basis = hashlib.sha256(repr((topic.source, topic.query, liked)).encode()).hexdigest()
+    start = topic.since
+    if done := notebook.reading.expansion(topic.id):
+        if done.through >= through and (done.basis == basis or through < today):
+            return
+        again = ANNOUNCEMENT_LAG if done.basis == basis else _AFTER_NEW_VOTES
+        settled = done.basis == basis and done.through < done.day - again
+        start = max(start, min(done.through, through) + (DAY if settled else -again))
+    monthly = min(MONTHLY_PAPERS, MONTHLY_PAPERS_PER_VOTE * len(liked))
+    for span in _months(Span(start, through)) if liked else ():
+        if (room := _room(workspace, topic, span, monthly)) > 0:
+            job.report("Finding papers like those you chose")
+            found = _similar(workspace, topic, span, through, room, job)
+            if notebook.topics.attach(topic.id, found, today):
+                job.committed()
+    notebook.reading.record_expansion(topic.id, Expansion(basis, through, today))
 
 
 def wider_query(interest: Interest, recent: Sequence[Paper]) -> Query:
@@ -59,47 +100,6 @@ def best_by_words(interest: Interest, pool: Sequence[Paper], limit: int) -> list
     return [pool[place].id for place in found.order if found.on_topic[place]][:limit]
 
 
-# No Boolean query finds these without drowning in others. So the source is asked, month by month,
-# for its most relevant answers to a list of their phrases.
-
-
-MONTHLY_PAPERS = 200  # matches included
-MONTHLY_PAPERS_PER_VOTE = 40
-
-ANNOUNCEMENT_LAG = timedelta(days=4)
-_AFTER_NEW_VOTES = timedelta(days=60)
-_RECENT = timedelta(days=180)
-_MOST_RECENT = 1000
-
-
-def gather_similar(
-    workspace: Workspace, topic: Topic, through: date, job: Job, *, today: date
-) -> None:
-    """Call once the query's own matches are gathered, as they come first in each month's share."""
-    notebook = workspace.notebook
-    votes = notebook.reading.votes(topic.id)
-    chosen = notebook.papers.many(key for key, vote in votes.items() if vote is not Vote.DISMISSED)
-    if topic.source is not Source.LIBRARY:
-        chosen = Disclosure.to_sources(notebook).papers(chosen)
-    liked = sorted(paper.id for paper in chosen if paper.published <= through)
-    basis = hashlib.sha256(repr((topic.source, topic.query, liked)).encode()).hexdigest()
-    start = topic.since
-    if done := notebook.reading.expansion(topic.id):
-        if done.through >= through and (done.basis == basis or through < today):
-            return
-        again = ANNOUNCEMENT_LAG if done.basis == basis else _AFTER_NEW_VOTES
-        settled = done.basis == basis and done.through < done.day - again
-        start = max(start, min(done.through, through) + (DAY if settled else -again))
-    monthly = min(MONTHLY_PAPERS, MONTHLY_PAPERS_PER_VOTE * len(liked))
-    for span in _months(Span(start, through)) if liked else ():
-        if (room := _room(workspace, topic, span, monthly)) > 0:
-            job.report("Finding papers like those you chose")
-            found = _similar(workspace, topic, span, through, room, job)
-            if notebook.topics.attach(topic.id, found, today):
-                job.committed()
-    notebook.reading.record_expansion(topic.id, Expansion(basis, through, today))
-
-
 def _months(span: Span) -> Iterator[Span]:
     start = span.start
     while start <= span.end:
@@ -119,8 +119,6 @@ def _room(workspace: Workspace, topic: Topic, span: Span, monthly: int) -> int:
 def _similar(
     workspace: Workspace, topic: Topic, span: Span, as_of: date, room: int, job: Job
 ) -> list[str]:
-    from ckm_desktop.library.ranking import interest_of
-
     notebook = workspace.notebook
     interest = interest_of(notebook, topic, as_of)
     known = notebook.reading.gathered_ids(topic.id, span)

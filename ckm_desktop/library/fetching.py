@@ -14,99 +14,52 @@ from ckm_desktop.core.source import Source
 from ckm_desktop.core.strings import shorten
 from ckm_desktop.core.topic import Coverage, FetchOutcome, Topic, TopicKind
 from ckm_desktop.library.adding import store_papers
-from ckm_desktop.library.expansion import gather_similar
+from ckm_desktop.library.expansion import fetch_similar
 from ckm_desktop.library.sieve import sieved
 from ckm_desktop.sources.catalogue import Catalogue
 from ckm_desktop.text.query import Query, in_titles, parse_query
 from ckm_desktop.workspace import Workspace
 
-# A source dates a paper by its submission but shows it only once announced, which can be months
-# later. So each run lists the last days again, each week the last months, and for all earlier days
-# it compares the source's count of matches with its own.
-
-
-RECENT = timedelta(days=7)
+RECENT = timedelta(days=7)  # listed again on each run
 # A count cannot see one paper arrive while a revised one stops matching; the sweep can.
 SWEEP = timedelta(days=120)
 SWEEP_EVERY = timedelta(days=7)
 RELIST_AT_MOST = 400  # papers; a longer stretch whose count is off is halved first
 
-
-@dataclass(slots=True)
-class Listing:
-    """Papers are kept before the coverage that counts them is saved, so a stop loses nothing."""
-
-    catalogue: Catalogue
-    query: Query
-    coverage: Coverage
-    today: date
-    job: Job
-    keep: Callable[[list[Paper]], object]
-    save: Callable[[Coverage], object]
-
-    def extend(self, through: date) -> None:
-        if self.coverage.span.end < through:
-            self._list_from(self.coverage.span.end + DAY, through)
-
-    def revisit(self, through: date) -> None:
-        """Extend the coverage, and find what has been announced late within it."""
-        covered = self.coverage.span
-        # A stopped sweep leaves the coverage ending where it stopped, so the next run finishes it.
-        if sweeping := abs(self.today - self.coverage.swept) >= SWEEP_EVERY:
-            self.coverage = replace(self.coverage, swept=self.today)
-        start = max(covered.start, min(covered.end, through) - (SWEEP if sweeping else RECENT))
-        self._list_from(start, through)
-        if start > covered.start:
-            settled = Span(covered.start, start - DAY)
-            self._reconcile(settled, self._count(settled))
-
-    def _list_from(self, start: date, through: date) -> None:
-        """List to `through`, and on towards today as far as the last page reaches."""
-        span = Span(start, max(through, self.today))
-        stage = f"Fetching papers from {self.catalogue.name}"
-        counts = Counter({day: n for day, n in self.coverage.counts.items() if day < start})
-        listed, last_day = 0, start
-        self.job.report(stage)
-        for page in self.catalogue.scan(self.query, span, self.job):
-            self.keep(page.papers)
-            counts.update(page.days)
-            last_day = max([last_day, *page.days])
-            complete = last_day - DAY if page.remaining else span.end
-            self._record(Span(self.coverage.span.start, complete), counts)
-            if complete >= through:
-                return
-            listed += len(page.days)
-            self.job.report(stage, listed, listed + page.remaining)
-
-    def _reconcile(self, span: Span, total: int) -> None:
-        """Find and list again the days on which the source's `total` departs from our counts."""
-        if total == self.coverage.count(span):
-            return
-        if total <= RELIST_AT_MOST or span.days == 1:
-            counts = Counter({day: n for day, n in self.coverage.counts.items() if day not in span})
-            for page in self.catalogue.scan(self.query, span, self.job):
-                self.keep(page.papers)
-                counts.update(page.days)
-            self._record(self.coverage.span, counts)
-            return
-        later = Span(span.start + span.days // 2 * DAY, span.end)
-        later_total = self._count(later)
-        self._reconcile(later, later_total)
-        self._reconcile(Span(span.start, later.start - DAY), total - later_total)
-
-    def _count(self, span: Span) -> int:
-        return self.catalogue.top(self.query, span, "newest", 1, self.job).total
-
-    def _record(self, span: Span, counts: Counter[date]) -> None:
-        whole_days = {day: number for day, number in counts.items() if day in span}
-        self.coverage = replace(self.coverage, span=span, counts=whole_days)
-        self.save(self.coverage)
-
-
-CHECK_EVERY = timedelta(days=30)
+CHECK_EVERY = timedelta(days=30)  # whether a cited paper has been withdrawn
 # A request is worth making for a full batch, or once any paper has waited a week more.
 GRACE = timedelta(days=7)
 BATCH = 200
+
+POOL_FACTOR = 3  # newest papers, and as many relevant ones, for each that initialisation reads
+RELEVANT_HISTORY = timedelta(days=730)
+IDS_PER_COMMIT = 2000
+STAND_BY_PAPERS = 100
+STAND_BY_NOTICE = "arXiv gave no answer, so OpenAlex stood in; the next run fetches what it lacked."
+
+
+def fetch_earlier(workspace: Workspace, topic: Topic, job: Job) -> None:
+    """The newest matches before the topic's start, however old, and the most relevant of late."""
+    if topic.kind is not TopicKind.SAMPLE:
+        _Fetch(workspace, topic, workspace.today(), job).history()
+
+
+def fetch_matches(
+    workspace: Workspace, topic: Topic, through: date, job: Job, *, today: date
+) -> None:
+    """Every match from the topic's start to `through`; later ones too if they came on its page."""
+    if topic.kind is not TopicKind.SAMPLE and through >= topic.since:
+        _Fetch(workspace, topic, today, job).matches(through)
+
+
+def history_row(workspace: Workspace, topic: Topic) -> int | None:
+    """The library's last row when the topic's present search was first made; None until then."""
+    return workspace.notebook.coverage.history_row(topic.id, _scope(topic))
+
+
+def search_is_new(workspace: Workspace, topic: Topic) -> bool:
+    """Whether the topic is new, or its search has been edited since it last ran."""
+    return topic.kind is not TopicKind.SAMPLE and history_row(workspace, topic) is None
 
 
 def check_withdrawals(workspace: Workspace, topic: Topic, today: date, job: Job) -> None:
@@ -128,11 +81,9 @@ def check_withdrawals(workspace: Workspace, topic: Topic, today: date, job: Job)
             job.notice(f"“{shorten(paper.title, 80)}” ({paper.public_id}) has been withdrawn.")
 
 
-POOL_FACTOR = 3  # newest papers, and as many relevant ones, for each that initialisation reads
-RELEVANT_HISTORY = timedelta(days=730)
-IDS_PER_COMMIT = 2000
-STAND_BY_PAPERS = 100
-STAND_BY_NOTICE = "arXiv gave no answer, so OpenAlex stood in; the next run fetches what it lacked."
+def _scope(topic: Topic) -> str:
+    """Editing any of these makes the topic fetch from its start again."""
+    return f"{topic.source} {topic.all_fields} {topic.since} {topic.query}"
 
 
 @dataclass(slots=True)
@@ -144,34 +95,7 @@ class _Run:
     stood_in_through: dict[int, date] = field(default_factory=dict)
 
 
-def gather_history(workspace: Workspace, topic: Topic, job: Job) -> None:
-    """The newest matches before the topic's start, however old, and the most relevant of late."""
-    if topic.kind is not TopicKind.SAMPLE:
-        _Gathering(workspace, topic, workspace.today(), job).history()
-
-
-def gather(workspace: Workspace, topic: Topic, through: date, job: Job, *, today: date) -> None:
-    """Every match from the topic's start to `through`; later ones too if they came on its page."""
-    if topic.kind is not TopicKind.SAMPLE and through >= topic.since:
-        _Gathering(workspace, topic, today, job).matches(through)
-
-
-def history_row(workspace: Workspace, topic: Topic) -> int | None:
-    """The library's last row when the topic's present search was first made; None until then."""
-    return workspace.notebook.coverage.history_row(topic.id, _scope(topic))
-
-
-def search_is_new(workspace: Workspace, topic: Topic) -> bool:
-    """Whether the topic is new, or its search has been edited since it last ran."""
-    return topic.kind is not TopicKind.SAMPLE and history_row(workspace, topic) is None
-
-
-def _scope(topic: Topic) -> str:
-    """Editing any of these starts the topic's gathering again."""
-    return f"{topic.source} {topic.all_fields} {topic.since} {topic.query}"
-
-
-class _Gathering:
+class _Fetch:
     def __init__(self, workspace: Workspace, topic: Topic, today: date, job: Job) -> None:
         self._workspace, self._topic, self._today, self._job = workspace, topic, today, job
         self._store = workspace.notebook.coverage
@@ -219,7 +143,7 @@ class _Gathering:
         if through >= today or self._coverage().span.end >= today:
             self._store.record_fetch(topic.id, today, FetchOutcome.COMPLETE)
         try:
-            gather_similar(self._workspace, topic, through, self._job, today=today)
+            fetch_similar(self._workspace, topic, through, self._job, today=today)
         except SourceError as error:
             self._job.notice(f"The search for similar papers waits for the next run. {error}")
         if topic.online and through >= today:
@@ -234,7 +158,7 @@ class _Gathering:
 
     def _from_catalogue(self, through: date) -> None:
         topic = self._topic
-        listing = Listing(
+        listing = _Listing(
             self._catalogue(),
             self._query,
             self._coverage(),
@@ -301,3 +225,80 @@ class _Gathering:
             chunk = paper_ids[start : start + IDS_PER_COMMIT]
             if self._workspace.notebook.topics.attach(self._topic.id, chunk, self._today):
                 self._job.committed()
+
+
+@dataclass(slots=True)
+class _Listing:
+    """Lists a source's matches day by day, and finds those that were announced late.
+
+    A source dates a paper by its submission but shows it only once announced, which can be months
+    later. So each run lists the last days again, each week the last months, and for all earlier
+    days it compares the source's count of matches with its own. Papers are kept before the
+    coverage that counts them is saved, so a stop loses nothing.
+    """
+
+    catalogue: Catalogue
+    query: Query
+    coverage: Coverage
+    today: date
+    job: Job
+    keep: Callable[[list[Paper]], object]
+    save: Callable[[Coverage], object]
+
+    def extend(self, through: date) -> None:
+        if self.coverage.span.end < through:
+            self._list_from(self.coverage.span.end + DAY, through)
+
+    def revisit(self, through: date) -> None:
+        """Extend the coverage, and find what has been announced late within it."""
+        covered = self.coverage.span
+        # A stopped sweep leaves the coverage ending where it stopped, so the next run finishes it.
+        if sweeping := abs(self.today - self.coverage.swept) >= SWEEP_EVERY:
+            self.coverage = replace(self.coverage, swept=self.today)
+        start = max(covered.start, min(covered.end, through) - (SWEEP if sweeping else RECENT))
+        self._list_from(start, through)
+        if start > covered.start:
+            settled = Span(covered.start, start - DAY)
+            self._reconcile(settled, self._count(settled))
+
+    def _list_from(self, start: date, through: date) -> None:
+        """List to `through`, and on towards today as far as the last page reaches."""
+        span = Span(start, max(through, self.today))
+        stage = f"Fetching papers from {self.catalogue.name}"
+        counts = Counter({day: n for day, n in self.coverage.counts.items() if day < start})
+        listed, last_day = 0, start
+        self.job.report(stage)
+        for page in self.catalogue.scan(self.query, span, self.job):
+            self.keep(page.papers)
+            counts.update(page.days)
+            last_day = max([last_day, *page.days])
+            complete = last_day - DAY if page.remaining else span.end
+            self._record(Span(self.coverage.span.start, complete), counts)
+            if complete >= through:
+                return
+            listed += len(page.days)
+            self.job.report(stage, listed, listed + page.remaining)
+
+    def _reconcile(self, span: Span, total: int) -> None:
+        """Find and list again the days on which the source's `total` departs from our counts."""
+        if total == self.coverage.count(span):
+            return
+        if total <= RELIST_AT_MOST or span.days == 1:
+            counts = Counter({day: n for day, n in self.coverage.counts.items() if day not in span})
+            for page in self.catalogue.scan(self.query, span, self.job):
+                self.keep(page.papers)
+                counts.update(page.days)
+            self._record(self.coverage.span, counts)
+            return
+        later = Span(span.start + span.days // 2 * DAY, span.end)
+        later_total = self._count(later)
+        self._reconcile(later, later_total)
+        self._reconcile(Span(span.start, later.start - DAY), total - later_total)
+
+    def _count(self, span: Span) -> int:
+        return self.catalogue.top(self.query, span, "newest", 1, self.job).total
+
+    def _record(self, span: Span, counts: Counter[date]) -> None:
+        whole_days = {day: number for day, number in counts.items() if day in span}
+        self.coverage = replace(self.coverage, span=span, counts=whole_days)
+        self.save(self.coverage)

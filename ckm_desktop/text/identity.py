@@ -23,10 +23,24 @@ _SUFFIX = re.compile(r"[JS]r\.?|I{2,3}|IV")
 _NUMERAL = re.compile(r"\d+|\b[ivx]+\b")
 _SUBTITLE = re.compile(r"[:?.(]| [-–—] ")
 _DISTINCTIVE_LENGTH = 20
-_RETYPED = 0.92  # the likeness of two spellings of one title
+_RETYPED = 0.92  # the similarity of two spellings of one title
+_SAME_TEXT = 0.7  # the share of words, in order, that two versions of an abstract keep
 _STOCK_LENGTH = 45  # "Introduction to the special issue on ..." soon names its subject
 _YEARS_TO_PUBLICATION = 5
 _DATE_LENGTHS = {"day": 10, "month": 7, "year": 4, "unknown": 0}
+
+_ID = r"(\d{2}(?:0[1-9]|1[0-2])\.\d{4,5}|[a-z][a-z-]+(?:\.[a-z]{2})?/\d{7})(?:v\d+)?"
+_BARE_ARXIV = re.compile(_ID, re.IGNORECASE)
+_MARKED_ARXIV = re.compile(
+    rf"(?:arxiv\.org/(?:abs|pdf|html)/|arxiv\s*[:.]?\s*|\babs[/-]){_ID}(?!\d)", re.IGNORECASE
+)
+_DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"]+")
+# What the templates of ACM, IEEE and others print until the publisher assigns a DOI.
+_PLACEHOLDER = re.compile(
+    r"10\.(?:0+/|1145/(?:1122445\.1122456|1234567(?:890?|\.1234567)?$))"
+    r"|.*(?:xxxxx|nnnnn|[/.-](?:x{4}|n{4}|\?{2,})(?![a-z\d])|[/.](?:doi|tb[ad])$)"
+    r"|10\.1109/[a-z]+\.\d{4}\.(?:0+|1234567|doi.*)$"
+)
 
 
 class DateTrust(IntEnum):
@@ -57,6 +71,20 @@ class Record:
         return cls(paper, title_key(readable(paper.title)), trust)
 
 
+def arxiv_id(text: str) -> str | None:
+    """The versionless id in a bare id, an "arXiv:" citation, an arXiv URL or arXiv's own DOI."""
+    found = _BARE_ARXIV.fullmatch(text.strip()) or _MARKED_ARXIV.search(unquote(text))
+    # The subject class of an old id (math.GT/0309136) is not part of its identity.
+    return re.sub(r"\.[a-z]{2}/", "/", found[1].lower()) if found else None
+
+
+def doi(text: str) -> str | None:
+    """The publisher's DOI in the text: not a placeholder, nor arXiv's, which restates its id."""
+    found = _DOI.search(unquote(text))
+    name = found[0].rstrip(".,;").lower() if found else ""
+    return name if name and not (name.startswith("10.48550/") or _PLACEHOLDER.match(name)) else None
+
+
 def surname(author: str) -> str:
     """The last word of a name, without a "Jr." or the like."""
     words = [word for word in author.split() if not _SUFFIX.fullmatch(word)]
@@ -81,6 +109,19 @@ def same_paper(known: Record, other: Record) -> bool:
     if known.key != other.key or (_journal_doi(a) and _journal_doi(b)):
         return False
     return _same_work(a, b, known.key)
+
+
+def is_version(paper: Paper, source: Paper) -> bool:
+    """Whether a record is the source again: revised, resubmitted or published in a journal.
+
+    Looser than `same_paper`, which decides merges: a mistake here only leaves out one match.
+    """
+    same_doi = paper.doi is not None and paper.doi == source.doi
+    if same_doi or title_key(paper.title) == title_key(source.title):
+        return True
+    one, other = (record.text.casefold().split() for record in (paper, source))
+    texts = SequenceMatcher(None, one, other, autojunk=False)
+    return texts.quick_ratio() >= _SAME_TEXT and texts.ratio() >= _SAME_TEXT
 
 
 def traits(record: Record) -> list[object]:
@@ -220,31 +261,3 @@ def _better_dated(known: Record, other: Record) -> Record:
         return max(known, other, key=lambda record: record.trust)
     # A coarse date is its period's last day, so the earlier date is also the finer one.
     return min(known, other, key=lambda record: record.paper.published)
-
-
-_ID = r"(\d{2}(?:0[1-9]|1[0-2])\.\d{4,5}|[a-z][a-z-]+(?:\.[a-z]{2})?/\d{7})(?:v\d+)?"
-_BARE_ARXIV = re.compile(_ID, re.IGNORECASE)
-_MARKED_ARXIV = re.compile(
-    rf"(?:arxiv\.org/(?:abs|pdf|html)/|arxiv\s*[:.]?\s*|\babs[/-]){_ID}(?!\d)", re.IGNORECASE
-)
-_DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"]+")
-# What the templates of ACM, IEEE and others print until the publisher assigns a DOI.
-_PLACEHOLDER = re.compile(
-    r"10\.(?:0+/|1145/(?:1122445\.1122456|1234567(?:890?|\.1234567)?$))"
-    r"|.*(?:xxxxx|nnnnn|[/.-](?:x{4}|n{4}|\?{2,})(?![a-z\d])|[/.](?:doi|tb[ad])$)"
-    r"|10\.1109/[a-z]+\.\d{4}\.(?:0+|1234567|doi.*)$"
-)
-
-
-def arxiv_id(text: str) -> str | None:
-    """The versionless id in a bare id, an "arXiv:" citation, an arXiv URL or arXiv's own DOI."""
-    found = _BARE_ARXIV.fullmatch(text.strip()) or _MARKED_ARXIV.search(unquote(text))
-    # The subject class of an old id (math.GT/0309136) is not part of its identity.
-    return re.sub(r"\.[a-z]{2}/", "/", found[1].lower()) if found else None
-
-
-def doi(text: str) -> str | None:
-    """The publisher's DOI in the text: not a placeholder, nor arXiv's, which restates its id."""
-    found = _DOI.search(unquote(text))
-    name = found[0].rstrip(".,;").lower() if found else ""
-    return name if name and not (name.startswith("10.48550/") or _PLACEHOLDER.match(name)) else None

@@ -1,4 +1,4 @@
-"""How rare a term is in research abstracts, and the phrases that a few papers are about."""
+"""The phrases that a few papers are about, and each term's IDF in research abstracts at large."""
 
 import zlib
 from collections import Counter, defaultdict
@@ -35,6 +35,10 @@ _BOILERPLATE = frozenset(
 )
 _PAIR_WEIGHT = 1.25
 
+TABLE_FILE = "term_rarity.npz"
+BUCKETS = 2**18
+STEPS = 16  # the table holds each inverse document frequency times this, in one byte
+
 
 def key_phrases(papers: Iterable[tuple[Paper, float]], limit: int) -> dict[str, float]:
     """Of papers with their weights: each phrase and its own weight, most telling first."""
@@ -53,22 +57,18 @@ def key_phrases(papers: Iterable[tuple[Paper, float]], limit: int) -> dict[str, 
     return {spellings[key]: weights[key] for key in best}
 
 
-def _telling(word: str) -> bool:
-    common = word in STOP_WORDS or stem(word) in _BOILERPLATE
-    return 1 < len(word) < 30 and not word.isdigit() and not common
-
-
-TABLE_FILE = "term_rarity.npz"
-BUCKETS = 2**18
-STEPS = 16  # the table holds each inverse document frequency times this, in one byte
+def background_idf(term: str) -> float:
+    """From a fixed corpus of abstracts, for scores that must not depend on the library."""
+    return int(_table()[bucket(term)]) / STEPS
 
 
 def bucket(term: str) -> int:
     return zlib.crc32(term.encode()) % BUCKETS
 
 
-def rarity(term: str) -> float:
-    return int(_table()[bucket(term)]) / STEPS
+def _telling(word: str) -> bool:
+    common = word in STOP_WORDS or stem(word) in _BOILERPLATE
+    return 1 < len(word) < 30 and not word.isdigit() and not common
 
 
 @cache

@@ -8,8 +8,8 @@ from ckm_desktop.core.errors import SourceError
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.source import Source
 from ckm_desktop.library import reading_list
-from ckm_desktop.library.expansion import MONTHLY_PAPERS_PER_VOTE, gather_similar
-from ckm_desktop.library.fetching import gather
+from ckm_desktop.library.expansion import MONTHLY_PAPERS_PER_VOTE, fetch_similar
+from ckm_desktop.library.fetching import fetch_matches
 from tests.support.builders import add_topic
 from tests.support.fields import papers_on
 
@@ -27,7 +27,7 @@ def seed(workspace, topic, published="2023-12-01"):
 
 
 def gathered(workspace, topic, day=END):
-    gather(workspace, topic, day, Job(), today=day)
+    fetch_matches(workspace, topic, day, Job(), today=day)
     return set(workspace.notebook.papers.of_topic(topic.id))
 
 
@@ -63,7 +63,7 @@ def test_a_month_stays_within_its_share(workspace, topic, arxiv_server, step):
     ]
     seed(workspace, topic)
     for day in days[1::step]:
-        gather_similar(workspace, topic, day, Job(), today=day)
+        fetch_similar(workspace, topic, day, Job(), today=day)
     months = Counter(p.published.month for p in workspace.notebook.papers.of_topic(topic.id))
     assert months == {1: MONTHLY_PAPERS_PER_VOTE, 2: MONTHLY_PAPERS_PER_VOTE}
 
@@ -82,8 +82,8 @@ def test_a_failed_search_is_made_again_and_a_finished_one_is_not(workspace, topi
     seed(workspace, topic)
     arxiv_server.faults.append("400")
     with pytest.raises(SourceError):
-        gather_similar(workspace, topic, END, Job(), today=END)
+        fetch_similar(workspace, topic, END, Job(), today=END)
     for _ in range(2):
-        gather_similar(workspace, topic, END, Job(), today=END)
+        fetch_similar(workspace, topic, END, Job(), today=END)
     assert set(workspace.notebook.papers.of_topic(topic.id)) >= set(UNNAMED)
     assert len(arxiv_server.requests) == 3

@@ -26,7 +26,7 @@ from ckm_desktop.evaluation.judges import (
 from ckm_desktop.hypotheses.insights import anticipate
 from ckm_desktop.hypotheses.prior_work import prior_art
 from ckm_desktop.library.adding import add_pdf
-from ckm_desktop.library.fetching import gather
+from ckm_desktop.library.fetching import fetch_matches
 from ckm_desktop.llm.language_model import Request
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.notebook.disclosure import PRIVATE_NOTICE, Disclosure
@@ -124,7 +124,7 @@ def test_as_a_seed_it_adds_no_word_to_a_query(workspace, draft, leaked, arxiv_se
     topic = add_topic(notebook, query=QUERY, source=Source.ARXIV, papers=[draft, paper(1)])
     for seed in (draft, paper(1)):
         notebook.reading.set_votes(topic.id, {seed.id: Vote.SAVED})
-    gather(workspace, topic, TODAY, Job(), today=TODAY)
+    fetch_matches(workspace, topic, TODAY, Job(), today=TODAY)
     assert any(" OR abs:" in request.get("search_query", "") for request in arxiv_server.requests)
     assert leaked() == (["quillwort", "zorbic"] if consent else [])
 

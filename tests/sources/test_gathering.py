@@ -11,7 +11,7 @@ from ckm_desktop.core.job import Job
 from ckm_desktop.core.source import Source
 from ckm_desktop.core.topic import CyclePlan, Fetch, FetchOutcome, TopicKind
 from ckm_desktop.library import fetching
-from ckm_desktop.library.fetching import gather, gather_history
+from ckm_desktop.library.fetching import fetch_earlier, fetch_matches
 from ckm_desktop.library.reading_list import add_seeds
 from ckm_desktop.sources import arxiv_api
 from tests.support.arxiv_server import FAULTS
@@ -38,7 +38,7 @@ def ids(papers):
 
 
 def run(workspace, topic, number):
-    gather(workspace, topic, day(number), Job(), today=day(number))
+    fetch_matches(workspace, topic, day(number), Job(), today=day(number))
 
 
 @pytest.fixture
@@ -103,7 +103,7 @@ def test_six_windows_cost_one_request(workspace, topic, arxiv_server):
     arxiv_server.papers = daily_papers(0, 400)
     job = Job()
     for window in range(1, 7):
-        gather(workspace, topic, day(60 * window), job, today=day(360))
+        fetch_matches(workspace, topic, day(60 * window), job, today=day(360))
     assert len(arxiv_server.requests) == 1
     assert gathered(workspace, topic) == ids(daily_papers(0, 361))
 
@@ -112,10 +112,10 @@ def test_a_first_window_does_not_wait_for_later_pages(workspace, topic, arxiv_se
     monkeypatch.setattr(arxiv_api, "PAGE_SIZE", 25)
     arxiv_server.papers = daily_papers(0, 100)
     job = Job()
-    gather(workspace, topic, day(30), job, today=day(99))
+    fetch_matches(workspace, topic, day(30), job, today=day(99))
     assert len(arxiv_server.requests) == 2
     assert workspace.notebook.coverage.last_fetch(topic.id) is None
-    gather(workspace, topic, day(99), job, today=day(99))
+    fetch_matches(workspace, topic, day(99), job, today=day(99))
     assert gathered(workspace, topic) == ids(arxiv_server.papers)
 
 
@@ -136,7 +136,7 @@ def test_a_partial_fetch_is_a_failure_and_resumes(workspace, topic, arxiv_server
 def test_a_cancelled_fetch_records_no_outcome(workspace, topic, arxiv_server):
     job = Job(lambda _: job.cancel())
     with pytest.raises(CancelledError):
-        gather(workspace, topic, day(9), job, today=day(9))
+        fetch_matches(workspace, topic, day(9), job, today=day(9))
     assert workspace.notebook.coverage.last_fetch(topic.id) is None
 
 
@@ -156,20 +156,20 @@ def test_a_history_holds_the_newest_and_the_most_relevant(workspace, arxiv_serve
         workspace.notebook.papers.add(arxiv_server.papers)
     topic = add_topic(workspace.notebook, source=source, plan=CyclePlan(initial_papers=1))
     for _ in range(2):
-        gather_history(workspace, topic, Job())
+        fetch_earlier(workspace, topic, Job())
     assert ids([*passing[:3], central]) <= gathered(workspace, topic) < ids([*passing, central])
     assert len(arxiv_server.requests) == (2 if source is Source.ARXIV else 0)
 
 
 def test_a_sparse_history_looks_years_back_in_one_request(workspace, topic, arxiv_server):
     arxiv_server.papers = [paper(1, published="2009-05-01")]
-    gather_history(workspace, topic, Job())
+    fetch_earlier(workspace, topic, Job())
     assert (gathered(workspace, topic), len(arxiv_server.requests)) == ({paper(1).id}, 1)
 
 
 def test_a_library_topic_takes_later_imports_whatever_their_date(workspace, arxiv_server):
     topic = add_topic(workspace.notebook)
-    gather_history(workspace, topic, Job())
+    fetch_earlier(workspace, topic, Job())
     run(workspace, topic, 300)
     later = [paper(1, published="2015-01-01"), paper(2, published=day(5))]
     workspace.notebook.papers.add(
@@ -187,7 +187,7 @@ def test_a_backtest_takes_first_versions_only(workspace, arxiv_server, source):
     arxiv_server.papers = [*first, *revised]
     workspace.notebook.papers.add(arxiv_server.papers)
     topic = add_topic(workspace.notebook, source=source, kind=TopicKind.BACKTEST)
-    gather_history(workspace, topic, Job())
+    fetch_earlier(workspace, topic, Job())
     run(workspace, topic, 60)
     assert gathered(workspace, topic) == ids(first)
 
@@ -204,7 +204,7 @@ def test_seeds_bring_papers_that_the_query_misses(workspace, topic, arxiv_server
 def test_the_sample_gathers_nothing(workspace, arxiv_server):
     workspace.notebook.papers.add([paper(1)])
     topic = add_topic(workspace.notebook, kind=TopicKind.SAMPLE)
-    gather_history(workspace, topic, Job())
+    fetch_earlier(workspace, topic, Job())
     run(workspace, topic, 60)
     assert (gathered(workspace, topic), arxiv_server.requests) == (set(), [])
 
@@ -220,8 +220,8 @@ def test_openalex_stands_in_without_completing_the_coverage(
     ]
     arxiv_server.faults.extend(["429"] * 4)
     job = Job()
-    gather(workspace, topic, day(59), job, today=day(90))
-    gather(workspace, topic, day(90), job, today=day(90))
+    fetch_matches(workspace, topic, day(59), job, today=day(90))
+    fetch_matches(workspace, topic, day(90), job, today=day(90))
     assert gathered(workspace, topic) == {paper(1).id, "2403.00002"}
     assert workspace.notebook.coverage.last_fetch(topic.id).outcome is FetchOutcome.STAND_BY
     assert (len(arxiv_server.requests), len(job.progress.notices)) == (4, 1)
@@ -232,7 +232,7 @@ def test_openalex_stands_in_without_completing_the_coverage(
 
 def test_offline_the_failure_is_arxivs(workspace, topic, offline):
     with pytest.raises(SourceError, match="arXiv cannot be reached"):
-        gather_history(workspace, topic, Job())
+        fetch_earlier(workspace, topic, Job())
     assert workspace.notebook.coverage.last_fetch(topic.id).outcome is FetchOutcome.FAILED
 
 

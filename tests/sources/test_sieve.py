@@ -2,7 +2,7 @@ from datetime import date
 
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.source import Source
-from ckm_desktop.library.fetching import gather
+from ckm_desktop.library.fetching import fetch_matches
 from tests.support.builders import add_topic, paper
 from tests.support.openalex_server import work
 
@@ -11,7 +11,7 @@ DAY = date(2024, 3, 31)
 
 def titles(workspace, query, source):
     topic = add_topic(workspace.notebook, query=query, source=source)
-    gather(workspace, topic, DAY, Job(), today=DAY)
+    fetch_matches(workspace, topic, DAY, Job(), today=DAY)
     return [found.title for found in workspace.notebook.papers.of_topic(topic.id)]
 
 
