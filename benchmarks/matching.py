@@ -30,7 +30,7 @@ from ckm_desktop.evaluation.judge_check import read_labelled_pairs
 from ckm_desktop.hypotheses import matcher
 from ckm_desktop.hypotheses.matcher import read
 from ckm_desktop.hypotheses.shortlist import ALERT_SCORE
-from ckm_desktop.text import phrases
+from ckm_desktop.text import weighting
 from ckm_desktop.text.embedders import embedder_for
 from ckm_desktop.text.words import terms
 from tests.support.shared import SHARED
@@ -54,11 +54,11 @@ def corpus():
 def write_rarity(papers):
     early = [paper for paper in papers if paper.published < RARITY_BEFORE]
     holders = Counter(term for paper in early for term in set(terms(paper.text)))
-    table = np.full(phrases.BUCKETS, round(-math.log(RAREST) * phrases.STEPS), np.uint8)
+    table = np.full(weighting.BUCKETS, round(-math.log(RAREST) * weighting.STEPS), np.uint8)
     for term, count in holders.items():
-        steps = round(math.log(len(early) / count) * phrases.STEPS)
-        table[phrases.bucket(term)] = min(int(table[phrases.bucket(term)]), steps)
-    np.savez_compressed(RESOURCES / phrases.TABLE_FILE, rarity=table)
+        steps = round(math.log(len(early) / count) * weighting.STEPS)
+        table[weighting.bucket(term)] = min(int(table[weighting.bucket(term)]), steps)
+    np.savez_compressed(RESOURCES / weighting.TABLE_FILE, rarity=table)
 
 
 def fit(whole, bare, grades, briefness):

@@ -6,7 +6,7 @@ from scipy.stats import spearmanr
 from benchmarks.insights.lineages import FOLDER, records
 from ckm_desktop.core.job import Job
 from ckm_desktop.evaluation.judge_check import check_on_experts
-from ckm_desktop.text.words import word_similarity
+from ckm_desktop.text.weighting import word_similarity
 
 FILE = "chemistry-expert-scores.jsonl"
 

@@ -12,7 +12,7 @@ import numpy as np
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.evaluation.judges import target_of
 from ckm_desktop.hypotheses.pairs import in_order
-from ckm_desktop.text.words import tfidf
+from ckm_desktop.text.weighting import tfidf
 from tests.support.shared import SHARED
 
 FOLDER = SHARED / "benchmarks" / "lineages"

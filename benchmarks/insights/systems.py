@@ -10,7 +10,7 @@ from ckm_desktop.hypotheses.insight_writing import TEMPERATURE, summary
 from ckm_desktop.hypotheses.insights import ranked_candidates
 from ckm_desktop.hypotheses.pairs import shared_subjects
 from ckm_desktop.llm.language_model import Request, UnusableAnswerError
-from ckm_desktop.text.words import word_similarity
+from ckm_desktop.text.weighting import word_similarity
 
 MOST_WORDS = 120  # for every system alike
 REFERENCE = "concatenated parents"

@@ -8,7 +8,7 @@ from ckm_desktop.core.job import Compute, Job
 from ckm_desktop.core.knowledge import Claim, Knowledge, Window
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.cycle.engine import Add, Move, Reader, StateEdit
-from ckm_desktop.text.words import word_similarity
+from ckm_desktop.text.weighting import word_similarity
 
 STALE_AFTER = timedelta(days=365)
 MERGE_AFTER = timedelta(days=120)

@@ -25,7 +25,7 @@ def trajectory(
         return None
     import numpy as np
 
-    from ckm_desktop.text.words import tfidf
+    from ckm_desktop.text.weighting import tfidf
 
     texts = [hypothesis.card.text for hypothesis in proposed]
     embedded = workspace.vectors.of_texts(texts, job)

@@ -13,7 +13,7 @@ from ckm_desktop.forecast.facts import FACT, stated_facts
 from ckm_desktop.forecast.scan import Array, Scan, paper_sentences
 from ckm_desktop.forecast.vocabulary import Vocabulary, least_papers, vocabulary_of
 from ckm_desktop.text.lexicon import Kind
-from ckm_desktop.text.words import Sparse
+from ckm_desktop.text.weighting import Sparse
 
 _RECENT = 30  # papers on a concept, among which one is chosen to quote
 

@@ -11,7 +11,7 @@ from ckm_desktop.core.forecast import TYPED_RELATIONS, Relation
 from ckm_desktop.forecast.graph import Graph, Prose, incidence
 from ckm_desktop.forecast.scan import Array
 from ckm_desktop.forecast.vocabulary import least_papers
-from ckm_desktop.text.words import Sparse, document_frequency, idf, weighted
+from ckm_desktop.text.weighting import Sparse, document_frequency, idf, weighted
 
 # The text branch: latent semantic vectors for concepts, and each paper's nearest papers.
 _DIMENSIONS = 128

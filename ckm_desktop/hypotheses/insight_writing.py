@@ -22,7 +22,8 @@ from ckm_desktop.llm.request import PlainAnswer
 from ckm_desktop.text.abstract import Abstract, is_boilerplate, parse
 from ckm_desktop.text.roles import Role
 from ckm_desktop.text.sentences import sentences
-from ckm_desktop.text.words import word_similarity, words
+from ckm_desktop.text.weighting import word_similarity
+from ckm_desktop.text.words import words
 from ckm_desktop.workspace import Workspace
 
 _SHORTEST_QUOTATION = 4  # words

@@ -29,7 +29,7 @@ from ckm_desktop.text.embedders import (
     UnusableModelError,
     embedder_for,
 )
-from ckm_desktop.text.phrases import background_idf
+from ckm_desktop.text.weighting import background_idf
 from ckm_desktop.text.words import STOP_WORDS, stem, terms, words
 
 _AT_ONCE = 48

@@ -22,8 +22,9 @@ from ckm_desktop.core.paper import Paper, Vote
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.notebook.forecasts import StoredPapers
 from ckm_desktop.text.abstract import parse
-from ckm_desktop.text.phrases import background_idf, key_phrases
-from ckm_desktop.text.words import stemmed, terms, tfidf, unit_rows
+from ckm_desktop.text.phrases import key_phrases
+from ckm_desktop.text.weighting import background_idf, tfidf, unit_rows
+from ckm_desktop.text.words import stemmed, terms
 from ckm_desktop.workspace import Workspace
 
 Array = NDArray[np.float32]

@@ -10,19 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ckm_desktop.core.paper import Paper
-from ckm_desktop.text.query import Query, Term, exclusions, outright
+from ckm_desktop.text.query import Query, Term, exclusions, outright, wanted_terms
 from ckm_desktop.text.query import terms as query_terms
-from ckm_desktop.text.words import (
-    STOP_WORDS,
-    Sparse,
-    document_frequency,
-    idf,
-    stemmed,
-    term_counts,
-    terms,
-    weighted,
-    words,
-)
+from ckm_desktop.text.weighting import Sparse, document_frequency, idf, term_counts, weighted
+from ckm_desktop.text.words import STOP_WORDS, stemmed, terms, words
 
 Scores = NDArray[Any]  # floats of either width
 
@@ -144,15 +135,6 @@ def read_wording(interest: Interest, pool: Sequence[Paper]) -> Wording:
             for text in quotable
         },
     )
-
-
-def wanted_terms(query: Query) -> Iterator[Term]:
-    """The words and phrases that the query asks for in a title or an abstract."""
-    if not isinstance(query, Term):
-        for part in query.parts[: 1 if query.operator == "NOT" else None]:
-            yield from wanted_terms(part)
-    elif query.field not in ("au", "cat"):
-        yield query
 
 
 def standard(scores: Scores) -> Scores:

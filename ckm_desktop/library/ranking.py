@@ -1,22 +1,25 @@
 """The one ranker, for the reading list, `ckm rank` and each window's selection."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from datetime import date
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from ckm_desktop.core.dates import Span
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import Paper, Ranked, Vote
 from ckm_desktop.core.topic import Topic, TopicKind
-from ckm_desktop.library.interest import Interest, shortlist, wanted_terms
-from ckm_desktop.library.relevance import explained_ranking
 from ckm_desktop.library.rules import hidden_by_rules
 from ckm_desktop.library.topic_query import readings
 from ckm_desktop.notebook import Notebook
-from ckm_desktop.text.embedders import Matrix
-from ckm_desktop.text.query import parse_query
+from ckm_desktop.text.query import parse_query, wanted_terms
 from ckm_desktop.workspace import Workspace
+
+# The two stages need NumPy, which the window does not load at its start.
+if TYPE_CHECKING:
+    from ckm_desktop.library.interest import Interest
+    from ckm_desktop.text.embedders import Matrix
 
 _MOST_VOTES = 100  # of each kind, the latest
 
@@ -31,6 +34,9 @@ def rank_papers(
     workspace: Workspace, topic: Topic, papers: Iterable[Paper], as_of: date, job: Job
 ) -> list[Ranked]:
     """Best first, without later, withdrawn or dismissed papers, or those that the rules hide."""
+    from ckm_desktop.library.interest import shortlist
+    from ckm_desktop.library.relevance import explained_ranking
+
     votes = workspace.notebook.reading.votes(topic.id)
     pool = [
         paper
@@ -54,6 +60,8 @@ def rank_papers(
 
 
 def interest_of(notebook: Notebook, topic: Topic, as_of: date) -> Interest:
+    from ckm_desktop.library.interest import Interest
+
     query = parse_query(topic.query)
     read = readings(topic.name)
     own = [reading.subject for reading in read if reading.query == query]
@@ -73,6 +81,8 @@ def interest_of(notebook: Notebook, topic: Topic, as_of: date) -> Interest:
 def _vectors(
     workspace: Workspace, topic: Topic, interest: Interest, best: list[Paper], job: Job
 ) -> Matrix | None:
+    import numpy as np
+
     vectors = workspace.vectors
     if topic.kind is not TopicKind.SAMPLE:
         vectors.ensure(job)

@@ -15,7 +15,6 @@ from ckm_desktop.notebook.search import SearchStore
 from ckm_desktop.text.phrases import key_phrases
 from ckm_desktop.text.query import Hit, HitKind, search_terms
 from ckm_desktop.text.sentences import sentences
-from ckm_desktop.text.words import word_similarity
 from ckm_desktop.workspace import Workspace
 
 _SHORTEST_PREFIX = 3
@@ -65,6 +64,8 @@ def papers_with_words(papers: PaperStore, index: SearchStore, text: str) -> Iter
 
 def similar_papers(workspace: Workspace, paper: Paper, job: Job, limit: int = 8) -> list[Paper]:
     """Nearest first. Works offline, and never mixes the sample with real papers."""
+    from ckm_desktop.text.weighting import word_similarity
+
     notebook = workspace.notebook
     if paper.sample:
         found = notebook.papers.published_in(Span(date.min, date.max), sample=True)

@@ -1,16 +1,10 @@
-"""The phrases that a few papers are about, and each term's IDF in research abstracts at large."""
+"""The phrases that a few papers are about."""
 
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import cache
 from itertools import pairwise
 from math import log
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ckm_desktop.core.bundled import resource
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.text.words import STOP_WORDS, stem, stemmed, terms, words
 
@@ -35,10 +29,6 @@ _BOILERPLATE = frozenset(
 )
 _PAIR_WEIGHT = 1.25
 
-TABLE_FILE = "term_rarity.npz"
-BUCKETS = 2**18
-STEPS = 16  # the table holds each inverse document frequency times this, in one byte
-
 
 def key_phrases(papers: Iterable[tuple[Paper, float]], limit: int) -> dict[str, float]:
     """Of papers with their weights: each phrase and its own weight, most telling first."""
@@ -57,22 +47,6 @@ def key_phrases(papers: Iterable[tuple[Paper, float]], limit: int) -> dict[str, 
     return {spellings[key]: weights[key] for key in best}
 
 
-def background_idf(term: str) -> float:
-    """From a fixed corpus of abstracts, for scores that must not depend on the library."""
-    return int(_table()[bucket(term)]) / STEPS
-
-
-def bucket(term: str) -> int:
-    return zlib.crc32(term.encode()) % BUCKETS
-
-
 def _telling(word: str) -> bool:
     common = word in STOP_WORDS or stem(word) in _BOILERPLATE
     return 1 < len(word) < 30 and not word.isdigit() and not common
-
-
-@cache
-def _table() -> NDArray[np.uint8]:
-    with resource(TABLE_FILE).open("rb") as file:
-        table: NDArray[np.uint8] = np.load(file)["rarity"]
-    return table

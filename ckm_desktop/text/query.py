@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Literal
@@ -140,6 +140,15 @@ def terms(query: Query) -> list[Term]:
     if isinstance(query, Term):
         return [query]
     return [term for part in query.parts for term in terms(part)]
+
+
+def wanted_terms(query: Query) -> Iterator[Term]:
+    """The words and phrases that the query asks for in a title or an abstract."""
+    if not isinstance(query, Term):
+        for part in query.parts[: 1 if query.operator == "NOT" else None]:
+            yield from wanted_terms(part)
+    elif query.field not in ("au", "cat"):
+        yield query
 
 
 def in_titles(query: Query) -> Query:

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from ckm_desktop.text.phrases import key_phrases
-from ckm_desktop.text.words import term_counts, terms, tfidf, word_similarity, words
+from ckm_desktop.text.weighting import term_counts, tfidf, word_similarity
+from ckm_desktop.text.words import terms, words
 from tests.support.builders import paper
 
 

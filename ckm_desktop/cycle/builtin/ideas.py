@@ -11,7 +11,8 @@ import numpy as np
 
 from ckm_desktop.cycle.builtin.profiles import Effect, Profile
 from ckm_desktop.text.embedders import Matrix
-from ckm_desktop.text.words import stemmed, terms, tfidf
+from ckm_desktop.text.weighting import tfidf
+from ckm_desktop.text.words import stemmed, terms
 
 # Similarities beyond the topic's.
 NEAR = 0.15  # two papers on one task

@@ -15,7 +15,7 @@ from ckm_desktop.core.paper import Paper
 from ckm_desktop.cycle.builtin.headings import IN_TITLE, KINDS_OF_WORK, Headings, kind_of_work
 from ckm_desktop.cycle.themes import SMALLEST_THEME
 from ckm_desktop.text.embedders import Matrix
-from ckm_desktop.text.words import word_similarity
+from ckm_desktop.text.weighting import word_similarity
 
 Scores = NDArray[np.float64]
 

@@ -30,7 +30,7 @@ from ckm_desktop.llm.language_model import (
     estimate_tokens,
 )
 from ckm_desktop.text.identity import arxiv_id
-from ckm_desktop.text.words import word_similarity
+from ckm_desktop.text.weighting import word_similarity
 
 PAPERS_PER_CLAIM = 3
 EARLIER_HYPOTHESES, VERDICTS = 10, 6

@@ -20,7 +20,7 @@ from ckm_desktop.cycle.themes import (
     theme_count,
 )
 from ckm_desktop.llm.language_model import LanguageModel, Request, UnusableAnswerError
-from ckm_desktop.text.words import word_similarity
+from ckm_desktop.text.weighting import word_similarity
 
 PAPERS_PER_NOTES_CALL, TOKENS_PER_NOTES = 12, 260
 PAPERS_PER_UPDATE_CALL, TOKENS_PER_UPDATE = 24, 130
