@@ -19,7 +19,7 @@ from ckm_desktop.cycle.estimate import Estimate, estimate_reread
 from ckm_desktop.llm import catalogue
 from ckm_desktop.llm.keys import find_key, looks_like_key, open_adapter
 from ckm_desktop.llm.language_model import SMALLEST_CONTEXT, Request
-from ckm_desktop.llm.ledger import given_price, price_notice, server_of
+from ckm_desktop.llm.ledger import given_price, price_notice
 from ckm_desktop.llm.provider import (
     describe,
     hosted_providers,
@@ -213,7 +213,7 @@ def set_price(workspace: Workspace, choice: EngineChoice, price: Price | None) -
         )
     with workspace.notebook.transaction():
         before = given_price(workspace.notebook, choice)
-        workspace.notebook.calls.give_price(server_of(choice), choice.model, price)
+        workspace.notebook.calls.give_price(choice.server, choice.model, price)
     return Edit("Change Price", partial(set_price, workspace, choice, before))
 
 

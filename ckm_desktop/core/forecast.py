@@ -7,6 +7,9 @@ from enum import StrEnum
 
 from ckm_desktop.core.strings import counted
 
+LEAST_POSITIVES = 30  # past links, below which scores are not turned into probabilities
+PER_CONCEPT = 3  # forecasts in a list
+
 
 class Relation(StrEnum):
     CO_MENTIONED = "co-mentioned"  # one abstract names both; every other relation implies it
@@ -104,10 +107,6 @@ class Lead:
     object_evidence: Quote
 
 
-LEAST_POSITIVES = 30  # past links, below which scores are not turned into probabilities
-PER_CONCEPT = 3  # forecasts in a list
-
-
 class Method(StrEnum):
     TRAINED = "trained"
     UNTRAINED = "untrained"  # the default weights
@@ -130,7 +129,7 @@ class Forecast(Triple):
     # That a paper links the two within the horizon; for a relation that was asked for, that a
     # paper states it. None when the library is too small to calibrate.
     probability: float | None
-    link: float | None = None  # always the former; None if the two are linked already
+    link: float | None = None  # that a paper links the two; None if one has already
     by_popularity: float | None = None  # the same, were popularity all that counted
     relations: dict[Relation, float] = field(default_factory=dict)  # that each will be stated
     linked: int = 0  # papers that already name both
@@ -188,7 +187,7 @@ class Explanation:
     paths: tuple[Path, ...]
     joint_necessity: float  # how far the logit falls without all of those
     by_paths: float  # the factor on the odds from every path, shown or not
-    by_text: float  # and from the likeness of the two concepts' sentences and papers
+    by_text: float  # and from the similarity of the two concepts' sentences and papers
     subject_evidence: Quote
     object_evidence: Quote
 

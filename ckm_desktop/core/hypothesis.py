@@ -8,7 +8,12 @@ from enum import StrEnum
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.strings import one_line, shorten
 
+BUILT_IN_AUTHOR = "built-in"
+USER_AUTHOR = "user"
 LONGEST_TITLE = 90
+
+_CLAIM = {"group": "claim"}
+_SCORE = {"group": "score"}
 _CLAUSE_END = re.compile(r"[,;:.]\s| \(| [–—] | (?:will|would|should|because|so that|while) ")
 _FEWEST_TITLE_WORDS = 5
 # Format 0.1.0 stored a 3 for each missing score, and said so in the card's `score_reason`.
@@ -29,10 +34,6 @@ class Trigger(StrEnum):
     @property
     def label(self) -> str:
         return self.replace("Non_", "Non-").replace("_", " ").capitalize()
-
-
-_CLAIM = {"group": "claim"}
-_SCORE = {"group": "score"}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -128,10 +129,6 @@ class Triage:
     pilot_result: str = ""
 
 
-BUILT_IN_AUTHOR = "built-in"
-USER_AUTHOR = "user"
-
-
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Hypothesis:
     id: int = 0  # assigned by the notebook
@@ -139,7 +136,7 @@ class Hypothesis:
     card: Card
     generated: date
     arrived: date | None = None  # when it reached the user, if later than `generated`
-    author: str  # one of the two above, or a model's name
+    author: str  # BUILT_IN_AUTHOR, USER_AUTHOR or a model's name
     window: int | None = None  # None unless a cycle proposed it
     retrospective: bool = False
     revises: int | None = None

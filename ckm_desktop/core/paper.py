@@ -15,7 +15,10 @@ from urllib.parse import quote
 DatePrecision = Literal["day", "month", "year", "unknown"]
 
 SAMPLE_NOTICE = "A summary written for the bundled sample, not the paper's abstract."
+MAX_FILE_BYTES = 50_000_000
+MAX_CHARACTERS = 120_000  # of a full text
 
+_END_MATTER = re.compile(r"references|bibliography|acknowledge?ments?|appendi", re.IGNORECASE)
 _ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
@@ -92,12 +95,6 @@ def paper_key(title: str, published: date, arxiv_id: str | None, doi: str | None
         return f"doi:{doi}"
     digest = hashlib.sha256(f"{title_key(title)}{published.year}".encode()).hexdigest()
     return f"local:{digest[:12]}"
-
-
-MAX_FILE_BYTES = 50_000_000
-MAX_CHARACTERS = 120_000
-
-_END_MATTER = re.compile(r"references|bibliography|acknowledge?ments?|appendi", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)

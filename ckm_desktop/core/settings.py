@@ -28,6 +28,11 @@ class EngineChoice:
     base_url: str = ""  # of a compatible server
     context_tokens: int | None = None  # None takes the provider's default
 
+    @property
+    def server(self) -> str:
+        """The name under which its key, prices and calls are stored."""
+        return self.base_url or self.provider.value
+
 
 @dataclass(frozen=True, slots=True)
 class EmbedderChoice:

@@ -20,11 +20,14 @@ class OnlineSource:
     url: str
     pace: float  # seconds between requests
     optional_fields: bool = False  # whether it keeps to arXiv's papers unless asked for all fields
+    fielded: bool = False  # whether it applies `ti:`, `abs:`, `au:` and `cat:` exactly
 
 
 ONLINE_SOURCES = {
     # The pace is from arXiv's terms of use.
-    Source.ARXIV: OnlineSource("arXiv", "arxiv_api", "https://export.arxiv.org/api/query", 3.0),
+    Source.ARXIV: OnlineSource(
+        "arXiv", "arxiv_api", "https://export.arxiv.org/api/query", 3.0, fielded=True
+    ),
     Source.OPENALEX: OnlineSource(
         "OpenAlex", "openalex", "https://api.openalex.org", 0.1, optional_fields=True
     ),

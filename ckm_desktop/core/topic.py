@@ -8,6 +8,14 @@ from ckm_desktop.core.dates import Span
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.source import Source
 
+PLAN_LIMITS = {
+    "look_back_months": 120,
+    "window_months": 24,
+    "initial_papers": 500,
+    "window_papers": 500,
+    "window_hypotheses": 10,
+}
+
 
 class TopicKind(StrEnum):
     TRACKED = "tracked"
@@ -40,15 +48,6 @@ class CyclePlan:
         for name, most in PLAN_LIMITS.items():
             if not 1 <= getattr(self, name) <= most:
                 raise CkmError(f"Choose {name.replace('_', ' ')} between 1 and {most}.")
-
-
-PLAN_LIMITS = {
-    "look_back_months": 120,
-    "window_months": 24,
-    "initial_papers": 500,
-    "window_papers": 500,
-    "window_hypotheses": 10,
-}
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,6 +17,16 @@ HIT_SCORE = 6.0
 SHORTLIST_SCORE = 0.1
 # Days from a paper's date to its announcement. One this much older than a hypothesis can be news.
 ANNOUNCED_WITHIN = 7
+# The evolution period of the CKM paper's benchmark.
+PAPER_SINCE = date(2024, 1, 1)
+PAPER_UNTIL = date(2024, 12, 31)
+
+NOVELTY_DIMENSIONS = {
+    "originality": "Originality",
+    "cross_field": "Cross-field synthesis",
+    "gap_precision": "Gap precision",
+    "falsifiability": "Falsifiability",
+}
 
 
 class Outcome(StrEnum):
@@ -132,14 +142,6 @@ class Trial:
     hit: bool
 
 
-NOVELTY_DIMENSIONS = {
-    "originality": "Originality",
-    "cross_field": "Cross-field synthesis",
-    "gap_precision": "Gap precision",
-    "falsifiability": "Falsifiability",
-}
-
-
 @dataclass(frozen=True, slots=True)
 class Novelty:
     """A judge's scores from 1 to 10, given without sight of later papers."""
@@ -160,11 +162,6 @@ class Trajectory:
     high: bool | None  # None where the embedder has no calibrated threshold
     dates: tuple[date, ...]  # of each centre's last hypothesis
     points: tuple[tuple[float, float], ...]  # the centres on their two principal components
-
-
-# The evolution period of the paper's benchmark.
-PAPER_SINCE = date(2024, 1, 1)
-PAPER_UNTIL = date(2024, 12, 31)
 
 
 class Arm(StrEnum):

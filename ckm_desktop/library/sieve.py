@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from ckm_desktop.core.paper import Paper
-from ckm_desktop.core.source import Source
+from ckm_desktop.core.source import ONLINE_SOURCES, Source
 from ckm_desktop.text.query import Query, Term, exclusions, terms
 from ckm_desktop.text.words import stemmed, words
 
 
 def sieved(papers: Sequence[Paper], query: Query, source: Source) -> list[Paper]:
-    """No source tells "A*" from "a", and OpenAlex cannot give each word a field of its own."""
-    fielded = source is Source.OPENALEX and any(t.field != "all" for t in terms(query))
-    if not fielded and not any(term.symbols for term in terms(query)):
+    """No source tells "A*" from "a", and most cannot give each word a field of its own."""
+    fielded = source is Source.LIBRARY or ONLINE_SOURCES[source].fielded
+    if all((fielded or term.field == "all") and not term.symbols for term in terms(query)):
         return list(papers)
     return [paper for paper in papers if _meets(query, paper) is not False]
 

@@ -58,23 +58,23 @@ def store_key(choice: EngineChoice, secret: str) -> KeyStorage:
     import keyring
 
     secret = _checked(choice, secret)
-    _held.pop(_account(choice), None)
+    _held.pop(choice.server, None)
     backend = keyring.get_keyring()
     # Back ends below this priority are the ones that keep secrets in a plain file, or drop them.
     if backend.priority >= 1:
         with suppress(keyring.errors.KeyringError):
-            backend.set_password(SERVICE, _account(choice), secret)
+            backend.set_password(SERVICE, choice.server, secret)
             return KeyStorage.KEYRING
-    _held[_account(choice)] = secret
+    _held[choice.server] = secret
     return KeyStorage.MEMORY
 
 
 def remove_key(choice: EngineChoice) -> None:
     import keyring
 
-    _held.pop(_account(choice), None)
+    _held.pop(choice.server, None)
     with suppress(keyring.errors.KeyringError):
-        keyring.delete_password(SERVICE, _account(choice))
+        keyring.delete_password(SERVICE, choice.server)
 
 
 def looks_like_key(text: str) -> bool:
@@ -97,19 +97,15 @@ def _owner(secret: str) -> str | None:
     return names[max(prefixes, key=len)] if prefixes else None
 
 
-def _account(choice: EngineChoice) -> str:
-    return choice.base_url or choice.provider.value
-
-
 def _from_memory(choice: EngineChoice) -> str | None:
-    return _held.get(_account(choice))
+    return _held.get(choice.server)
 
 
 def _from_keyring(choice: EngineChoice) -> str | None:
     import keyring
 
     with suppress(keyring.errors.KeyringError):
-        return keyring.get_password(SERVICE, _account(choice))
+        return keyring.get_password(SERVICE, choice.server)
     return None
 
 

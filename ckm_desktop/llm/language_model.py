@@ -19,7 +19,7 @@ from ckm_desktop.llm import catalogue, failures
 from ckm_desktop.llm.dialect import Concession, Dialect, Prompt
 from ckm_desktop.llm.failures import TooLargeError, UnusableAnswerError
 from ckm_desktop.llm.keys import open_adapter, redact
-from ckm_desktop.llm.ledger import CallResult, Ledger, price_notice, server_of
+from ckm_desktop.llm.ledger import CallResult, Ledger, price_notice
 from ckm_desktop.llm.provider import Adapter, Ending, Reply, describe, is_hosted
 from ckm_desktop.llm.request import (
     InvalidAnswerError,
@@ -71,7 +71,7 @@ class LanguageModel:
         self._adapter: Adapter | None = None
         self._descriptor = describe(choice.provider)
         self._preferences = ledger.notebook.preferences
-        self._where = f"{choice.model} at {server_of(choice)}"
+        self._where = f"{choice.model} at {choice.server}"
         self._dialect: Dialect | None = None
         self._context: int | None = None
         self._context_is_guessed = False

@@ -2,13 +2,12 @@
 
 import hashlib
 import json
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
@@ -26,18 +25,9 @@ A = TypeVar("A", bound=BaseModel)
 
 ABANDONED_SECONDS = 20.0  # how long a resumed run waits for the call that its Cancel left behind
 
-# Shared by every model of the process, by notebook and digest.
-_asking: set[tuple[Notebook, str]] = set()
-_unanswered: dict[tuple[Notebook, str], Future[Any]] = {}
-_lock = threading.Lock()
-
-
-def server_of(choice: EngineChoice) -> str:
-    return choice.base_url or choice.provider.value
-
 
 def given_price(notebook: Notebook, choice: EngineChoice) -> Price | None:
-    return notebook.calls.given_price(server_of(choice), choice.model)
+    return notebook.calls.given_price(choice.server, choice.model)
 
 
 def price_notice(notebook: Notebook, choice: EngineChoice) -> str:
@@ -83,22 +73,18 @@ class Ledger:
     @contextmanager
     def turn(self, digest: str, job: Job) -> Iterator[str | None]:
         """Wait for anyone who is asking the same, then give the saved response, if any."""
-        key = (self.notebook, digest)
-        while True:
-            with _lock:
-                if key not in _asking:
-                    _asking.add(key)
-                    break
+        calls, me = self.notebook.calls, object()
+        while calls.askers.setdefault(digest, me) is not me:
             job.sleep(POLL_SECONDS)
         try:
-            if abandoned := _unanswered.get(key):
+            if abandoned := calls.unanswered.get(digest):
                 finishes(abandoned, job, ABANDONED_SECONDS)
-            saved = self.notebook.calls.saved_response(digest)
+            saved = calls.saved_response(digest)
             if saved is not None:
-                self.notebook.calls.note_reuse(self._call(digest))
+                calls.note_reuse(self._call(digest))
             yield saved
         finally:
-            _asking.discard(key)
+            del calls.askers[digest]
 
     def start(
         self, digest: str, most: float, seconds: float, call: Callable[[], CallResult[T]]
@@ -125,11 +111,10 @@ class Ledger:
                 calls.settle(call_id, outcome.receipt)
                 return outcome
 
-        key = (self.notebook, digest)
-        future = _unanswered[key] = in_background(call_and_save)
-        future.add_done_callback(lambda _: _unanswered.pop(key, None))
+        future = calls.unanswered[digest] = in_background(call_and_save)
+        future.add_done_callback(lambda _: calls.unanswered.pop(digest, None))
         return future
 
     def _call(self, digest: str) -> Call:
-        model, server = self.choice.model, server_of(self.choice)
-        return Call(digest, self.topic_id, self.role, model, self.today(), server)
+        choice = self.choice
+        return Call(digest, self.topic_id, self.role, choice.model, self.today(), choice.server)

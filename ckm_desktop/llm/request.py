@@ -14,12 +14,46 @@ Schema = dict[str, Any]
 
 _TOKEN = re.compile(r"[A-Za-z]{1,10}|\S")
 _CHAT_TEMPLATE_TOKENS = 32
+_ESCAPE = re.compile(r"""\\(?:(?P<json>["\\/bfnrt]|u[0-9a-fA-F]{4})|(?P<quote>'(?![aeiou{])))?""")
+_FENCE = re.compile(r"```(?:json)?\s*(?=\{)", re.IGNORECASE)
+
+# Unescaped, `\frac` and `\nabla` are valid JSON: a control character and the rest of a word.
+# A newline, tab or return may be meant, so only the rest of a known command counts after those.
+_LETTERS = {"\a": "a", "\b": "b", "\f": "f", "\v": "v", "\n": "n", "\r": "r", "\t": "t"}
+_MANGLED_COMMAND = re.compile(
+    r"""[\a\b\f\v](?=[A-Za-z])
+    | \n(?=(?:abla|atural|earrow|eg|eq|ewline|exists|geq?|leq?|mid|oindent|olimits|onumber|orm
+        |ot|otin|parallel|sim|subseteq|u|warrow|[ei](?![.)-]))(?![A-Za-z]))
+    | \r(?=(?:angle|ank|[Vv]ert|brace|brack|ceil|ef|floor|ho|ight[a-z]*|m|times)(?![A-Za-z]))
+    | \t(?=(?:ag|anh?|au|ext[a-z]*|frac|herefore|heta|hicksim|hinspace|ilde|imes|iny|o|op|r
+        |riangle[a-z]*|t|woheadrightarrow)(?![A-Za-z]))""",
+    re.VERBOSE,
+)
+_UNSTORABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Request(Generic[T]):
+    instructions: str  # the same from call to call, so that providers can cache them
+    material: str
+    schema: type[T]
+    max_output: int  # tokens of visible answer; room for reasoning is added
+    temperature: float | None = None
+    sample: int = 0  # a different number asks afresh instead of reusing the saved answer
+
+    @property
+    def input_tokens(self) -> int:
+        return fixed_tokens(self.instructions, self.schema) + estimate_tokens(self.material)
 
 
 class PlainAnswer(BaseModel):
     """As a request's schema: the answer as it comes, for a model with a format of its own."""
 
     text: str
+
+
+class InvalidAnswerError(ValueError):
+    """Says what is wrong in words that the model can act on, without quoting it."""
 
 
 def estimate_tokens(text: str) -> int:
@@ -61,42 +95,6 @@ def schema_text(schema: type[BaseModel]) -> str:
 def fixed_tokens(instructions: str, schema: type[BaseModel]) -> int:
     """A prompt's size without its material. Tokenizers merge JSON's runs of punctuation."""
     return estimate_tokens(instructions) + len(schema_text(schema)) // 4 + _CHAT_TEMPLATE_TOKENS
-
-
-@dataclass(frozen=True)
-class Request(Generic[T]):
-    instructions: str  # the same from call to call, so that providers can cache them
-    material: str
-    schema: type[T]
-    max_output: int  # tokens of visible answer; room for reasoning is added
-    temperature: float | None = None
-    sample: int = 0  # a different number asks afresh instead of reusing the saved answer
-
-    @property
-    def input_tokens(self) -> int:
-        return fixed_tokens(self.instructions, self.schema) + estimate_tokens(self.material)
-
-
-_ESCAPE = re.compile(r"""\\(?:(?P<json>["\\/bfnrt]|u[0-9a-fA-F]{4})|(?P<quote>'(?![aeiou{])))?""")
-_FENCE = re.compile(r"```(?:json)?\s*(?=\{)", re.IGNORECASE)
-
-# Unescaped, `\frac` and `\nabla` are valid JSON: a control character and the rest of a word.
-# A newline, tab or return may be meant, so only the rest of a known command counts after those.
-_LETTERS = {"\a": "a", "\b": "b", "\f": "f", "\v": "v", "\n": "n", "\r": "r", "\t": "t"}
-_MANGLED_COMMAND = re.compile(
-    r"""[\a\b\f\v](?=[A-Za-z])
-    | \n(?=(?:abla|atural|earrow|eg|eq|ewline|exists|geq?|leq?|mid|oindent|olimits|onumber|orm
-        |ot|otin|parallel|sim|subseteq|u|warrow|[ei](?![.)-]))(?![A-Za-z]))
-    | \r(?=(?:angle|ank|[Vv]ert|brace|brack|ceil|ef|floor|ho|ight[a-z]*|m|times)(?![A-Za-z]))
-    | \t(?=(?:ag|anh?|au|ext[a-z]*|frac|herefore|heta|hicksim|hinspace|ilde|imes|iny|o|op|r
-        |riangle[a-z]*|t|woheadrightarrow)(?![A-Za-z]))""",
-    re.VERBOSE,
-)
-_UNSTORABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
-
-
-class InvalidAnswerError(ValueError):
-    """Says what is wrong in words that the model can act on, without quoting it."""
 
 
 def parse_answer(text: str, schema: type[T]) -> T:

@@ -5,10 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from ckm_desktop.core.topic import Activity, Mark
-from ckm_desktop.notebook.database import Store, encode
+from ckm_desktop.notebook.database import VISIBLE_TOPIC, Store, encode
 from ckm_desktop.notebook.knowledge import IN_KNOWLEDGE
-
-_SHOWN = "not topics.trashed and topics.kind != 'backtest'"
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,14 +66,14 @@ class ActivityStore(Store):
                  order by topic_papers.rowid desc limit 1) as paper_id,
                 (select coalesce(max(id), 0) from hypotheses
                  where topic_id = topics.id) as hypothesis_id
-            from topics where {_SHOWN}""",
+            from topics where {VISIBLE_TOPIC}""",
         )
 
     def seen_papers(self, paper_ids: Iterable[str]) -> set[str]:
         """Those that the user has voted on or caught up with, in any topic."""
         sql = f"""
             select paper_id from topic_papers
-            join topics on topics.id = topic_papers.topic_id and {_SHOWN}
+            join topics on topics.id = topic_papers.topic_id and {VISIBLE_TOPIC}
             left join votes using (topic_id, paper_id)
             left join reading_list using (topic_id, paper_id)
             where paper_id in (select value from json_each(?)) and (vote is not null or recommended
@@ -92,7 +90,7 @@ class ActivityStore(Store):
                     max(number) over topic as last_window,
                     json_extract(span, '$.end')
                         > date(max(json_extract(span, '$.end')) over topic, '-7 days') as recent
-                from windows join topics on topics.id = topic_id and {_SHOWN}
+                from windows join topics on topics.id = topic_id and {VISIBLE_TOPIC}
                 left join caught_up using (topic_id)
                 where done and number > coalesce(caught_up.window, 0)
                 window topic as (partition by topic_id)

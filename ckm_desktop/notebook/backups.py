@@ -21,6 +21,13 @@ from ckm_desktop.notebook.database import Database, journal
 from ckm_desktop.notebook.files import knowledge_files, pin_with_files, put_in_place
 from ckm_desktop.notebook.health import DATABASE_NAME, doubt
 
+INTERVAL = timedelta(hours=1)
+# The newest automatic backup of each of so many hours, days, weeks, months and years is kept. Only
+# periods that have a backup count, so neither a long absence nor a wrong clock empties the folder.
+_PERIODS_KEPT = {"%Y-%m-%d %H": 3, "%Y-%m-%d": 7, "%G-%V": 4, "%Y-%m": 6, "%Y": 100}
+_MIGRATIONS_KEPT = 5
+_CHUNK = 1 << 20
+
 
 class Occasion(StrEnum):
     AUTOMATIC = "automatic"
@@ -33,13 +40,7 @@ class Occasion(StrEnum):
         return self.replace("-", " ").capitalize()
 
 
-INTERVAL = timedelta(hours=1)
-# The newest automatic backup of each of so many hours, days, weeks, months and years is kept. Only
-# periods that have a backup count, so neither a long absence nor a wrong clock empties the folder.
-_PERIODS_KEPT = {"%Y-%m-%d %H": 3, "%Y-%m-%d": 7, "%G-%V": 4, "%Y-%m": 6, "%Y": 100}
-_MIGRATIONS_KEPT = 5
 _NAME = re.compile(rf"(\d+)-(\d{{8}}T\d{{6}}Z)-({'|'.join(Occasion)})\.zip")
-_CHUNK = 1 << 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -185,7 +186,7 @@ class Backups:
             copy.check(thorough=True)
 
     def _thin(self) -> None:
-        """One made before a restore stays: no later backup holds the work that it holds."""
+        """Backups made before a restore all stay, because no later backup holds their work."""
         automatic, kept = self._made_on(Occasion.AUTOMATIC), set[Backup]()
         for period, most in _PERIODS_KEPT.items():
             newest: dict[str, Backup] = {}

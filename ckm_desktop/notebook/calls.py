@@ -2,8 +2,10 @@
 
 import time
 from collections import Counter
+from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 from ckm_desktop.core.settings import Role
 from ckm_desktop.notebook.database import Database, Store, encode
@@ -66,6 +68,12 @@ class Spending:
 
 
 class CallStore(Store):
+    def __init__(self, database: Database) -> None:
+        super().__init__(database)
+        # By digest, and shared by all of the notebook's models, so that none pays for a repeat.
+        self.askers: dict[str, object] = {}
+        self.unanswered: dict[str, Future[Any]] = {}
+
     def saved_response(self, digest: str) -> str | None:
         response: str | None = self._db.value(
             "select response from calls where digest = ? and usable order by id desc", digest
@@ -87,7 +95,7 @@ class CallStore(Store):
         self._db.update("calls", {"id": call_id}, encode(receipt, reserved_until=None))
 
     def note_reuse(self, call: Call) -> None:
-        """That a topic used a saved response. As a lapsed hold, it is no part of the spending."""
+        """Record that a topic used a saved response. The row is a lapsed hold, so it costs 0."""
         self._db.insert("calls", encode(call, cost=0.0, reserved_until=0.0))
 
     def release(self, call_id: int) -> None:
@@ -110,7 +118,7 @@ class CallStore(Store):
 
     def given_price(self, server: str, model: str) -> Price | None:
         sql = "select input, output from prices where server = ? and model = ?"
-        return next(iter(self._db.select(Price, sql, server, model)), None)
+        return self._db.first(Price, sql, server, model)
 
     def give_price(self, server: str, model: str, price: Price | None) -> None:
         if price is None:

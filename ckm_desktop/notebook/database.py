@@ -17,53 +17,11 @@ from pydantic_core import from_json, to_json, to_jsonable_python
 from ckm_desktop.core.errors import CkmError, DamagedError
 from ckm_desktop.notebook.health import doubt
 
-# A turn includes the checkpoint after a commit, which SQLite's own lock does not. Before SQLite
-# 3.51.3, another connection's commit at the start of a checkpoint could damage the file.
-
-
-_POLL_SECONDS = 0.003
-
-
-class Turns:
-    """Whoever is next holds a second lock, which the last writer must pass to write again."""
-
-    def __init__(self, database: Path, *, shared: bool) -> None:
-        self._database, self._shared = database, shared
-        self._next_writer, self._writer = threading.Lock(), threading.Lock()
-
-    @contextmanager
-    def take(self, seconds: float) -> Iterator[None]:
-        with ExitStack() as held:
-            with self._next_writer:
-                if not self._writer.acquire(timeout=seconds):
-                    raise self._busy()
-            held.callback(self._writer.release)
-            if self._shared:
-                self._wait_for_processes(held, seconds)
-            yield
-
-    def _wait_for_processes(self, held: ExitStack, seconds: float) -> None:
-        def lock(name: str) -> FileLock:
-            path = self._database.parent / "locks" / name
-            return FileLock(path, timeout=seconds, poll_interval=_POLL_SECONDS)
-
-        try:
-            with lock("next-writer"):
-                held.enter_context(lock("writer"))
-        except Timeout:
-            raise self._busy() from None
-        except OSError as error:
-            raise CkmError(
-                f"The notebook {self._database} cannot be written ({error.strerror}); "
-                "make its folder writable and check its free space."
-            ) from error
-
-    def _busy(self) -> CkmError:
-        return CkmError(f"The notebook {self._database} is busy with other work; try again.")
-
-
 T = TypeVar("T")
 Row = dict[str, Any]
+
+# A condition on `topics`: those that the user sees in lists.
+VISIBLE_TOPIC = "not topics.trashed and topics.kind != 'backtest'"
 
 BUSY_SECONDS = 30
 _CURES = {
@@ -79,29 +37,6 @@ _POLL_MILLISECONDS = 3
 _WRITES = ("insert", "update", "delete", "pragma wal_checkpoint")
 
 sqlite3.register_converter("json", partial(from_json, cache_strings="keys"))
-
-
-@cache
-def _adapter(kind: type[Any]) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
-
-
-def decode(kind: type[T], stored: object) -> T:
-    value: T = _adapter(kind).validate_python(stored)  # type: ignore[arg-type]
-    return value
-
-
-def encode(value: object, **columns: object) -> Row:
-    """A dataclass as a row, with any further columns."""
-    return {**to_jsonable_python(value), **to_jsonable_python(columns)}
-
-
-def _parameter(value: object) -> object:
-    """Dates become ISO text. Collections become JSON, for a column or for `json_each(?)`."""
-    if value is None or type(value) in (str, int, float, bool, bytes):
-        return value
-    plain = to_jsonable_python(value)
-    return to_json(plain).decode() if isinstance(plain, list | dict) else plain
 
 
 class Database:
@@ -121,7 +56,7 @@ class Database:
         self.damaged = damaged or self._damage_found
         self._private = private
         self._local = threading.local()
-        self._turns = Turns(path, shared=not private)
+        self._writers = _WriterQueue(path, shared=not private)
 
     def _damage_found(self) -> DamagedError:
         if not self._private:
@@ -140,7 +75,7 @@ class Database:
             self.path, BUSY_SECONDS, sqlite3.PARSE_DECLTYPES, isolation_level=None
         )
         connection.execute("pragma foreign_keys = on")
-        connection.execute("pragma fullfsync = on")  # or macOS stops at the disk's cache
+        connection.execute("pragma fullfsync = on")  # macOS needs it to flush the disk's cache
         connection.execute("pragma recursive_triggers = on")  # a replaced row counts as deleted
         return connection
 
@@ -171,7 +106,7 @@ class Database:
                 yield
                 return
             # A deferred transaction fails at once if another writer commits after its first read.
-            with self._turns.take(BUSY_SECONDS):
+            with self._writers.turn():
                 self._when_unlocked("begin immediate", [])
                 with connection:
                     yield
@@ -197,7 +132,7 @@ class Database:
             yield
 
     def copy_to(self, path: Path, report: Callable[[int, int], None]) -> None:
-        """Call it in a snapshot, or each commit by another connection starts the copy again."""
+        """Call it in a snapshot. Outside one, each commit by another connection restarts it."""
         with closing(sqlite3.connect(path)) as copy:
             copy.execute("pragma synchronous = off")
             self.connection.backup(
@@ -224,7 +159,7 @@ class Database:
         values = [_parameter(value) for value in parameters]
         with self.explained():
             if sql.startswith(_WRITES) and not self.connection.in_transaction:
-                with self._turns.take(BUSY_SECONDS):
+                with self._writers.turn():
                     return self._when_unlocked(sql, values)
             return self.connection.execute(sql, values)
 
@@ -252,6 +187,18 @@ class Database:
     def select(self, kind: type[T], sql: str, *parameters: object) -> list[T]:
         """Rows as dataclasses. Columns that the class lacks are ignored."""
         return [decode(kind, row) for row in self.rows(sql, *parameters)]
+
+    def first(self, kind: type[T], sql: str, *parameters: object) -> T | None:
+        return next(iter(self.select(kind, sql, *parameters)), None)
+
+    def keyed(self, key: str, kind: type[T], sql: str, *parameters: object) -> dict[Any, T]:
+        """Rows as dataclasses, by the value of one column."""
+        return {row[key]: decode(kind, row) for row in self.rows(sql, *parameters)}
+
+    def mapping(self, sql: str, *parameters: object) -> dict[Any, Any]:
+        """The second of two columns, by the first."""
+        with self.explained():
+            return dict(self.execute(sql, *parameters))
 
     def column(self, sql: str, *parameters: object) -> list[Any]:
         with self.explained():
@@ -286,18 +233,84 @@ class Database:
         )
 
 
+class Store:
+    """The SQL for one part of the notebook."""
+
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+
+class _WriterQueue:
+    """Makes threads and processes take turns to write.
+
+    A turn includes the checkpoint after a commit, which SQLite's own lock does not. Before SQLite
+    3.51.3, another connection's commit at the start of a checkpoint could damage the file. The next
+    writer holds a second lock while it waits, so that the last one cannot jump the queue.
+    """
+
+    def __init__(self, database: Path, *, shared: bool) -> None:
+        self._database, self._shared = database, shared
+        self._next_writer, self._writer = threading.Lock(), threading.Lock()
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        with ExitStack() as held:
+            with self._next_writer:
+                if not self._writer.acquire(timeout=BUSY_SECONDS):
+                    raise self._busy()
+            held.callback(self._writer.release)
+            if self._shared:
+                self._wait_for_processes(held)
+            yield
+
+    def _wait_for_processes(self, held: ExitStack) -> None:
+        def lock(name: str) -> FileLock:
+            path = self._database.parent / "locks" / name
+            return FileLock(path, timeout=BUSY_SECONDS, poll_interval=_POLL_MILLISECONDS / 1000)
+
+        try:
+            with lock("next-writer"):
+                held.enter_context(lock("writer"))
+        except Timeout:
+            raise self._busy() from None
+        except OSError as error:
+            raise CkmError(
+                f"The notebook {self._database} cannot be written ({error.strerror}); "
+                "make its folder writable and check its free space."
+            ) from error
+
+    def _busy(self) -> CkmError:
+        return CkmError(f"The notebook {self._database} is busy with other work; try again.")
+
+
 def journal(database: Path, suffix: str = "wal") -> Path:
     """SQLite keeps its journals beside the real file, not beside a link to it."""
     return Path(f"{database.resolve()}-{suffix}")
 
 
+@cache
+def _adapter(kind: type[Any]) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def decode(kind: type[T], stored: object) -> T:
+    value: T = _adapter(kind).validate_python(stored)  # type: ignore[arg-type]
+    return value
+
+
+def encode(value: object, **columns: object) -> Row:
+    """A dataclass as a row, with any further columns."""
+    return {**to_jsonable_python(value), **to_jsonable_python(columns)}
+
+
+def _parameter(value: object) -> object:
+    """Dates become ISO text. Collections become JSON, for a column or for `json_each(?)`."""
+    if value is None or type(value) in (str, int, float, bool, bytes):
+        return value
+    plain = to_jsonable_python(value)
+    return to_json(plain).decode() if isinstance(plain, list | dict) else plain
+
+
 def _insert_statement(table: str, names: Sequence[str], conflict: str) -> str:
     columns = ", ".join(f'"{name}"' for name in names)
     return f"insert or {conflict} into {table} ({columns}) values ({', '.join('?' * len(names))})"
-
-
-class Store:
-    """The SQL for one idea."""
-
-    def __init__(self, database: Database) -> None:
-        self._db = database

@@ -35,7 +35,7 @@ class FileStore(Store):
     def of_topic(self, topic_id: int) -> dict[str, KnowledgeFile]:
         """By sub-theme."""
         sql = "select * from knowledge_files where topic_id = ? order by theme"
-        return {file.theme: file for file in self._db.select(KnowledgeFile, sql, topic_id)}
+        return self._db.keyed("theme", KnowledgeFile, sql, topic_id)
 
     def save(self, topic_id: int, file: KnowledgeFile) -> None:
         self._db.insert("knowledge_files", encode(file, topic_id=topic_id), conflict="replace")
@@ -63,7 +63,7 @@ def files_lock(folder: Path) -> FileLock:
 
 
 def pin_with_files(database: Database) -> dict[str, bytes]:
-    """As the first read of a snapshot: the knowledge files as they are at the same moment."""
+    """Call it first in a snapshot, to get the knowledge files of the snapshot's moment."""
     folder = database.path.parent
     with files_lock(folder):
         return {name: (folder / name).read_bytes() for name in own_files(database, folder)}

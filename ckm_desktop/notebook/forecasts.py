@@ -14,6 +14,7 @@ from ckm_desktop.notebook.database import Database, Store, encode
 from ckm_desktop.notebook.papers import PaperStore
 
 _WANTED = "json_each(?) wanted join papers on papers.id = wanted.value"
+_AT_ONCE = 1_000
 
 
 class ForecastStore(Store):
@@ -85,12 +86,9 @@ class ConceptStore(Store):
         return [fact for fact in every if fact.paper_id in wanted]
 
 
-_AT_ONCE = 1_000
-
-
 @dataclass(frozen=True, slots=True)
 class StoredPapers:
-    """They come oldest first, a few at a time, from one state of the notebook."""
+    """Papers that a worker process reads for itself: oldest first, from one snapshot."""
 
     database: Path
     ids: Sequence[str]

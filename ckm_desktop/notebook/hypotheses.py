@@ -7,7 +7,7 @@ from datetime import date
 
 from ckm_desktop.core.errors import NotFoundError
 from ckm_desktop.core.hypothesis import Hypothesis, Status, Triage
-from ckm_desktop.notebook.database import Store, encode
+from ckm_desktop.notebook.database import VISIBLE_TOPIC, Store, encode
 from ckm_desktop.notebook.knowledge import IN_KNOWLEDGE
 
 
@@ -25,8 +25,8 @@ class HypothesisStore(Store):
         """The hypothesis that "H12" or "12" names."""
         number = re.fullmatch(r"[Hh]?(\d{1,15})", label.strip())
         sql = "select * from hypotheses where id = ?"
-        if number and (found := self._db.select(Hypothesis, sql, int(number[1]))):
-            return found[0]
+        if number and (found := self._db.first(Hypothesis, sql, int(number[1]))):
+            return found
         raise NotFoundError(f"There is no hypothesis {label}; `ckm hypotheses TOPIC` lists them.")
 
     def of_topic(self, topic_id: int, *, superseded: bool = False) -> list[Hypothesis]:
@@ -71,28 +71,25 @@ class HypothesisStore(Store):
 
     def withdrawn_titles(self, paper_ids: Iterable[str]) -> dict[str, str]:
         """The title of each of these papers that has been withdrawn, by its id."""
-        rows = self._db.rows(
+        return self._db.mapping(
             "select id, title from papers"
             " where withdrawn and id in (select value from json_each(?))",
             list(paper_ids),
         )
-        return {row["id"]: row["title"] for row in rows}
 
     def dismissed_titles(self, topic_id: int, paper_ids: Iterable[str]) -> dict[str, str]:
         """The title of each of these papers that the user has dismissed from the topic."""
-        rows = self._db.rows(
+        return self._db.mapping(
             "select id, title from papers join votes on paper_id = id where topic_id = ?"
             " and vote = 'dismissed' and id in (select value from json_each(?))",
             topic_id,
             list(paper_ids),
         )
-        return {row["id"]: row["title"] for row in rows}
 
     def _visible(self, condition: str, *parameters: object) -> list[Hypothesis]:
         return self._db.select(
             Hypothesis,
             "select hypotheses.* from hypotheses join topics on topics.id = topic_id"
-            f" where {condition} and not trashed and kind != 'backtest'"
-            " order by generated, hypotheses.id",
+            f" where {condition} and {VISIBLE_TOPIC} order by generated, hypotheses.id",
             *parameters,
         )

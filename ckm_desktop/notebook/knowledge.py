@@ -63,7 +63,7 @@ class KnowledgeStore(Store):
 
     def notes(self, topic_id: int, paper_id: str) -> PaperNotes | None:
         sql = "select * from paper_notes where topic_id = ? and paper_id = ?"
-        return next(iter(self._db.select(PaperNotes, sql, topic_id, paper_id)), None)
+        return self._db.first(PaperNotes, sql, topic_id, paper_id)
 
     def _store(self, topic_id: int, window: int, old: Claim | None, claim: Claim) -> None:
         if old is None:
@@ -107,7 +107,7 @@ class WindowStore(Store):
     def pending(self, topic_id: int) -> Window | None:
         """The window that a stopped cycle had selected but not published."""
         sql = "select * from windows where topic_id = ? and not done"
-        return next(iter(self._db.select(Window, sql, topic_id)), None)
+        return self._db.first(Window, sql, topic_id)
 
     def unconsidered(self, topic_id: int, span: Span) -> list[Paper]:
         """A paper that is dismissed or has no abstract is left out until it can be read."""
@@ -176,13 +176,12 @@ class WindowStore(Store):
         )
 
     def selection(self, topic_id: int, number: int) -> dict[str, list[str]]:
-        rows = self._db.rows(
+        return self._db.mapping(
             "select paper_id, passages from selections"
             " where topic_id = ? and window = ? order by position",
             topic_id,
             number,
         )
-        return {row["paper_id"]: row["passages"] for row in rows}
 
     def read_ids(self, topic_id: int, span: Span) -> list[str]:
         """The span's papers that were read in windows that had ended by its end."""

@@ -18,6 +18,13 @@ from ckm_desktop.notebook.preferences import PreferenceStore
 from ckm_desktop.notebook.restoring import finish_restore, remove_journals
 
 
+@dataclass(frozen=True, slots=True)
+class Inspection:
+    settings: Settings
+    papers: int
+    outdated: bool  # the next opening migrates it
+
+
 def open_notebook(database: Database, backups: Backups) -> health.Presence:
     folder = database.path.parent
     with health.gate(folder):
@@ -44,31 +51,6 @@ def open_notebook(database: Database, backups: Backups) -> health.Presence:
         return health.Presence(folder)
 
 
-def _create(path: Path) -> None:
-    """It appears whole, so that an empty file can only mean damage."""
-    with scratch_folder(path.parent / ".draft") as draft:
-        with closing(Database(draft / path.name, private=True)) as database:
-            migrations.migrate(database, migrations.scripts())
-            database.enable_wal()
-        remove_journals(path.parent)
-        put_in_place(database.path, path)
-
-
-@dataclass(frozen=True, slots=True)
-class Inspection:
-    settings: Settings
-    papers: int
-    outdated: bool  # the next opening migrates it
-
-
-class _ReadOnly(Database):
-    def _connect(self) -> sqlite3.Connection:
-        # A plain reader would leave journals behind. With none there, the file is the whole truth.
-        in_use = journal(self.path).exists()
-        address = f"{self.path.absolute().as_uri()}?{'mode=ro' if in_use else 'immutable=1'}"
-        return sqlite3.connect(address, BUSY_SECONDS, sqlite3.PARSE_DECLTYPES, uri=True)
-
-
 def inspect_notebook(folder: Path) -> Inspection:
     """Raises what opening it would, after checking every page."""
     path = folder / DATABASE_NAME
@@ -79,18 +61,6 @@ def inspect_notebook(folder: Path) -> Inspection:
         if _written(path) == before:
             raise
         return _inspect(path)  # a writer came in while the file was being read without a lock
-
-
-def _written(path: Path) -> int:
-    return path.stat().st_mtime_ns if path.exists() else 0
-
-
-def _inspect(path: Path) -> Inspection:
-    with closing(_ReadOnly(path, private=True)) as database:
-        pending = migrations.pending(migrations.applied(database), path)
-        database.check(thorough=True)
-        papers = database.value("select count(*) from papers")
-        return Inspection(PreferenceStore(database).settings(), papers, bool(pending))
 
 
 def try_sqlite() -> str:
@@ -104,3 +74,33 @@ def try_sqlite() -> str:
             "use a newer Python, built with SQLite's FTS5."
         ) from error
     return f"SQLite {sqlite3.sqlite_version} has all that a notebook needs."
+
+
+def _create(path: Path) -> None:
+    """The file is built elsewhere and moved in, so that an empty one can only mean damage."""
+    with scratch_folder(path.parent / ".draft") as draft:
+        with closing(Database(draft / path.name, private=True)) as database:
+            migrations.migrate(database, migrations.scripts())
+            database.enable_wal()
+        remove_journals(path.parent)
+        put_in_place(database.path, path)
+
+
+class _ReadOnly(Database):
+    def _connect(self) -> sqlite3.Connection:
+        # A plain reader would leave journals behind. With none there, the file is the whole truth.
+        in_use = journal(self.path).exists()
+        address = f"{self.path.absolute().as_uri()}?{'mode=ro' if in_use else 'immutable=1'}"
+        return sqlite3.connect(address, BUSY_SECONDS, sqlite3.PARSE_DECLTYPES, uri=True)
+
+
+def _written(path: Path) -> int:
+    return path.stat().st_mtime_ns if path.exists() else 0
+
+
+def _inspect(path: Path) -> Inspection:
+    with closing(_ReadOnly(path, private=True)) as database:
+        pending = migrations.pending(migrations.applied(database), path)
+        database.check(thorough=True)
+        papers = database.value("select count(*) from papers")
+        return Inspection(PreferenceStore(database).settings(), papers, bool(pending))

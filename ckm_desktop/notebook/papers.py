@@ -31,6 +31,8 @@ LISTED = (
 # The same few papers, found without reading the others.
 UNLISTED_ROWS = f"select row from papers where id glob 'sample:*' and not ({LISTED})"
 
+ABSENCE_LASTS = timedelta(days=30)  # how long to believe that a paper has no full text
+
 _BATCH = 500  # rows in one statement, within SQLite's limit on parameters
 # With these, a power cut may undo the last commits, but cannot damage the notebook.
 _BULK_PRAGMAS = {
@@ -43,7 +45,7 @@ _BULK_PRAGMAS = {
 
 @dataclass(slots=True)
 class Bulk:
-    """What one thread's additions know of the library, until another connection writes."""
+    """A cache for one thread's run of additions, dropped when another connection writes."""
 
     namesakes: Namesakes = field(default_factory=Namesakes)
     data_version: int | None = None
@@ -55,7 +57,7 @@ class PaperStore(Store):
         return self.add_rows([paper_row(paper, cited=cited) for paper in papers])
 
     def add_rows(self, rows: Sequence[PaperRow], bulk: Bulk | None = None) -> list[Stored]:
-        """The same, for rows that another process may have prepared."""
+        """Like `add`, for rows that another process may have prepared."""
         stored, bulk = [], bulk or Bulk()
         with self._db.transaction():
             if (version := self._db.value("pragma data_version")) != bulk.data_version:
@@ -87,7 +89,7 @@ class PaperStore(Store):
 
     def find(self, reference: str) -> Paper | None:
         """The paper that a typed id, URL or DOI names; the real record before the sample's."""
-        found = self._db.select(
+        return self._db.first(
             Paper,
             "select * from papers where id = ?1 or arxiv_id = ?2 or doi = ?3"
             " order by sample, id != ?1, private, row limit 1",
@@ -95,7 +97,6 @@ class PaperStore(Store):
             identity.arxiv_id(reference),
             identity.doi(reference),
         )
-        return found[0] if found else None
 
     def resolve(self, reference: str) -> Paper:
         return self.find(reference) or self.get(reference)
@@ -218,9 +219,6 @@ class PaperStore(Store):
                 f"insert into papers ({', '.join(COLUMNS)}) values {values}",
                 list(chain.from_iterable(rows)),
             )
-
-
-ABSENCE_LASTS = timedelta(days=30)
 
 
 class FullTextStore(Store):

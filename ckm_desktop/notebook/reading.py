@@ -5,11 +5,11 @@ from datetime import date
 
 from ckm_desktop.core.dates import Span
 from ckm_desktop.core.paper import Expansion, Listed, Paper, Ranked, Shelf, Vote
-from ckm_desktop.notebook.database import Store, decode, encode
+from ckm_desktop.notebook.database import VISIBLE_TOPIC, Store, decode, encode
 
-_UNREAD = """
+_UNREAD = f"""
     select reading_list.* from reading_list
-    join topics on topics.id = reading_list.topic_id and not trashed and kind != 'backtest'
+    join topics on topics.id = reading_list.topic_id and {VISIBLE_TOPIC}
     left join votes using (topic_id, paper_id)
     where recommended and vote is null and paper_id not in read_papers
 """
@@ -44,7 +44,7 @@ class ReadingStore(Store):
 
     def expansion(self, topic_id: int) -> Expansion | None:
         sql = "select * from widenings where topic_id = ?"
-        return next(iter(self._db.select(Expansion, sql, topic_id)), None)
+        return self._db.first(Expansion, sql, topic_id)
 
     def record_expansion(self, topic_id: int, expansion: Expansion) -> None:
         self._db.insert("widenings", encode(expansion, topic_id=topic_id), conflict="replace")
@@ -60,9 +60,8 @@ class ReadingStore(Store):
         return {key for key, vote in self.votes(topic_id).items() if vote is Vote.DISMISSED}
 
     def has_papers(self, topic_id: int) -> bool:
-        return bool(
-            self._db.value("select 1 from topic_papers where topic_id = ? limit 1", topic_id)
-        )
+        sql = "select 1 from topic_papers where topic_id = ? limit 1"
+        return bool(self._db.value(sql, topic_id))
 
     def arrivals(self, topic_id: int, limit: int, as_of: date = date.max) -> dict[str, date]:
         """The day on which the topic gathered each of its latest papers published by `as_of`."""
@@ -144,16 +143,14 @@ class ReadingStore(Store):
 
     def unread_in_turns(self) -> dict[str, int]:
         """The topic of each paper: every topic's best, then every second best, and so on."""
-        rows = self._db.rows(
-            "select topic_id, paper_id from (select topic_id, paper_id, score, min(place) as place"
+        return self._db.mapping(
+            "select paper_id, topic_id from (select topic_id, paper_id, score, min(place) as place"
             " from (select *, row_number() over (partition by topic_id order by score desc) place"
             f" from ({_UNREAD})) group by paper_id) order by place, score desc, paper_id"
         )
-        return {row["paper_id"]: row["topic_id"] for row in rows}
 
     def unread_counts(self) -> dict[int, int]:
-        sql = f"select topic_id, count(*) as unread from ({_UNREAD}) group by topic_id"
-        return {row["topic_id"]: row["unread"] for row in self._db.rows(sql)}
+        return self._db.mapping(f"select topic_id, count(*) from ({_UNREAD}) group by topic_id")
 
     def passed_over(self, topic_id: int) -> int:
         """How many on-topic papers the user has not read, beyond those recommended."""

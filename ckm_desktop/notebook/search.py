@@ -12,7 +12,7 @@ from itertools import accumulate
 
 from ckm_desktop.core.dates import Span
 from ckm_desktop.core.paper import Paper
-from ckm_desktop.notebook.database import Row, Store, decode
+from ckm_desktop.notebook.database import VISIBLE_TOPIC, Row, Store, decode
 from ckm_desktop.notebook.knowledge import IN_KNOWLEDGE
 from ckm_desktop.notebook.papers import LISTED, UNLISTED_ROWS
 from ckm_desktop.text.query import UNSPACED, Hit, HitKind, Query, Term, for_fts, terms
@@ -22,7 +22,7 @@ _WITH_SIGNS = re.compile(r"[a-z0-9]+[+#]+")  # C++, C#: the index keeps only the
 _MOST_SCORED = 12_000  # BM25 costs about two microseconds for each match
 _SHARE_OF_PIECES = 0.7
 _ALL = -1  # as a limit
-_VISIBLE_TOPIC = "not trashed and topics.kind != 'backtest'"
+_INDEXED = "row in (select rowid from papers_fts where papers_fts match ?)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +54,7 @@ _TABLES = {
         tables="claims cross join topics on topics.id = topic_id",
         row="claims.id",
         columns="number, topic_id, name as topic, iif(retracted, 'retracted', '') as status",
-        visible=f"{IN_KNOWLEDGE} and {_VISIBLE_TOPIC}",
+        visible=f"{IN_KNOWLEDGE} and {VISIBLE_TOPIC}",
         title="coalesce(rewording, original)",
         words="coalesce(rewording, original)",
     ),
@@ -65,7 +65,7 @@ _TABLES = {
         " cross join topics on topics.id = topic_id",
         row="hypotheses.id",
         columns="hypotheses.id as number, topic_id, name as topic, status",
-        visible=f"status != 'superseded' and {_VISIBLE_TOPIC}",
+        visible=f"status != 'superseded' and {VISIBLE_TOPIC}",
         title="card.text",
         words="card.text || ' ' || card.details",
     ),
@@ -119,7 +119,7 @@ class SearchStore(Store):
         """Every claim or hypothesis that can be found, by row."""
         table = _TABLES[kind]
         sql = f"select {table.row}, {table.title} from {table.tables} where {table.visible}"
-        return dict(self._db.execute(sql))
+        return self._db.mapping(sql)
 
     def last_paper_row(self) -> int:
         return int(self._db.value("select coalesce(max(row), 0) from papers"))
@@ -215,10 +215,9 @@ def _pieces(term: str) -> list[str]:
     return [term[start : start + 2] for start in range(max(len(term) - 1, 1))]
 
 
-_INDEXED = "row in (select rowid from papers_fts where papers_fts match ?)"
-
-
 class QueryStore(Store):
+    """Runs a topic's query on the library, as an online source would."""
+
     def ids(
         self,
         query: Query,

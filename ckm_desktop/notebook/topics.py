@@ -41,8 +41,8 @@ class TopicStore(Store):
         self._db.execute("delete from topics where id = ?", topic_id)
 
     def get(self, topic_id: int) -> Topic:
-        if found := self._db.select(Topic, "select * from topics where id = ?", topic_id):
-            return found[0]
+        if found := self._db.first(Topic, "select * from topics where id = ?", topic_id):
+            return found
         raise NotFoundError("That topic has been deleted; choose another.")
 
     def all(self) -> list[Topic]:
@@ -80,7 +80,7 @@ class TopicStore(Store):
 class CoverageStore(Store):
     def get(self, topic_id: int, scope: str) -> Coverage | None:
         sql = "select * from coverage where topic_id = ? and scope = ?"
-        return next(iter(self._db.select(Coverage, sql, topic_id, scope)), None)
+        return self._db.first(Coverage, sql, topic_id, scope)
 
     def save(self, topic_id: int, coverage: Coverage) -> None:
         self._db.insert("coverage", encode(coverage, topic_id=topic_id), conflict="replace")
@@ -100,7 +100,7 @@ class CoverageStore(Store):
 
     def last_fetch(self, topic_id: int) -> Fetch | None:
         sql = "select * from fetches where topic_id = ?"
-        return next(iter(self._db.select(Fetch, sql, topic_id)), None)
+        return self._db.first(Fetch, sql, topic_id)
 
     def record_fetch(
         self, topic_id: int, day: date, outcome: FetchOutcome, problem: str = ""
@@ -187,7 +187,7 @@ class ClockStore(Store):
         return None if self._is_set_back(topic_id, today) else self._latest_considered(topic_id)
 
     def _is_set_back(self, topic_id: int, today: date) -> bool:
-        """A paper from after today shows it. Only arXiv never dates one ahead of its appearance."""
+        """A paper from after today shows a clock set back. Journals may postdate, arXiv never."""
         return self._latest_considered(topic_id) > today or bool(
             self._db.value(
                 "select 1 from papers"

@@ -19,7 +19,9 @@ from ckm_desktop.core.verdict import (
     Trajectory,
     Trial,
 )
-from ckm_desktop.notebook.database import Store, decode, encode
+from ckm_desktop.notebook.database import VISIBLE_TOPIC, Store, decode, encode
+
+T = TypeVar("T")
 
 _OF_HYPOTHESES = "hypothesis_id in (select value from json_each(?))"
 _OF_TOPIC = (
@@ -48,8 +50,8 @@ class VerdictStore(Store):
 
     def match(self, hypothesis_id: int, paper_id: str) -> Match:
         sql = "select * from matches where hypothesis_id = ? and paper_id = ?"
-        if found := self._db.select(Match, sql, hypothesis_id, paper_id):
-            return found[0]
+        if found := self._db.first(Match, sql, hypothesis_id, paper_id):
+            return found
         raise NotFoundError(f"Paper {paper_id} is not on H{hypothesis_id}'s shortlist.")
 
     def alerting(self, least_score: float) -> list[Match]:
@@ -60,16 +62,15 @@ class VerdictStore(Store):
             "select matches.* from hypotheses join topics on topics.id = topic_id"
             " cross join matches on hypothesis_id = hypotheses.id"
             " where (status = 'promoted' or author = 'user' and status = 'new')"
-            " and not trashed and kind != 'backtest'"
-            " and lead_days > ? and confirmed is null and not dismissed"
+            f" and {VISIBLE_TOPIC} and lead_days > ? and confirmed is null and not dismissed"
             " and (outcome = 'hit' or outcome = 'waiting' and score >= ?) order by score desc",
             -ANNOUNCED_WITHIN,
             least_score,
         )
 
     def checks(self, hypothesis_ids: Iterable[int]) -> dict[int, Check]:
-        rows = self._db.rows(f"select * from checks where {_OF_HYPOTHESES}", list(hypothesis_ids))
-        return {row["hypothesis_id"]: decode(Check, row) for row in rows}
+        sql = f"select * from checks where {_OF_HYPOTHESES}"
+        return self._db.keyed("hypothesis_id", Check, sql, list(hypothesis_ids))
 
     def save_check(self, hypothesis_ids: Iterable[int], check: Check) -> None:
         rows = (encode(check, hypothesis_id=number) for number in hypothesis_ids)
@@ -130,16 +131,15 @@ class VerdictStore(Store):
         self._db.insert("prior_art_searches", row, conflict="replace")
 
     def novelty(self, hypothesis_ids: Iterable[int]) -> dict[int, Novelty]:
-        rows = self._db.rows(f"select * from novelty where {_OF_HYPOTHESES}", list(hypothesis_ids))
-        return {row["hypothesis_id"]: decode(Novelty, row) for row in rows}
+        sql = f"select * from novelty where {_OF_HYPOTHESES}"
+        return self._db.keyed("hypothesis_id", Novelty, sql, list(hypothesis_ids))
 
     def save_novelty(self, hypothesis_id: int, novelty: Novelty) -> None:
         self._db.insert("novelty", encode(novelty, hypothesis_id=hypothesis_id), conflict="replace")
 
     def trajectories(self) -> dict[int, Trajectory]:
         """By topic."""
-        rows = self._db.rows("select * from trajectories")
-        return {row["topic_id"]: decode(Trajectory, row) for row in rows}
+        return self._db.keyed("topic_id", Trajectory, "select * from trajectories")
 
     def save_trajectory(self, topic_id: int, trajectory: Trajectory) -> None:
         self._db.insert("trajectories", encode(trajectory, topic_id=topic_id), conflict="replace")
@@ -147,8 +147,9 @@ class VerdictStore(Store):
     def trials(self, days: int) -> list[Trial]:
         """The generated hypotheses that have had their chance of a hit.
 
-        One has, once it is hit, or once no paper is waiting and either one was rejected or it was
-        checked for so many days. Where nobody gives verdicts, a lack of hits says nothing.
+        A hypothesis counts once it is hit. It also counts when no paper awaits a verdict, provided
+        that one was rejected or that it was checked for `days`. Topics without any verdict are left
+        out, because there a lack of hits says nothing.
         """
         return self._db.select(
             Trial,
@@ -164,15 +165,12 @@ class VerdictStore(Store):
             " left join trajectories using (topic_id)"
             " left join later on later.hypothesis_id = hypotheses.id"
             " left join checks on checks.hypothesis_id = hypotheses.id"
-            " where not trashed and kind != 'backtest' and author != 'user' and (hit"
+            f" where {VISIBLE_TOPIC} and author != 'user' and (hit"
             " or not coalesce(waiting, 0)"
             " and (rejected or julianday(through) - julianday(generated) >= ?))",
             SHORTLIST_SCORE,
             days,
         )
-
-
-T = TypeVar("T")
 
 
 class BacktestStore(Store):

@@ -1,4 +1,8 @@
-"""arXiv: its query API, and the body of a paper's first version."""
+"""arXiv: its query API, and the body of a paper's first version.
+
+The `arxiv` package's public client has no timeout and hides the number of matches. So two of its
+private parts are used here, and `pyproject.toml` pins the version that has them.
+"""
 
 import html
 import re
@@ -19,10 +23,6 @@ from ckm_desktop.sources.web import OversizeError, Response, Service
 from ckm_desktop.text import identity
 from ckm_desktop.text.query import Query, for_arxiv
 
-# Its public client has no timeout and hides the number of matches, so two of its private parts are
-# used, and `pyproject.toml` pins the version that has them.
-
-
 PAGE_SIZE = 1000
 IDS_PER_REQUEST = 200
 PAGING_LIMIT = 10_000
@@ -39,6 +39,8 @@ _WITHDRAWAL = re.compile(
     r"(?!(?:\s+\w+){0,2}\s+from\s+(?!arxiv))",  # from a conference or a journal
     re.IGNORECASE,
 )
+_ABSENT = (404, 410, 500)  # arXiv answers 500 for a PDF that it could not make
+_ASIDES = {"ltx_abstract", "ltx_appendix", "ltx_authors", "ltx_note", "ltx_tag_section"}
 
 
 class Arxiv:
@@ -114,6 +116,30 @@ class Arxiv:
         return self._service.read(url, {"Accept": "application/atom+xml"}, job, parse)
 
 
+class ArxivFullText:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+
+    def fetch(self, arxiv_id: str, compute: Compute, job: Job) -> FullText:
+        """Empty if arXiv has none. The abstract will serve, so a failure is not retried."""
+        page = self._download(f"/html/{arxiv_id}v1", "text/html", job)
+        if page and (body := compute.run(job, html_body, page)):
+            return body
+        pdf = self._download(f"/pdf/{arxiv_id}v1", "application/pdf", job)
+        if pdf and not pdf.startswith(b"%PDF"):
+            raise self._service.incomplete()
+        return compute.run(job, pdf_body, pdf) if pdf else ()
+
+    def _download(self, path: str, kind: str, job: Job) -> bytes:
+        try:
+            reply = self._service.get(urljoin(self._service.url, path), {"Accept": kind}, job)
+        except OversizeError:
+            return b""
+        if reply.status != 200 and reply.status not in _ABSENT:
+            raise self._service.failure(reply)
+        return reply.body.strip() if reply.status == 200 else b""
+
+
 def connect(service: Service, all_fields: bool) -> Arxiv:
     return Arxiv(service)
 
@@ -156,34 +182,6 @@ def says_withdrawn(comment: str, abstract: str) -> bool:
     return bool(
         _WITHDRAWAL.search(comment) or (len(abstract) < 300 and _WITHDRAWAL.match(abstract))
     )
-
-
-_ABSENT = (404, 410, 500)  # arXiv answers 500 for a PDF that it could not make
-_ASIDES = {"ltx_abstract", "ltx_appendix", "ltx_authors", "ltx_note", "ltx_tag_section"}
-
-
-class ArxivFullText:
-    def __init__(self, service: Service) -> None:
-        self._service = service
-
-    def fetch(self, arxiv_id: str, compute: Compute, job: Job) -> FullText:
-        """Empty if arXiv has none. The abstract will serve, so a failure is not retried."""
-        page = self._download(f"/html/{arxiv_id}v1", "text/html", job)
-        if page and (body := compute.run(job, html_body, page)):
-            return body
-        pdf = self._download(f"/pdf/{arxiv_id}v1", "application/pdf", job)
-        if pdf and not pdf.startswith(b"%PDF"):
-            raise self._service.incomplete()
-        return compute.run(job, pdf_body, pdf) if pdf else ()
-
-    def _download(self, path: str, kind: str, job: Job) -> bytes:
-        try:
-            reply = self._service.get(urljoin(self._service.url, path), {"Accept": kind}, job)
-        except OversizeError:
-            return b""
-        if reply.status != 200 and reply.status not in _ABSENT:
-            raise self._service.failure(reply)
-        return reply.body.strip() if reply.status == 200 else b""
 
 
 def pdf_body(content: bytes) -> FullText:

@@ -23,7 +23,7 @@ def test_a_waiting_edit_goes_before_the_next_commit_of_a_run(notebook, in_transa
     with ThreadPoolExecutor(1) as thread:
         with database.transaction():
             edited = thread.submit(edit)
-            while not database._turns._next_writer.locked():
+            while not database._writers._next_writer.locked():
                 time.sleep(0.001)
             database.insert("writes", {"who": "import"})
         with database.transaction():
