@@ -40,13 +40,14 @@ from ckm_desktop.workspace import Workspace
 # A shortlist takes one pre-filter call and at most this many final ones. With its two controls
 # and the novelty judge, a hypothesis so takes at most ten calls.
 FINAL_CALLS = 2
+RESTATED = "restated"  # the author of the control's cards, and the name of their arm
 # The usual tokens of one call, in and out.
 _SCREENING_TOKENS, _FINAL_TOKENS, _NOVELTY_TOKENS = (2100, 250), (850, 150), (1200, 150)
 
 
 @dataclass(frozen=True, slots=True)
 class BacktestEstimate:
-    """Of what is left to do. The judges' part is a ceiling, since many pairs stop at the first."""
+    """The cost of what is left to do. It is a ceiling, since the pre-filter stops many pairs."""
 
     tokens: int
     cost: float  # US dollars
@@ -60,8 +61,23 @@ class BacktestEstimate:
         return f"Up to about {self.tokens:,} tokens, {price}, with at most {calls}."
 
 
+@dataclass(frozen=True, slots=True)
+class ArmResult:
+    results: list[Result]
+    tokens: int  # of extraction and generation
+    trajectory: Trajectory | None
+
+
+@dataclass(frozen=True, slots=True)
+class TopicResult:
+    arms: dict[Arm, ArmResult]
+    restated: list[Result]  # the control for the first arm's hypotheses
+    earlier_papers: int
+    later_papers: int
+
+
 def benchmark_topics() -> dict[str, str | None]:
-    """The fifty of the paper's Appendix B."""
+    """The fifty topics of the CKM paper's Appendix B."""
     return dict.fromkeys(resource("benchmark_topics.txt").read_text("utf-8").splitlines())
 
 
@@ -153,52 +169,6 @@ def estimate_backtest(
     return BacktestEstimate(total.tokens, total.cost, judge_calls)
 
 
-RESTATED = "restated"
-
-
-def restated(
-    notebook: Notebook, hypotheses: Sequence[Hypothesis], topic_id: int
-) -> list[Hypothesis]:
-    """One for each hypothesis, with its date, from the first of its sources not yet used."""
-    posing: dict[str, Hypothesis] = {}
-    for hypothesis in hypotheses:
-        sources = notebook.papers.many(hypothesis.card.sources)
-        if source := next((p for p in sources if p.id not in posing), None):
-            posing[source.id] = replace(
-                hypothesis, topic_id=topic_id, card=restate(source), author=RESTATED
-            )
-    return list(posing.values())
-
-
-def restate(paper: Paper) -> Card:
-    """The abstract's own sentences in a card's fields. It predicts nothing new."""
-    abstract = parse(paper)
-    details = [sentence for sentence in abstract.method if sentence != abstract.contribution]
-    return Card(
-        statement=abstract.contribution or paper.title,
-        problem=" ".join(abstract.problems[:1]),
-        method_delta=" ".join(details[:1]),
-        expected_observable=" ".join(abstract.results[:1]),
-        evaluation_plan=" ".join(details[1:][-1:]),
-        sources=(paper.id,),
-    )
-
-
-@dataclass(frozen=True, slots=True)
-class ArmResult:
-    results: list[Result]
-    tokens: int  # of extraction and generation
-    trajectory: Trajectory | None
-
-
-@dataclass(frozen=True, slots=True)
-class TopicResult:
-    arms: dict[Arm, ArmResult]
-    restated: list[Result]  # posing as the first arm's hypotheses
-    earlier_papers: int
-    later_papers: int
-
-
 def run_backtest(
     workspace: Workspace, design: Design, job: Job, *, fresh: bool = False
 ) -> Backtest:
@@ -209,12 +179,10 @@ def run_backtest(
         store.delete(earlier.id)
     with workspace.notebook.transaction():
         backtest = earlier_run(workspace, design) or store.add(design, workspace.today())
-    finished = store.results(backtest.id, TopicResult)
+    finished, total = store.results(backtest.id, TopicResult), len(design.topics)
     for done, name in enumerate(design.topics):
         if name not in finished:
-            job.report(
-                f"Topic {done + 1} of {len(design.topics)}: {name}", done, len(design.topics)
-            )
+            job.report(f"Topic {done + 1} of {total}: {name}", done, total)
             finished[name] = _run_topic(workspace, backtest, name, job)
             store.save_result(backtest.id, name, finished[name])
             job.committed()
@@ -237,20 +205,20 @@ def _run_topic(workspace: Workspace, backtest: Backtest, name: str, job: Job) ->
             run_cycle(workspace, topic, design.until, job)
         proposed = {arm: notebook.hypotheses.of_topic(t.id) for arm, t in topics.items()}
         control = _hidden_topic(workspace, backtest, name, RESTATED)
-        posing = _posing(workspace, control, proposed[design.arms[0]])
+        controls = _control_cards(workspace, control, proposed[design.arms[0]])
 
         # Later papers are gathered only now, and every arm is graded against the same ones.
         fetch_matches(workspace, first, today, job, today=today)
         earlier = notebook.papers.of_topic(first.id, Span(date.min, design.until))
         later = notebook.papers.of_topic(first.id, Span(design.until + DAY, today))
         _shortlist_earlier(workspace, [h for each in proposed.values() for h in each], earlier, job)
-        every = [h for each in (*proposed.values(), posing) for h in each]
+        every = [h for each in (*proposed.values(), controls) for h in each]
         job.report("Matching hypotheses with later papers")
         notebook.verdicts.shortlist(closest(workspace, every, later, job))
 
         arms = {arm: _graded(workspace, topics[arm], proposed[arm], job) for arm in topics}
-        _judge(workspace, control, posing, job)
-    return TopicResult(arms, results(notebook, posing), len(earlier), len(later))
+        _judge(workspace, control, controls, job)
+    return TopicResult(arms, results(notebook, controls), len(earlier), len(later))
 
 
 def _hidden_topic(workspace: Workspace, backtest: Backtest, name: str, arm: str) -> Topic:
@@ -264,7 +232,9 @@ def _hidden_topic(workspace: Workspace, backtest: Backtest, name: str, arm: str)
         return topic
 
 
-def _posing(workspace: Workspace, control: Topic, real: Sequence[Hypothesis]) -> list[Hypothesis]:
+def _control_cards(
+    workspace: Workspace, control: Topic, real: Sequence[Hypothesis]
+) -> list[Hypothesis]:
     store = workspace.notebook.hypotheses
     drafts = restated(workspace.notebook, real, control.id)
     with workspace.notebook.transaction():
@@ -299,3 +269,31 @@ def _graded(
 def _judge(workspace: Workspace, topic: Topic, hypotheses: list[Hypothesis], job: Job) -> None:
     matches = workspace.notebook.verdicts.matches(h.id for h in hypotheses)
     judge_matches(workspace, topic, matches, job, finals=FINAL_CALLS)
+
+
+def restated(
+    notebook: Notebook, hypotheses: Sequence[Hypothesis], topic_id: int
+) -> list[Hypothesis]:
+    """The control: for each hypothesis, a card of the same date that restates one source."""
+    controls: dict[str, Hypothesis] = {}
+    for hypothesis in hypotheses:
+        sources = notebook.papers.many(hypothesis.card.sources)
+        if source := next((p for p in sources if p.id not in controls), None):
+            controls[source.id] = replace(
+                hypothesis, topic_id=topic_id, card=restate(source), author=RESTATED
+            )
+    return list(controls.values())
+
+
+def restate(paper: Paper) -> Card:
+    """The abstract's own sentences in a card's fields. It predicts nothing new."""
+    abstract = parse(paper)
+    details = [sentence for sentence in abstract.method if sentence != abstract.contribution]
+    return Card(
+        statement=abstract.contribution or paper.title,
+        problem=" ".join(abstract.problems[:1]),
+        method_delta=" ".join(details[:1]),
+        expected_observable=" ".join(abstract.results[:1]),
+        evaluation_plan=" ".join(details[1:][-1:]),
+        sources=(paper.id,),
+    )

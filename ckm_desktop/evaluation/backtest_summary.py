@@ -24,7 +24,7 @@ from ckm_desktop.workspace import Workspace
 
 @dataclass(frozen=True, slots=True)
 class Grades:
-    """Of a set of cards against a set of papers."""
+    """How a set of cards fared against a set of papers."""
 
     cards: int
     hit_rate: Rate | None
@@ -73,7 +73,7 @@ class Summary:
 
 
 def summarise(workspace: Workspace, backtest: Backtest) -> Summary:
-    """Of the topics that are finished."""
+    """The figures of the topics that are finished."""
     by_name = workspace.notebook.backtests.results(backtest.id, TopicResult)
     topics, design = list(by_name.values()), backtest.design
     judged = Role.JUDGE in design.engines
@@ -140,7 +140,7 @@ def _grades(by_topic: Sequence[Sequence[Showing]], judged: bool) -> Grades:
 
 
 def _is_graded(topic: Tally) -> bool:
-    """Having proposed nothing is a miss. Having only failed judgements is not."""
+    """A topic with no hypotheses counts as a miss; one with only failed judgements is left out."""
     return topic.hit_rate.trials > 0 or not topic.failed
 
 

@@ -1,4 +1,4 @@
-"""F2: how far a topic's hypotheses move from the first window to the last."""
+"""How far a topic's hypotheses move from the first window to the last (the CKM paper's F2)."""
 
 from collections.abc import Sequence
 

@@ -67,7 +67,7 @@ def revise(workspace: Workspace, hypothesis: Hypothesis, job: Job) -> Hypothesis
 
 
 def _conflicts(notebook: Notebook, hypothesis: Hypothesis) -> list[Conflict]:
-    """Those that the card does not already take into account."""
+    """The contradictions of its claims that the card does not already take into account."""
     topic_id, numbers = hypothesis.topic_id, hypothesis.card.claims
     held = {claim.number: claim for claim in notebook.knowledge.numbered(topic_id, numbers)}
     rivals = set(notebook.hypotheses.contradicting_claims(topic_id, held)) - held.keys()

@@ -88,7 +88,7 @@ def wilcoxon(first: Sequence[float], second: Sequence[float]) -> SignedRankTest 
 class Showing:
     """A hypothesis against the papers on one side of its date. None is missing, never zero."""
 
-    judge_hit: bool = False  # and not overruled
+    judge_hit: bool = False  # unless the user overruled it
     user_hit: bool = False
     verdicts: int = 0
     overruled: int = 0
@@ -130,12 +130,12 @@ class Tally:
     failed: int
     mean_lead_days: float | None
     median_lead_days: float | None
-    best_score: float | None  # the mean, as is the next
-    best_match: float | None
+    best_score: float | None  # the mean of the judges' best scores
+    best_match: float | None  # the mean of the matcher's best scores
 
 
 def on_record(notebook: Notebook, topic_id: int) -> list[Hypothesis]:
-    """Reading a topic again replaces its cards, but cannot take back a live prediction."""
+    """The hypotheses that are scored. A live prediction counts even after it is superseded."""
     every = notebook.hypotheses.of_topic(topic_id, superseded=True)
     return [h for h in every if h.status is not Status.SUPERSEDED or not h.retrospective]
 

@@ -1,4 +1,4 @@
-"""F3: hit rates by trigger and drift, and the order in which they put the cards."""
+"""Hit rates by trigger and drift (the CKM paper's F3), and the cards' order."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -31,6 +31,7 @@ _CONVERGING = dict.fromkeys((Trigger.CONVERGENCE, Trigger.TREND_CONFIRMED), 0.03
 # The weight, in hypotheses, of the overall rate on a cell and of the prior on the user's record.
 _SMOOTHING = 50
 _PRIOR_WEIGHT = 20
+_MIDDLE = 3  # the score assumed for a card that has none
 
 Cell = tuple[Trigger, bool | None]  # with high drift, low drift, or drift unknown
 
@@ -63,7 +64,7 @@ def prior(trigger: Trigger, high_drift: bool | None) -> float:
 
 
 def trigger_rates(workspace: Workspace) -> dict[Cell, TriggerRate]:
-    """Over all the user's topics."""
+    """The rate of each trigger and class of drift, over all the user's topics."""
     counts = Counter(workspace.notebook.verdicts.trials(TRIAL_DAYS))
 
     def rate(trigger: Trigger, drift: bool | None, retrospective: bool) -> Rate:
@@ -83,15 +84,12 @@ def trigger_rates(workspace: Workspace) -> dict[Cell, TriggerRate]:
     }
 
 
-_MIDDLE = 3  # where a card stands on a scale that nobody scored it on
-
-
 def ordered(
     workspace: Workspace, hypotheses: Iterable[Hypothesis], *, high_risk: bool = False
 ) -> list[Hypothesis]:
     """Feasible cards first, by the hit rate to expect of their trigger and their topic's drift.
 
-    That order follows the field. `high_risk` puts Contradiction and novelty first instead.
+    That order favours safe ideas. `high_risk` puts Contradiction and novelty first instead.
     """
     cards = sorted(hypotheses, key=lambda h: (h.generated, h.id), reverse=True)
     if high_risk:

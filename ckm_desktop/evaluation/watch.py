@@ -26,7 +26,7 @@ def check_topic(workspace: Workspace, topic: Topic, until: date, job: Job) -> No
     hypotheses = _brought_up_to_date(workspace, topic, job)
     checks = workspace.notebook.verdicts.checks(h.id for h in hypotheses)
     read = workspace.notebook.windows.done(topic.id)
-    # While a failing model holds a window up, the months pass all the same.
+    # Checks still fall due by the calendar while a failing model leaves a window pending.
     up_to_date = read and not workspace.notebook.windows.pending(topic.id)
     latest = min(until, read[-1].span.end) if up_to_date else until
     due = [h for h in hypotheses if _is_watched(h) or _is_due(h, checks.get(h.id), latest)]
@@ -73,7 +73,7 @@ def _is_watched(hypothesis: Hypothesis) -> bool:
 
 
 def _is_due(hypothesis: Hypothesis, last: Check | None, last_read: date) -> bool:
-    """All fall on a month's first run with papers, so that no other day pays for them."""
+    """Monthly checks all fall on the month's first run with papers, so other runs stay quick."""
     checked = last.through if last else hypothesis.generated
     return checked < last_read.replace(day=1) and checked - hypothesis.generated < QUIET_FOR
 
@@ -81,7 +81,7 @@ def _is_due(hypothesis: Hypothesis, last: Check | None, last_read: date) -> bool
 def _shortlist_later_papers(
     workspace: Workspace, topic: Topic, hypotheses: list[Hypothesis], until: date, job: Job
 ) -> list[Hypothesis]:
-    """Returns those of the hypotheses for which there were new papers."""
+    """Shortlist the new papers, and return the hypotheses for which there were any."""
     verdicts = workspace.notebook.verdicts
     checks = verdicts.checks(h.id for h in hypotheses)
     # Hypotheses with the same papers to see are compared with them in one pass.

@@ -63,7 +63,7 @@ class CardFilter:
 
 
 @dataclass(frozen=True, slots=True)
-class Listing:
+class CardListing:
     cards: dict[int, Hypothesis]  # all of the topic's, by id
     rows: list[Row]
 
@@ -99,7 +99,7 @@ class Filters(QWidget):
         return menu
 
 
-def listing(workspace: Workspace, topic_id: int, chosen: CardFilter) -> Listing:
+def listing(workspace: Workspace, topic_id: int, chosen: CardFilter) -> CardListing:
     """The chosen cards, with those to triage first and in the chosen order within each status."""
     today, groups = workspace.today(), list(Standing)
     cards = workspace.notebook.hypotheses.of_topic(topic_id, superseded=True)
@@ -111,7 +111,7 @@ def listing(workspace: Workspace, topic_id: int, chosen: CardFilter) -> Listing:
         shown.sort(key=lambda h: h.scores.get(score, 0), reverse=True)
     shown.sort(key=lambda h: groups.index(standing(h, today)))
     raised = flags(workspace, shown)
-    return Listing({h.id: h for h in cards}, [card_row(h, raised[h.id], today) for h in shown])
+    return CardListing({h.id: h for h in cards}, [card_row(h, raised[h.id], today) for h in shown])
 
 
 def card_row(hypothesis: Hypothesis, raised: list[Flag], today: date) -> Row:

@@ -61,7 +61,7 @@ class Checklist(QWidget):
             self._concerns = []
             self.step = DECISION if is_decided(hypothesis) else saved
         elif saved < before.triage.step or saved > max(before.triage.step, self.step):
-            self.step = saved  # an undo, a redo, or the command line
+            self.step = saved  # changed by an undo, a redo or the command line
         self.open_step(self.step)
 
     def show_details(self, shown: Details) -> None:
@@ -89,7 +89,8 @@ class Checklist(QWidget):
             done = decided or number < hypothesis.triage.step
             line.describe(advice[number - 1], done=done, is_open=number == step)
         self.advice.setText(advice[step - 1].text)
-        self.advice.setVisible(step != SOURCES or not hypothesis.card.sources)  # room to read
+        # The abstracts of the sources need the room more than the advice does.
+        self.advice.setVisible(step != SOURCES or not hypothesis.card.sources)
         self._stack.setCurrentWidget(self._bodies[step - 1])
         self.decision.setVisible(step == DECISION and not is_decided(hypothesis))
         self.reasons.set_markdown(_reasons(hypothesis, step))

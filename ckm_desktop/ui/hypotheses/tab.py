@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import cached_property, partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QLineEdit, QStackedWidget
 
 from ckm_desktop.core.edit import Edit
@@ -19,9 +18,9 @@ from ckm_desktop.ui.base.actions import add_command
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.hypotheses.cards import (
     REVISE,
+    CardListing,
     Details,
     Filters,
-    Listing,
     card_markdown,
     details,
     export_plan,
@@ -76,7 +75,8 @@ class HypothesesTab(TopicTab):
         self.filters.words.returnPressed.connect(self.list.setFocus)
         self.list.current_changed.connect(self._show)
         self.card.followed.connect(lambda name: self._revise() if name == REVISE else self._judge())
-        QTimer.singleShot(1, self, lambda: self.checklist)  # with 0, it would precede the painting
+        # The checklist is slow to build, and a delay lets the tab be painted first.
+        QTimer.singleShot(1, self, lambda: self.checklist)
 
     @cached_property
     def checklist(self) -> Checklist:
@@ -106,8 +106,7 @@ class HypothesesTab(TopicTab):
         # Enter and Space belong to the list alone: elsewhere they press a link or a button.
         add_command(self.list, "Read On", partial(self._scroll, 1), "Space")
         add_command(self.list, "Read Back", partial(self._scroll, -1), "Shift+Space")
-        onward = add_command(self.list, "Next Step", lambda: self.checklist.advance(), "Return")
-        onward.setShortcuts([QKeySequence("Return"), QKeySequence("Enter")])
+        add_command(self.list, "Next Step", lambda: self.checklist.advance(), "Return; Enter")
         self.list.addActions(
             [
                 add_command(self, "Promote Hypothesis", self._promote, "P"),
@@ -150,7 +149,7 @@ class HypothesesTab(TopicTab):
         self._restart = True
         self.refresh()
 
-    def _fill(self, found: Listing) -> None:
+    def _fill(self, found: CardListing) -> None:
         decided = {key for key, card in self._cards.items() if is_decided(card)}
         undone = [
             key for key, card in found.cards.items() if key in decided and not is_decided(card)
@@ -303,9 +302,8 @@ class NewHypothesisDialog(Dialog):
             form.add(text.accessibleName(), text)
         self.sources = QLineEdit(placeholderText="arXiv ids, links or DOIs, with spaces between")
         form.add("Sources", self.sources)
-        self.trigger = choice(
-            "Trigger", [each.label for each in Trigger], Trigger.INCREMENTAL.label
-        )
+        triggers = [each.label for each in Trigger]
+        self.trigger = choice("Trigger", triggers, Trigger.INCREMENTAL.label)
         form.add("Trigger", row(self.trigger, STRETCH))
         self.scores = {name: choice(name.title(), ["None", *"12345"]) for name in SCORES}
         scores = row()
