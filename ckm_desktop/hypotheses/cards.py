@@ -104,6 +104,7 @@ def add_card(
 ) -> Hypothesis:
     """Check and store a card, dated today by default. Adding it again gives the stored one."""
     notebook, generated = workspace.notebook, generated or workspace.today()
+    notebook.clock.refuse_if_behind(topic.id, workspace.today())
     new = new_hypothesis(
         workspace, topic, card, author=author, generated=generated, revises=revises
     )

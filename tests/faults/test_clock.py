@@ -4,11 +4,13 @@ import pytest
 
 from ckm_desktop.app.update import run_topic
 from ckm_desktop.core.dates import Span
+from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.hypothesis import USER_AUTHOR, Card
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import Window
 from ckm_desktop.core.source import Source
 from ckm_desktop.hypotheses import cards
+from ckm_desktop.hypotheses.own import add_own
 from ckm_desktop.hypotheses.shortlist import open_alerts
 from tests.faults.workloads import PAPERS, PLAN, QUERY, UNTIL
 from tests.support.builders import add_hypothesis, add_topic, paper
@@ -97,6 +99,33 @@ def test_a_clock_set_back_rewrites_no_date_in_a_library(workspace, notebook, run
     run_library(UNTIL)
     assert results(notebook) == before
     assert open_alerts(workspace) == []
+
+
+@pytest.mark.parametrize("days_off", [-15, -60, -3650])
+def test_a_clock_set_back_dates_no_hypothesis(workspace, notebook, run_library, days_off):
+    run_library(MARCH)
+    topic, echo = notebook.topics.get(1), {"statement": notebook.papers.get("doi:10.1/0").abstract}
+    before = results(notebook)
+    workspace.today = lambda: MARCH + timedelta(days_off)
+    with pytest.raises(CkmError, match="has a paper of 2024-03-21; correct the date"):
+        add_own(workspace, topic, echo, Job())
+    assert results(notebook) == before
+
+    workspace.today = lambda: MARCH
+    assert add_own(workspace, topic, echo, Job()).generated == MARCH
+    run_library(UNTIL)
+    assert open_alerts(workspace) == []
+
+
+def test_neither_a_clock_that_was_ahead_nor_a_postdated_paper_blocks_a_hypothesis(
+    workspace, notebook, run_library
+):
+    run_library(date(2031, 1, 1))
+    [postdated] = notebook.papers.add([journal_paper(24, "2024-12-01")])
+    notebook.topics.attach(1, [postdated.id], MARCH)
+    workspace.today = lambda: MARCH
+    added = add_own(workspace, notebook.topics.get(1), {"statement": "Ensembles help."}, Job())
+    assert added.generated == MARCH
 
 
 def test_a_clock_set_back_dates_no_window_before_papers_already_read(notebook, run_library):
