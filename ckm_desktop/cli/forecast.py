@@ -15,7 +15,7 @@ from ckm_desktop.core.topic import Topic
 from ckm_desktop.workspace import Workspace
 
 if TYPE_CHECKING:
-    from ckm_desktop.forecast.forecaster import Outlook
+    from ckm_desktop.forecast.forecaster import FittedForecaster
 
 _BLANKS = ("?", "_", "")
 
@@ -65,11 +65,15 @@ def forecast(
     if fetch_history:
         added = record.fetch_history(workspace, _topic(workspace, name), terminal_job())
         click.echo(f"Added {counted(added, 'earlier paper')}.", err=True)
-    outlook = _outlook(workspace, name, as_of, horizon)
+    forecaster = _forecaster(workspace, name, as_of, horizon)
     listed = questions.surprising if surprising else questions.likeliest
-    found = listed(outlook.model, limit, per_concept) if outlook.model else []
-    click.echo(outlook.basis, err=True)
-    if not outlook.calibrated and record.can_fetch_history(outlook.topic) and not fetch_history:
+    found = listed(forecaster.model, limit, per_concept) if forecaster.model else []
+    click.echo(forecaster.basis, err=True)
+    if (
+        not forecaster.calibrated
+        and record.can_fetch_history(forecaster.topic)
+        and not fetch_history
+    ):
         click.echo("Add --fetch-history to fetch earlier papers.", err=True)
     _emit_forecasts(found, _link_line)
 
@@ -84,7 +88,7 @@ def concept() -> None:
 @_limit_option(100)
 def list_concepts(name: str | None, as_of: date | None, limit: int) -> None:
     """List the concepts, commonest first."""
-    model = _outlook(Workspace(), name, as_of).model
+    model = _forecaster(Workspace(), name, as_of).model
     found = model.graph.vocabulary.concepts[:limit] if model else ()
     emit(
         [{"name": one.name, "acronym": one.acronym, "papers": one.papers} for one in found],
@@ -105,7 +109,7 @@ def complete(
     from ckm_desktop.forecast import questions
 
     subject, relation, target = ("" if p in _BLANKS else p for p in (subject, relation, target))
-    model = _outlook(Workspace(), name, as_of).fitted
+    model = _forecaster(Workspace(), name, as_of).fitted
     asked = Relation(relation) if relation else None
     _emit_forecasts(questions.complete(model, subject, asked, target, limit), _triple_line)
 
@@ -119,7 +123,7 @@ def explain(subject: str, target: str, name: str | None, as_of: date | None) -> 
     from ckm_desktop.forecast import explanations, questions
 
     workspace = Workspace()
-    notebook, model = workspace.notebook, _outlook(workspace, name, as_of).fitted
+    notebook, model = workspace.notebook, _forecaster(workspace, name, as_of).fitted
     found = questions.between(model, subject, target)
     explanation = explanations.explain(notebook, model, found)
     paths, lines = [], [_link_line(found).strip()]
@@ -153,7 +157,7 @@ def evidence(
     from ckm_desktop.forecast import explanations, questions
 
     workspace = Workspace()
-    model = _outlook(workspace, name, as_of).fitted
+    model = _forecaster(workspace, name, as_of).fitted
     concepts = [
         model.concepts[questions.row_of(model, c)] for c in (subject, target) if c is not None
     ]
@@ -174,12 +178,12 @@ def card(subject: str, target: str, relation: str | None, name: str, as_of: date
     from ckm_desktop.forecast import cards, questions
 
     workspace = Workspace()
-    outlook = _outlook(workspace, name, as_of)
+    forecaster = _forecaster(workspace, name, as_of)
     if relation:
-        (found,) = questions.complete(outlook.fitted, subject, Relation(relation), target, 1)
+        (found,) = questions.complete(forecaster.fitted, subject, Relation(relation), target, 1)
     else:
-        found = questions.between(outlook.fitted, subject, target)
-    made = cards.make_card(workspace, outlook, found)
+        found = questions.between(forecaster.fitted, subject, target)
+    made = cards.make_card(workspace, forecaster, found)
     emit(card_json(workspace.notebook, made), lambda: card_text(workspace.notebook, made))
 
 
@@ -248,13 +252,13 @@ def _topic(workspace: Workspace, name: str | None) -> Topic | None:
     return None if name is None else workspace.notebook.topics.named(name)
 
 
-def _outlook(
+def _forecaster(
     workspace: Workspace, name: str | None, as_of: date | None, months: int | None = None
-) -> Outlook:
-    from ckm_desktop.forecast.forecaster import outlook
+) -> FittedForecaster:
+    from ckm_desktop.forecast.forecaster import current_forecaster
 
     topic = _topic(workspace, name)
-    return outlook(workspace, topic, as_of or workspace.today(), terminal_job(), months)
+    return current_forecaster(workspace, topic, as_of or workspace.today(), terminal_job(), months)
 
 
 def _emit_forecasts(found: list[Forecast], line: Callable[[Forecast], str]) -> None:

@@ -7,7 +7,7 @@ from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.forecast import graph
 from ckm_desktop.forecast.explanations import explain, quotations
-from ckm_desktop.forecast.forecaster import Outlook
+from ckm_desktop.forecast.forecaster import FittedForecaster
 from ckm_desktop.forecast.questions import row_of
 from ckm_desktop.hypotheses.cards import add_card
 from ckm_desktop.hypotheses.drafts import called, quoted, two_paper_card
@@ -45,18 +45,20 @@ _CLAIMS = {
 _SURPRISING = 3  # times the chance that popularity gives
 
 
-def make_card(workspace: Workspace, outlook: Outlook, forecast: Forecast) -> Hypothesis:
+def make_card(workspace: Workspace, forecaster: FittedForecaster, forecast: Forecast) -> Hypothesis:
     """Dated as the forecast is. Asking again gives the same card."""
-    notebook, topic = workspace.notebook, outlook.topic
+    notebook, topic = workspace.notebook, forecaster.topic
     assert topic, "a card belongs to a topic"
     if forecast.reported:
         raise CkmError(f"A paper has already reported “{forecast.text}”; choose another forecast.")
-    card = _card(notebook, topic, outlook, forecast)
-    return add_card(workspace, topic, card, author=BUILT_IN_AUTHOR, generated=outlook.as_of)
+    card = _card(notebook, topic, forecaster, forecast)
+    return add_card(workspace, topic, card, author=BUILT_IN_AUTHOR, generated=forecaster.as_of)
 
 
-def _card(notebook: Notebook, topic: Topic, outlook: Outlook, forecast: Forecast) -> Card:
-    model, subject, target = outlook.fitted, forecast.subject, forecast.object
+def _card(
+    notebook: Notebook, topic: Topic, forecaster: FittedForecaster, forecast: Forecast
+) -> Card:
+    model, subject, target = forecaster.fitted, forecast.subject, forecast.object
     means, host = (
         max(map(parse, graph.papers_on(model.graph, number, notebook.papers.get)), key=_worth)
         for number in model.snapshot.concepts[[row_of(model, c.key) for c in (subject, target)]]
@@ -74,7 +76,7 @@ def _card(notebook: Notebook, topic: Topic, outlook: Outlook, forecast: Forecast
         title=f"{subject.label} and {target.label}",
         statement=claim.format(subject.label, target.label),
         problem=(
-            f"None of the topic's {counted(outlook.papers, 'paper')} {gap} {subject.name}"
+            f"None of the topic's {counted(forecaster.papers, 'paper')} {gap} {subject.name}"
             f" ({counted(subject.papers, 'paper')}) and {target.name} ({target.papers:,})."
             f" {quoted(host.paper, *host.problems[:1])}"
         ).strip(),

@@ -11,7 +11,7 @@ from ckm_desktop.core.source import Source
 from ckm_desktop.core.topic import TopicKind
 from ckm_desktop.forecast import record as curation
 from ckm_desktop.forecast import record as scope
-from ckm_desktop.forecast.forecaster import outlook, saved_outlook
+from ckm_desktop.forecast.forecaster import current_forecaster, saved_forecaster
 from ckm_desktop.forecast.leads import strongest_links
 from ckm_desktop.forecast.record import settle
 from ckm_desktop.workspace import Workspace
@@ -57,9 +57,9 @@ def test_leads_quote_a_paper_for_each_side(workspace, topic):
 
 def test_a_fit_is_kept_until_a_paper_or_a_concept_changes(workspace, topic):
     def is_saved():
-        return saved_outlook(workspace, topic, workspace.today()) is not None
+        return saved_forecaster(workspace, topic, workspace.today()) is not None
 
-    outlook(workspace, topic, workspace.today(), Job())
+    current_forecaster(workspace, topic, workspace.today(), Job())
     assert is_saved()
     ban = curation.ban(workspace, "lithium")
     assert not is_saved()
@@ -73,14 +73,15 @@ def test_the_sample_and_real_papers_do_not_mix(workspace, notebook, topic):
     papers = [replace(paper(1, "A clinic"), id="sample:1", sample=True)]
     sample = add_topic(notebook, "trial", papers, kind=TopicKind.SAMPLE)
     sizes = [
-        outlook(workspace, one, date(2025, 1, 1), Job()).papers for one in (sample, topic, None)
+        current_forecaster(workspace, one, date(2025, 1, 1), Job()).papers
+        for one in (sample, topic, None)
     ]
     assert sizes == [1, 400, 400]
 
 
 def test_later_papers_settle_forecasts(workspace, notebook):
     topic = add_topic(notebook, "clinic", [p for p in clinic() if p.published <= CUTOFF])
-    outlook(workspace, topic, CUTOFF, Job())
+    current_forecaster(workspace, topic, CUTOFF, Job())
     first, second, *_ = (issued.forecast for issued in notebook.forecasts.of(topic.id))
 
     def publish(number, forecast, day):

@@ -35,7 +35,7 @@ from ckm_desktop.ui.widgets.card_list import CardList, Row, Tag
 from ckm_desktop.ui.widgets.list_page import ListTab
 
 if TYPE_CHECKING:
-    from ckm_desktop.forecast.forecaster import Outlook
+    from ckm_desktop.forecast.forecaster import FittedForecaster
     from ckm_desktop.forecast.model import Forecaster
 
 
@@ -67,7 +67,7 @@ class Question:
 class ForecastsTab(ListTab):
     def __init__(self, context: Context, topic: Topic) -> None:
         super().__init__(context, topic)
-        self._outlook: Outlook | None = None
+        self._forecaster: FittedForecaster | None = None
         self._question: Question | None = None
         self._running = False
         self._paused = False  # after a failure or a cancel, until the user asks again
@@ -104,20 +104,20 @@ class ForecastsTab(ListTab):
         self._say(_LOADING, "")
 
     def refresh(self) -> None:
-        workspace, topic, held = self.workspace, self.topic, self._outlook
+        workspace, topic, held = self.workspace, self.topic, self._forecaster
 
-        def saved(_: Job) -> Outlook | None:
-            from ckm_desktop.forecast.forecaster import saved_outlook
+        def saved(_: Job) -> FittedForecaster | None:
+            from ckm_desktop.forecast.forecaster import saved_forecaster
 
-            return saved_outlook(workspace, topic, workspace.today(), held=held)
+            return saved_forecaster(workspace, topic, workspace.today(), held=held)
 
         if not self._running:
-            self.context.look_up(self, saved, self._take_saved, key="outlook")
+            self.context.look_up(self, saved, self._take_saved, key="forecaster")
 
     def hideEvent(self, event: QHideEvent) -> None:
         """A model takes tens of megabytes, and thirty topics must not each hold one."""
         super().hideEvent(event)
-        self._outlook, current = None, self.list.current
+        self._forecaster, current = None, self.list.current
         self.pane.clear()
         self._say(_LOADING, "")
         self.list.set_rows([])
@@ -129,9 +129,9 @@ class ForecastsTab(ListTab):
     def _view(self) -> View:
         return View(self.views.currentText())
 
-    def _take_saved(self, outlook: Outlook | None) -> None:
-        if outlook:
-            self._take(outlook)
+    def _take_saved(self, forecaster: FittedForecaster | None) -> None:
+        if forecaster:
+            self._take(forecaster)
         elif self._paused:
             self._say("Forecasting stopped", "Nothing was lost.", again=True)
         elif self.topic.id in self.context.cycles:
@@ -142,10 +142,10 @@ class ForecastsTab(ListTab):
     def _fit(self) -> None:
         workspace, topic = self.workspace, self.topic
 
-        def fit(job: Job) -> Outlook:
-            from ckm_desktop.forecast.forecaster import fit_outlook
+        def fit(job: Job) -> FittedForecaster:
+            from ckm_desktop.forecast.forecaster import fit_forecaster
 
-            return fit_outlook(workspace, topic, workspace.today(), job)
+            return fit_forecaster(workspace, topic, workspace.today(), job)
 
         self._paused = False
         self._say("Forecasting…", "You can go on working in the meantime.")
@@ -165,8 +165,8 @@ class ForecastsTab(ListTab):
         self.fetch.setEnabled(True)
         self.invalidate()
 
-    def _fitted(self, outlook: Outlook) -> None:
-        self._take(outlook)
+    def _fitted(self, forecaster: FittedForecaster) -> None:
+        self._take(forecaster)
         self._finish()
 
     def _fetched(self, added: int) -> None:
@@ -179,14 +179,14 @@ class ForecastsTab(ListTab):
         self._paused = True
         self._finish()
 
-    def _take(self, outlook: Outlook) -> None:
+    def _take(self, forecaster: FittedForecaster) -> None:
         if not self.isVisible():
             return
-        held, self._outlook = self._outlook, outlook
-        self.fetch.setVisible(not outlook.calibrated and record.can_fetch_history(self.topic))
-        if held is None or held.digest != outlook.digest:
+        held, self._forecaster = self._forecaster, forecaster
+        self.fetch.setVisible(not forecaster.calibrated and record.can_fetch_history(self.topic))
+        if held is None or held.digest != forecaster.digest:
             for box in (self.subject, self.object):
-                box.offer(outlook.model.concepts if outlook.model else ())
+                box.offer(forecaster.model.concepts if forecaster.model else ())
             self._fill()
         elif self._view is View.RECORD:
             self._fill()
@@ -205,15 +205,15 @@ class ForecastsTab(ListTab):
         self._fill(restart=True)
 
     def _fill(self, restart: bool = False) -> None:
-        outlook, view, question = self._outlook, self._view, self._question
+        forecaster, view, question = self._forecaster, self._view, self._question
         store, topic_id = self.notebook.forecasts, self.topic.id
 
         def rows(_: Job) -> tuple[list[Row], str]:
             if view is View.RECORD:
                 issued = store.of(topic_id)
                 return record_rows(issued), record.score(issued)
-            if outlook and outlook.model:
-                return forecast_rows(outlook.model, view, question), outlook.basis
+            if forecaster and forecaster.model:
+                return forecast_rows(forecaster.model, view, question), forecaster.basis
             return [], ""
 
         def show(result: tuple[list[Row], str]) -> None:
@@ -229,21 +229,21 @@ class ForecastsTab(ListTab):
         self.list.set_rows([])
 
     def _explain_emptiness(self) -> None:
-        outlook = self._outlook
+        forecaster = self._forecaster
         if self._view is View.RECORD:
             self._say("Nothing on record", "Listed forecasts are kept for later papers to settle.")
-        elif outlook and not outlook.model:
-            self._say("Nothing to forecast yet", outlook.basis)
-        elif outlook and self._view is View.COMPLETE:
+        elif forecaster and not forecaster.model:
+            self._say("Nothing to forecast yet", forecaster.basis)
+        elif forecaster and self._view is View.COMPLETE:
             self._say("Complete a triple", "Fill in two of subject, relation and object.")
-        elif outlook:
+        elif forecaster:
             self._say("No forecasts", "No unlinked pair of concepts stands out in these papers.")
 
     def _say(self, title: str, text: str, *, again: bool = False) -> None:
         self.list.empty.say(title, text, ("Forecast Again", self._fit) if again else None)
 
     def show_current(self) -> None:
-        value, model = self.current, self._outlook and self._outlook.model
+        value, model = self.current, self._forecaster and self._forecaster.model
         self.card.setEnabled(isinstance(value, Forecast) and not value.reported)
         self.pane.setVisible(value is not None)
         if isinstance(value, Issued):
@@ -254,16 +254,16 @@ class ForecastsTab(ListTab):
     def _make_card(self) -> None:
         from ckm_desktop.forecast.cards import make_card
 
-        if (outlook := self._outlook) and (current := self.list.current):
+        if (forecaster := self._forecaster) and (current := self.list.current):
             workspace = self.workspace
-            self.context.write(lambda: make_card(workspace, outlook, current.value), self._made)
+            self.context.write(lambda: make_card(workspace, forecaster, current.value), self._made)
 
     def _made(self, card: Hypothesis) -> None:
         opening = "Open", partial(self.context.show_hypothesis, card.id)
         self.context.toast(f"The forecast is now hypothesis {card.label}.", button=opening)
 
     def _edit_concepts(self) -> None:
-        model = self._outlook.model if self._outlook else None
+        model = self._forecaster.model if self._forecaster else None
         dialog = ConceptsDialog(self.context, model.graph.vocabulary.concepts if model else ())
         if isinstance(self.current, Forecast):
             dialog.list.select(self.current.subject.name)
