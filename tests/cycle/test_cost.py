@@ -82,7 +82,8 @@ def test_a_year_of_daily_cycles_gives_few_hypotheses_and_no_repeats(
             run_cycle(workspace, topic, JANUARY + DAY * offset, Job())
 
     cards = [[h.card for h in notebook.hypotheses.of_topic(topic.id)] for topic in topics]
-    assert 10 <= len(cards[0]) <= 60
+    fewest = 10 if with_model else 4  # the built-in engine drafts only where two papers fit
+    assert fewest <= len(cards[0]) <= 60
     assert len(cards[1]) <= 60
     said = [set(terms(card.statement)) for card in cards[0] + cards[1]]
     assert max(len(a & b) / len(a | b) for a, b in combinations(said, 2)) < 0.6

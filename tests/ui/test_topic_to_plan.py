@@ -8,6 +8,7 @@ from ckm_desktop.app.demo import sample_papers
 from ckm_desktop.core.hypothesis import Status
 from ckm_desktop.text.markdown import as_text
 from ckm_desktop.ui.base.actions import Tab
+from ckm_desktop.ui.hypotheses.tab import NewHypothesisDialog
 from ckm_desktop.ui.topics.dialogs import NewTopicDialog
 from tests.support.keyboard import press, write
 
@@ -41,6 +42,19 @@ def test_topic_to_plan(arxiv_server, window, notebook, show, settle, saved_file)
     press("Esc", "Return", "P")
     settle()
     assert notebook.hypotheses.get(first.id).status is Status.PROMOTED
+
+    press("A")
+    show(window.findChild(NewHypothesisDialog))
+    write("Longer answers will earn more reward.")
+    press("Ctrl+Return")
+    settle()
+    show(window)
+    settle()
+    second = tab.current
+    assert second.card.statement == "Longer answers will earn more reward."
+    press("D", "Down", "Return")
+    settle()
+    assert notebook.hypotheses.get(second.id).status is Status.DISCARDED
 
     press("End")
     assert tab.current.id == first.id

@@ -313,9 +313,7 @@ class KnowledgeTab(TopicTab):
         if claim := self._claim:
             retract = not claim.retracted
             edit = partial(retract_claim, self.workspace, self.topic, claim.number, retract)
-            self.context.edit(
-                edit, toast=f"{'Retracted' if retract else 'Restored'} {claim.label}."
-            )
+            self.context.edit(edit, toast=f"{'Retracted' if retract else 'Restored'} the claim.")
 
     def _edit_notes(self) -> None:
         if self._loaded and (current := self.files.current) and isinstance(current.id, str):
