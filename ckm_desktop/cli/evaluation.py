@@ -17,7 +17,6 @@ from ckm_desktop.core.strings import one_line
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.core.verdict import (
     DEFAULT_ARMS,
-    NOVELTY_DIMENSIONS,
     PAPER_SINCE,
     PAPER_UNTIL,
     Arm,
@@ -108,11 +107,7 @@ def record(names: Sequence[str]) -> None:
         for cell in trigger_rates(workspace).values()
         if cell.high_drift in drifts
     ]
-    reports = [
-        records.record_report(found),
-        *(records.drift_report(name, path) for name, path in paths.items()),
-        records.trigger_report(workspace, drifts),
-    ]
+    reports = records.reports(workspace, topics, found)
     value = {**asdict(found), "drift": paths, "triggers": triggers}
     emit(value, document(*(report.markdown.strip() for report in reports)))
 
@@ -181,8 +176,7 @@ def novelty(label: str) -> None:
 
     workspace = Workspace()
     scores = judge_novelty(workspace, workspace.notebook.hypotheses.named(label), terminal_job())
-    lines = [f"{title}: {getattr(scores, name):g}/10" for name, title in NOVELTY_DIMENSIONS.items()]
-    emit(scores, "\n".join([*lines, f"{scores.model}: {one_line(scores.reasoning)}"]))
+    emit(scores, "\n".join([*scores.ratings, f"{scores.model}: {one_line(scores.reasoning)}"]))
 
 
 @judge.command()

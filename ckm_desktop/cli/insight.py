@@ -14,7 +14,7 @@ from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.hypothesis import Hypothesis
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.latex import readable
-from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper
+from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.settings import Role
 from ckm_desktop.core.strings import one_line
 from ckm_desktop.core.topic import Topic
@@ -140,16 +140,16 @@ def _key_sentence_lines(found: Insight) -> Iterator[str]:
     for heading, sentences in side_by_side(found.parents).items():
         yield from ("", heading)
         yield from (f"{letter}: “{s}”" for letter, s in zip("AB", sentences, strict=True) if s)
-    yield from ("", SAMPLE_NOTICE if found.parents[0].sample else found.origin)
+    yield from ("", found.origin)
 
 
 def _insight_lines(found: Insight) -> Iterator[str]:
     if not found.best.text.startswith(found.best.card.statement):
         yield from (found.best.card.statement, "")
     yield from (found.best.text, found.origin)
-    for paper, quotation in zip(found.parents, found.best.quotations, strict=True):
-        yield from ("", _paper_line(paper), f"“{quotation.text}”")
-        yield SAMPLE_NOTICE if paper.sample else quotation.grounding.remark
+    quoted = zip(found.parents, found.best.quotations, found.remarks, strict=True)
+    for paper, quotation, remark in quoted:
+        yield from ("", _paper_line(paper), f"“{quotation.text}”", remark)
 
 
 def _lines(found: Insight, verdict: Judgement | None, card: Hypothesis | None) -> Iterator[str]:

@@ -153,6 +153,11 @@ class Novelty:
     reasoning: str
     model: str
 
+    @property
+    def ratings(self) -> list[str]:
+        scores = ((title, getattr(self, name)) for name, title in NOVELTY_DIMENSIONS.items())
+        return [f"{title}: {score:g}/10" for title, score in scores]
+
 
 @dataclass(frozen=True, slots=True)
 class Trajectory:

@@ -81,6 +81,18 @@ def shortlisted(workspace: Workspace, topics: Sequence[Topic]) -> list[MatchedPa
     return with_papers(workspace, notable_matches(workspace, hypotheses))
 
 
+def reports(workspace: Workspace, topics: Sequence[Topic], record: TrackRecord) -> list[Report]:
+    """The summary, each topic's drift, and the hit rates by trigger for those drifts."""
+    known = workspace.notebook.verdicts.trajectories()
+    paths = [known.get(topic.id) for topic in topics]
+    drifts = list(dict.fromkeys(path.high if path else None for path in paths))
+    return [
+        record_report(record),
+        *(_drift_report(topic.name, path) for topic, path in zip(topics, paths, strict=True)),
+        _trigger_report(workspace, drifts),
+    ]
+
+
 def record_report(record: TrackRecord) -> Report:
     columns = {"Live": record.live, "Retrospective": record.retrospective}
     if not record.live.results and not record.retrospective.results:
@@ -102,7 +114,7 @@ def record_report(record: TrackRecord) -> Report:
     return Report(markdown, best_match_chart(later))
 
 
-def drift_report(topic_name: str, path: Trajectory | None) -> Report:
+def _drift_report(topic_name: str, path: Trajectory | None) -> Report:
     heading = (f"# Drift: {drift.describe(path)}", f"###### {escape_markdown(topic_name)}")
     if path is None:
         return Report(document(*heading, "Drift is measured once two windows have hypotheses."))
@@ -122,7 +134,7 @@ def drift_report(topic_name: str, path: Trajectory | None) -> Report:
     return Report(markdown, [trajectory_chart(path)])
 
 
-def trigger_report(workspace: Workspace, drifts: Sequence[bool | None]) -> Report:
+def _trigger_report(workspace: Workspace, drifts: Sequence[bool | None]) -> Report:
     """F3 over all the user's topics, for the given classes of drift."""
     rates = trigger_rates(workspace)
     blocks = []

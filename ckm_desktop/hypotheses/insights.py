@@ -10,7 +10,7 @@ from datetime import date
 from ckm_desktop.core.errors import CkmError, ModelError, NotFoundError
 from ckm_desktop.core.hypothesis import BUILT_IN_AUTHOR, Card, Hypothesis, Trigger
 from ckm_desktop.core.job import Job
-from ckm_desktop.core.paper import Paper, sample_id
+from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper, sample_id
 from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Topic, TopicKind
 from ckm_desktop.hypotheses.cards import add_card
@@ -66,7 +66,15 @@ class Insight:
         return self.samples >= MOST_SAMPLES
 
     @property
+    def remarks(self) -> list[str]:
+        """For each parent, where the best candidate's quotation of it comes from."""
+        quoted = zip(self.parents, self.best.quotations, strict=True)
+        return [SAMPLE_NOTICE if paper.sample else q.grounding.remark for paper, q in quoted]
+
+    @property
     def origin(self) -> str:
+        if self.is_unwritten and self.parents[0].sample:
+            return SAMPLE_NOTICE
         if self.is_unwritten:
             return "The authors' own sentences, for an idea of yours; no language model wrote it."
         left_out = self.samples - len(self.ranked)

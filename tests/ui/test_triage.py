@@ -216,4 +216,4 @@ def test_the_judge_scores_novelty_on_request(tab, context, settle, monkeypatch):
         assert "Ask the judge" in tab.card.toPlainText()
         tab.card.followed.emit(JUDGE)
         settle()
-    assert "Originality 7" in tab.card.toPlainText()
+    assert "Originality: 7/10" in tab.card.toPlainText()

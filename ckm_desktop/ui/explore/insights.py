@@ -306,7 +306,7 @@ def _key_sentences(insight: Insight) -> Iterator[str]:
         rows.append([f"**{heading}**", *map(escape_markdown, sentences)])
     yield "## What follows from the two?"
     yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
-    yield f"###### {SAMPLE_NOTICE if insight.parents[0].sample else insight.origin}"
+    yield f"###### {insight.origin}"
     yield from _prior_work(insight)
 
 
@@ -316,10 +316,10 @@ def _blocks(insight: Insight) -> Iterator[str]:
     yield escape_markdown(best.text.removeprefix(best.card.statement))
     yield f"###### {escape_markdown(insight.origin)}"
     yield "## Parents"
-    for paper, quotation in zip(insight.parents, best.quotations, strict=True):
+    quoted = zip(insight.parents, best.quotations, insight.remarks, strict=True)
+    for paper, quotation, remark in quoted:
         yield paper_link(paper.title, paper.id)
         yield f"> {escape_markdown(quotation.text)}"
-        remark = SAMPLE_NOTICE if paper.sample else quotation.grounding.remark
         yield f"###### {_meta(paper)} · {remark}"
     yield from _prior_work(insight)
     if others := insight.ranked[1:]:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from ckm_desktop.core.hypothesis import CARD_FIELDS, SCORES, Hypothesis, PilotStage, Status, Trigger
 from ckm_desktop.core.settings import Provider, Role
-from ckm_desktop.core.verdict import NOVELTY_DIMENSIONS, Novelty, Outcome
+from ckm_desktop.core.verdict import Novelty, Outcome
 from ckm_desktop.evaluation.triggers import ordered
 from ckm_desktop.hypotheses.cards import Standing, provenance, standing
 from ckm_desktop.hypotheses.details import (
@@ -225,9 +225,8 @@ def _scores(shown: Details) -> Iterator[str]:
         yield hypothesis.score_line
         yield escape_markdown(hypothesis.card.score_reason)
     if novelty := shown.novelty:
-        yield f"### Judged by {escape_markdown(novelty.model)}, out of 10"
-        scores = ((title, getattr(novelty, name)) for name, title in NOVELTY_DIMENSIONS.items())
-        yield " · ".join(f"{title} {score:g}" for title, score in scores)
+        yield f"### Judged by {escape_markdown(novelty.model)}"
+        yield " · ".join(novelty.ratings)
         yield escape_markdown(novelty.reasoning)
     elif shown.has_judge:
         yield local_link("Ask the judge to score its novelty", JUDGE)

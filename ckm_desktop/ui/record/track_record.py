@@ -183,12 +183,11 @@ def _figures(workspace: Workspace, topic: Topic) -> Iterator[Row]:
         if tally.hypotheses
     ]
     meta = " · ".join(counts) or "No hypotheses yet"
-    yield Row("record", "Summary", meta=meta, value=track_record.record_report(found))
+    summary, movement, triggers = track_record.reports(workspace, [topic], found)
     path = workspace.notebook.verdicts.trajectories().get(topic.id)
-    report = track_record.drift_report(topic.name, path)
-    yield Row("drift", "Drift", meta=drift.describe(path).capitalize(), value=report)
-    report = track_record.trigger_report(workspace, [path.high if path else None])
-    yield Row("triggers", "Hit rate by trigger", meta="What orders the cards", value=report)
+    yield Row("record", "Summary", meta=meta, value=summary)
+    yield Row("drift", "Drift", meta=drift.describe(path).capitalize(), value=movement)
+    yield Row("triggers", "Hit rate by trigger", meta="What orders the cards", value=triggers)
 
 
 def _backtests(workspace: Workspace, topic: Topic) -> Iterator[Row]:
