@@ -24,6 +24,7 @@ _OTHER_VARIABLES = re.compile(
     "|PYTHON_KEYRING_BACKEND"
 )
 _ADDRESS_WITH_SECRET = re.compile(r"//[^/]*@|\?.")
+_RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
 
 
 def start_command() -> list[str]:
@@ -98,10 +99,7 @@ def _desktop_argument(argument: str) -> str:
     return quoted.replace("\\", "\\\\").replace("%", "%%").replace("\n", "\\n")
 
 
-_RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
-
-
-def is_enabled() -> bool:
+def starts_at_login() -> bool:
     if sys.platform == "win32":
         import winreg
 
@@ -110,18 +108,18 @@ def is_enabled() -> bool:
                 return bool(winreg.QueryValueEx(key, NAME))
         except FileNotFoundError:
             return False
-    return _entry_path().exists()
+    return _login_file().exists()
 
 
-def set_enabled(enabled: bool) -> None:
+def set_start_at_login(enabled: bool) -> None:
     try:
         if sys.platform == "win32":
             _set_run_key(enabled)
         elif enabled:
-            _entry_path().parent.mkdir(parents=True, exist_ok=True)
-            _entry_path().write_bytes(_entry())
+            _login_file().parent.mkdir(parents=True, exist_ok=True)
+            _login_file().write_bytes(_login_entry())
         else:
-            _entry_path().unlink(missing_ok=True)
+            _login_file().unlink(missing_ok=True)
     except OSError as error:
         raise CkmError(
             f"Start at login cannot be changed ({error.strerror}); "
@@ -129,27 +127,27 @@ def set_enabled(enabled: bool) -> None:
         ) from error
 
 
-def _command() -> list[str]:
+def _tray_command() -> list[str]:
     # The notebook is an argument because Windows's Run key cannot set a variable.
     return [*start_command(), "tray", "--notebook", str(notebook_folder())]
 
 
-def _entry_path() -> Path:
+def _login_file() -> Path:
     if sys.platform == "darwin":
         return Path.home() / "Library" / "LaunchAgents" / f"{NAME}.plist"
     return platformdirs.user_config_path("autostart") / f"{NAME}.desktop"
 
 
-def _entry() -> bytes:
+def _login_entry() -> bytes:
     if sys.platform == "darwin":
         agent = {
             "Label": NAME,
-            "ProgramArguments": _command(),
+            "ProgramArguments": _tray_command(),
             "EnvironmentVariables": start_environment(),
             "RunAtLoad": True,
         }
         return plistlib.dumps(agent)
-    return desktop_entry(_command())
+    return desktop_entry(_tray_command())
 
 
 def _set_run_key(enabled: bool) -> None:
@@ -158,7 +156,7 @@ def _set_run_key(enabled: bool) -> None:
 
         with winreg.CreateKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key:
             if enabled:
-                line = subprocess.list2cmdline(_command())
+                line = subprocess.list2cmdline(_tray_command())
                 winreg.SetValueEx(key, NAME, 0, winreg.REG_SZ, line)
-            elif is_enabled():
+            elif starts_at_login():
                 winreg.DeleteValue(key, NAME)

@@ -43,22 +43,6 @@ class ShortfallError(CkmError):
     """What a check raises for a warning. Any other error is a problem."""
 
 
-def run_check(name: str, examine: Callable[[], str], job: Job) -> Check:
-    """`examine` returns what it found, or raises a sentence of the form "cause; cure"."""
-    job.report(f"Checking: {name}")
-    try:
-        return Check(name, State.OK, examine())
-    except CancelledError:
-        raise
-    except Exception as error:
-        sentence = str(error) if isinstance(error, CkmError) else log_unexpected(error)
-        state = State.WARNING if isinstance(error, ShortfallError) else State.PROBLEM
-    cause, _, cure = sentence.rpartition("; ")
-    if not cause:
-        return Check(name, state, sentence)
-    return Check(name, state, f"{cause}.", cure[:1].upper() + cure[1:])
-
-
 def check_installation(folder: Path, compute: Compute, job: Job) -> list[Check]:
     """Everything but the window."""
     settings = Settings()
@@ -85,6 +69,22 @@ def check_installation(folder: Path, compute: Compute, job: Job) -> list[Check]:
         engine = partial(_engine, choice, role, job)
         checks.append(run_check(provider_name(choice.provider), engine, job))
     return checks
+
+
+def run_check(name: str, examine: Callable[[], str], job: Job) -> Check:
+    """`examine` returns what it found, or raises a sentence of the form "cause; cure"."""
+    job.report(f"Checking: {name}")
+    try:
+        return Check(name, State.OK, examine())
+    except CancelledError:
+        raise
+    except Exception as error:
+        sentence = str(error) if isinstance(error, CkmError) else log_unexpected(error)
+        state = State.WARNING if isinstance(error, ShortfallError) else State.PROBLEM
+    cause, _, cure = sentence.rpartition("; ")
+    if not cause:
+        return Check(name, state, sentence)
+    return Check(name, state, f"{cause}.", cure[:1].upper() + cure[1:])
 
 
 def verdict(checks: list[Check]) -> str:

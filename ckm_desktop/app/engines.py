@@ -1,4 +1,4 @@
-"""Choosing, listing and testing engines, and what to offer once one is chosen."""
+"""Choosing, listing and testing engines, and what their use costs."""
 
 import time
 from collections.abc import Mapping
@@ -37,6 +37,8 @@ ROLE_NAMES = {
     Role.PREFILTER: "Pre-filter judge",
     Role.JUDGE: "Final judge",
 }
+SPENDING_COLUMNS = ("Month", "Topic", "Calls", "Tokens in", "Tokens out", "Cost")
+HIGHEST_PRICE = 10_000
 
 
 class _Remark(BaseModel):
@@ -45,7 +47,7 @@ class _Remark(BaseModel):
     score: float = Field(json_schema_extra={"minimum": 1, "maximum": 10})
 
 
-# Uses all that the real schemas use, so that a server that rejects those rejects this.
+# It has every feature of the real schemas, so a server that would reject them fails the test.
 class _Ready(BaseModel):
     ready: bool
     remarks: list[_Remark] = Field(default=[], json_schema_extra={"maxItems": 1})
@@ -78,9 +80,9 @@ def use_engines(workspace: Workspace, engines: Mapping[Role, EngineChoice]) -> E
 
 
 def _checked(role: Role, choice: EngineChoice) -> EngineChoice:
-    place = endpoint(choice.provider, choice.base_url)
+    server = endpoint(choice.provider, choice.base_url)
     if choice.provider is Provider.BUILT_IN:
-        return place
+        return server
     model = choice.model.strip() or catalogue.default_model(choice.provider, role)
     model = model.removeprefix(describe(choice.provider).model_prefix)
     if not model:
@@ -89,7 +91,7 @@ def _checked(role: Role, choice: EngineChoice) -> EngineChoice:
         raise CkmError("That is not a model's name; choose one from the provider's list.")
     if choice.context_tokens is not None and choice.context_tokens < SMALLEST_CONTEXT:
         raise CkmError(f"That context is too small; give at least {SMALLEST_CONTEXT:,} tokens.")
-    return replace(place, model=model, context_tokens=choice.context_tokens)
+    return replace(server, model=model, context_tokens=choice.context_tokens)
 
 
 def recommended_engines() -> dict[Role, EngineChoice]:
@@ -102,10 +104,10 @@ def recommended_engines() -> dict[Role, EngineChoice]:
 
 def list_models(choice: EngineChoice, job: Job) -> dict[str, str]:
     """The provider's models by name, each with its retirement date if one is known."""
-    place = endpoint(choice.provider, choice.base_url)
-    listed = interruptibly(lambda: open_adapter(place).models(), job)
+    server = endpoint(choice.provider, choice.base_url)
+    listed = interruptibly(lambda: open_adapter(server).models(), job)
     return {
-        name: listed[name] or str(catalogue.facts(replace(place, model=name)).retires or "")
+        name: listed[name] or str(catalogue.facts(replace(server, model=name)).retires or "")
         for name in sorted(listed)
     }
 
@@ -169,19 +171,12 @@ def topics_to_reread(workspace: Workspace) -> list[Topic]:
 def reread_offer(workspace: Workspace, topics: list[Topic]) -> str:
     """What reading these topics again would take, as one sentence."""
     total = sum((estimate_reread(workspace, topic) for topic in topics), Estimate())
+    cost = f" and {dollars(total.cost)}" if total.cost else ", at no cost"
     return (
         f"Re-reading {counted(len(topics), 'topic')} would take about "
-        f"{round(total.tokens, -2):,} tokens{_cost(total.cost)}; "
+        f"{round(total.tokens, -2):,} tokens{cost}; "
         "your edits, triage and pilots are kept."
     )
-
-
-def _cost(amount: float) -> str:
-    return f" and {dollars(amount)}" if amount else ", at no cost"
-
-
-SPENDING_COLUMNS = ("Month", "Topic", "Calls", "Tokens in", "Tokens out", "Cost")
-HIGHEST_PRICE = 10_000
 
 
 def spending_cells(row: Spending) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Which topics and backups are due, and the history of the jobs that have run."""
+"""Which topics are due, the record kept of each job, and the backup beside a run."""
 
 import time
 from collections.abc import Iterator

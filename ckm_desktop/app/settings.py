@@ -19,7 +19,7 @@ LONGEST_TEXT = 1000
 
 def setting_values(workspace: Workspace) -> dict[str, Any]:
     """Every setting but the engines, which have their own workflows."""
-    values = {START_AT_LOGIN: desktop.is_enabled()}
+    values = {START_AT_LOGIN: desktop.starts_at_login()}
     for name, value in asdict(workspace.settings).items():
         if not isinstance(value, dict):
             values[name] = value
@@ -36,7 +36,7 @@ def change_setting(workspace: Workspace, name: str, value: object) -> Edit:
             raise CkmError(f"There is no setting “{name}”; `ckm settings` lists them.")
         try:
             if name == START_AT_LOGIN:
-                desktop.set_enabled(TypeAdapter(bool).validate_python(value))
+                desktop.set_start_at_login(TypeAdapter(bool).validate_python(value))
             else:
                 workspace.notebook.preferences.save_settings(_with(workspace.settings, name, value))
         except ValidationError as error:

@@ -1,6 +1,6 @@
-"""The morning's briefing: a few of the most notable things since the user last caught up."""
+"""The morning's briefing: the most notable news since the user last caught up, and its Markdown."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
@@ -29,6 +29,10 @@ MOST_CHANGES = 5
 CLAIMS_OF_A_PAPER = 4
 MOST_CARDS = 3
 MOST_ALERTS = 3
+_MOST_QUOTES = 3
+_ABSTRACT_LENGTH = 320
+
+Link = Callable[[Paper], str]  # how a paper is linked in Markdown
 
 
 class State(StrEnum):
@@ -71,6 +75,18 @@ class Totals:
     cards: int
 
 
+@dataclass(frozen=True, slots=True)
+class BriefingSection:
+    name: str  # in one word
+    title: str
+    items: Sequence[Alert | Listed | TopicChange | Hypothesis]
+    total: int
+
+    @property
+    def share(self) -> str:
+        return f"{len(self.items)} of {self.total:,}" if self.total > len(self.items) else ""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Briefing:
     day: date
@@ -87,6 +103,17 @@ class Briefing:
     @property
     def has_news(self) -> bool:
         return bool(self.papers or self.changes or self.cards)
+
+    @property
+    def sections(self) -> list[BriefingSection]:
+        """Those with news, in the order of the page and of the digest."""
+        sections = (
+            BriefingSection("Alerts", "Scoop alerts", self.alerts, self.totals.alerts),
+            BriefingSection("Papers", "Best new papers", self.papers, self.totals.papers),
+            BriefingSection("Changes", "What changed", self.changes, self.totals.changes),
+            BriefingSection("Hypotheses", "Hypotheses to triage", self.cards, self.totals.cards),
+        )
+        return [section for section in sections if section.items]
 
     @property
     def summary(self) -> str:
@@ -109,7 +136,7 @@ def briefing(workspace: Workspace) -> Briefing:
     papers = _new_papers(notebook)
     best = sorted(papers, key=lambda paper_id: papers[paper_id] in sample)[:MOST_PAPERS]
     changed = notebook.activity.changed_claims(MOST_CHANGES * CLAIMS_OF_A_PAPER)
-    changes = list(islice(_described(notebook, changed), MOST_CHANGES))
+    changes = list(islice(_grouped_changes(notebook, changed), MOST_CHANGES))
     cards = sorted(_new_cards(workspace), key=lambda card: card.topic_id in sample)
     cited = {paper_id for card in cards[:MOST_CARDS] for paper_id in card.card.sources}
     for item in changes:
@@ -149,7 +176,7 @@ def _new_cards(workspace: Workspace) -> list[Hypothesis]:
     return ordered(workspace, (h for h in waiting(workspace) if h.id > seen.get(h.topic_id, 0)))
 
 
-def _described(notebook: Notebook, claims: Iterable[ChangedClaim]) -> Iterator[TopicChange]:
+def _grouped_changes(notebook: Notebook, claims: Iterable[ChangedClaim]) -> Iterator[TopicChange]:
     """The sentences that are quoted from one paper make one change."""
     told: set[tuple[int, int]] = set()
     for changed in claims:
@@ -180,7 +207,7 @@ def _statuses(notebook: Notebook, topics: list[Topic], *, quiet: bool) -> list[T
         elif last is None or last.outcome is not Outcome.DONE:
             status = _unfinished(notebook, topic, last)
         elif quiet:
-            state, why = _harvested(notebook, topic, last.day)
+            state, why = _why_quiet(notebook, topic, last.day)
             status = state, f"{why} {what_is_left(notebook, topic.id)}".rstrip()
         else:
             continue
@@ -202,7 +229,7 @@ def _unfinished(notebook: Notebook, topic: Topic, last: Activity | None) -> tupl
     return State.INCOMPLETE, f"The update of {last.day} has not finished; the next one resumes it."
 
 
-def _harvested(notebook: Notebook, topic: Topic, checked: date) -> tuple[State, str]:
+def _why_quiet(notebook: Notebook, topic: Topic, checked: date) -> tuple[State, str]:
     if topic.kind is TopicKind.SAMPLE:
         return State.CAUGHT_UP, "The sample gets no new papers; track a topic of your own."
     fetch = notebook.coverage.last_fetch(topic.id)
@@ -218,33 +245,46 @@ def _harvested(notebook: Notebook, topic: Topic, checked: date) -> tuple[State, 
     return State.CAUGHT_UP, f"{found}, and there is no new one to recommend."
 
 
-Link = Callable[[Paper], str]
-
-_MOST_QUOTES = 3
-_ABSTRACT_LENGTH = 320
-
-
 def digest(briefing: Briefing) -> str:
     return "\n\n".join(_digest_blocks(briefing)) + "\n"
 
 
-def share(shown: int, total: int) -> str:
-    return f"{shown} of {total:,}" if total > shown else ""
+def describe(
+    briefing: Briefing,
+    item: Alert | TopicChange | Hypothesis,
+    link: Link,
+    quotes: int = _MOST_QUOTES,
+) -> tuple[str, str, Iterator[str]]:
+    """An item's title and line of facts, both plain, and the rest as blocks of Markdown."""
+    if isinstance(item, TopicChange):
+        line = f"{item.change.kind.capitalize()} · {change_facts(briefing, item)}"
+        return item.change.claim.text, line, _change_blocks(briefing, item, link, quotes)
+    if isinstance(item, Hypothesis):
+        line = facts(briefing, item.topic_id, item.card.trigger.label, item.label, item.score_line)
+        return item.card.heading, line, _card_blocks(briefing, item, link)
+    line = facts(briefing, item.hypothesis.topic_id, item.hypothesis.label)
+    return item.hypothesis.card.heading, line, _alert_blocks(item, link)
 
 
 def facts(briefing: Briefing, topic_id: int, *others: object) -> str:
     return " · ".join(str(fact) for fact in (*others, briefing.topics[topic_id].name) if fact)
 
 
-def alert_blocks(alert: Alert, link: Link) -> Iterator[str]:
+def change_facts(briefing: Briefing, item: TopicChange) -> str:
+    claim = item.change.claim
+    source = reference(briefing.cited[claim.paper_ids[0]])
+    if others := len(claim.paper_ids) - 1:
+        source += f" and {counted(others, 'other paper')}"
+    return facts(briefing, item.topic_id, source)
+
+
+def _alert_blocks(alert: Alert, link: Link) -> Iterator[str]:
     which = "new" if alert.match.earlier else "later"
     yield f"A {which} paper overlaps {alert.hypothesis.label}. {as_text(alert.match.verdict)}."
     yield _quotation(alert.match.quote, alert.paper, link)
 
 
-def change_blocks(
-    briefing: Briefing, item: TopicChange, link: Link, quotes: int = _MOST_QUOTES
-) -> Iterator[str]:
+def _change_blocks(briefing: Briefing, item: TopicChange, link: Link, quotes: int) -> Iterator[str]:
     def evidence(claim: Claim, most: int) -> Iterator[str]:
         for cited in reversed(claim.evidence[-most:]):
             quote = "" if readable(cited.quote) == claim.text else cited.quote
@@ -260,19 +300,7 @@ def change_blocks(
         yield from evidence(change.earlier, 1)
 
 
-def change_facts(briefing: Briefing, item: TopicChange) -> str:
-    claim = item.change.claim
-    source = reference(briefing.cited[claim.paper_ids[0]])
-    if others := len(claim.paper_ids) - 1:
-        source += f" and {counted(others, 'other paper')}"
-    return facts(briefing, item.topic_id, source)
-
-
-def card_facts(briefing: Briefing, hypothesis: Hypothesis) -> str:
-    return facts(briefing, hypothesis.topic_id, hypothesis.label, hypothesis.score_line)
-
-
-def card_blocks(briefing: Briefing, hypothesis: Hypothesis, link: Link) -> Iterator[str]:
+def _card_blocks(briefing: Briefing, hypothesis: Hypothesis, link: Link) -> Iterator[str]:
     card = hypothesis.card
     if card.subheading:
         yield as_text(card.subheading)
@@ -303,33 +331,19 @@ def _paper_blocks(briefing: Briefing, item: Listed) -> Iterator[str]:
 
 
 def _digest_blocks(briefing: Briefing) -> Iterator[str]:
-    def heading(title: str, shown: int, total: int) -> Iterator[str]:
-        if shown:
-            yield f"## {title} ({part})" if (part := share(shown, total)) else f"## {title}"
-
-    totals = briefing.totals
     yield f"# Today, {briefing.day}"
     if not briefing.marks:
         yield "No topic is tracked yet; add one with `ckm topic add NAME`."
         return
     yield f"{briefing.summary or 'Nothing new'}."
-    yield from heading("Scoop alerts", len(briefing.alerts), totals.alerts)
-    for alert in briefing.alerts:
-        yield f"### {as_text(alert.hypothesis.card.heading)}"
-        yield from alert_blocks(alert, linked_title)
-    yield from heading("Best new papers", len(briefing.papers), totals.papers)
-    for listed in briefing.papers:
-        yield from _paper_blocks(briefing, listed)
-    yield from heading("What changed", len(briefing.changes), totals.changes)
-    for item in briefing.changes:
-        yield f"### {as_text(item.change.claim.text)}"
-        yield as_text(f"{item.change.kind.capitalize()} · {change_facts(briefing, item)}")
-        yield from change_blocks(briefing, item, linked_title, quotes=1)
-    yield from heading("Hypotheses to triage", len(briefing.cards), totals.cards)
-    for card in briefing.cards:
-        yield f"### {as_text(card.card.heading)}"
-        yield as_text(f"{card.card.trigger.label} · {card_facts(briefing, card)}")
-        yield from card_blocks(briefing, card, linked_title)
+    for section in briefing.sections:
+        yield f"## {section.title} ({section.share})" if section.share else f"## {section.title}"
+        for item in section.items:
+            if isinstance(item, Listed):
+                yield from _paper_blocks(briefing, item)
+            else:
+                title, line, blocks = describe(briefing, item, linked_title, quotes=1)
+                yield from (f"### {as_text(title)}", as_text(line), *blocks)
     if briefing.statuses:
         yield "## Topics"
         yield "\n".join(

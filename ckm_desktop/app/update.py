@@ -49,7 +49,7 @@ def _update(workspace: Workspace, topic: Topic, until: date, job: Job) -> list[W
     failures: list[ModelError | SourceError] = []
 
     @contextmanager
-    def going_on() -> Iterator[None]:
+    def deferring_failure() -> Iterator[None]:
         try:
             yield
         except (ModelError, SourceError) as failure:
@@ -58,16 +58,16 @@ def _update(workspace: Workspace, topic: Topic, until: date, job: Job) -> list[W
             failures.append(failure)
 
     try:
-        with going_on():
+        with deferring_failure():
             windows = run_cycle(workspace, topic, until, job)
     finally:
         sync_files(workspace.notebook, topic)
     if failures and isinstance(failures[0], ModelError):
-        with going_on():
+        with deferring_failure():
             gather_unread(workspace, topic, until, job)
     refresh(workspace, topic, job)
     settle(workspace, topic, until, job)
-    with going_on():
+    with deferring_failure():
         check_topic(workspace, topic, until, job)
     if failures:
         raise failures[0]

@@ -1,4 +1,8 @@
-"""Low-priority processes for work that would otherwise hold the window's GIL."""
+"""Low-priority processes for work that would otherwise hold the window's GIL.
+
+A process pool from a library would not do: `concurrent.futures` cannot cancel a running call, and
+Pebble starts every process at once, never stops an idle one, and keeps none for urgent work.
+"""
 
 import multiprocessing
 import os
@@ -13,14 +17,13 @@ from multiprocessing.process import BaseProcess
 from typing import Any, ParamSpec, TypeVar
 
 from ckm_desktop.core.errors import CancelledError, CkmError
-from ckm_desktop.core.job import Job
+from ckm_desktop.core.job import POLL_SECONDS, Job
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 # Each grows to about 300 MB. One is kept for urgent jobs.
 MOST_PROCESSES = 3
-_POLL_SECONDS = 0.05
 # A restart costs a second of imports, so a cancelled call may finish if it is nearly done.
 _GRACE_SECONDS = 0.3
 _BELOW_NORMAL_PRIORITY_CLASS = 0x4000
@@ -33,16 +36,16 @@ class WorkerProcess:
     def __init__(self, idle_seconds: float = 120) -> None:
         self._idle_seconds = idle_seconds
         self._lock = threading.Lock()
-        self._room = threading.Semaphore(MOST_PROCESSES)
-        self._background_room = threading.Semaphore(MOST_PROCESSES - 1)
+        self._slots = threading.Semaphore(MOST_PROCESSES)
+        self._background_slots = threading.Semaphore(MOST_PROCESSES - 1)
         self._busy: set[_Worker] = set()
         self._idle: dict[_Worker, threading.Timer] = {}
         self._closed = False
 
     def run(self, job: Job, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         job.check()
-        turn = nullcontext() if job.urgent else _holding(self._background_room, job)
-        with turn, _holding(self._room, job):
+        turn = nullcontext() if job.urgent else _acquired(self._background_slots, job)
+        with turn, _acquired(self._slots, job):
             succeeded, outcome = self._call(job, (function, args, kwargs))
         job.check()
         if not succeeded:
@@ -55,7 +58,9 @@ class WorkerProcess:
         try:
             answer = worker.call(job, request)
         except BaseException as error:
-            self._retire(worker)
+            with self._lock:
+                self._busy.remove(worker)
+            worker.stop()
             if not isinstance(error, EOFError | OSError):
                 raise
             if self._closed:
@@ -63,7 +68,7 @@ class WorkerProcess:
             raise CkmError(
                 "A background process stopped, perhaps for lack of memory; try again."
             ) from error
-        self._rest(worker)
+        self._set_idle(worker)
         return answer
 
     def close(self) -> None:
@@ -72,8 +77,8 @@ class WorkerProcess:
             self._closed = True
             for worker in self._busy:
                 worker.process.kill()
-            resting = list(self._idle)
-        for worker in resting:
+            idle = list(self._idle)
+        for worker in idle:
             self._expire(worker)
 
     def _take(self) -> "_Worker":
@@ -81,7 +86,7 @@ class WorkerProcess:
             if self._closed:
                 raise CancelledError
             if self._idle:
-                # The latest to rest has the most loaded, and the others get to expire.
+                # The one used last has the most modules loaded, and the others can then expire.
                 worker, timer = self._idle.popitem()
                 timer.cancel()
             else:
@@ -89,7 +94,7 @@ class WorkerProcess:
             self._busy.add(worker)
             return worker
 
-    def _rest(self, worker: "_Worker") -> None:
+    def _set_idle(self, worker: "_Worker") -> None:
         timer = threading.Timer(self._idle_seconds, self._expire, [worker])
         timer.daemon = True
         with self._lock:
@@ -104,20 +109,15 @@ class WorkerProcess:
             timer.cancel()
             worker.stop()
 
-    def _retire(self, worker: "_Worker") -> None:
-        with self._lock:
-            self._busy.remove(worker)
-        worker.stop()
-
 
 @contextmanager
-def _holding(room: threading.Semaphore, job: Job) -> Iterator[None]:
-    while not room.acquire(timeout=_POLL_SECONDS):
+def _acquired(slots: threading.Semaphore, job: Job) -> Iterator[None]:
+    while not slots.acquire(timeout=POLL_SECONDS):
         job.check()
     try:
         yield
     finally:
-        room.release()
+        slots.release()
 
 
 class _Worker:
@@ -127,11 +127,11 @@ class _Worker:
         self.process = context.Process(target=_serve, args=(far_end,), daemon=True)
         self.process.start()
         far_end.close()
-        _lower_priority(self.process)  # from here, because its imports are work too
+        _lower_priority(self.process)  # by the parent, so that the child's imports are covered
 
     def call(self, job: Job, request: object) -> tuple[bool, Any]:
         self._pipe.send(request)
-        while not self._pipe.poll(_POLL_SECONDS):
+        while not self._pipe.poll(POLL_SECONDS):
             if job.cancelled and not self._pipe.poll(_GRACE_SECONDS):
                 raise CancelledError
         answer: tuple[bool, Any] = self._pipe.recv()

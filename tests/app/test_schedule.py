@@ -95,19 +95,19 @@ def test_the_history_never_quotes_an_unknown_exception(workspace, notebook):
 @pytest.mark.skipif(sys.platform != "linux", reason="writes a desktop entry")
 def test_start_at_login_on_linux(tmp_path, monkeypatch):
     monkeypatch.setenv("CKM_NOTEBOOK", "/notes/100% $mine")
-    desktop.set_enabled(True)
+    desktop.set_start_at_login(True)
     entry = (tmp_path / "config/autostart/ckm-desktop.desktop").read_text()
     assert entry.endswith('"tray" "--notebook" "/notes/100%% \\\\$mine"\n')
-    assert desktop.is_enabled()
-    desktop.set_enabled(False)
-    assert not desktop.is_enabled()
+    assert desktop.starts_at_login()
+    desktop.set_start_at_login(False)
+    assert not desktop.starts_at_login()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="moves the home folder by HOME")
 def test_start_at_login_on_macos(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setattr(sys, "platform", "darwin")
-    desktop.set_enabled(True)
+    desktop.set_start_at_login(True)
     agent = plistlib.loads((tmp_path / "Library/LaunchAgents/ckm-desktop.plist").read_bytes())
     assert agent["RunAtLoad"]
     assert agent["ProgramArguments"][1:4] == ["-m", "ckm_desktop", "tray"]

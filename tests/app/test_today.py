@@ -170,7 +170,7 @@ def test_the_digest_keeps_outside_text_as_text(workspace, notebook):
     html = MarkdownIt().render(digest(briefing(workspace)))
     assert "<img" not in html
     assert html.count("href=") == html.count('href="https://arxiv.org/abs/')
-    assert html.count("&lt;img src=x&gt; ![a](file:///a)") == 8
+    assert html.count("&lt;img src=x&gt; ![a](file:///a)") == 9
 
 
 def test_the_command_prints_the_briefing_and_catches_up(ckm, workspace, topic):

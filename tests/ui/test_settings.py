@@ -174,4 +174,4 @@ def test_changes_apply_at_once_and_on_closing(dialog, workspace, qtbot, tab, ent
     settings = workspace.settings
     assert (settings.theme, settings.compute) == ("dark", "One laptop")
     assert (settings.share_own_words, settings.plan.window_papers) == (True, 40)
-    assert desktop.is_enabled()
+    assert desktop.starts_at_login()

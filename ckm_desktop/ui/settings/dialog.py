@@ -1,4 +1,4 @@
-"""Settings. Each change applies at once and can be undone."""
+"""The settings dialog and its Spending tab. Each change applies at once and can be undone."""
 
 from functools import partial
 
@@ -29,12 +29,54 @@ from ckm_desktop.notebook.calls import Price, Spending
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.settings.engines import EnginesTab
 from ckm_desktop.ui.settings.form import GeneralTab, ReadingTab, SettingsForm
-from ckm_desktop.ui.widgets.basics import STRETCH, button, label, row
+from ckm_desktop.ui.widgets.basics import STRETCH, button, label, named, row
 from ckm_desktop.ui.widgets.drafts import Field
 from ckm_desktop.ui.widgets.screens import Dialog
 
 _TOPIC_COLUMN = 1
 _PRICE_SOURCES = {"given": "Your price", "listed": "List price", "assumed": "Assumed: give yours"}
+
+
+class SettingsDialog(Dialog):
+    lasting_draft = False  # a key pasted into the wrong field must not reach a file
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, "Settings")
+        self.engines = EnginesTab(self)
+        self.spending = SpendingTab(self)
+        self.reading = ReadingTab(self)
+        self.general = GeneralTab(self)
+        self.tabs = named(QTabWidget(documentMode=True), "Settings")
+        self.tabs.addTab(self.engines, "Engines")
+        self.tabs.addTab(self.spending, "Spending")
+        self.tabs.addTab(self.reading, "Reading")
+        self.tabs.addTab(self.general, "General")
+        self.body.addWidget(self.tabs)
+        self.set_size(62, 44)
+        self.tabs.currentChanged.connect(self._refresh)
+        context.changed.connect(self._refresh)
+        self._refresh()
+
+    def drafted_fields(self) -> list[Field]:
+        """Only those that do not save themselves."""
+        saved = [field for tab in self.findChildren(SettingsForm) for field in tab.inputs.values()]
+        return [field for field in super().drafted_fields() if field not in saved]
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        # Enter confirms a field; it must not also close the dialog.
+        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            super().keyPressEvent(event)
+
+    def done(self, result: int) -> None:
+        # Leaving the field saves what was being typed in it.
+        if focused := QApplication.focusWidget():
+            focused.clearFocus()
+        super().done(result)
+
+    def _refresh(self) -> None:
+        tab = self.tabs.currentWidget()
+        assert isinstance(tab, SettingsForm)
+        tab.refresh()
 
 
 class SpendingTab(SettingsForm):
@@ -47,9 +89,8 @@ class SpendingTab(SettingsForm):
         self.amount.valueChanged.connect(self._change_budget)
         self.bind("monthly_budget", "Monthly budget", self.amount, self._show_budget)
         self.status = label(role="strong")
-        self.table = QTreeWidget()
+        self.table = named(QTreeWidget(), "Spending by month and topic")
         self.table.setRootIsDecorated(False)
-        self.table.setAccessibleName("Spending by month and topic")
         self.table.setHeaderLabels(SPENDING_COLUMNS)
         _align_numbers(self.table.headerItem())
         header = self.table.header()
@@ -151,46 +192,3 @@ class PriceRow(QWidget):
 def _align_numbers(item: QTreeWidgetItem) -> None:
     for column in range(_TOPIC_COLUMN + 1, len(SPENDING_COLUMNS)):
         item.setTextAlignment(column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-
-
-class SettingsDialog(Dialog):
-    lasting_draft = False  # a key pasted into the wrong field must not reach a file
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context, "Settings")
-        self.engines = EnginesTab(self)
-        self.spending = SpendingTab(self)
-        self.reading = ReadingTab(self)
-        self.general = GeneralTab(self)
-        self.tabs = QTabWidget(documentMode=True)
-        self.tabs.setAccessibleName("Settings")
-        self.tabs.addTab(self.engines, "Engines")
-        self.tabs.addTab(self.spending, "Spending")
-        self.tabs.addTab(self.reading, "Reading")
-        self.tabs.addTab(self.general, "General")
-        self.body.addWidget(self.tabs)
-        self.set_size(62, 44)
-        self.tabs.currentChanged.connect(self._refresh)
-        context.changed.connect(self._refresh)
-        self._refresh()
-
-    def drafted_fields(self) -> list[Field]:
-        """Only those that do not save themselves."""
-        saved = [field for tab in self.findChildren(SettingsForm) for field in tab.inputs.values()]
-        return [field for field in super().drafted_fields() if field not in saved]
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        # Enter confirms a field; it must not also close the dialog.
-        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            super().keyPressEvent(event)
-
-    def done(self, result: int) -> None:
-        # Leaving the field saves what was being typed in it.
-        if focused := QApplication.focusWidget():
-            focused.clearFocus()
-        super().done(result)
-
-    def _refresh(self) -> None:
-        tab = self.tabs.currentWidget()
-        assert isinstance(tab, SettingsForm)
-        tab.refresh()

@@ -24,6 +24,24 @@ from ckm_desktop.ui.widgets.basics import (
 from ckm_desktop.ui.widgets.screens import Dialog
 from ckm_desktop.ui.widgets.status import JobProgress
 
+PLAN_FIELDS = {
+    "look_back_months": ("Look back", "months"),
+    "window_months": ("Window width", "months"),
+    "initial_papers": ("Initialise from", "earlier papers at most"),
+    "window_papers": ("Read", "papers a window at most"),
+    "window_hypotheses": ("Propose", "hypotheses a window"),
+}
+VARIANTS: dict[str, str] = {
+    Variant.LITE: "Lite: update the knowledge, then generate",
+    Variant.FULL: "Full: also detect changes before generating",
+    Variant.BATCH: "Batch: each window alone, as a baseline",
+}
+_BACK_ENDS = {
+    "onnx": "ONNX Runtime (recommended)",
+    "sentence-transformers": "sentence-transformers",
+    "none": "None: rank by words alone",
+}
+
 
 class SettingsForm(QWidget):
     def __init__(self, dialog: Dialog) -> None:
@@ -101,25 +119,6 @@ class SettingsForm(QWidget):
         self.dialog.show_error(error)
         self._saved = {}
         self.refresh()
-
-
-PLAN_FIELDS = {
-    "look_back_months": ("Look back", "months"),
-    "window_months": ("Window width", "months"),
-    "initial_papers": ("Initialise from", "earlier papers at most"),
-    "window_papers": ("Read", "papers a window at most"),
-    "window_hypotheses": ("Propose", "hypotheses a window"),
-}
-VARIANTS: dict[str, str] = {
-    Variant.LITE: "Lite: update the knowledge, then generate",
-    Variant.FULL: "Full: also detect changes before generating",
-    Variant.BATCH: "Batch: each window alone, as a baseline",
-}
-_BACK_ENDS = {
-    "onnx": "ONNX Runtime (recommended)",
-    "sentence-transformers": "sentence-transformers",
-    "none": "None: rank by words alone",
-}
 
 
 class GeneralTab(SettingsForm):

@@ -13,14 +13,16 @@ from ckm_desktop.core.strings import counted
 from ckm_desktop.llm import keys
 from ckm_desktop.llm.compatible import NONE_FOUND, LocalServer, find_servers
 from ckm_desktop.llm.provider import MODEL_PROVIDERS, hosted_providers, provider_name, recipient
-from ckm_desktop.ui.widgets.basics import GAP, button, label, row
+from ckm_desktop.ui.widgets.basics import GAP, button, label, named, row
 from ckm_desktop.ui.widgets.screens import Dialog
 
-Listing = tuple[EngineChoice, list[str]]  # a provider or server, and its models
+ModelList = tuple[EngineChoice, list[str]]  # a provider or server, and its models
+
+_HIDDEN = QLineEdit.EchoMode.Password
 
 
 class Providers(QWidget):
-    connected = Signal(object)  # a Listing
+    connected = Signal(object)  # a ModelList
     said = Signal(str)
 
     def __init__(self, dialog: Dialog) -> None:
@@ -30,23 +32,19 @@ class Providers(QWidget):
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(GAP)
         self.keys = {
-            provider: _key_field(f"{provider_name(provider)} key") for provider in MODEL_PROVIDERS
+            each: named(QLineEdit(echoMode=_HIDDEN), f"{provider_name(each)} key")
+            for each in MODEL_PROVIDERS
         }
         self.remove = {}
         for line, provider in enumerate(hosted_providers()):
-            add = button("Add Key", partial(self._add_key, provider))
+            add = button("Add Key", partial(self._connect, provider, ""))
             self.remove[provider] = button("Remove", partial(self._remove_key, provider))
             for control in (add, self.remove[provider]):
                 control.setAccessibleName(f"{control.text()}: {provider_name(provider)}")
             self.keys[provider].returnPressed.connect(add.click)
-            cells = (
-                label(provider_name(provider)),
-                self.keys[provider],
-                add,
-                self.remove[provider],
-            )
-            for place, cell in enumerate(cells):
-                grid.addWidget(cell, line, place)
+            title = label(provider_name(provider))
+            for column, cell in enumerate((title, self.keys[provider], add, self.remove[provider])):
+                grid.addWidget(cell, line, column)
         self.address = QLineEdit(placeholderText="http://localhost:11434/v1")
         self.address.setAccessibleName("Compatible server's address")
         server_key = self.keys[Provider.COMPATIBLE]
@@ -67,21 +65,18 @@ class Providers(QWidget):
     def _look_for_keys(self) -> None:
         self._dialog.context.look_up(
             self,
-            partial(interruptibly, _key_places),
-            self._show_places,
-            key="places",
+            partial(interruptibly, _key_storage),
+            self._show_storage,
+            key="storage",
             failed=self._dialog.show_error,
         )
 
-    def _show_places(self, places: dict[Provider, keys.KeyStorage | None]) -> None:
-        for provider, place in places.items():
+    def _show_storage(self, stored: dict[Provider, keys.KeyStorage | None]) -> None:
+        for provider, storage in stored.items():
             self.keys[provider].setPlaceholderText(
-                f"A key is in {place}" if place else "Paste a key"
+                f"A key is in {storage}" if storage else "Paste a key"
             )
-            self.remove[provider].setEnabled(place not in (None, keys.KeyStorage.ENVIRONMENT))
-
-    def _add_key(self, provider: Provider) -> None:
-        self._connect(provider, "")
+            self.remove[provider].setEnabled(storage not in (None, keys.KeyStorage.ENVIRONMENT))
 
     def _connect_server(self) -> None:
         self._connect(Provider.COMPATIBLE, self.address.text())
@@ -98,10 +93,10 @@ class Providers(QWidget):
             failed=self._failed,
         )
 
-    def _show_connection(self, found: tuple[Listing, keys.KeyStorage | None]) -> None:
-        (choice, models), place = found
-        kept = f" Its key is in {place}." if place else ""
-        if place is keys.KeyStorage.MEMORY:
+    def _show_connection(self, found: tuple[ModelList, keys.KeyStorage | None]) -> None:
+        (choice, models), storage = found
+        kept = f" Its key is in {storage}." if storage else ""
+        if storage is keys.KeyStorage.MEMORY:
             kept = " There is no unlocked keyring, so its key is held only until you quit."
         self.said.emit(f"{recipient(choice)} lists {counted(len(models), 'model')}.{kept}")
         self.connected.emit((choice, models))
@@ -134,20 +129,14 @@ class Providers(QWidget):
             self.connected.emit((choice, server.models))
 
 
-def _key_field(name: str) -> QLineEdit:
-    field = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
-    field.setAccessibleName(name)
-    return field
-
-
-def _key_places() -> dict[Provider, keys.KeyStorage | None]:
+def _key_storage() -> dict[Provider, keys.KeyStorage | None]:
     found = {each: keys.find_key(EngineChoice(each)) for each in hosted_providers()}
     return {provider: key.place if key else None for provider, key in found.items()}
 
 
 def _store_and_list(
     provider: Provider, address: str, secret: str, job: Job
-) -> tuple[Listing, keys.KeyStorage | None]:
+) -> tuple[ModelList, keys.KeyStorage | None]:
     choice = engines.endpoint(provider, address)
-    place = interruptibly(lambda: keys.store_key(choice, secret), job) if secret else None
-    return (choice, list(engines.list_models(choice, job))), place
+    storage = interruptibly(lambda: keys.store_key(choice, secret), job) if secret else None
+    return (choice, list(engines.list_models(choice, job))), storage

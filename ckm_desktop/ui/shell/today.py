@@ -1,18 +1,20 @@
 """Today: the briefing as one short list, beside the item in hand."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterator
 from functools import partial
-from itertools import chain
 
 from PySide6.QtWidgets import QStackedWidget
 
-from ckm_desktop.app import today
 from ckm_desktop.app.today import (
     Briefing,
     State,
     TopicChange,
     TopicStatus,
     briefing,
+    change_facts,
+    describe,
+    digest,
+    facts,
     mark_caught_up,
 )
 from ckm_desktop.core.hypothesis import Hypothesis
@@ -49,8 +51,7 @@ _CHANGE_TONES = {
     ChangeKind.CONFIRMED: Tone.GOOD,
     ChangeKind.NEW: Tone.ACCENT,
 }
-_ALERTS, _PAPERS, _CHANGES, _CARDS = "Alerts", "Papers", "Changes", "Hypotheses"
-_ICONS = {_ALERTS: "bell", _PAPERS: "files", _CHANGES: "git-diff", _CARDS: "lightbulb"}
+_ICONS = {"Alerts": "bell", "Papers": "files", "Changes": "git-diff", "Hypotheses": "lightbulb"}
 _LONGEST_TOPIC = 26  # in a paper's row, where its reason follows
 _UPDATING = "New papers, changes and hypotheses appear here as the update finds them."
 _STATE_TONES = {State.FAILED: Tone.BAD, State.INCOMPLETE: Tone.WARNING, State.CAUGHT_UP: Tone.GOOD}
@@ -110,8 +111,8 @@ class TodayPage(Page):
         return command
 
     def _show(self, found: Briefing) -> None:
-        # News arrives in stages, and what came first must not hold the best out of view. A paper
-        # keeps its place, since it may be half read.
+        # News arrives in stages, so the list returns to its top unless the user has moved down it
+        # or may be reading a paper.
         unmoved = self.list.currentIndex().row() <= 1 and not isinstance(self.item, Listed)
         first_news = found.has_news and not (self.briefing and self.briefing.has_news)
         self.briefing = found
@@ -179,7 +180,7 @@ class TodayPage(Page):
 
     def _export(self) -> None:
         if found := self.briefing:
-            self.context.save_text(self, f"today {found.day}", ".md", partial(today.digest, found))
+            self.context.save_text(self, f"today {found.day}", ".md", partial(digest, found))
 
 
 def _link(paper: Paper) -> str:
@@ -187,85 +188,53 @@ def _link(paper: Paper) -> str:
 
 
 def _blocks(found: Briefing, item: Alert | TopicChange | Hypothesis) -> Iterator[str]:
-    if isinstance(item, TopicChange):
-        title = item.change.claim.text
-        facts = f"{item.change.kind.capitalize()} · {today.change_facts(found, item)}"
-        rest = today.change_blocks(found, item, _link)
-    elif isinstance(item, Hypothesis):
-        title = item.card.heading
-        facts = f"{item.card.trigger.label} · {today.card_facts(found, item)}"
-        rest = today.card_blocks(found, item, _link)
+    title, line, blocks = describe(found, item, _link)
+    yield from (f"## {escape_markdown(title)}", f"###### {escape_markdown(line)}", *blocks)
+    if isinstance(item, Alert):
+        yield from ("### Abstract", escape_markdown(item.paper.abstract))
+
+
+def _rows(found: Briefing, running: Container[int]) -> Iterator[Row]:
+    for section in found.sections:
+        yield Row(section.name, section.title, meta=section.share, heading=True)
+        yield from (_news_row(found, item) for item in section.items)
+    if not found.statuses:
+        return
+    if found.sections:
+        title = "Topics" if found.papers else "No new papers"
     else:
-        title = item.hypothesis.card.heading
-        facts = today.facts(found, item.hypothesis.topic_id, item.hypothesis.label)
-        abstract = ("### Abstract", escape_markdown(item.paper.abstract))
-        rest = chain(today.alert_blocks(item, _link), abstract)
-    yield f"## {escape_markdown(title)}"
-    yield f"###### {escape_markdown(facts)}"
-    yield from rest
-
-
-def _section(name: str, title: str, rows: Iterable[Row], total: int = 0) -> list[Row]:
-    rows = list(rows)
-    return rows and [Row(name, title, meta=today.share(len(rows), total), heading=True), *rows]
-
-
-def _rows(found: Briefing, running: Iterable[int]) -> list[Row]:
-    statuses = [_status_row(found, status, status.topic_id in running) for status in found.statuses]
-    totals = found.totals
-    alerts = (_alert_row(found, alert) for alert in found.alerts)
-    papers = (_paper_row(found, paper) for paper in found.papers)
-    changes = (_change_row(found, change) for change in found.changes)
-    cards = (_card_row(found, card) for card in found.cards)
-    news = [
-        *_section(_ALERTS, "Scoop alerts", alerts, totals.alerts),
-        *_section(_PAPERS, "Best new papers", papers, totals.papers),
-        *_section(_CHANGES, "What changed", changes, totals.changes),
-        *_section(_CARDS, "Hypotheses to triage", cards, totals.cards),
-    ]
-    if not news:
         failed = any(status.state is State.FAILED for status in found.statuses)
-        return _section("Topics", "Topics" if failed else "Nothing new", statuses)
-    return [*news, *_section("Topics", "Topics" if found.papers else "No new papers", statuses)]
+        title = "Topics" if failed else "Nothing new"
+    yield Row("Topics", title, heading=True)
+    yield from (_status_row(found, status, status.topic_id in running) for status in found.statuses)
 
 
-def _alert_row(found: Briefing, alert: Alert) -> Row:
-    return Row(
-        ("alert", alert.hypothesis.id, alert.paper.id),
-        alert.paper.title,
-        f"“{alert.match.quote}”",
-        today.facts(found, alert.hypothesis.topic_id, known_date(alert.paper)),
-        (Tag(f"Overlaps {alert.hypothesis.label}", Tone.WARNING),),
-        value=alert,
-    )
-
-
-def _paper_row(found: Briefing, item: Listed) -> Row:
-    topic = shorten(found.topics[item.topic_id].name, _LONGEST_TOPIC)
-    meta = " · ".join(filter(None, (known_date(item.paper), topic, item.reason)))
-    return Row(("paper", item.paper.id), item.paper.title, meta=meta, value=item)
-
-
-def _change_row(found: Briefing, item: TopicChange) -> Row:
-    change = item.change
-    return Row(
-        ("claim", item.topic_id, change.claim.number),
-        change.claim.text,
-        meta=today.change_facts(found, item),
-        tags=(Tag(change.kind.capitalize(), _CHANGE_TONES[change.kind]),),
-        value=item,
-    )
-
-
-def _card_row(found: Briefing, hypothesis: Hypothesis) -> Row:
-    return Row(
-        ("card", hypothesis.id),
-        hypothesis.card.heading,
-        body=hypothesis.card.subheading,
-        meta=today.facts(found, hypothesis.topic_id, hypothesis.label),
-        tags=(Tag(hypothesis.card.trigger.label),),
-        value=hypothesis,
-    )
+def _news_row(found: Briefing, item: Alert | Listed | TopicChange | Hypothesis) -> Row:
+    match item:
+        case Alert(hypothesis=hypothesis, paper=paper):
+            return Row(
+                ("alert", hypothesis.id, paper.id),
+                paper.title,
+                f"“{item.match.quote}”",
+                facts(found, hypothesis.topic_id, known_date(paper)),
+                (Tag(f"Overlaps {hypothesis.label}", Tone.WARNING),),
+                value=item,
+            )
+        case Listed(paper=paper):
+            topic = shorten(found.topics[item.topic_id].name, _LONGEST_TOPIC)
+            meta = " · ".join(filter(None, (known_date(paper), topic, item.reason)))
+            return Row(("paper", paper.id), paper.title, meta=meta, value=item)
+        case TopicChange(change=change):
+            return Row(
+                ("claim", item.topic_id, change.claim.number),
+                change.claim.text,
+                meta=change_facts(found, item),
+                tags=(Tag(change.kind.capitalize(), _CHANGE_TONES[change.kind]),),
+                value=item,
+            )
+        case Hypothesis(card=card):
+            meta, tags = facts(found, item.topic_id, item.label), (Tag(card.trigger.label),)
+            return Row(("card", item.id), card.heading, card.subheading, meta, tags, value=item)
 
 
 def _status_row(found: Briefing, status: TopicStatus, running: bool) -> Row:
