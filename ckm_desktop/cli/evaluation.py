@@ -23,7 +23,7 @@ from ckm_desktop.core.verdict import (
     Backtest,
 )
 from ckm_desktop.evaluation import track_record as records
-from ckm_desktop.evaluation.compare import comparison_markdown, prospects
+from ckm_desktop.evaluation.compare import comparison_markdown, topic_figures
 from ckm_desktop.evaluation.report import document, figure, table
 from ckm_desktop.evaluation.triggers import trigger_rates
 from ckm_desktop.hypotheses import shortlist
@@ -117,7 +117,7 @@ def record(names: Sequence[str]) -> None:
 def compare(names: Sequence[str]) -> None:
     """Set topics side by side, as Markdown."""
     workspace = Workspace()
-    compared = [prospects(workspace, topic) for topic in _named(workspace, names)]
+    compared = [topic_figures(workspace, topic) for topic in _named(workspace, names)]
     emit(compared, lambda: comparison_markdown(compared))
 
 
@@ -330,8 +330,7 @@ def backtest(
 
 
 def _report(workspace: Workspace, backtest: Backtest, folder: Path | None) -> None:
-    from ckm_desktop.evaluation.backtest_report import backtest_report, write_backtest
-    from ckm_desktop.evaluation.backtest_summary import summarise
+    from ckm_desktop.evaluation.backtest_report import backtest_report, summarise, write_backtest
 
     summary = summarise(workspace, backtest)
     page = write_backtest(summary, folder or workspace.notebook.folder / "backtests")

@@ -9,7 +9,7 @@ from typing import Literal
 
 from ckm_desktop.core.hypothesis import Trigger
 from ckm_desktop.core.verdict import HIT_SCORE, Trajectory
-from ckm_desktop.evaluation.tally import Rate, Showing
+from ckm_desktop.evaluation.tally import MatchRecord, Rate
 
 _BINS = 10
 _APART = 0.18  # between neighbouring series within one category
@@ -81,9 +81,9 @@ def draw(chart: Chart, canvas: Canvas) -> bytes:
     return picture.getvalue()
 
 
-def best_match_chart(groups: Mapping[str, Sequence[Showing]]) -> list[Chart]:
+def best_match_chart(groups: Mapping[str, Sequence[MatchRecord]]) -> list[Chart]:
     """The left of the paper's Figure 3, by the judges' scores or else by the matcher's."""
-    if any(showing.best_score for showings in groups.values() for showing in showings):
+    if any(record.best_score for records in groups.values() for record in records):
         scores = {k: [int(s.best_score) for s in v if s.best_score] for k, v in groups.items()}
         x, x_label = [float(n + 1) for n in range(_BINS)], "Best judge's score"
     else:
@@ -101,11 +101,11 @@ def best_match_chart(groups: Mapping[str, Sequence[Showing]]) -> list[Chart]:
     return [Chart("Best matches", x_label, "% of hypotheses", series, (), threshold)] * bool(series)
 
 
-def hit_scores_chart(groups: Mapping[str, Sequence[Showing]]) -> list[Chart]:
+def hit_scores_chart(groups: Mapping[str, Sequence[MatchRecord]]) -> list[Chart]:
     """The right of Figure 3. Equal scores stand side by side."""
     series = []
-    for position, showings in enumerate(groups.values()):
-        counts = Counter(s.best_score for s in showings if s.judge_hit and s.best_score)
+    for position, records in enumerate(groups.values()):
+        counts = Counter(s.best_score for s in records if s.judge_hit and s.best_score)
         step = min(0.04, 0.7 / max(counts.values(), default=1))
         x = [
             position + step * (n - (many - 1) / 2) for many in counts.values() for n in range(many)

@@ -29,7 +29,7 @@ LEGEND = (
 
 
 @dataclass(frozen=True, slots=True)
-class Prospects:
+class TopicFigures:
     topic: str
     papers_per_month: float | None
     growth: float | None  # of the latest period's papers over the one before
@@ -44,7 +44,7 @@ class Prospects:
     pilots: dict[str, int]
 
 
-CELLS: dict[str, Callable[[Prospects], object]] = {
+CELLS: dict[str, Callable[[TopicFigures], object]] = {
     "Papers a month": lambda p: figure(p.papers_per_month, ".0f"),
     "Growth": lambda p: figure(p.growth, "+.0%"),
     "Open gaps": lambda p: p.open_gaps,
@@ -59,7 +59,7 @@ CELLS: dict[str, Callable[[Prospects], object]] = {
 }
 
 
-def prospects(workspace: Workspace, topic: Topic) -> Prospects:
+def topic_figures(workspace: Workspace, topic: Topic) -> TopicFigures:
     notebook = workspace.notebook
     knowledge = notebook.knowledge.state(topic.id)
     answered = {claim.answers for claim in knowledge.standing}
@@ -74,7 +74,7 @@ def prospects(workspace: Workspace, topic: Topic) -> Prospects:
     )
     promoted = [h for h in hypotheses if h.status is Status.PROMOTED]
     papers_per_month, growth = _growth(workspace, topic)
-    return Prospects(
+    return TopicFigures(
         topic=topic.name,
         papers_per_month=papers_per_month,
         growth=growth,
@@ -92,7 +92,7 @@ def prospects(workspace: Workspace, topic: Topic) -> Prospects:
     )
 
 
-def comparison_markdown(compared: Sequence[Prospects]) -> str:
+def comparison_markdown(compared: Sequence[TopicFigures]) -> str:
     lines = [("Topic", *CELLS)]
     lines += [(each.topic, *(str(cell(each)) for cell in CELLS.values())) for each in compared]
     headings, *rows = zip(*lines, strict=True) if len(compared) <= _MOST_COLUMNS else lines

@@ -85,7 +85,7 @@ def wilcoxon(first: Sequence[float], second: Sequence[float]) -> SignedRankTest 
 
 
 @dataclass(frozen=True, slots=True)
-class Showing:
+class MatchRecord:
     """A hypothesis against the papers on one side of its date. None is missing, never zero."""
 
     judge_hit: bool = False  # unless the user overruled it
@@ -114,8 +114,8 @@ class Result:
     hypothesis_id: int
     statement: str
     trigger: Trigger
-    later: Showing
-    earlier: Showing | None  # None until prior art is looked for
+    later: MatchRecord
+    earlier: MatchRecord | None  # None until prior art is looked for
     novelty: Novelty | None
 
 
@@ -151,30 +151,32 @@ def results(notebook: Notebook, hypotheses: Sequence[Hypothesis]) -> list[Result
             hypothesis_id=h.id,
             statement=h.card.statement,
             trigger=h.card.trigger,
-            later=_showing(sides[h.id, False]),
-            earlier=_showing(sides[h.id, True]) if h.id in searched or sides[h.id, True] else None,
+            later=_match_record(sides[h.id, False]),
+            earlier=_match_record(sides[h.id, True])
+            if h.id in searched or sides[h.id, True]
+            else None,
             novelty=novelty.get(h.id),
         )
         for h in hypotheses
     ]
 
 
-def tally(showings: Iterable[Showing | None]) -> Tally:
-    known = [showing for showing in showings if showing]
-    leads = [showing.lead_days for showing in known if showing.lead_days is not None]
+def tally(records: Iterable[MatchRecord | None]) -> Tally:
+    known = [record for record in records if record]
+    leads = [record.lead_days for record in known if record.lead_days is not None]
     graded = [s for s in known if not s.missing] if any(s.verdicts for s in known) else []
     return Tally(
         hypotheses=len(known),
-        hit_rate=Rate(sum(showing.hit for showing in graded), len(graded)),
-        judge_hits=sum(showing.judge_hit for showing in known),
-        user_hits=sum(showing.user_hit for showing in known),
-        overruled=sum(showing.overruled for showing in known),
-        waiting=sum(showing.waiting for showing in known),
-        failed=sum(showing.failed for showing in known),
+        hit_rate=Rate(sum(record.hit for record in graded), len(graded)),
+        judge_hits=sum(record.judge_hit for record in known),
+        user_hits=sum(record.user_hit for record in known),
+        overruled=sum(record.overruled for record in known),
+        waiting=sum(record.waiting for record in known),
+        failed=sum(record.failed for record in known),
         mean_lead_days=mean(leads),
         median_lead_days=median(leads) if leads else None,
-        best_score=mean(showing.best_score for showing in known),
-        best_match=mean(showing.best_match for showing in known),
+        best_score=mean(record.best_score for record in known),
+        best_match=mean(record.best_match for record in known),
     )
 
 
@@ -183,10 +185,10 @@ def mean(values: Iterable[float | None]) -> float | None:
     return fmean(known) if known else None
 
 
-def _showing(matches: Sequence[Match]) -> Showing:
+def _match_record(matches: Sequence[Match]) -> MatchRecord:
     hits = [match for match in matches if match.outcome is Outcome.HIT]
     said = [judgement for match in matches if (judgement := match.judgement)]
-    return Showing(
+    return MatchRecord(
         judge_hit=any(match.judged is Outcome.HIT for match in hits),
         user_hit=any(match.confirmed for match in hits),
         verdicts=sum(match.outcome is not Outcome.WAITING for match in matches),

@@ -22,7 +22,7 @@ SAME_FAMILY_NOTICE = (
 
 
 @dataclass(frozen=True, slots=True)
-class Column:
+class Cohort:
     later: Tally
     earlier: Tally  # of the hypotheses whose prior art was looked for
     coverage: Rate  # topics with a hit, among those with a hypothesis
@@ -32,11 +32,11 @@ class Column:
 @dataclass(frozen=True, slots=True)
 class TrackRecord:
     topics: list[str]
-    live: Column
-    retrospective: Column
+    live: Cohort
+    retrospective: Cohort
 
 
-_ROWS: dict[str, Callable[[Column], object]] = {
+_ROWS: dict[str, Callable[[Cohort], object]] = {
     "Hypotheses": lambda c: c.later.hypotheses,
     "Hit rate (95% interval)": lambda c: c.later.hit_rate,
     "Hits by a judge": lambda c: c.later.judge_hits,
@@ -57,7 +57,7 @@ def track_record(workspace: Workspace, topics: Sequence[Topic]) -> TrackRecord:
     notebook = workspace.notebook
     by_topic = [on_record(notebook, topic.id) for topic in topics]
 
-    def column(retrospective: bool) -> Column:
+    def column(retrospective: bool) -> Cohort:
         groups = [
             results(notebook, [h for h in hypotheses if h.retrospective is retrospective])
             for hypotheses in by_topic
@@ -65,7 +65,7 @@ def track_record(workspace: Workspace, topics: Sequence[Topic]) -> TrackRecord:
         every = [result for group in groups for result in group]
         covered = [any(result.later.hit for result in group) for group in groups if group]
         later = tally(result.later for result in every)
-        return Column(
+        return Cohort(
             later=later,
             earlier=tally(result.earlier for result in every),
             coverage=Rate(sum(covered), len(covered)) if later.hit_rate.trials else Rate(),
@@ -99,7 +99,7 @@ def record_report(record: TrackRecord) -> Report:
         told = "Once there are hypotheses, the papers that follow them are checked and scored here."
         return Report(document("# No hypotheses yet", told))
     later = {name: [r.later for r in column.results] for name, column in columns.items()}
-    related = any(showing.same_family for showings in later.values() for showing in showings)
+    related = any(each.same_family for records in later.values() for each in records)
     markdown = document(
         "# Track record",
         f"###### {escape_markdown(', '.join(record.topics))}",

@@ -16,8 +16,7 @@ from ckm_desktop.evaluation.backtest import (
     estimate_backtest,
     run_backtest,
 )
-from ckm_desktop.evaluation.backtest_report import backtest_report
-from ckm_desktop.evaluation.backtest_summary import summarise
+from ckm_desktop.evaluation.backtest_report import backtest_report, summarise
 from ckm_desktop.evaluation.tally import Rate
 from tests.support.judging import scoop, scripted_judges, stock_library
 from tests.support.model_server import Fault, ModelServer

@@ -10,7 +10,7 @@ from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.hypothesis import Status, Triage
 from ckm_desktop.core.job import Job
 from ckm_desktop.cycle.running import AlreadyRunningError, topic_lock
-from ckm_desktop.evaluation.compare import comparison_markdown, prospects
+from ckm_desktop.evaluation.compare import comparison_markdown, topic_figures
 from ckm_desktop.evaluation.tally import Rate
 from ckm_desktop.evaluation.track_record import record_report, shortlisted, track_record
 from ckm_desktop.evaluation.watch import check_topic, validate_topic
@@ -59,7 +59,7 @@ def test_without_a_verdict_there_is_no_rate(workspace, notebook, topic):
 
     def reports():
         record = record_report(track_record(workspace, [topic])).markdown
-        return record + comparison_markdown([prospects(workspace, topic)])
+        return record + comparison_markdown([topic_figures(workspace, topic)])
 
     assert "0/1" not in reports()
     assert "0 of 1" not in reports()
@@ -92,7 +92,7 @@ def test_a_live_prediction_stays_on_the_record_once_superseded(
     check_topic(workspace, topic, TODAY, Job())
     record = track_record(workspace, [topic])
     assert (record.live.later.hit_rate, record.retrospective.later.hypotheses) == (Rate(1, 1), 0)
-    assert prospects(workspace, topic).live_hits == Rate(1, 1)
+    assert topic_figures(workspace, topic).live_hits == Rate(1, 1)
 
 
 def test_the_future_cannot_be_marked_as_checked(workspace, notebook, topic, hypothesis):

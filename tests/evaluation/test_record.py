@@ -8,7 +8,7 @@ from ckm_desktop.core.hypothesis import Card, Trigger
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import Window
 from ckm_desktop.core.verdict import Trajectory
-from ckm_desktop.evaluation.compare import comparison_markdown, prospects
+from ckm_desktop.evaluation.compare import comparison_markdown, topic_figures
 from ckm_desktop.evaluation.drift import trajectory
 from ckm_desktop.evaluation.tally import Rate, wilcoxon
 from ckm_desktop.evaluation.track_record import shortlisted, track_record
@@ -90,7 +90,7 @@ def test_live_retrospective_and_already_published_stay_apart(workspace, notebook
     record = track_record(workspace, [topic])
     assert (record.live.later.hit_rate, record.live.earlier.hit_rate) == (Rate(0, 1), Rate(1, 1))
     assert (record.retrospective.later.hit_rate, record.retrospective.coverage) == (Rate(1, 1),) * 2
-    assert prospects(workspace, topic).surviving == Rate(1, 2)
+    assert topic_figures(workspace, topic).surviving == Rate(1, 2)
 
 
 @pytest.mark.parametrize(("last", "drift"), [("reward ensembles", 0), ("speech corpora", 1)])
@@ -119,8 +119,8 @@ def test_topics_are_compared_as_markdown(workspace, notebook):
     notebook.windows.publish(topic.id, window)
     add_claim(notebook, topic, "It helps.", papers[0].id)
     add_claim(notebook, topic, "It hurts.", papers[1].id, contradicts=1)
-    found = prospects(workspace, topic)
+    found = topic_figures(workspace, topic)
     assert (found.growth, found.papers_per_month, found.contradictions) == (0.5, 1, 1)
-    markdown = comparison_markdown([found, prospects(workspace, add_topic(notebook, "empty"))])
+    markdown = comparison_markdown([found, topic_figures(workspace, add_topic(notebook, "empty"))])
     assert r"a \| \<b\>" in markdown
     assert "| +50%" in markdown

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from ckm_desktop.ui.explore.insights import InsightsPanel, ParentsDialog
+from ckm_desktop.ui.explore.insights import InsightsTab, ParentsDialog
 from ckm_desktop.ui.hypotheses.tab import NewHypothesisDialog
 from tests.support.builders import add_topic
 from tests.support.model_server import Fault, ModelServer
@@ -13,7 +13,7 @@ from tests.support.parents import BYSTANDERS, FERN, INSIGHT, MOSS, PAPERS, draft
 @pytest.fixture
 def open_tab(context, show):
     def open_tab(papers=PAPERS):
-        tab = show(InsightsPanel(context, add_topic(context.notebook, "caches", papers)))
+        tab = show(InsightsTab(context, add_topic(context.notebook, "caches", papers)))
         tab.list.setFocus()
         return tab
 

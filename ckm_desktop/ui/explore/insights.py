@@ -45,7 +45,7 @@ _LISTED = 50
 _SUGGESTIONS = 30
 
 
-class InsightsPanel(ListTab):
+class InsightsTab(ListTab):
     """Key sentences appear at once. A language model writes only when asked."""
 
     def __init__(self, context: Context, topic: Topic) -> None:

@@ -8,7 +8,13 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTreeView
 
-from ckm_desktop.evaluation.compare import CELLS, LEGEND, Prospects, comparison_markdown, prospects
+from ckm_desktop.evaluation.compare import (
+    CELLS,
+    LEGEND,
+    TopicFigures,
+    comparison_markdown,
+    topic_figures,
+)
 from ckm_desktop.ui.base.actions import add_command
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.widgets.basics import (
@@ -34,7 +40,7 @@ _NAME_IN_CHARACTERS = 38
 class ComparePage(Page):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._compared: dict[int, Prospects] = {}
+        self._compared: dict[int, TopicFigures] = {}
         self.model = QStandardItemModel(self)
         self.model.setSortRole(_SORT_KEY)
         self.model.setHorizontalHeaderLabels(["Topic", *(n.replace(" ", "\n", 1) for n in CELLS)])
@@ -68,7 +74,7 @@ class ComparePage(Page):
     def refresh(self) -> None:
         self.context.read(self, partial(_compare, self.workspace), self._show)
 
-    def _show(self, compared: dict[int, Prospects]) -> None:
+    def _show(self, compared: dict[int, TopicFigures]) -> None:
         self.export.setEnabled(bool(compared))
         self._stack.setCurrentIndex(0 if compared else 1)
         if compared == self._compared:
@@ -103,8 +109,10 @@ class ComparePage(Page):
         self.context.save_text(self, "topics compared", ".md", text)
 
 
-def _compare(workspace: Workspace) -> dict[int, Prospects]:
-    return {topic.id: prospects(workspace, topic) for topic in workspace.notebook.topics.visible()}
+def _compare(workspace: Workspace) -> dict[int, TopicFigures]:
+    return {
+        topic.id: topic_figures(workspace, topic) for topic in workspace.notebook.topics.visible()
+    }
 
 
 def _name(name: str, topic_id: int) -> QStandardItem:

@@ -79,8 +79,7 @@ class TrackRecordTab(ListTab):
 
     def _report(self, value: object) -> Report:
         if isinstance(value, Backtest):
-            from ckm_desktop.evaluation.backtest_report import backtest_report
-            from ckm_desktop.evaluation.backtest_summary import summarise
+            from ckm_desktop.evaluation.backtest_report import backtest_report, summarise
 
             return backtest_report(summarise(self.workspace, value))
         if isinstance(value, MatchedPaper):
@@ -127,8 +126,7 @@ class TrackRecordTab(ListTab):
             self.context.start("Export a backtest", work, self.context.say_saved)
 
     def _write(self, backtest: Backtest, folder: Path, job: Job) -> Path:
-        from ckm_desktop.evaluation.backtest_report import write_backtest
-        from ckm_desktop.evaluation.backtest_summary import summarise
+        from ckm_desktop.evaluation.backtest_report import summarise, write_backtest
 
         summary = summarise(self.workspace, backtest)
         return self.workspace.compute.run(job, write_backtest, summary, folder)

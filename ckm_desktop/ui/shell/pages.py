@@ -86,9 +86,9 @@ def tab_class(tab: Tab) -> type[TopicTab]:
 
             return ForecastsTab
         case Tab.INSIGHTS:
-            from ckm_desktop.ui.explore.insights import InsightsPanel
+            from ckm_desktop.ui.explore.insights import InsightsTab
 
-            return InsightsPanel
+            return InsightsTab
         case Tab.TRACK_RECORD:
             from ckm_desktop.ui.record.track_record import TrackRecordTab
 
