@@ -13,7 +13,7 @@ from functools import partial
 from benchmarks.large_notebook import large_notebook, library_topic, seconds
 from benchmarks.thresholds import at_most, require
 from ckm_desktop.app.update import run_topic
-from ckm_desktop.app.workers import WorkerProcess
+from ckm_desktop.app.workers import WorkerPool
 from ckm_desktop.core.job import Job
 from ckm_desktop.cycle.running import run_cycle
 from ckm_desktop.workspace import Workspace
@@ -44,7 +44,7 @@ def command(folder, name):
 
 
 def report(folder, name):
-    with closing(WorkerProcess()) as workers:
+    with closing(WorkerPool()) as workers:
         workspace = Workspace(folder, compute=workers)
         with fresh_topic(workspace, name):
             cold = command(folder, name)

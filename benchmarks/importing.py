@@ -17,7 +17,7 @@ import sqlite_utils
 
 from benchmarks.large_notebook import PAPERS, corpus_file, seconds
 from benchmarks.thresholds import at_most, require
-from ckm_desktop.app.workers import WorkerProcess
+from ckm_desktop.app.workers import WorkerPool
 from ckm_desktop.core.job import Job
 from ckm_desktop.library.importing import import_files
 from ckm_desktop.workspace import Workspace
@@ -50,7 +50,7 @@ def import_into(folder, corpus):
 
 def edits_beside_import(corpus, folder, *, elsewhere):
     """How long each edit takes while the window imports, or a command `elsewhere` does."""
-    with closing(WorkerProcess()) as compute, ThreadPoolExecutor(1) as thread:
+    with closing(WorkerPool()) as compute, ThreadPoolExecutor(1) as thread:
         workspace, waits = Workspace(folder, compute=compute), []
         notebook = workspace.notebook
         if elsewhere:

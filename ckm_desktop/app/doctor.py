@@ -25,16 +25,16 @@ _MEGABYTE = 1_000_000
 _SPARE_BYTES = 200 * _MEGABYTE
 
 
-class State(StrEnum):
+class Health(StrEnum):
     OK = "ok"
     WARNING = "warning"  # the app works, with less than it could do
     PROBLEM = "problem"
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class Diagnosis:
     name: str
-    state: State
+    state: Health
     finding: str
     cure: str = ""
 
@@ -43,7 +43,7 @@ class ShortfallError(CkmError):
     """What a check raises for a warning. Any other error is a problem."""
 
 
-def check_installation(folder: Path, compute: Compute, job: Job) -> list[Check]:
+def check_installation(folder: Path, compute: Compute, job: Job) -> list[Diagnosis]:
     """Everything but the window."""
     settings = Settings()
 
@@ -57,13 +57,13 @@ def check_installation(folder: Path, compute: Compute, job: Job) -> list[Check]:
         run_check("Folder", partial(_folder, folder), job),
         run_check("Notebook", notebook, job),
     ]
-    readable = checks[-1].state is State.OK
+    readable = checks[-1].state is Health.OK
     if readable:
         checks.append(run_check("Backups", partial(_backups, folder), job))
     checks.append(run_check("Keyring", _keyring, job))
     if not readable:
         cure = "Cure the notebook, which holds their settings, and check again."
-        return [*checks, Check("Models", State.WARNING, "The models were not checked.", cure)]
+        return [*checks, Diagnosis("Models", Health.WARNING, "The models were not checked.", cure)]
     checks.append(run_check("Embedding", partial(_embedder, settings.embedder, compute, job), job))
     for choice, role in {settings.engine(role): role for role in Role}.items():
         engine = partial(_engine, choice, role, job)
@@ -71,26 +71,26 @@ def check_installation(folder: Path, compute: Compute, job: Job) -> list[Check]:
     return checks
 
 
-def run_check(name: str, examine: Callable[[], str], job: Job) -> Check:
+def run_check(name: str, examine: Callable[[], str], job: Job) -> Diagnosis:
     """`examine` returns what it found, or raises a sentence of the form "cause; cure"."""
     job.report(f"Checking: {name}")
     try:
-        return Check(name, State.OK, examine())
+        return Diagnosis(name, Health.OK, examine())
     except CancelledError:
         raise
     except Exception as error:
         sentence = str(error) if isinstance(error, CkmError) else log_unexpected(error)
-        state = State.WARNING if isinstance(error, ShortfallError) else State.PROBLEM
+        state = Health.WARNING if isinstance(error, ShortfallError) else Health.PROBLEM
     cause, _, cure = sentence.rpartition("; ")
     if not cause:
-        return Check(name, state, sentence)
-    return Check(name, state, f"{cause}.", cure[:1].upper() + cure[1:])
+        return Diagnosis(name, state, sentence)
+    return Diagnosis(name, state, f"{cause}.", cure[:1].upper() + cure[1:])
 
 
-def verdict(checks: list[Check]) -> str:
+def verdict(checks: list[Diagnosis]) -> str:
     found = [
         counted(number, state.value)
-        for state in (State.PROBLEM, State.WARNING)
+        for state in (Health.PROBLEM, Health.WARNING)
         if (number := sum(check.state is state for check in checks))
     ]
     return f"Found {' and '.join(found)}." if found else "Everything is in order."

@@ -30,7 +30,7 @@ _BELOW_NORMAL_PRIORITY_CLASS = 0x4000
 _NICENESS = 15
 
 
-class WorkerProcess:
+class WorkerPool:
     """Each call takes an idle process or starts one, and waits only when all allowed are busy."""
 
     def __init__(self, idle_seconds: float = 120) -> None:

@@ -8,16 +8,16 @@ import click
 
 from ckm_desktop.app.desktop import add_to_menu, remove_from_menu
 from ckm_desktop.app.doctor import (
-    Check,
+    Diagnosis,
+    Health,
     ShortfallError,
-    State,
     check_installation,
     run_check,
     verdict,
 )
 from ckm_desktop.app.error_log import installation, log_path
 from ckm_desktop.app.settings import change_setting, setting_values
-from ckm_desktop.app.workers import WorkerProcess
+from ckm_desktop.app.workers import WorkerPool
 from ckm_desktop.cli.support import emit, terminal_job
 from ckm_desktop.core.errors import CkmError, NotFoundError
 from ckm_desktop.core.job import Compute, Job
@@ -68,10 +68,10 @@ def doctor() -> None:
     Changes nothing. Exits with 1 if it finds a problem; a warning is not one.
     """
     job = Job()
-    with closing(WorkerProcess()) as compute:
+    with closing(WorkerPool()) as compute:
         checks = [run_check("Window", partial(_window, compute, job), job)]
         checks += check_installation(notebook_folder(), compute, job)
-    failed = [check.name for check in checks if check.state is State.PROBLEM]
+    failed = [check.name for check in checks if check.state is Health.PROBLEM]
     log = log_path() if log_path().exists() else None
     heading = [installation(), *([f"Unexpected errors are logged in {log}"] if log else [])]
     width = max(len(check.name) for check in checks)
@@ -138,7 +138,7 @@ def _window(compute: Compute, job: Job) -> str:
         raise
 
 
-def _lines(check: Check, width: int) -> str:
+def _lines(check: Diagnosis, width: int) -> str:
     lead = f"{check.state:<7}  {check.name:<{width}}  "
     return f"{lead}{check.finding}\n{' ' * len(lead)}{check.cure}".rstrip()
 

@@ -10,7 +10,7 @@ import pytest
 
 from ckm_desktop import __main__ as program
 from ckm_desktop.app import error_log
-from ckm_desktop.app.workers import WorkerProcess
+from ckm_desktop.app.workers import WorkerPool
 from ckm_desktop.cli import today
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.job import Job
@@ -102,7 +102,7 @@ def test_the_log_keeps_its_newest_part(log):
 
 
 def test_the_log_shows_where_a_worker_process_failed(log):
-    compute = WorkerProcess()
+    compute = WorkerPool()
     with pytest.raises(ValueError, match=SECRET) as raised:
         compute.run(Job(), signal.Signals, SECRET)
     compute.close()

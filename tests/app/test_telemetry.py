@@ -7,12 +7,12 @@ from tests.support.embedding import use_model
 SWITCHES = ("ORT_DISABLE_TELEMETRY", "HF_HUB_DISABLE_TELEMETRY")
 EMBEDDING = """
 from ckm_desktop.core.job import Job
-from ckm_desktop.app.workers import WorkerProcess
+from ckm_desktop.app.workers import WorkerPool
 from ckm_desktop.workspace import Workspace
 from huggingface_hub import constants
 
 assert constants.HF_HUB_DISABLE_TELEMETRY
-for text, compute in (("here", None), ("in a worker", WorkerProcess())):
+for text, compute in (("here", None), ("in a worker", WorkerPool())):
     assert Workspace(compute=compute).vectors.of_texts([text], Job()).shape == (1, 384)
 """
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ckm_desktop.app.workers import MOST_PROCESSES, WorkerProcess
+from ckm_desktop.app.workers import MOST_PROCESSES, WorkerPool
 from ckm_desktop.core.errors import CancelledError, CkmError
 from ckm_desktop.core.job import Job
 from ckm_desktop.text.query import parse_query
@@ -14,7 +14,7 @@ from ckm_desktop.text.query import parse_query
 
 @pytest.fixture
 def compute():
-    compute = WorkerProcess()
+    compute = WorkerPool()
     yield compute
     compute.close()
 
@@ -52,7 +52,7 @@ def test_a_killed_process_gives_a_sentence_and_is_replaced(compute):
 
 
 def test_an_idle_process_exits():
-    compute = WorkerProcess(idle_seconds=0.01)
+    compute = WorkerPool(idle_seconds=0.01)
     pid = compute.run(Job(), os.getpid)
     for timer in [thread for thread in threading.enumerate() if type(thread) is threading.Timer]:
         if timer.interval == 0.01:

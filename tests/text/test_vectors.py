@@ -4,7 +4,7 @@ import huggingface_hub
 import numpy as np
 import pytest
 
-from ckm_desktop.app.workers import WorkerProcess
+from ckm_desktop.app.workers import WorkerPool
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.job import InProcess, Job
 from ckm_desktop.core.settings import EmbedderChoice, Settings
@@ -61,7 +61,7 @@ def test_a_vector_depends_on_neither_its_batch_nor_the_cache_nor_the_process(wor
     together = use_model(workspace).of_texts(TEXTS, Job())
     assert np.array_equal(workspace.vectors.of_texts(TEXTS, Job()), together)
     workspace.notebook.database.execute("delete from vectors")
-    workspace.compute = WorkerProcess()
+    workspace.compute = WorkerPool()
     alone = workspace.vectors.of_texts(TEXTS[:1], Job())
     workspace.compute.close()
     assert np.array_equal(alone[0], together[0])

@@ -7,6 +7,8 @@ from shiboken6 import delete
 from ckm_desktop.core.edit import Edit
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.topic import Outcome
+from ckm_desktop.ui.widgets.screens import TopicTab
+from tests.support.builders import add_topic
 
 
 def append(values, value):
@@ -112,3 +114,26 @@ def test_closing_cancels_jobs_and_keeps_every_edit(context, notebook):
     context.close()
     assert values == list(range(50))
     assert [item.outcome for item in notebook.activity.recent(5)] == [Outcome.CANCELLED]
+
+
+def test_a_job_refreshes_other_topics_only_when_it_ends(context, show, settle, qtbot, notebook):
+    class CountingTab(TopicTab):
+        refreshes = 0
+
+        def refresh(self):
+            self.refreshes += 1
+
+    own, other = (show(CountingTab(context, add_topic(notebook, name))) for name in ("A", "B"))
+    released = threading.Event()
+
+    def work(job):
+        job.committed()
+        released.wait(60)
+
+    with qtbot.waitSignal(context.changed):
+        context.start("Work", work, topic_id=own.topic.id)
+    midway = own.refreshes, other.refreshes
+    released.set()
+    settle()
+    assert midway == (2, 1)
+    assert (own.refreshes, other.refreshes) == (3, 2)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QDialogButtonBox
 
-from ckm_desktop.app.doctor import Check, State, check_installation, verdict
+from ckm_desktop.app.doctor import Diagnosis, Health, check_installation, verdict
 from ckm_desktop.app.error_log import installation
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.strings import counted
@@ -170,13 +170,13 @@ class DoctorDialog(Dialog):
         check = partial(check_installation, self.notebook.folder, self.workspace.compute)
         context.look_up(self, check, self._show, failed=self.show_error)
 
-    def _show(self, checks: list[Check]) -> None:
+    def _show(self, checks: list[Diagnosis]) -> None:
         heading = (f"## {verdict(checks)[:-1]}", "", escape_markdown(installation()), "")
         table = ("| Check | State | Finding |", "|---|---|---|", *map(_row, checks))
         self.report.set_markdown("\n".join((*heading, *table)))
 
 
-def _row(check: Check) -> str:
-    state = "OK" if check.state is State.OK else f"**{check.state.capitalize()}**"
+def _row(check: Diagnosis) -> str:
+    state = "OK" if check.state is Health.OK else f"**{check.state.capitalize()}**"
     text = escape_markdown(f"{check.finding} {check.cure}".replace("`", ""))
     return f"| {check.name} | {state} | {text} |"

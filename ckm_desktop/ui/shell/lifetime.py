@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 from shiboken6 import isValid
 
 from ckm_desktop.app.error_log import log_unexpected
-from ckm_desktop.app.workers import WorkerProcess
+from ckm_desktop.app.workers import WorkerPool
 from ckm_desktop.core.errors import CkmError, DamagedError
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.latex import readable
@@ -151,7 +151,7 @@ def _run_until_quit(only: OnlyWindow, hidden: bool) -> None:
 def _run_window(only: OnlyWindow, hidden: bool, restored: Restored | None) -> Path | None:
     """Returns what the user has asked to restore, if that is why the window closed."""
     with ExitStack() as closing:
-        compute = WorkerProcess()
+        compute = WorkerPool()
         workspace = Workspace(compute=compute)
         closing.callback(workspace.notebook.close)
         theme.apply(workspace.settings.theme)
