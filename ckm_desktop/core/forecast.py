@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
 
+from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.strings import counted
 
 LEAST_POSITIVES = 30  # past links, below which scores are not turned into probabilities
@@ -97,14 +98,11 @@ class Quote:
 
 @dataclass(frozen=True, slots=True)
 class Lead:
-    """A link that no paper has made yet, with a recent sentence about each side."""
+    """Two papers worth combining, by a forecast link or as a parent pair."""
 
-    subject: Concept
-    relation: Relation
-    object: Concept
-    probability: float | None  # None when the links are only ranked
-    subject_evidence: Quote
-    object_evidence: Quote
+    papers: tuple[Paper, Paper]
+    reason: str
+    concepts: tuple[str, str] | None = None  # a forecast link's; each paper names its own
 
 
 class Method(StrEnum):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from ckm_desktop.core.forecast import StatedFact
+from ckm_desktop.core.forecast import Lead, StatedFact
 from ckm_desktop.core.hypothesis import Card, Hypothesis, Trigger
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import (
@@ -80,15 +80,6 @@ class Signal:
     description: str
 
 
-@dataclass(frozen=True, slots=True)
-class PaperPair:
-    """Two papers worth combining, by a forecast link or as a parent pair."""
-
-    papers: tuple[Paper, Paper]
-    reason: str
-    concepts: tuple[str, str] | None = None  # a forecast's; the papers merely name them
-
-
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Brief:
     """All that generation may know. Nothing in it postdates the window."""
@@ -103,7 +94,7 @@ class Brief:
     earlier: Sequence[Hypothesis]
     compute: str
     elsewhere: Sequence[Hypothesis] = ()  # of the user's other topics, oldest first
-    leads: Sequence[PaperPair] = ()
+    leads: Sequence[Lead] = ()
     signals: Sequence[Signal] = ()
 
 

@@ -8,6 +8,7 @@ from datetime import date
 from dateutil.relativedelta import relativedelta
 
 from ckm_desktop.core.dates import Span
+from ckm_desktop.core.forecast import Lead
 from ckm_desktop.core.hypothesis import BUILT_IN_AUTHOR, Card, Hypothesis, Status
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import Change, ChangeKind, Knowledge, Window
@@ -19,7 +20,6 @@ from ckm_desktop.cycle.engine import (
     Brief,
     Excerpt,
     Generator,
-    PaperPair,
     Proposals,
     Reader,
     Reading,
@@ -228,19 +228,12 @@ def tally(changes: Sequence[Change]) -> str:
     return f"{counts}. Most active: {'; '.join(theme for theme, _ in busiest)}."
 
 
-def _leads(workspace: Workspace, topic: Topic, as_of: date, job: Job) -> list[PaperPair]:
+def _leads(workspace: Workspace, topic: Topic, as_of: date, job: Job) -> list[Lead]:
     papers = workspace.notebook.papers
-    links = [
-        PaperPair(
-            (papers.get(link.subject_evidence.paper_id), papers.get(link.object_evidence.paper_id)),
-            f"Forecast link: {link.subject.label} {link.relation.label} {link.object.label}.",
-            (link.subject.name, link.object.name),
-        )
-        for link in strongest_links(workspace, topic, as_of, job, LINKS)
-    ]
+    links = strongest_links(workspace, topic, as_of, job, LINKS)
     window = Span(as_of - relativedelta(months=topic.plan.window_months), as_of)
     pairs = suggest_pairs(workspace, topic, as_of, job, PAIRS, papers.of_topic(topic.id, window))
-    return [*links, *(PaperPair(pair.papers, f"Parent pair: {pair.reason}") for pair in pairs)]
+    return [*links, *(Lead(pair.papers, f"Parent pair: {pair.reason}") for pair in pairs)]
 
 
 def _precedes(hypothesis: Hypothesis, window: Window) -> bool:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from datetime import date
 
 from ckm_desktop.core.dates import Span
-from ckm_desktop.core.forecast import ConceptEdits, Lead, Quote, StatedFact
+from ckm_desktop.core.forecast import ConceptEdits, Lead, StatedFact
 from ckm_desktop.core.job import Job
+from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.notebook.forecasts import StoredPapers
 from ckm_desktop.workspace import Workspace
@@ -23,17 +24,15 @@ def strongest_links(
     gathered = notebook.reading.gathered_ids(topic.id, Span(date.min, as_of))
     ids = notebook.forecasts.oldest_first(gathered)[-_PAPERS:]
     papers, stated = StoredPapers(notebook.database.path, ids, as_of), notebook.concepts.stated(ids)
-    return workspace.compute.run(job, rank_links, papers, notebook.concepts.edits(), stated, limit)
+    return workspace.compute.run(job, _rank_links, papers, notebook.concepts.edits(), stated, limit)
 
 
-def rank_links(
+def _rank_links(
     stored: StoredPapers, edits: ConceptEdits, stated: Sequence[StatedFact], limit: int
 ) -> list[Lead]:
-    from ckm_desktop.forecast import graph as evidence
-    from ckm_desktop.forecast import signals
-    from ckm_desktop.forecast.graph import read_papers
+    from ckm_desktop.forecast.graph import about, read_papers
     from ckm_desktop.forecast.relations import suggested_by_roles
-    from ckm_desktop.forecast.signals import PRIOR, Signals
+    from ckm_desktop.forecast.signals import PRIOR, Signals, best_pairs, varied
     from ckm_desktop.forecast.snapshot import take_snapshot
 
     papers = list(stored)
@@ -44,12 +43,14 @@ def rank_links(
     concepts = [graph.vocabulary.concepts[number] for number in snapshot.concepts]
     by_id = {paper.id: paper for paper in papers}
 
-    def quote(row: int) -> Quote:
-        return evidence.about(graph, snapshot.concepts[row], by_id.__getitem__)
+    def paper_on(row: int) -> Paper:
+        return by_id[about(graph, snapshot.concepts[row], by_id.__getitem__).paper_id]
 
-    best = signals.best_pairs(Signals(snapshot, len(papers)), PRIOR)
+    best = best_pairs(Signals(snapshot, len(papers)), PRIOR)
     leads = []
-    for first, second, _ in signals.varied(best, concepts, snapshot, limit, 1).tolist():
+    for first, second, _ in varied(best, concepts, snapshot, limit, 1).tolist():
         one, relation, other = suggested_by_roles(snapshot, first, second)
-        leads.append(Lead(concepts[one], relation, concepts[other], None, quote(one), quote(other)))
+        subject, target = concepts[one], concepts[other]
+        reason = f"Forecast link: {subject.label} {relation.label} {target.label}."
+        leads.append(Lead((paper_on(one), paper_on(other)), reason, (subject.name, target.name)))
     return leads

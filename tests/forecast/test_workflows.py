@@ -44,15 +44,14 @@ def test_deleting_every_later_paper_leaves_the_forecasts_identical(
     assert with_future[0][0][0]["probability"] > 0
 
 
-def test_leads_quote_a_paper_for_each_side(workspace, topic):
+def test_leads_have_a_paper_for_each_side(workspace, topic):
     leads = strongest_links(workspace, topic, CUTOFF, Job(), 4)
-    sides = [(one.subject, one.subject_evidence) for one in leads]
-    sides += [(one.object, one.object_evidence) for one in leads]
-    assert len({concept.key for concept, _ in sides}) == 8
-    for concept, quote in sides:
-        assert concept.name in quote.sentence
-        assert quote.sentence in workspace.notebook.papers.get(quote.paper_id).text
-        assert quote.published <= CUTOFF
+    sides = [side for lead in leads for side in zip(lead.concepts, lead.papers, strict=True)]
+    assert len({concept for concept, _ in sides}) == 8
+    for concept, source in sides:
+        assert concept in source.text
+        assert source == workspace.notebook.papers.get(source.id)
+        assert source.published <= CUTOFF
 
 
 def test_a_fit_is_kept_until_a_paper_or_a_concept_changes(workspace, topic):
