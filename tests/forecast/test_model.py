@@ -9,11 +9,17 @@ from scipy import sparse, special
 
 from ckm_desktop.core.forecast import ConceptEdits, Method, Relation
 from ckm_desktop.forecast import forecaster, questions
-from ckm_desktop.forecast import model as history
 from ckm_desktop.forecast.explanations import Neighbourhood
 from ckm_desktop.forecast.graph import Graph, read_papers
-from ckm_desktop.forecast.logistic import calibrate
-from ckm_desktop.forecast.model import fit, fit_from
+from ckm_desktop.forecast.logistic import calibrate, roc_auc
+from ckm_desktop.forecast.model import (
+    choose_horizon,
+    expected_volume,
+    fit,
+    fit_from,
+    months_before,
+    past_origins,
+)
 from ckm_desktop.forecast.signals import SIGNALS, Signals
 from tests.support.builders import paper
 from tests.support.clinic import FIELDS, clinic, field_of
@@ -84,7 +90,7 @@ def test_a_short_history_gives_ranks_with_relations_from_roles():
 
 def test_popularity_is_used_when_it_wins():
     graph, prose = read_papers(clinic(), ConceptEdits())
-    latest = next(history.past_origins(graph, prose, 12))
+    latest = next(past_origins(graph, prose, 12))
     popularity = latest.values[:, SIGNALS.index("popularity")]
     rigged = replace(latest, labels=popularity > np.quantile(popularity, 0.95))
     assert fit_from(graph, prose, 12, [rigged]).method is Method.POPULARITY
@@ -103,14 +109,14 @@ def test_calibration_recovers_the_true_chances(size):
 @pytest.mark.parametrize(("years", "months"), [(3, 12), (20, 36)])
 def test_a_slow_field_gets_a_longer_horizon(years, months):
     graph, _ = read_papers(clinic(100, date(2000, 1, 1), years * 365), ConceptEdits())
-    assert history.choose_horizon(graph) == months
+    assert choose_horizon(graph) == months
 
 
 def test_the_expected_volume_follows_growth_but_not_the_seasons():
     def volume(*half_years):
         days = [date(2021 + n // 2, 12 if n % 2 else 6, 30) for n in range(len(half_years))]
         days = np.repeat([day.toordinal() for day in days], half_years)
-        return history.expected_volume(Graph(None, None, days, None, None), 12)
+        return expected_volume(Graph(None, None, days, None, None), 12)
 
     assert volume(900, 100, 900, 100, 900) == pytest.approx(1_000)
     assert 1_700 < volume(500, 500, 500, 500, 1_000) < 3_000
@@ -127,7 +133,7 @@ def test_what_papers_only_report_is_a_concept_but_is_not_listed():
 
 
 def test_year_ends_stay_year_ends_across_leap_years():
-    earlier = history.months_before(date(2020, 12, 31).toordinal(), 36)
+    earlier = months_before(date(2020, 12, 31).toordinal(), 36)
     assert date.fromordinal(earlier) == date(2017, 12, 31)
 
 
@@ -155,3 +161,9 @@ def test_the_cache_returns_the_same_model_or_none(model, tmp_path):
     assert forecaster.load(path, "b") is None
     path.write_bytes(path.read_bytes()[:5_000])
     assert forecaster.load(path, "a") is None
+
+
+def test_auc_counts_each_row_by_its_weight_and_a_tie_as_half():
+    scores, labels = np.array([3.0, 2.0, 2.0, 1.0]), np.array([True, True, False, False])
+    assert roc_auc(scores, labels, np.ones(4)) == 3.5 / 4
+    assert roc_auc(scores, labels, np.array([1, 1, 3, 1])) == 6.5 / 8

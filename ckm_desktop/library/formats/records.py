@@ -36,6 +36,9 @@ _MOST_BLANK_LINES = 100_000
 
 _AUTHOR_BREAK = re.compile(r"[,;]|\sand\s")
 
+_NAME_PARTS = ("given", "dropping-particle", "non-dropping-particle", "family", "suffix", "literal")
+_SIGNS_OF_A_REFERENCE = {"id", "author", "issued", "abstract", "doi", "container-title"}
+
 
 class _Line(BaseModel, coerce_numbers_to_str=True):
     id: str | None = None
@@ -69,6 +72,17 @@ def is_record_list(document: object) -> bool:
 def read_record_list(records: list[object], today: date) -> Iterator[Paper | Skipped]:
     for number, record in enumerate(records, 1):
         yield _read(_Line.model_validate, record, f"entry {number}", today)
+
+
+def read_csl(document: Any) -> Iterator[Entry | Skipped]:
+    if isinstance(document, dict):
+        document = document.get("items", document)
+    for number, item in enumerate(document if isinstance(document, list) else [document], 1):
+        fields = {k.strip().lower(): v for k, v in item.items()} if isinstance(item, dict) else {}
+        if fields.keys() & _SIGNS_OF_A_REFERENCE:
+            yield _entry(number, fields)
+        else:
+            yield Skipped(f"entry {number}", "it is not a CSL-JSON reference")
 
 
 def _read(
@@ -152,21 +166,6 @@ def _date(line: _Line, arxiv_id: str | None, today: date) -> Dated:
     if arxiv_id and precision in ("year", "unknown"):
         return first_version_date(text, arxiv_id)
     return day, precision
-
-
-_NAME_PARTS = ("given", "dropping-particle", "non-dropping-particle", "family", "suffix", "literal")
-_SIGNS_OF_A_REFERENCE = {"id", "author", "issued", "abstract", "doi", "container-title"}
-
-
-def read_csl(document: Any) -> Iterator[Entry | Skipped]:
-    if isinstance(document, dict):
-        document = document.get("items", document)
-    for number, item in enumerate(document if isinstance(document, list) else [document], 1):
-        fields = {k.strip().lower(): v for k, v in item.items()} if isinstance(item, dict) else {}
-        if fields.keys() & _SIGNS_OF_A_REFERENCE:
-            yield _entry(number, fields)
-        else:
-            yield Skipped(f"entry {number}", "it is not a CSL-JSON reference")
 
 
 def _entry(number: int, fields: dict[str, Any]) -> Entry:
