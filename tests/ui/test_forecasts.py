@@ -7,8 +7,7 @@ from PySide6.QtWidgets import QApplication
 from ckm_desktop.core.errors import CancelledError
 from ckm_desktop.core.source import Source
 from ckm_desktop.forecast import forecaster
-from ckm_desktop.ui.explore.concepts import ConceptsDialog
-from ckm_desktop.ui.explore.forecasts import ForecastsTab, View
+from ckm_desktop.ui.explore.forecasts import ConceptsDialog, ForecastsTab, View
 from tests.support.builders import add_topic
 from tests.support.clinic import clinic
 

@@ -12,8 +12,12 @@ from ckm_desktop.core.source import Source
 from ckm_desktop.core.strings import shorten
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.core.verdict import Arm, Backtest, Design
-from ckm_desktop.evaluation import backtest as designs
-from ckm_desktop.evaluation.backtest import run_backtest
+from ckm_desktop.evaluation.backtest import (
+    benchmark_topics,
+    design_backtest,
+    estimate_backtest,
+    run_backtest,
+)
 from ckm_desktop.ui.base.actions import Tab
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.widgets.basics import STRETCH, Form, choice, label, row
@@ -30,11 +34,11 @@ class BacktestDialog(Dialog):
         super().__init__(context, "Backtest")
         self._topic = topic
         self._design: Design | None = None
-        online = topic.online
-        usual = Design({topic.name: topic.query}, source=Source.ARXIV if online else Source.LIBRARY)
+        source = Source.ARXIV if topic.online else Source.LIBRARY
+        usual = Design({topic.name: topic.query}, source=source)
         self._initial = initial = earlier.design if earlier else usual
         self.scope = choice("Topics", [shorten(initial.title, 60)])
-        if initial.topics != designs.benchmark_topics():
+        if initial.topics != benchmark_topics():
             self.scope.addItem("The CKM paper's fifty topics")
         self.source = choice("Papers from", list(_SOURCES))
         self.source.setCurrentIndex(int(initial.source is not Source.LIBRARY))
@@ -77,9 +81,9 @@ class BacktestDialog(Dialog):
         workspace, fresh = self.workspace, self.fresh.isChecked()
         order = dict.fromkeys([*self._initial.arms, *Arm])
         make = partial(
-            designs.design_backtest,
+            design_backtest,
             workspace,
-            designs.benchmark_topics() if self.scope.currentIndex() else self._initial.topics,
+            benchmark_topics() if self.scope.currentIndex() else self._initial.topics,
             arms=[arm for arm in order if self.arms[arm].isChecked()],
             since=_day(self.since),
             until=_day(self.until),
@@ -88,7 +92,7 @@ class BacktestDialog(Dialog):
 
         def work(_: Job) -> tuple[Design, str]:
             design = make()
-            return design, str(designs.estimate_backtest(workspace, design, fresh=fresh))
+            return design, str(estimate_backtest(workspace, design, fresh=fresh))
 
         self.start.setEnabled(False)
         self.show_error("")
@@ -111,9 +115,8 @@ class BacktestDialog(Dialog):
         context, topic_id, fresh = self.context, self._topic.id, self.fresh.isChecked()
 
         def finished(backtest: Backtest) -> None:
-            show = partial(
-                context.show_topic, topic_id, Tab.TRACK_RECORD, ("backtest", backtest.id)
-            )
+            row_id = ("backtest", backtest.id)
+            show = partial(context.show_topic, topic_id, Tab.TRACK_RECORD, row_id)
             context.toast("The backtest is finished.", button=("Open", show))
 
         work = partial(run_backtest, self.workspace, design, fresh=fresh)
