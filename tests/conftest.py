@@ -11,6 +11,7 @@ from ckm_desktop.cli.main import ckm as root_command
 from ckm_desktop.core.settings import EmbedderChoice, Settings
 from ckm_desktop.workspace import Workspace
 from tests.support.arxiv_server import arxiv_server  # noqa: F401
+from tests.support.openalex_server import openalex_server  # noqa: F401
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -23,6 +24,13 @@ def refusing_url():
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         yield f"http://127.0.0.1:{reserved.getsockname()[1]}"
+
+
+@pytest.fixture
+def offline(monkeypatch, refusing_url):
+    """Both sources are on, and refuse connections."""
+    monkeypatch.setenv("CKM_ARXIV_URL", refusing_url)
+    monkeypatch.setenv("CKM_OPENALEX_URL", refusing_url)
 
 
 @pytest.fixture(autouse=True)
