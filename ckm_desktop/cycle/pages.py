@@ -17,7 +17,7 @@ from ckm_desktop.core.knowledge import (
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.core.strings import counted
-from ckm_desktop.cycle.themes import stale_claims
+from ckm_desktop.cycle.windows import stale_claims
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.text.identity import known_date
 from ckm_desktop.text.markdown import cited, escape_markdown, reference

@@ -25,7 +25,7 @@ from ckm_desktop.cycle.engine import (
     Reading,
     apply_edits,
 )
-from ckm_desktop.cycle.windows import hypothesis_quota, since_last_proposal
+from ckm_desktop.cycle.windows import current_knowledge, hypothesis_quota, since_last_proposal
 from ckm_desktop.forecast.leads import strongest_links
 from ckm_desktop.hypotheses.cards import new_hypothesis, select_cards
 from ckm_desktop.hypotheses.pairs import suggest_pairs
@@ -103,7 +103,7 @@ class Metabolism:
         def fold(
             reader: Reader, before: Knowledge, excerpts: Sequence[Excerpt]
         ) -> tuple[Reading, Knowledge]:
-            known = themes.current(before, history.windows)
+            known = current_knowledge(before, history.windows)
             if all(claim.touched and claim.window >= window.number for claim in known.claims):
                 reading = reader.initialise(self.topic, excerpts, job)
             else:
@@ -144,7 +144,7 @@ class Metabolism:
         notebook, topic = self.workspace.notebook, self.topic
         windows = (*history.windows, window)
         unused = since_last_proposal(windows)
-        knowledge = themes.current(after, windows)
+        knowledge = current_knowledge(after, windows)
         recent = notebook.papers.many(key for w in reversed(unused) for key in self._selection(w))
         cited = notebook.papers.many({p for claim in knowledge.claims for p in claim.paper_ids})
         stateless = topic.plan.variant is Variant.BATCH

@@ -1,4 +1,4 @@
-"""Keeping the knowledge readable over months: sub-themes split and merge, old claims recede."""
+"""Keeping the knowledge readable over months: sub-themes and claims split and merge."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,9 +8,9 @@ from ckm_desktop.core.job import Compute, Job
 from ckm_desktop.core.knowledge import Claim, Knowledge, Window
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.cycle.engine import Add, Move, Reader, StateEdit
+from ckm_desktop.cycle.windows import current_knowledge, first_window_within
 from ckm_desktop.text.weighting import word_similarity
 
-STALE_AFTER = timedelta(days=365)
 MERGE_AFTER = timedelta(days=120)
 MOST_THEMES = 16
 LARGEST_THEME = 120  # claims that are not stale
@@ -24,20 +24,6 @@ def theme_count(papers: int) -> int:
     return min(8, max(1, round(papers**0.5)) if papers > 3 else 1)
 
 
-def stale_claims(knowledge: Knowledge, windows: Sequence[Window]) -> set[int]:
-    """The unpinned claims that no paper has supported for a year."""
-    first = _first_window_within(windows, STALE_AFTER)
-    return {c.number for c in knowledge.claims if c.last_window < first and not c.pinned}
-
-
-def current(knowledge: Knowledge, windows: Sequence[Window]) -> Knowledge:
-    """The standing claims that are not stale, and those that they contradict or answer."""
-    stale = stale_claims(knowledge, windows)
-    fresh = [claim for claim in knowledge.standing if claim.number not in stale]
-    stale -= {related for claim in fresh for related in (claim.contradicts, claim.answers)}
-    return Knowledge(tuple(c for c in knowledge.standing if c.number not in stale))
-
-
 def reorganise(
     topic: Topic,
     knowledge: Knowledge,
@@ -47,8 +33,8 @@ def reorganise(
     job: Job,
 ) -> list[Move]:
     """Merge the sub-themes that never grew, and split the largest if it has overgrown."""
-    themes = current(knowledge, windows).themes()
-    moves = _merges(knowledge, _first_window_within(windows, MERGE_AFTER), compute, job)
+    themes = current_knowledge(knowledge, windows).themes()
+    moves = _merges(knowledge, first_window_within(windows, MERGE_AFTER), compute, job)
     largest = next(iter(themes.values()), [])
     if not moves and len(largest) > LARGEST_THEME and len(themes) < MOST_THEMES:
         names = reader.divide(topic, largest, job)
@@ -124,7 +110,3 @@ def _merges(
 
 def _text(claims: Sequence[Claim]) -> str:
     return " ".join(claim.original for claim in claims)
-
-
-def _first_window_within(windows: Sequence[Window], period: timedelta) -> int:
-    return next((w.number for w in windows if windows[-1].span.end - w.span.end < period), 0)

@@ -1,16 +1,17 @@
-"""Where windows begin and end, and how much each may read and propose."""
+"""Where windows begin and end, how much each may read and propose, and when claims go stale."""
 
 import math
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 from itertools import count
 
 from dateutil.relativedelta import relativedelta
 
 from ckm_desktop.core.dates import DAY, Span
-from ckm_desktop.core.knowledge import Window
+from ckm_desktop.core.knowledge import Knowledge, Window
 from ckm_desktop.core.topic import CyclePlan, Topic
 
+STALE_AFTER = timedelta(days=365)
 SHORTEST_MONTH = 28
 # Short windows propose at the plan's rate, and only once this much has happened since the last.
 DAYS_BETWEEN_PROPOSALS = 14
@@ -83,3 +84,21 @@ def hypothesis_quota(plan: CyclePlan, windows: Sequence[Window]) -> int:
 
 def share_of_window(plan: CyclePlan, days: int) -> float:
     return min(1.0, days / (plan.window_months * SHORTEST_MONTH))
+
+
+def stale_claims(knowledge: Knowledge, windows: Sequence[Window]) -> set[int]:
+    """The unpinned claims that no paper has supported for a year."""
+    first = first_window_within(windows, STALE_AFTER)
+    return {c.number for c in knowledge.claims if c.last_window < first and not c.pinned}
+
+
+def current_knowledge(knowledge: Knowledge, windows: Sequence[Window]) -> Knowledge:
+    """The standing claims that are not stale, and those that they contradict or answer."""
+    stale = stale_claims(knowledge, windows)
+    fresh = [claim for claim in knowledge.standing if claim.number not in stale]
+    stale -= {related for claim in fresh for related in (claim.contradicts, claim.answers)}
+    return Knowledge(tuple(c for c in knowledge.standing if c.number not in stale))
+
+
+def first_window_within(windows: Sequence[Window], period: timedelta) -> int:
+    return next((w.number for w in windows if windows[-1].span.end - w.span.end < period), 0)

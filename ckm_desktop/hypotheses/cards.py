@@ -23,7 +23,6 @@ from ckm_desktop.core.hypothesis import (
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import ClaimKind, Knowledge
 from ckm_desktop.core.topic import Topic
-from ckm_desktop.notebook.embeddings import Vectors
 from ckm_desktop.text.words import terms
 from ckm_desktop.workspace import Workspace
 
@@ -66,7 +65,7 @@ def select_cards(
     dismissed = workspace.notebook.reading.dismissed(topic.id)
     sound = (card for card in drafts if dismissed.isdisjoint(card.sources))
     fitted = (_with_fitting_trigger(card, knowledge) for card in sound)
-    return without_repeats(fitted, earlier, count, workspace.vectors, job)
+    return without_repeats(fitted, earlier, count, workspace, job)
 
 
 def new_hypothesis(
@@ -149,7 +148,7 @@ def provenance(hypothesis: Hypothesis) -> str:
 
 
 def without_repeats(
-    cards: Iterable[Card], earlier: Sequence[Card], count: int, vectors: Vectors, job: Job
+    cards: Iterable[Card], earlier: Sequence[Card], count: int, workspace: Workspace, job: Job
 ) -> list[Card]:
     """The first `count` cards that repeat neither an earlier card nor each other."""
     seen = [(card, _terms(card.statement)) for card in earlier]
@@ -162,7 +161,8 @@ def without_repeats(
         overlaps.sort(key=lambda pair: -pair[0])
         if any(_reworded(card, old, overlap) for overlap, old in overlaps):
             continue
-        if _paraphrases(card, [old for _, old in overlaps[:COMPARED_BY_MEANING]], vectors, job):
+        nearest = [old for _, old in overlaps[:COMPARED_BY_MEANING]]
+        if _paraphrases(card, nearest, workspace, job):
             continue
         kept.append(card)
         seen.append((card, tuple(words)))
@@ -218,10 +218,10 @@ def _reworded(card: Card, old: Card, overlap: float) -> bool:
     return overlap >= (SAME_WORDS / 2 if same_sources else SAME_WORDS)
 
 
-def _paraphrases(card: Card, nearest: Sequence[Card], vectors: Vectors, job: Job) -> bool:
+def _paraphrases(card: Card, nearest: Sequence[Card], workspace: Workspace, job: Job) -> bool:
     if not nearest:
         return False
-    rows = vectors.of_texts([item.statement for item in (card, *nearest)], job)
+    rows = workspace.vectors.of_texts([item.statement for item in (card, *nearest)], job)
     return rows is not None and bool((rows[1:] @ rows[0]).max() >= SAME_MEANING)
 
 

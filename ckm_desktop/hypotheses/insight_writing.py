@@ -42,7 +42,7 @@ _TAGGED = re.compile(r"<insight>((?:(?!<insight>).)*?)(?:</insight>|\Z)", re.DOT
 _REMINDER = "\n\nEnd your answer with the insight inside <insight></insight>."
 _STAGE = "Writing insights"
 
-NEAR_COPY = 0.5
+NEAR_COPY = 0.5  # the copied share from which a sample is left out
 _RUN = 4  # words
 
 

@@ -13,7 +13,6 @@ from itertools import groupby, islice
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import linalg, sparse
 
 from ckm_desktop.core.dates import Span
 from ckm_desktop.core.job import Job
@@ -164,6 +163,8 @@ def shared_subjects(first: Paper, second: Paper, limit: int) -> list[str]:
 
 def _pair_scores(similarity: Array, freshness: Array) -> Array:
     """Zero for two papers that have no neighbour in common and are not neighbours themselves."""
+    from scipy import sparse
+
     count = min(NEIGHBOURS, len(similarity) - 1)
     least = np.partition(similarity, -count, axis=1)[:, [-count]]
     near = np.where(similarity >= least, similarity, 0)
@@ -181,6 +182,8 @@ def _pair_scores(similarity: Array, freshness: Array) -> Array:
 
 def _theme_similarity(similarity: Array) -> Array:
     """Cosines in a latent semantic space, where different words for one thing count as alike."""
+    from scipy import linalg
+
     size = len(similarity)
     themes = min(_THEMES, 1 + size // 3)
     gram = similarity + np.eye(size, dtype=np.float32)

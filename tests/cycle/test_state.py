@@ -13,6 +13,7 @@ from ckm_desktop.cycle import windows as timetable
 from ckm_desktop.cycle.builtin.reader import BuiltInReader
 from ckm_desktop.cycle.engine import Add, Citation, Confirm, Move, apply_edits
 from ckm_desktop.cycle.step import ENTRIES, running_summary
+from ckm_desktop.cycle.windows import current_knowledge
 from ckm_desktop.text.sentences import sentences
 
 PLAN = CyclePlan()
@@ -92,8 +93,8 @@ def test_claims_recede_after_a_year_unless_pinned_or_disputed():
         (claim(1), claim(2, pinned=True), claim(3), claim(4, window=13, contradicts=3))
     )
 
-    assert len(themes.current(knowledge, months(12)).claims) == 4
-    assert [c.number for c in themes.current(knowledge, months(14)).claims] == [2, 3, 4]
+    assert len(current_knowledge(knowledge, months(12)).claims) == 4
+    assert [c.number for c in current_knowledge(knowledge, months(14)).claims] == [2, 3, 4]
 
 
 def test_a_sub_theme_that_never_grew_merges_into_the_nearest(workspace, topic):

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.strings import counted
+from ckm_desktop.hypotheses.details import claim_reference
 from ckm_desktop.library.search import excerpt, search
 from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.text.query import Hit, HitKind
@@ -202,7 +203,7 @@ def _row(hit: Hit, text: str) -> Row:
     return Row(
         (hit.kind, hit.row),
         hit.text,
-        meta=f"{hit.label} · {hit.topic}",
+        meta=hit.topic if hit.kind is HitKind.CLAIM else f"{hit.label} · {hit.topic}",
         tags=(Tag(hit.kind.capitalize(), Tone.ACCENT), *status),
         value=hit,
     )
@@ -212,13 +213,17 @@ def _details(workspace: Workspace, hit: Hit) -> str:
     """The page of a claim or a hypothesis, with a link to its place in the topic."""
     from ckm_desktop.ui.hypotheses.cards import card_markdown, details
 
-    notebook, place = workspace.notebook, f"{hit.label} in {hit.topic}"
+    notebook = workspace.notebook
     if hit.kind is HitKind.HYPOTHESIS:
         card = card_markdown(details(workspace, hit.number))
-        return f"###### {hypothesis_link(place, hit.number)}\n\n{card}"
-    link = claim_link(place, hit.topic_id, hit.number)
+        link = hypothesis_link(f"{hit.label} in {hit.topic}", hit.number)
+        return f"###### {link}\n\n{card}"
+    claim = notebook.knowledge.claim(hit.topic_id, hit.number)
+    link = claim_link(
+        f"{claim_reference(notebook, claim)} in {hit.topic}", hit.topic_id, hit.number
+    )
     blocks = [f"## {escape_markdown(hit.text)}", f"###### {link}", "### Evidence"]
-    for evidence in notebook.knowledge.claim(hit.topic_id, hit.number).evidence:
+    for evidence in claim.evidence:
         paper = notebook.papers.get(evidence.paper_id)
         blocks += [f"> {escape_markdown(evidence.quote)}", paper_link(paper.title, paper.id)]
     return "\n\n".join(blocks)
