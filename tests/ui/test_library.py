@@ -3,14 +3,15 @@ from PySide6.QtWidgets import QApplication
 from ckm_desktop.ui.library.adding import ImportReportDialog, import_dropped
 from ckm_desktop.ui.library.page import LibraryPage
 from ckm_desktop.ui.library.search_page import SearchPage
-from ckm_desktop.ui.widgets.list_page import PAGE
 from tests.support.builders import add_hypothesis, add_topic, paper
 
 
 def test_the_library_pages_filters_and_exports(context, notebook, show, settle, saved_file):
-    notebook.papers.add([paper(0, "Compiling C++", ""), *map(paper, range(1, PAGE + 20))])
+    notebook.papers.add(
+        [paper(0, "Compiling C++", ""), *map(paper, range(1, LibraryPage.page_size + 20))]
+    )
     page = show(LibraryPage(context))
-    assert (len(page.list.rows), page.count.text()) == (PAGE, "120 papers")
+    assert (len(page.list.rows), page.count.text()) == (LibraryPage.page_size, "120 papers")
     page.list.more_wanted.emit()
     settle()
     assert len(page.list.rows) == 120

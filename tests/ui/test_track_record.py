@@ -1,4 +1,5 @@
 from datetime import date
+from itertools import product
 
 import pytest
 from PySide6.QtCore import Qt
@@ -50,7 +51,10 @@ def test_figures_are_plotted_in_both_themes_and_exported(tab, settle, saved_file
     assert tab.view.plot.chart.title == "Hit rate by trigger"
     theme.apply("dark")
     settle()
-    assert tab.view.plot.grab().toImage().pixelColor(12, 12).name() == theme.DARK.base
+    picture = tab.view.plot.grab().toImage()
+    points = product(range(0, picture.width(), 2), range(0, picture.height(), 2))
+    assert picture.pixelColor(12, 12).name() == theme.DARK.base
+    assert theme.DARK.accent in {picture.pixelColor(*point).name() for point in points}
     tab.export.trigger()
     settle()
     assert "twelve hits" in saved_file.read_text(encoding="utf-8")

@@ -30,7 +30,7 @@ from ckm_desktop.ui.widgets.basics import (
     rule,
 )
 from ckm_desktop.ui.widgets.card_list import CardList, Row, Tag
-from ckm_desktop.ui.widgets.list_page import PAGE, ListPage
+from ckm_desktop.ui.widgets.list_page import ListPage
 from ckm_desktop.ui.widgets.markdown import MarkdownView
 from ckm_desktop.workspace import Workspace
 
@@ -60,6 +60,8 @@ class _Answer:
 
 
 class SearchPage(ListPage):
+    page_size = 50  # each result needs an excerpt, and the search runs as the user types
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.list = CardList("Results", title_lines=3)
@@ -121,7 +123,7 @@ class SearchPage(ListPage):
     def _show(self, answer: _Answer) -> None:
         self._explain_empty(answer)
         # Until the user moves, the selection follows the best result as the order improves.
-        unmoved = self.list.currentIndex().row() <= 0 and self.limit == PAGE
+        unmoved = self.list.currentIndex().row() <= 0 and self.limit == self.page_size
         if unmoved and answer.rows != self.list.rows:
             self.question = None
         self.show_rows(answer.rows, answer.question, more=answer.more)

@@ -16,16 +16,16 @@ from ckm_desktop.ui.widgets.status import JobProgress
 
 T = TypeVar("T")
 
-PAGE = 100  # the rows that are read at first
-
 
 class ListPage(Page):
     """Make `list` and call `lay_out`. Then have `refresh` read `limit` rows for `show_rows`."""
 
+    page_size = 100  # the rows that are read at first
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.list: CardList
-        self.limit = PAGE
+        self.limit = self.page_size
         self.question: object = None  # the filter or search that the rows on show answer
 
     @property
@@ -63,11 +63,11 @@ class ListPage(Page):
 
     def restart(self) -> None:
         """Read the first page again, after the question has changed."""
-        self.limit = PAGE
+        self.limit = self.page_size
         self.refresh()
 
     def _read_more(self) -> None:
-        self.limit += max(PAGE, self.limit // 2)
+        self.limit += max(self.page_size, self.limit // 2)
         self.refresh()
 
 
