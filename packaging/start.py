@@ -123,7 +123,8 @@ def provide_qt_libraries() -> None:
     """As root, install what Qt lacks; otherwise name the command that does."""
     if sys.platform != "linux" or not shutil.which("apt-get"):
         return
-    probe = [sys.executable, "-m", "ckm_desktop.ui.shell.system_libraries"]
+    script = "from ckm_desktop.ui.shell import start; print(*start.missing_libraries().values())"
+    probe = [sys.executable, "-c", script]
     if not (packages := subprocess.check_output(probe, cwd=ROOT, text=True).split()):
         return
     cure = f"Qt lacks system libraries; run `sudo apt-get install {' '.join(packages)}`."

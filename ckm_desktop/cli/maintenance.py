@@ -24,7 +24,7 @@ from ckm_desktop.core.job import Compute, Job
 from ckm_desktop.notebook import restoring
 from ckm_desktop.notebook.backups import Backups, Occasion
 from ckm_desktop.notebook.health import cloud_warning
-from ckm_desktop.ui.shell import start, system_libraries
+from ckm_desktop.ui.shell import start
 from ckm_desktop.workspace import Workspace, notebook_folder
 
 
@@ -129,7 +129,7 @@ def _path_of(source: str, backups: Backups) -> Path:
 
 def _window(compute: Compute, job: Job) -> str:
     if not start.has_display():
-        raise ShortfallError(system_libraries.complaint() or start.NO_DISPLAY)
+        raise ShortfallError(start.library_complaint() or start.NO_DISPLAY)
     try:
         return compute.run(job, start.try_qt)
     except CkmError as error:

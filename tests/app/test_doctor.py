@@ -15,7 +15,7 @@ from ckm_desktop.core.settings import EmbedderChoice, EngineChoice, Provider, Ro
 from ckm_desktop.notebook import Notebook, migrations
 from ckm_desktop.notebook.backups import Occasion
 from ckm_desktop.notebook.database import Database
-from ckm_desktop.ui.shell import system_libraries
+from ckm_desktop.ui.shell import start
 from ckm_desktop.workspace import notebook_folder
 from tests.support.builders import paper
 from tests.support.keyrings import system_keyring  # noqa: F401
@@ -178,7 +178,7 @@ def test_a_check_that_crashes_spares_the_others(notebook, monkeypatch, tmp_path)
 
 def test_it_survives_a_qt_that_aborts(ckm, monkeypatch):
     monkeypatch.setenv("QT_QPA_PLATFORM", "no-such-platform")
-    monkeypatch.setattr(system_libraries, "missing", lambda: {"libxcb-cursor.so.0": "cursor0"})
+    monkeypatch.setattr(start, "missing_libraries", lambda: {"libxcb-cursor.so.0": "cursor0"})
     status, check = window_check(ckm)
     assert (status, check["finding"]) == (1, "Qt cannot load libxcb-cursor.so.0.")
     assert "`sudo apt-get install cursor0`" in check["cure"]
@@ -212,5 +212,5 @@ def test_no_display_is_only_a_warning(ckm, monkeypatch):
 
 @on_linux
 def test_only_libraries_that_do_not_load_are_named(monkeypatch):
-    monkeypatch.setattr(system_libraries, "_PACKAGES", {"libm.so.6": "c", "libnone.so.9": "none"})
-    assert system_libraries.missing() == {"libnone.so.9": "none"}
+    monkeypatch.setattr(start, "_PACKAGES", {"libm.so.6": "c", "libnone.so.9": "none"})
+    assert start.missing_libraries() == {"libnone.so.9": "none"}

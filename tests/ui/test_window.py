@@ -1,3 +1,5 @@
+import inspect
+import re
 from collections import Counter
 
 import pytest
@@ -19,6 +21,7 @@ from ckm_desktop.app import update
 from ckm_desktop.core.errors import SourceError
 from ckm_desktop.ui.base.actions import PageName, Place, Tab, commands_in
 from ckm_desktop.ui.maintenance.dialogs import TrashDialog
+from ckm_desktop.ui.shell import commands, pages
 from ckm_desktop.ui.shell.main_window import MainWindow
 from ckm_desktop.ui.shell.pages import WelcomePage
 from ckm_desktop.ui.shell.palette import Palette, ShortcutsDialog
@@ -269,3 +272,20 @@ def test_the_size_is_remembered(window, context, settle, qtbot):
     settle()
     qtbot.addWidget(again := MainWindow(context))
     assert again.height() == 555
+
+
+@pytest.mark.parametrize(
+    "name", ["new", "add", "backups", "settings", "configure", "rules", "restore", "keys", "about"]
+)
+def test_each_dialog_opens_from_its_command(name, notebook, context, window, settle):
+    context.show_topic(add_topic(notebook).id)
+    settle()
+    window.commands[name].trigger()
+    assert window.findChild(Dialog).isVisible()
+
+
+def test_every_screen_that_the_shell_names_exists():
+    source = inspect.getsource(commands) + inspect.getsource(pages)
+    names = re.findall(r'"(\w+\.\w+:\w+)"', source)
+    assert len(names) > len(pages.PAGES) + len(pages.TABS)
+    assert all(callable(pages.load(name)) for name in names)

@@ -12,16 +12,10 @@ from ckm_desktop.core.topic import Topic
 from ckm_desktop.ui.base.actions import PageName, Tab, commands_in
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.base.folders import open_folder
+from ckm_desktop.ui.shell.pages import PAGES, load
+from ckm_desktop.ui.widgets.screens import show_message
 
 _PALETTE = "Command Palette…"
-_PAGE_KEYS = {
-    PageName.TODAY: "Ctrl+Shift+T",
-    PageName.PILOTS: "Ctrl+Shift+P",
-    PageName.COMPARE: "Ctrl+Shift+M",
-    PageName.LIBRARY: "Ctrl+Shift+L",
-    PageName.SEARCH: "Ctrl+F",
-    PageName.ACTIVITY: "Ctrl+Shift+A",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +55,12 @@ def command_table(
             icon,
         )
 
+    def dialog(name: str, *arguments: object) -> Callable[[], None]:
+        return partial(_open, name, context, *arguments)
+
+    def action(name: str) -> Callable[[], object]:
+        return lambda: load(name)(context)
+
     def is_idle(topic: Topic) -> bool:
         return topic.id not in context.cycles
 
@@ -74,10 +74,17 @@ def command_table(
         for topic in to_run():
             context.run_topic(topic)
 
+    new_topic = dialog("topics.dialogs:NewTopicDialog")
+    import_papers = action("library.adding:choose_and_import")
+    backups = dialog("maintenance.dialogs:BackupsDialog")
+    settings = dialog("settings.dialog:SettingsDialog")
+    shortcuts = dialog("shell.palette:ShortcutsDialog", window)
+    configure = partial(_open, "topics.dialogs:TopicSettingsDialog")
+    edit_rules = partial(_open, "library.papers_tab:RulesDialog")
     palette = partial(_palette, context, window, topics)
     pages = [
-        Spec(name.name.lower(), name.value, partial(context.show_page, name), keys)
-        for name, keys in _PAGE_KEYS.items()
+        Spec(name.name.lower(), name.value, partial(context.show_page, name), page.shortcut)
+        for name, page in PAGES.items()
     ]
     tabs = [
         of_topic(tab.name.lower(), tab.title(), partial(_show_tab, tab), f"Ctrl+{number}")
@@ -86,17 +93,17 @@ def command_table(
     return {
         "&File": [
             [
-                Spec("new", "New Topic…", partial(_new_topic, context), "Ctrl+N", icon="plus"),
-                Spec("add", "Add Paper by Id or Link…", partial(_add_paper, context)),
-                Spec("import", "Import Papers…", partial(_import, context), "Ctrl+O"),
+                Spec("new", "New Topic…", new_topic, "Ctrl+N", icon="plus"),
+                Spec("add", "Add Paper by Id or Link…", dialog("library.adding:AddPaperDialog")),
+                Spec("import", "Import Papers…", import_papers, "Ctrl+O"),
                 Spec("sample", "Try the Sample", partial(_try_sample, context)),
             ],
             [
-                Spec("backups", "Backups and Restore…", partial(_backups, context)),
-                Spec("export", "Export Notebook…", partial(_export, context)),
+                Spec("backups", "Backups and Restore…", backups),
+                Spec("export", "Export Notebook…", action("maintenance.dialogs:choose_and_export")),
                 Spec("folder", "Open Notebook Folder", partial(open_folder, folder)),
             ],
-            [Spec("settings", "Settings…", partial(_settings, context), "Ctrl+,", icon="gear")],
+            [Spec("settings", "Settings…", settings, "Ctrl+,", icon="gear")],
             [
                 Spec("close", "Close Window", window.close, "Ctrl+W"),
                 Spec("quit", "Quit", QApplication.exit, "Ctrl+Q"),
@@ -119,45 +126,28 @@ def command_table(
                 Spec("run_all", "Run All Topics", run_all, "Shift+F5", to_run, "play"),
             ],
             [
-                of_topic("configure", "Topic Settings…", _topic_settings),
-                of_topic("rules", "Include and Exclude Rules…", _rules),
+                of_topic("configure", "Topic Settings…", configure),
+                of_topic("rules", "Include and Exclude Rules…", edit_rules),
                 of_topic("pause", "Pause Topic", _toggle_pause, when=is_scheduled),
                 of_topic("resume", "Resume Topic", _toggle_pause, when=is_paused),
             ],
             [
                 of_topic("trash", "Move Topic to Trash", _trash),
-                Spec("restore", "Show Trash…", partial(_show_trash, context)),
+                Spec("restore", "Show Trash…", dialog("maintenance.dialogs:TrashDialog")),
             ],
         ],
         "&Help": [
             [
-                Spec("keys", "Keyboard Shortcuts", partial(_shortcuts, context, window), "F1"),
-                Spec("doctor", "Check Installation…", partial(_doctor, context)),
+                Spec("keys", "Keyboard Shortcuts", shortcuts, "F1"),
+                Spec("doctor", "Check Installation…", dialog("maintenance.dialogs:DoctorDialog")),
                 Spec("about", "About CKM Desktop", partial(_about, context)),
             ]
         ],
     }
 
 
-# Each handler imports its dialog, so that the window's start pays for none of them.
-
-
-def _new_topic(context: Context) -> None:
-    from ckm_desktop.ui.topics.dialogs import NewTopicDialog
-
-    NewTopicDialog(context).show()
-
-
-def _add_paper(context: Context) -> None:
-    from ckm_desktop.ui.library.adding import AddPaperDialog
-
-    AddPaperDialog(context).show()
-
-
-def _import(context: Context) -> None:
-    from ckm_desktop.ui.library.adding import choose_and_import
-
-    choose_and_import(context)
+def _open(dialog: str, *arguments: object) -> None:
+    load(dialog)(*arguments).show()
 
 
 def _try_sample(context: Context) -> None:
@@ -173,24 +163,6 @@ def _try_sample(context: Context) -> None:
     context.write(install, run)
 
 
-def _backups(context: Context) -> None:
-    from ckm_desktop.ui.maintenance.dialogs import BackupsDialog
-
-    BackupsDialog(context).show()
-
-
-def _export(context: Context) -> None:
-    from ckm_desktop.ui.maintenance.dialogs import choose_and_export
-
-    choose_and_export(context)
-
-
-def _settings(context: Context) -> None:
-    from ckm_desktop.ui.settings.dialog import SettingsDialog
-
-    SettingsDialog(context).show()
-
-
 def _palette(context: Context, window: QWidget, topics: Callable[[], Iterable[Topic]]) -> None:
     from ckm_desktop.ui.shell.palette import Choice, Palette
 
@@ -203,18 +175,6 @@ def _palette(context: Context, window: QWidget, topics: Callable[[], Iterable[To
 
 def _show_tab(tab: Tab, context: Context, topic: Topic) -> None:
     context.show_topic(topic.id, tab)
-
-
-def _topic_settings(context: Context, topic: Topic) -> None:
-    from ckm_desktop.ui.topics.dialogs import TopicSettingsDialog
-
-    TopicSettingsDialog(context, topic).show()
-
-
-def _rules(context: Context, topic: Topic) -> None:
-    from ckm_desktop.ui.library.papers_tab import RulesDialog
-
-    RulesDialog(context, topic).show()
 
 
 def _toggle_pause(context: Context, topic: Topic) -> None:
@@ -235,27 +195,7 @@ def _trash(context: Context, topic: Topic) -> None:
     context.edit(edit, toast=f"Moved “{topic.name}” to the trash.")
 
 
-def _show_trash(context: Context) -> None:
-    from ckm_desktop.ui.maintenance.dialogs import TrashDialog
-
-    TrashDialog(context).show()
-
-
-def _shortcuts(context: Context, window: QWidget) -> None:
-    from ckm_desktop.ui.shell.palette import ShortcutsDialog
-
-    ShortcutsDialog(context, window).show()
-
-
-def _doctor(context: Context) -> None:
-    from ckm_desktop.ui.maintenance.dialogs import DoctorDialog
-
-    DoctorDialog(context).show()
-
-
 def _about(context: Context) -> None:
-    from ckm_desktop.ui.widgets.screens import show_message
-
     show_message(
         context,
         f"CKM Desktop {version('ckm-desktop')}",

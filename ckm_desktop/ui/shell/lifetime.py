@@ -27,7 +27,7 @@ from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.base.actions import Tab
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.shell.main_window import MainWindow
-from ckm_desktop.ui.shell.pages import tab_class
+from ckm_desktop.ui.shell.pages import TABS, load
 from ckm_desktop.ui.shell.scheduler import AutomaticBackups, Scheduler, back_up_on_quitting
 from ckm_desktop.ui.shell.tray import Dock, Tray
 from ckm_desktop.ui.widgets.markdown import markdown_parser
@@ -204,7 +204,7 @@ def _preload_soon(context: Context) -> None:
 def _preload(job: Job) -> None:
     markdown_parser()
     for tab in (Tab.PAPERS, Tab.HYPOTHESES, Tab.KNOWLEDGE):
-        tab_class(tab)
+        load(TABS[tab])
     readable(r"$\alpha$")
     for name in _PRELOADED_MODULES:
         job.check()

@@ -15,7 +15,7 @@ from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.base.actions import Command, PageName, Place, add_command
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.shell.commands import Spec, command_table
-from ckm_desktop.ui.shell.pages import TopicPage, WelcomePage, page_class
+from ckm_desktop.ui.shell.pages import PAGES, TopicPage, WelcomePage, load
 from ckm_desktop.ui.shell.sidebar import Sidebar
 from ckm_desktop.ui.widgets.basics import GAP, STRETCH, boxed, column, row, split, tool_button
 from ckm_desktop.ui.widgets.screens import Page
@@ -233,7 +233,8 @@ class MainWindow(QMainWindow):
 
     def _build_page(self, key: PageName | int) -> Page:
         if isinstance(key, PageName):
-            return page_class(key)(self.context)
+            page: Page = load(PAGES[key].class_name)(self.context)
+            return page
         commands = [self.commands[name] for name in _TOPIC_COMMANDS]
         return TopicPage(self.context, self.topics[key], commands)
 

@@ -1,6 +1,8 @@
 """The window's pages: the class behind each, a topic's page with its tabs, and the welcome."""
 
 from functools import partial
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
@@ -38,61 +40,33 @@ from ckm_desktop.ui.widgets.status import JobProgress
 _WELCOME_WIDTH_IN_CHARACTERS = 116
 
 
-def page_class(name: PageName) -> type[Page]:
-    """Each page is imported on first use, so that the window's start pays for one alone."""
-    match name:
-        case PageName.TODAY:
-            from ckm_desktop.ui.shell.today import TodayPage
-
-            return TodayPage
-        case PageName.PILOTS:
-            from ckm_desktop.ui.hypotheses.pilots import PilotsPage
-
-            return PilotsPage
-        case PageName.COMPARE:
-            from ckm_desktop.ui.record.compare import ComparePage
-
-            return ComparePage
-        case PageName.LIBRARY:
-            from ckm_desktop.ui.library.page import LibraryPage
-
-            return LibraryPage
-        case PageName.SEARCH:
-            from ckm_desktop.ui.library.search_page import SearchPage
-
-            return SearchPage
-        case PageName.ACTIVITY:
-            from ckm_desktop.ui.maintenance.activity import ActivityPage
-
-            return ActivityPage
+class PageSpec(NamedTuple):
+    class_name: str  # for `load`
+    icon: str
+    shortcut: str
 
 
-def tab_class(tab: Tab) -> type[TopicTab]:
-    match tab:
-        case Tab.PAPERS:
-            from ckm_desktop.ui.library.papers_tab import PapersTab
+PAGES = {
+    PageName.TODAY: PageSpec("shell.today:TodayPage", "sun", "Ctrl+Shift+T"),
+    PageName.PILOTS: PageSpec("hypotheses.pilots:PilotsPage", "flask", "Ctrl+Shift+P"),
+    PageName.COMPARE: PageSpec("record.compare:ComparePage", "chart-bar", "Ctrl+Shift+M"),
+    PageName.LIBRARY: PageSpec("library.page:LibraryPage", "books", "Ctrl+Shift+L"),
+    PageName.SEARCH: PageSpec("library.search_page:SearchPage", "magnifying-glass", "Ctrl+F"),
+    PageName.ACTIVITY: PageSpec("maintenance.activity:ActivityPage", "activity", "Ctrl+Shift+A"),
+}
+TABS = {
+    Tab.PAPERS: "library.papers_tab:PapersTab",
+    Tab.KNOWLEDGE: "topics.knowledge_tab:KnowledgeTab",
+    Tab.HYPOTHESES: "hypotheses.tab:HypothesesTab",
+    Tab.FORECASTS: "explore.forecasts:ForecastsTab",
+    Tab.INSIGHTS: "explore.insights:InsightsTab",
+    Tab.TRACK_RECORD: "record.track_record:TrackRecordTab",
+}
 
-            return PapersTab
-        case Tab.KNOWLEDGE:
-            from ckm_desktop.ui.topics.knowledge_tab import KnowledgeTab
 
-            return KnowledgeTab
-        case Tab.HYPOTHESES:
-            from ckm_desktop.ui.hypotheses.tab import HypothesesTab
-
-            return HypothesesTab
-        case Tab.FORECASTS:
-            from ckm_desktop.ui.explore.forecasts import ForecastsTab
-
-            return ForecastsTab
-        case Tab.INSIGHTS:
-            from ckm_desktop.ui.explore.insights import InsightsTab
-
-            return InsightsTab
-        case Tab.TRACK_RECORD:
-            from ckm_desktop.ui.record.track_record import TrackRecordTab
-
-            return TrackRecordTab
+def load(name: str) -> Any:
+    """Import "module:name" from `ui`. Screens load on first use, to keep the start quick."""
+    return resolve_name(f"ckm_desktop.ui.{name}")
 
 
 class TopicPage(Page):
@@ -128,7 +102,7 @@ class TopicPage(Page):
 
     def show_tab(self, tab: Tab) -> TopicTab:
         if tab not in self.tabs:
-            self.tabs[tab] = tab_class(tab)(self.context, self.topic)
+            self.tabs[tab] = load(TABS[tab])(self.context, self.topic)
             self._stack.addWidget(self.tabs[tab])
         with QSignalBlocker(self._bar):
             self._bar.setCurrentIndex(list(Tab).index(tab))

@@ -17,17 +17,10 @@ from ckm_desktop.core.topic import Topic
 from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.base.actions import PageName
 from ckm_desktop.ui.base.context import Context
+from ckm_desktop.ui.shell.pages import PAGES
 from ckm_desktop.ui.widgets.basics import GAP, tooltip
 from ckm_desktop.ui.widgets.card_painter import Index, TextStyle
 
-_ICONS = {
-    PageName.TODAY: "sun",
-    PageName.PILOTS: "flask",
-    PageName.COMPARE: "chart-bar",
-    PageName.LIBRARY: "books",
-    PageName.SEARCH: "magnifying-glass",
-    PageName.ACTIVITY: "activity",
-}
 _SIDE, _PAD, _NAME_LINES = 10, 6, 2
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -97,9 +90,8 @@ class Sidebar(QListWidget):
 
     def _page_entry(self, name: PageName) -> SidebarEntry:
         running = len(self._context.jobs) if name is PageName.ACTIVITY else 0
-        return SidebarEntry(
-            name, name.value, _ICONS[name], running, f"{running} running" * bool(running)
-        )
+        state = f"{running} running" if running else ""
+        return SidebarEntry(name, name.value, PAGES[name].icon, running, state)
 
     def _topic_entry(self, topic: Topic, unread: int, failed: bool) -> SidebarEntry:
         if topic.id in self._context.cycles:

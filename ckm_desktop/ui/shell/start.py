@@ -1,11 +1,11 @@
 """Open the window, or say in one sentence why it cannot open."""
 
+import ctypes
 import os
 import sys
 from typing import TYPE_CHECKING
 
 from ckm_desktop.core.errors import CkmError
-from ckm_desktop.ui.shell import system_libraries
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
@@ -15,6 +15,23 @@ NO_DISPLAY = (
     "or use the commands that `ckm --help` lists."
 )
 _DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+# Each library, with the package of Debian and Ubuntu that holds it.
+_PACKAGES = {
+    "libdbus-1.so.3": "libdbus-1-3",
+    "libEGL.so.1": "libegl1",
+    "libfontconfig.so.1": "libfontconfig1",
+    "libGL.so.1": "libgl1",
+    "libglib-2.0.so.0": "libglib2.0-0",
+    "libgssapi_krb5.so.2": "libgssapi-krb5-2",
+    "libxcb-cursor.so.0": "libxcb-cursor0",
+    "libxcb-icccm.so.4": "libxcb-icccm4",
+    "libxcb-keysyms.so.1": "libxcb-keysyms1",
+    "libxcb-randr.so.0": "libxcb-randr0",
+    "libxcb-shape.so.0": "libxcb-shape0",
+    "libxcb-sync.so.1": "libxcb-sync1",
+    "libxcb-xfixes.so.0": "libxcb-xfixes0",
+    "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
+}
 
 
 def run_app(*, hidden: bool = False) -> int:
@@ -32,7 +49,7 @@ def has_display() -> bool:
 
 def display_failure() -> str:
     """Why Qt, once loaded, could not start."""
-    return system_libraries.complaint() or (
+    return library_complaint() or (
         "The window cannot open on this display; "
         f"check {', '.join(filter(os.environ.get, _DISPLAY_VARIABLES)) or 'the desktop session'}."
     )
@@ -55,7 +72,7 @@ def _start_qt(*, explain: bool) -> "QApplication":
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         raise CkmError(
-            system_libraries.complaint() or f"Qt cannot load ({error}); install the app again."
+            library_complaint() or f"Qt cannot load ({error}); install the app again."
         ) from error
 
     def exit_if_fatal(kind: QtMsgType, *_: object) -> None:
@@ -70,3 +87,27 @@ def _start_qt(*, explain: bool) -> "QApplication":
     if explain:
         qInstallMessageHandler(None)
     return application
+
+
+def missing_libraries() -> dict[str, str]:
+    """The system libraries of Qt that do not load, with their packages."""
+    needed = _PACKAGES if sys.platform == "linux" else {}
+    return {library: package for library, package in needed.items() if not _loads(library)}
+
+
+def library_complaint() -> str:
+    """A sentence if any is missing, else empty."""
+    if not (absent := missing_libraries()):
+        return ""
+    return (
+        f"Qt cannot load {', '.join(absent)}; run `sudo apt-get install "
+        f"{' '.join(absent.values())}`, or install your system's equivalent."
+    )
+
+
+def _loads(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True
