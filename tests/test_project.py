@@ -73,6 +73,13 @@ def test_the_index_lists_every_page():
     assert set(DOCS.rglob("*.md")) <= {index, *(target for target, _ in links_of(index))}
 
 
+def test_the_architecture_names_files_that_exist():
+    text = (DOCS / "architecture.md").read_text(encoding="utf-8")
+
+    for path in re.findall(r"`(\w+/[\w/.]*)`", text):
+        assert (ROOT / path).exists() or (ROOT / "ckm_desktop" / path).exists(), path
+
+
 def test_the_reference_lists_every_command():
     assert {words[0] for words in commands_of(DOCS / "command-line.md")} == set(COMMANDS)
 

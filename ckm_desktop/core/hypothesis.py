@@ -41,7 +41,7 @@ class Card:
     """What was predicted. An empty field is open: its author had no evidence for it.
 
     Forms, exports, search and JSON follow this class. A field that a language model should fill
-    also goes into `triage/answers.py` and `prompts/generate.md`.
+    also goes into `hypotheses/drafts.py` and `prompts/generate.md`.
     """
 
     title: str = ""  # as its author gave it; show `heading`
