@@ -211,9 +211,9 @@ def show_record(name: str | None) -> None:
 @click.argument("name")
 def ban(name: str) -> None:
     """Stop treating a phrase as a concept."""
-    from ckm_desktop.forecast import record
+    from ckm_desktop.forecast import concept_edits
 
-    record.ban(Workspace(), name)
+    concept_edits.ban(Workspace(), name)
     emit({"banned": name}, f"Banned “{name}”.")
 
 
@@ -222,9 +222,9 @@ def ban(name: str) -> None:
 @click.argument("into")
 def merge(name: str, into: str) -> None:
     """Treat NAME as another way of writing INTO."""
-    from ckm_desktop.forecast import record
+    from ckm_desktop.forecast import concept_edits
 
-    record.merge(Workspace(), name, into)
+    concept_edits.merge(Workspace(), name, into)
     emit({"merged": name, "into": into}, f"Merged “{name}” into “{into}”.")
 
 
@@ -232,9 +232,9 @@ def merge(name: str, into: str) -> None:
 @click.argument("name")
 def restore(name: str) -> None:
     """Undo a ban or a merge."""
-    from ckm_desktop.forecast import record
+    from ckm_desktop.forecast import concept_edits
 
-    record.restore(Workspace(), name)
+    concept_edits.restore(Workspace(), name)
     emit({"restored": name}, f"Restored “{name}”.")
 
 

@@ -9,8 +9,7 @@ from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import Window
 from ckm_desktop.core.source import Source
 from ckm_desktop.core.topic import TopicKind
-from ckm_desktop.forecast import record as curation
-from ckm_desktop.forecast import record as scope
+from ckm_desktop.forecast import concept_edits, record
 from ckm_desktop.forecast.forecaster import current_forecaster, saved_forecaster
 from ckm_desktop.forecast.leads import strongest_links
 from ckm_desktop.forecast.record import settle
@@ -60,7 +59,7 @@ def test_a_fit_is_kept_until_a_paper_or_a_concept_changes(workspace, topic):
 
     current_forecaster(workspace, topic, workspace.today(), Job())
     assert is_saved()
-    ban = curation.ban(workspace, "lithium")
+    ban = concept_edits.ban(workspace, "lithium")
     assert not is_saved()
     ban.undo()
     assert is_saved()
@@ -118,7 +117,7 @@ def test_fetched_history_calibrates_without_joining_the_reading_list(ckm, notebo
     def search(workspace, query, span, limit, job):
         workspace.notebook.papers.add(one for one in papers if one.published in span)
 
-    monkeypatch.setattr(scope, "search_source", search)
+    monkeypatch.setattr(record, "search_source", search)
     told = ckm.run("forecast", "trial").stderr
     assert "Ranks only" in told
     assert "--fetch-history" in told
@@ -203,7 +202,7 @@ def test_a_match_by_a_title_word_counts_only_once_it_is_read(workspace, notebook
     notebook.windows.open(topic.id, window, [p.id for p in papers], {papers[1].id: []})
 
     def read_through(day):
-        return scope.paper_ids(workspace, topic, Span(date.min, day))
+        return record.paper_ids(workspace, topic, Span(date.min, day))
 
     assert read_through(window.span.end) == [papers[0].id, papers[1].id]
     assert read_through(date(2024, 2, 1)) == [papers[0].id]  # that choice saw later papers

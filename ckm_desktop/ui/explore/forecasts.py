@@ -25,7 +25,7 @@ from ckm_desktop.core.hypothesis import Hypothesis
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Topic
-from ckm_desktop.forecast import record
+from ckm_desktop.forecast import concept_edits, record
 from ckm_desktop.ui.base.actions import add_command
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.base.theme import Tone
@@ -58,9 +58,9 @@ class ConceptsDialog(Dialog):
         self.list.empty.say("No such concept", "A concept is a phrase that several papers use.")
         self.into = ConceptBox("Merge into", "Another concept")
         self.into.offer(concepts)
-        self.ban = button("Ban", lambda: self._edit(record.ban))
-        self.merge = button("Merge Into", lambda: self._edit(record.merge, self.into.text()))
-        self.restore = button("Restore", lambda: self._edit(record.restore))
+        self.ban = button("Ban", lambda: self._edit(concept_edits.ban))
+        self.merge = button("Merge Into", lambda: self._edit(concept_edits.merge, self.into.text()))
+        self.restore = button("Restore", lambda: self._edit(concept_edits.restore))
         hint = "Ban a phrase that is no concept, or merge two names for one, in every topic."
         self.body.addWidget(label(hint, "muted", wrap=True))
         self.body.addWidget(self.filter)
