@@ -101,7 +101,7 @@ def simulated_services():
     arxiv = clock.Lanes(1, rest=ONLINE_SOURCES[Source.ARXIV].pace)
     call, get = language_model.LanguageModel._call, web.Service.get
     body = "".join(f"<p>{escape(paper.abstract)}</p>" for paper in sample_papers())
-    full_text = web.Response(200, {}, f"<article><h2>Results</h2>{body}</article>".encode())
+    full_text = web.HttpResponse(200, {}, f"<article><h2>Results</h2>{body}</article>".encode())
 
     def slow_call(*arguments):
         outcome = call(*arguments)

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 from ckm_desktop.core.errors import CancelledError, CkmError, DamagedError
 from ckm_desktop.core.job import Job
-from ckm_desktop.core.topic import Activity, Outcome, Schedule, Topic, TopicKind
+from ckm_desktop.core.topic import Activity, JobOutcome, Schedule, Topic, TopicKind
 from ckm_desktop.workspace import Workspace
 
 _PERIOD_DAYS = {Schedule.DAILY: 1, Schedule.WEEKLY: 7}
@@ -38,13 +38,13 @@ def _is_due(workspace: Workspace, topic: Topic, cycles: list[Activity], now: dat
     if not cycles:
         return topic.created != today  # the first run is left to whoever has just added it
     last = cycles[0]
-    if last.outcome is Outcome.DONE:
+    if last.outcome is JobOutcome.DONE:
         days, period = (today - last.day).days, _PERIOD_DAYS[topic.schedule]
         # A run dated after tomorrow means that the clock was wrong; a time zone cannot do that.
         return days > period or (days == period and now.hour >= _FIRST_HOUR) or days < -1
-    if last.outcome is Outcome.CANCELLED:
+    if last.outcome is JobOutcome.CANCELLED:
         return True
-    failures = sum(cycle.outcome in (Outcome.FAILED, Outcome.UNFINISHED) for cycle in cycles)
+    failures = sum(cycle.outcome in (JobOutcome.FAILED, JobOutcome.UNFINISHED) for cycle in cycles)
     wait = min(_LONGEST_WAIT, _FIRST_WAIT * 2 ** min(failures - 1, 10))
     return abs(now - last.started - timedelta(seconds=last.seconds)) >= wait
 
@@ -65,7 +65,7 @@ def recorded(
         )
     )
 
-    def finish(outcome: Outcome, reason: str = "") -> None:
+    def finish(outcome: JobOutcome, reason: str = "") -> None:
         ended = replace(
             activity,
             seconds=time.monotonic() - start,
@@ -83,16 +83,16 @@ def recorded(
     try:
         yield
     except (CancelledError, KeyboardInterrupt):
-        finish(Outcome.CANCELLED)
+        finish(JobOutcome.CANCELLED)
         raise
     except CkmError as error:
-        finish(Outcome.FAILED, str(error))
+        finish(JobOutcome.FAILED, str(error))
         raise
     except Exception as error:
         # Only its kind is kept: the message of an unknown exception might quote a key.
-        finish(Outcome.FAILED, f"An unexpected {type(error).__name__} stopped it; try again.")
+        finish(JobOutcome.FAILED, f"An unexpected {type(error).__name__} stopped it; try again.")
         raise
-    finish(Outcome.DONE)
+    finish(JobOutcome.DONE)
 
 
 @contextmanager

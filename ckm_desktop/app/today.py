@@ -13,7 +13,7 @@ from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import SAMPLE_NOTICE, Listed, Paper
 from ckm_desktop.core.source import Source
 from ckm_desktop.core.strings import counted, shorten
-from ckm_desktop.core.topic import Activity, FetchOutcome, Mark, Outcome, Topic, TopicKind
+from ckm_desktop.core.topic import Activity, FetchOutcome, JobOutcome, Mark, Topic, TopicKind
 from ckm_desktop.evaluation.triggers import ordered
 from ckm_desktop.hypotheses.cards import provenance, waiting
 from ckm_desktop.hypotheses.shortlist import Alert, open_alerts
@@ -204,7 +204,7 @@ def _statuses(notebook: Notebook, topics: list[Topic], *, quiet: bool) -> list[T
         last = next(iter(notebook.activity.cycles(topic.id)), None)
         if topic.paused:
             status = State.PAUSED, "It is not checked until you resume it."
-        elif last is None or last.outcome is not Outcome.DONE:
+        elif last is None or last.outcome is not JobOutcome.DONE:
             status = _unfinished(notebook, topic, last)
         elif quiet:
             state, why = _why_quiet(notebook, topic, last.day)
@@ -220,7 +220,7 @@ def _statuses(notebook: Notebook, topics: list[Topic], *, quiet: bool) -> list[T
 def _unfinished(notebook: Notebook, topic: Topic, last: Activity | None) -> tuple[State, str]:
     if last is None:
         return State.NOT_RUN, "Run it to gather and read its papers."
-    if last.outcome is Outcome.FAILED:
+    if last.outcome is JobOutcome.FAILED:
         fetch = notebook.coverage.last_fetch(topic.id)
         fetched = fetch and (fetch.day, fetch.outcome) == (last.day, FetchOutcome.COMPLETE)
         if fetched and notebook.windows.pending(topic.id):

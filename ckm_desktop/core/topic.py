@@ -108,7 +108,7 @@ class Fetch:
     problem: str = ""  # one sentence, unless complete
 
 
-class Outcome(StrEnum):
+class JobOutcome(StrEnum):
     UNFINISHED = "unfinished"  # still running, or killed
     DONE = "done"
     CANCELLED = "cancelled"
@@ -124,7 +124,7 @@ class Activity:
     day: date
     started: datetime
     seconds: float = 0.0
-    outcome: Outcome = Outcome.UNFINISHED
+    outcome: JobOutcome = JobOutcome.UNFINISHED
     reason: str = ""  # for a failure
     stage: str = ""  # the last that it reached
     tokens: int = 0

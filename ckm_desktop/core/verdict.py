@@ -29,7 +29,7 @@ NOVELTY_DIMENSIONS = {
 }
 
 
-class Outcome(StrEnum):
+class MatchOutcome(StrEnum):
     WAITING = "waiting"
     HIT = "hit"
     REJECTED = "rejected"
@@ -84,7 +84,7 @@ class Match:
 
     @property
     def waiting(self) -> bool:
-        return self.worth_a_look and self.outcome is Outcome.WAITING
+        return self.worth_a_look and self.outcome is MatchOutcome.WAITING
 
     @property
     def failed(self) -> bool:
@@ -98,27 +98,27 @@ class Match:
         return next((j for j in (self.final, self.prefilter) if j and j.score is not None), None)
 
     @property
-    def judged(self) -> Outcome:
+    def judged(self) -> MatchOutcome:
         if self.final and self.final.score is not None:
-            return Outcome.HIT if self.final.score >= HIT_SCORE else Outcome.REJECTED
+            return MatchOutcome.HIT if self.final.score >= HIT_SCORE else MatchOutcome.REJECTED
         screened = self.prefilter.score if self.prefilter else None
         if screened is not None and screened < PREFILTER_PASS:
-            return Outcome.REJECTED
-        return Outcome.WAITING
+            return MatchOutcome.REJECTED
+        return MatchOutcome.WAITING
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> MatchOutcome:
         if self.confirmed is None:
             return self.judged
-        return Outcome.HIT if self.confirmed else Outcome.REJECTED
+        return MatchOutcome.HIT if self.confirmed else MatchOutcome.REJECTED
 
     @property
     def verdict(self) -> str:
         """The outcome, and whose it is."""
         if self.confirmed is not None:
             return "Confirmed by you" if self.confirmed else "Rejected by you"
-        if self.judged is not Outcome.WAITING and (said := self.judgement):
-            word = "Confirmed" if self.judged is Outcome.HIT else "Rejected"
+        if self.judged is not MatchOutcome.WAITING and (said := self.judgement):
+            word = "Confirmed" if self.judged is MatchOutcome.HIT else "Rejected"
             return f"{word} by {said.model} ({said.score:g}/10)"
         return "No verdict; the judge gave no answer" if self.failed else "No verdict yet"
 

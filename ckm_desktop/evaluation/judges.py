@@ -19,7 +19,7 @@ from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.settings import Role
 from ckm_desktop.core.strings import one_line, shorten
 from ckm_desktop.core.topic import Topic
-from ckm_desktop.core.verdict import Judgement, Match, Novelty, Outcome
+from ckm_desktop.core.verdict import Judgement, Match, MatchOutcome, Novelty
 from ckm_desktop.hypotheses.insight_writing import summary
 from ckm_desktop.hypotheses.shortlist import SHORTLIST_LENGTH, MatchedPaper, with_papers
 from ckm_desktop.llm.catalogue import family
@@ -218,7 +218,7 @@ def _confirm(
     finals: int | None,
     job: Job,
 ) -> None:
-    passed = (i for i in items if i.match.final or i.match.outcome is Outcome.WAITING)
+    passed = (i for i in items if i.match.final or i.match.outcome is MatchOutcome.WAITING)
     chosen = [
         item
         for shortlist in _shortlists(passed)
@@ -234,7 +234,7 @@ def _allowed(disclosure: Disclosure, item: MatchedPaper) -> bool:
 
 
 def _unjudged(item: MatchedPaper) -> bool:
-    return item.match.final is None and item.match.outcome is Outcome.WAITING
+    return item.match.final is None and item.match.outcome is MatchOutcome.WAITING
 
 
 def _screened_score(item: MatchedPaper) -> float:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import NormalDist, fmean, median
 
 from ckm_desktop.core.hypothesis import Hypothesis, Status, Trigger
-from ckm_desktop.core.verdict import Match, Novelty, Outcome
+from ckm_desktop.core.verdict import Match, MatchOutcome, Novelty
 from ckm_desktop.notebook import Notebook
 
 MISSING = "–"  # in place of a figure that is not known
@@ -186,13 +186,13 @@ def mean(values: Iterable[float | None]) -> float | None:
 
 
 def _match_record(matches: Sequence[Match]) -> MatchRecord:
-    hits = [match for match in matches if match.outcome is Outcome.HIT]
+    hits = [match for match in matches if match.outcome is MatchOutcome.HIT]
     said = [judgement for match in matches if (judgement := match.judgement)]
     return MatchRecord(
-        judge_hit=any(match.judged is Outcome.HIT for match in hits),
+        judge_hit=any(match.judged is MatchOutcome.HIT for match in hits),
         user_hit=any(match.confirmed for match in hits),
-        verdicts=sum(match.outcome is not Outcome.WAITING for match in matches),
-        overruled=sum(m.judged not in (Outcome.WAITING, m.outcome) for m in matches),
+        verdicts=sum(match.outcome is not MatchOutcome.WAITING for match in matches),
+        overruled=sum(m.judged not in (MatchOutcome.WAITING, m.outcome) for m in matches),
         waiting=sum(match.waiting for match in matches),
         failed=sum(match.failed for match in matches),
         lead_days=min((match.lead_days for match in hits), default=None),

@@ -7,7 +7,7 @@ from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.hypothesis import CARD_FIELDS, Card, Hypothesis, Status
 from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.core.strings import file_stem
-from ckm_desktop.core.verdict import Outcome
+from ckm_desktop.core.verdict import MatchOutcome
 from ckm_desktop.hypotheses.cards import provenance
 from ckm_desktop.hypotheses.details import HypothesisDetails, hypothesis_details
 from ckm_desktop.hypotheses.triage import open_fields, pilot_card, stage_of
@@ -107,7 +107,7 @@ def matching_papers(notebook: Notebook, hypothesis_id: int) -> str:
     return "\n".join(
         f"- {cited(notebook.papers.get(m.paper_id))}. {m.timing}. {as_text(m.verdict)}."
         for m in notebook.verdicts.matches([hypothesis_id])
-        if m.notable and m.outcome is not Outcome.REJECTED
+        if m.notable and m.outcome is not MatchOutcome.REJECTED
     )
 
 

@@ -19,7 +19,7 @@ from ckm_desktop.core.job import Compute, Job
 from ckm_desktop.core.paper import FullText, Paper, Section, body_of
 from ckm_desktop.core.strings import one_line, shorten
 from ckm_desktop.sources.catalogue import Order, ResultPage
-from ckm_desktop.sources.web import OversizeError, Response, Service
+from ckm_desktop.sources.web import HttpResponse, OversizeError, Service
 from ckm_desktop.text import identity
 from ckm_desktop.text.query import Query, for_arxiv
 
@@ -95,7 +95,7 @@ class Arxiv:
     ) -> ResultPage:
         """`due` says that an earlier page promised more, so that no total of zero is believed."""
 
-        def parse(reply: Response) -> ResultPage:
+        def parse(reply: HttpResponse) -> ResultPage:
             if reply.status == 400:
                 raise SourceError(f"arXiv rejected the request ({_reason(reply)}); edit the query.")
             if reply.status != 200:
@@ -150,7 +150,7 @@ def _dated(query: Query, span: Span) -> str:
     )
 
 
-def _reason(reply: Response) -> str:
+def _reason(reply: HttpResponse) -> str:
     found = re.search(r"<summary>(.*?)</summary>", reply.body.decode(errors="replace"), re.DOTALL)
     return shorten(one_line(html.unescape(found[1])), 120) if found else "HTTP 400"
 

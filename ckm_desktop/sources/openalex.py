@@ -15,7 +15,7 @@ from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import DatePrecision, Paper, paper_key
 from ckm_desktop.core.strings import one_line
 from ckm_desktop.sources.catalogue import Order, ResultPage
-from ckm_desktop.sources.web import Response, Service
+from ckm_desktop.sources.web import HttpResponse, Service
 from ckm_desktop.text import identity
 from ckm_desktop.text.query import Group, Query, for_openalex, joined, outright, terms, title_needs
 
@@ -140,7 +140,7 @@ class OpenAlex:
         return {"search.title_and_abstract": words, "filter": ",".join(filters)}
 
     def _works(self, parameters: dict[str, str], job: Job, *, size: int, seen: int = 0) -> _Works:
-        def parse(reply: Response) -> _Works:
+        def parse(reply: HttpResponse) -> _Works:
             if reply.status != 200:
                 raise self._failure(reply)
             try:
@@ -155,7 +155,7 @@ class OpenAlex:
         url = f"{self._service.url.rstrip('/')}/works?{urlencode(fields)}"
         return self._service.read(url, self._headers, job, parse)
 
-    def _failure(self, reply: Response) -> SourceError:
+    def _failure(self, reply: HttpResponse) -> SourceError:
         if reply.status == 429 and reply.headers.get("X-RateLimit-Remaining") == "0":
             return SourceError(
                 "OpenAlex's allowance for today is spent; wait until midnight UTC, "

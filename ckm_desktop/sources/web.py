@@ -52,7 +52,7 @@ class OversizeError(SourceError):
 
 
 @dataclass(frozen=True, slots=True)
-class Response:
+class HttpResponse:
     status: int
     headers: Mapping[str, str]
     body: bytes
@@ -65,7 +65,7 @@ class Service:
         self._pace = Pace(urlsplit(url).netloc, pace)
 
     def read(
-        self, url: str, headers: dict[str, str], job: Job, parse: Callable[[Response], T]
+        self, url: str, headers: dict[str, str], job: Job, parse: Callable[[HttpResponse], T]
     ) -> T:
         """Request and parse, again after a growing pause while either raises `BusyError`."""
         return with_retries(
@@ -75,7 +75,7 @@ class Service:
             stage=f"{self.name} is busy; trying again",
         )
 
-    def get(self, url: str, headers: dict[str, str], job: Job) -> Response:
+    def get(self, url: str, headers: dict[str, str], job: Job) -> HttpResponse:
         """One request. It runs on a thread of its own, so that Cancel need not wait for it."""
         with self._pace.turn(job):
             reply = in_background(lambda: self._download(url, headers, job))
@@ -83,7 +83,7 @@ class Service:
                 raise self._silent()
             return reply.result()
 
-    def failure(self, reply: Response) -> SourceError:
+    def failure(self, reply: HttpResponse) -> SourceError:
         """The error for a status that the caller has no better words for."""
         if reply.status in _THROTTLED:
             asked = reply.headers.get("Retry-After", "")
@@ -105,7 +105,7 @@ class Service:
     def incomplete(self) -> BusyError:
         return BusyError(f"{self.name} sent an incomplete answer; try again later.", ATTEMPTS)
 
-    def unreadable(self, reply: Response) -> BusyError:
+    def unreadable(self, reply: HttpResponse) -> BusyError:
         if b"<html" not in reply.body[:1000].lower():
             return self.incomplete()
         return BusyError(
@@ -133,10 +133,12 @@ class Service:
                 "check SSL_CERT_FILE and the proxy variables."
             ) from error
 
-    def _download(self, url: str, headers: dict[str, str], job: Job) -> Response:
+    def _download(self, url: str, headers: dict[str, str], job: Job) -> HttpResponse:
         try:
             with self._client.stream("GET", url, headers=headers) as response:
-                return Response(response.status_code, response.headers, self._body(response, job))
+                return HttpResponse(
+                    response.status_code, response.headers, self._body(response, job)
+                )
         except httpx2.ReadTimeout as error:
             raise self._silent() from error
         except _DROPPED as error:

@@ -8,7 +8,7 @@ from ckm_desktop.app import desktop
 from ckm_desktop.app.schedule import due_topics, recorded
 from ckm_desktop.core.errors import CancelledError, CkmError, SourceError
 from ckm_desktop.core.job import Job
-from ckm_desktop.core.topic import Outcome, Schedule, TopicKind
+from ckm_desktop.core.topic import JobOutcome, Schedule, TopicKind
 from tests.conftest import TODAY
 from tests.support.builders import add_topic
 from tests.support.mornings import record_cycle
@@ -80,8 +80,8 @@ def test_each_job_is_recorded_with_its_own_spending_and_failure(ckm, workspace, 
         job.spend(7, 0.5)
         raise CkmError("The key is wrong; replace it.")
     second, first = notebook.activity.recent(5)
-    assert (first.outcome, first.tokens, first.cost) == (Outcome.DONE, 100, 0.25)
-    assert (second.outcome, second.tokens, second.stage) == (Outcome.FAILED, 7, "Reading")
+    assert (first.outcome, first.tokens, first.cost) == (JobOutcome.DONE, 100, 0.25)
+    assert (second.outcome, second.tokens, second.stage) == (JobOutcome.FAILED, 7, "Reading")
     assert "Second. The key is wrong; replace it." in ckm.run("activity").stdout
 
 

@@ -7,7 +7,7 @@ from ckm_desktop.core.errors import ModelError
 from ckm_desktop.core.hypothesis import USER_AUTHOR
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.settings import Role
-from ckm_desktop.core.verdict import Outcome
+from ckm_desktop.core.verdict import MatchOutcome
 from ckm_desktop.evaluation.track_record import SAME_FAMILY_NOTICE, record_report, track_record
 from ckm_desktop.evaluation.watch import QUIET_PAIRS, check_topic, validate_topic
 from ckm_desktop.hypotheses.edits import promote
@@ -41,7 +41,7 @@ def promoted(workspace, hypothesis):
 
 def test_without_a_judge_the_shortlist_waits_for_the_user(workspace, topic, check):
     [match] = check(scoop(), bystander())
-    assert match.outcome is Outcome.WAITING
+    assert match.outcome is MatchOutcome.WAITING
     assert track_record(workspace, [topic]).live.later.hit_rate.hits == 0
     edit = overrule(workspace, match, True)
     later = track_record(workspace, [topic]).live.later
@@ -108,7 +108,7 @@ def test_unrelated_new_papers_cost_no_call(check, judges):
 def test_a_failed_judgement_is_missing_and_not_asked_again(workspace, topic, check, judges):
     judges.answer = lambda call: Fault.refusal()
     [match] = check(scoop())
-    assert (match.outcome, match.failed) == (Outcome.WAITING, True)
+    assert (match.outcome, match.failed) == (MatchOutcome.WAITING, True)
     later = track_record(workspace, [topic]).live.later
     assert (later.best_score, later.failed, later.waiting) == (None, 1, 1)
     asked = len(judges.calls)
@@ -122,7 +122,7 @@ def test_a_wrong_key_keeps_the_shortlist_for_later(workspace, topic, check, judg
         check(scoop())
     judges.answer = scripted_judges()
     validate_topic(workspace, topic, JULY, Job())
-    assert [match.outcome for match in check()] == [Outcome.HIT]
+    assert [match.outcome for match in check()] == [MatchOutcome.HIT]
 
 
 def test_the_user_overrules_a_judge_whose_verdict_is_kept(workspace, topic, check, judges):
@@ -192,4 +192,4 @@ def test_pairs_that_no_judge_will_see_again_do_not_fill_the_monthly_check(
     judges.answer = scripted_judges()
     fainter = replace(scoop(70, "2024-07-20"), title="Ensembles", abstract=OVERLAP)
     found = check(fainter, day=JULY + timedelta(days=31))
-    assert (found[-1].paper_id, found[-1].outcome) == (fainter.id, Outcome.HIT)
+    assert (found[-1].paper_id, found[-1].outcome) == (fainter.id, MatchOutcome.HIT)

@@ -6,7 +6,7 @@ from shiboken6 import delete
 
 from ckm_desktop.core.edit import Edit
 from ckm_desktop.core.errors import CkmError
-from ckm_desktop.core.topic import Outcome
+from ckm_desktop.core.topic import JobOutcome
 from ckm_desktop.ui.widgets.screens import TopicTab
 from tests.support.builders import add_topic
 
@@ -102,7 +102,7 @@ def test_a_job_tells_its_notices_and_is_recorded(context, settle, toasts, notebo
     context.start("Work", lambda job: (job.notice("Ranking by words alone."), refuse()))
     settle()
     assert toasts == ["Ranking by words alone.", "It cannot be done; do otherwise."]
-    assert [item.outcome for item in notebook.activity.recent(5)] == [Outcome.FAILED]
+    assert [item.outcome for item in notebook.activity.recent(5)] == [JobOutcome.FAILED]
     assert context.jobs == []
 
 
@@ -113,7 +113,7 @@ def test_closing_cancels_jobs_and_keeps_every_edit(context, notebook):
         context.edit(append(values, number))
     context.close()
     assert values == list(range(50))
-    assert [item.outcome for item in notebook.activity.recent(5)] == [Outcome.CANCELLED]
+    assert [item.outcome for item in notebook.activity.recent(5)] == [JobOutcome.CANCELLED]
 
 
 def test_a_job_refreshes_other_topics_only_when_it_ends(context, show, settle, qtbot, notebook):

@@ -10,7 +10,7 @@ import pytest
 from ckm_desktop.app import schedule, update
 from ckm_desktop.core.errors import ModelError, SourceError
 from ckm_desktop.core.source import Source
-from ckm_desktop.core.topic import Outcome
+from ckm_desktop.core.topic import JobOutcome
 from ckm_desktop.ui.shell.lifetime import OnlyWindow
 from ckm_desktop.ui.shell.scheduler import Scheduler
 from ckm_desktop.ui.shell.tray import Tray
@@ -138,4 +138,4 @@ def test_the_app_quits_cleanly_in_the_middle_of_a_cycle(notebook, monkeypatch):
             finally:
                 app.kill()
     assert (app.returncode, "Traceback" in errors) == (0, False)
-    assert [item.outcome for item in notebook.activity.recent(5)] == [Outcome.CANCELLED]
+    assert [item.outcome for item in notebook.activity.recent(5)] == [JobOutcome.CANCELLED]

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from ckm_desktop.core.hypothesis import CARD_FIELDS, SCORES, Hypothesis, PilotStage, Status, Trigger
 from ckm_desktop.core.settings import Provider, Role
-from ckm_desktop.core.verdict import Novelty, Outcome
+from ckm_desktop.core.verdict import MatchOutcome, Novelty
 from ckm_desktop.evaluation.triggers import ordered
 from ckm_desktop.hypotheses.cards import Standing, provenance, standing
 from ckm_desktop.hypotheses.details import (
@@ -155,7 +155,7 @@ class Details:
 
     @property
     def concerns(self) -> list[str]:
-        published = any(item.match.outcome is Outcome.HIT for item in self.prior_art)
+        published = any(item.match.outcome is MatchOutcome.HIT for item in self.prior_art)
         return [flag.label for flag in self.dossier.flags] + ["Already published"] * published
 
 

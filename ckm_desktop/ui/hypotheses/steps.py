@@ -13,7 +13,7 @@ from ckm_desktop.core.job import Job
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.core.strings import shorten
-from ckm_desktop.core.verdict import Outcome
+from ckm_desktop.core.verdict import MatchOutcome
 from ckm_desktop.hypotheses import edits
 from ckm_desktop.hypotheses.prior_work import prior_art
 from ckm_desktop.hypotheses.shortlist import MatchedPaper, overrule
@@ -118,7 +118,7 @@ class SourcesStep(QWidget):
 
     def _is_ticked(self, page: Paper | MatchedPaper) -> bool:
         if isinstance(page, MatchedPaper):
-            return page.match.outcome is Outcome.HIT
+            return page.match.outcome is MatchOutcome.HIT
         return self._hypothesis is not None and page.id in self._hypothesis.triage.checked_sources
 
     def _render(self) -> None:

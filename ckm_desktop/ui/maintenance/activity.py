@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from ckm_desktop.core.strings import counted
-from ckm_desktop.core.topic import Activity, Outcome
+from ckm_desktop.core.topic import Activity, JobOutcome
 from ckm_desktop.ui.base.actions import add_command
 from ckm_desktop.ui.base.background import RunningJob, spending
 from ckm_desktop.ui.base.context import Context
@@ -28,10 +28,10 @@ from ckm_desktop.ui.widgets.status import JobProgress
 _PAGE = 200
 _MOST_RUNNING_SHOWN = 4
 _TONES = {
-    Outcome.DONE: Tone.GOOD,
-    Outcome.FAILED: Tone.BAD,
-    Outcome.CANCELLED: Tone.NEUTRAL,
-    Outcome.UNFINISHED: Tone.WARNING,
+    JobOutcome.DONE: Tone.GOOD,
+    JobOutcome.FAILED: Tone.BAD,
+    JobOutcome.CANCELLED: Tone.NEUTRAL,
+    JobOutcome.UNFINISHED: Tone.WARNING,
 }
 
 
@@ -75,7 +75,9 @@ class ActivityPage(Page):
 
     def _show(self, history: list[Activity]) -> None:
         titles = {job.title for job in self.context.jobs}
-        ended = (a for a in history if a.outcome is not Outcome.UNFINISHED or a.title not in titles)
+        ended = (
+            a for a in history if a.outcome is not JobOutcome.UNFINISHED or a.title not in titles
+        )
         self.history.set_rows(map(_row, ended), more=len(history) == self._limit)
 
     def _load_more(self) -> None:
@@ -104,12 +106,12 @@ def _row(item: Activity) -> Row:
     minutes, seconds = divmod(round(item.seconds), 60)
     facts = [f"{item.started.astimezone():%Y-%m-%d %H:%M}"]
     reason = item.reason
-    if item.outcome is Outcome.UNFINISHED:
+    if item.outcome is JobOutcome.UNFINISHED:
         reason = "It is running on the command line, or it was stopped before it could finish."
     else:
         facts.append(f"{minutes} min {seconds} s" if minutes else f"{max(seconds, 1)} s")
     facts.append(spending(item.tokens, item.cost))
-    if item.stage and item.outcome is not Outcome.DONE:
+    if item.stage and item.outcome is not JobOutcome.DONE:
         facts.append(f"Stopped at: {item.stage}")
     return Row(
         item.id,

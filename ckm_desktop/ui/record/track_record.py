@@ -8,7 +8,7 @@ from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import SAMPLE_NOTICE
 from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Topic
-from ckm_desktop.core.verdict import Backtest, Outcome
+from ckm_desktop.core.verdict import Backtest, MatchOutcome
 from ckm_desktop.evaluation import drift, track_record
 from ckm_desktop.evaluation.report import Report, document
 from ckm_desktop.hypotheses.shortlist import MatchedPaper, overrule
@@ -25,12 +25,12 @@ from ckm_desktop.ui.widgets.list_page import ListTab
 from ckm_desktop.workspace import Workspace
 
 _GROUPS = {
-    (False, Outcome.HIT): "Hits",
-    (False, Outcome.WAITING): "Later papers to confirm or reject",
-    (True, Outcome.WAITING): "Earlier papers to confirm or reject",
-    (True, Outcome.HIT): "Already published",
-    (False, Outcome.REJECTED): "Later papers rejected",
-    (True, Outcome.REJECTED): "Earlier papers rejected",
+    (False, MatchOutcome.HIT): "Hits",
+    (False, MatchOutcome.WAITING): "Later papers to confirm or reject",
+    (True, MatchOutcome.WAITING): "Earlier papers to confirm or reject",
+    (True, MatchOutcome.HIT): "Already published",
+    (False, MatchOutcome.REJECTED): "Later papers rejected",
+    (True, MatchOutcome.REJECTED): "Earlier papers rejected",
 }
 
 
@@ -88,7 +88,7 @@ class TrackRecordTab(ListTab):
 
     def _overrule(self, confirmed: bool | None) -> None:
         if isinstance(item := self.current, MatchedPaper):
-            if item.match.outcome is Outcome.WAITING:
+            if item.match.outcome is MatchOutcome.WAITING:
                 self.list.step()
             said = {True: "Confirmed.", False: "Rejected.", None: "Verdict withdrawn."}[confirmed]
             self.context.edit(partial(overrule, self.workspace, item.match, confirmed), toast=said)
@@ -162,7 +162,7 @@ def match_report(item: MatchedPaper) -> Report:
         "### Where the paper overlaps",
         f"> {escape_markdown(match.quote)}",
         "Confirm it if the problem, the central mechanism and the kind of outcome all agree."
-        * (match.outcome is Outcome.WAITING),
+        * (match.outcome is MatchOutcome.WAITING),
         *judgements,
         "### Abstract",
         SAMPLE_NOTICE * paper.sample,
@@ -198,14 +198,16 @@ def _backtests(workspace: Workspace, topic: Topic) -> Iterator[Row]:
 def _match_row(item: MatchedPaper) -> Row:
     match = item.match
     tags: tuple[Tag, ...] = ()
-    if match.outcome is not Outcome.WAITING:
-        tone = Tone.GOOD if match.outcome is Outcome.HIT and not match.earlier else Tone.NEUTRAL
+    if match.outcome is not MatchOutcome.WAITING:
+        tone = (
+            Tone.GOOD if match.outcome is MatchOutcome.HIT and not match.earlier else Tone.NEUTRAL
+        )
         tags = (Tag("By a judge" if match.confirmed is None else "By you", tone),)
     return Row(
         (match.hypothesis_id, match.paper_id),
         item.paper.title,
         meta=f"{item.hypothesis.label} · {known_date(item.paper)} · Matcher {match.score:.2f}",
         tags=tags,
-        dimmed=match.outcome is Outcome.REJECTED,
+        dimmed=match.outcome is MatchOutcome.REJECTED,
         value=item,
     )

@@ -9,7 +9,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplicat
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from ckm_desktop.core.settings import Settings
-from ckm_desktop.core.topic import Outcome, Topic
+from ckm_desktop.core.topic import JobOutcome, Topic
 from ckm_desktop.library.reading_list import unread_counts
 from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.base.actions import Command, PageName, Place, add_command
@@ -270,5 +270,7 @@ class _Overview:
 
 def _read_overview(workspace: Workspace) -> _Overview:
     topics, cycles = workspace.notebook.topics.visible(), workspace.notebook.activity.cycles
-    failed = {t.id for t in topics for last in cycles(t.id)[:1] if last.outcome is Outcome.FAILED}
+    failed = {
+        t.id for t in topics for last in cycles(t.id)[:1] if last.outcome is JobOutcome.FAILED
+    }
     return _Overview(topics, unread_counts(workspace), failed, workspace.settings)

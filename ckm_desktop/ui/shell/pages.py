@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ckm_desktop.core.topic import Activity, Outcome, Topic, TopicKind
+from ckm_desktop.core.topic import Activity, JobOutcome, Topic, TopicKind
 from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.base.actions import Command, PageName, Tab
 from ckm_desktop.ui.base.context import Context
@@ -124,13 +124,13 @@ class TopicPage(Page):
 
     def _show(self, cycles: list[Activity]) -> None:
         topic = self.topic
-        done = [cycle.day for cycle in cycles if cycle.outcome is Outcome.DONE]
+        done = [cycle.day for cycle in cycles if cycle.outcome is JobOutcome.DONE]
         if topic.kind is TopicKind.SAMPLE:
             rhythm = "Bundled sample"
         else:
             rhythm = "Paused" if topic.paused else topic.schedule.capitalize()
         self.status.setText(f"{rhythm} · {f'updated {done[0]}' if done else 'not updated yet'}")
-        failed = bool(cycles) and cycles[0].outcome is Outcome.FAILED
+        failed = bool(cycles) and cycles[0].outcome is JobOutcome.FAILED
         retrying = topic.id in self.context.cycles
         self.failure.say(
             f"The last update failed. {cycles[0].reason}" if failed and not retrying else ""
