@@ -139,3 +139,12 @@ def test_the_app_quits_cleanly_in_the_middle_of_a_cycle(notebook, monkeypatch):
                 app.kill()
     assert (app.returncode, "Traceback" in errors) == (0, False)
     assert [item.outcome for item in notebook.activity.recent(5)] == [JobOutcome.CANCELLED]
+
+
+def test_today_opens_without_loading_the_cycle_or_heavy_libraries():
+    script = (
+        "import sys, ckm_desktop.ui.shell.lifetime, ckm_desktop.ui.shell.today; print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    heavy = {"ckm_desktop.cycle", "httpx2", "markdown_it", "numpy", "pyqtgraph", "scipy"}
+    assert not heavy.intersection(loaded)

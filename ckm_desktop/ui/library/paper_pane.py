@@ -7,7 +7,6 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from ckm_desktop.app.update import follow_votes
 from ckm_desktop.core.edit import Edit
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import PaperNotes
@@ -281,6 +280,8 @@ class _Reranker(QObject):
         context = self._context
 
         def follow(job: Job) -> None:
+            from ckm_desktop.app.update import follow_votes  # too heavy for the window's start
+
             follow_votes(context.workspace, context.notebook.topics.get(topic_id), job)
 
         if not self.signalsBlocked():
