@@ -42,7 +42,8 @@ def test_wilsons_interval():
 @pytest.fixture
 def cards(notebook, topic):
     def add(trigger, **fields):
-        return add_hypothesis(notebook, topic, replace(CARD, trigger=trigger, **fields))
+        card = replace(CARD, trigger=trigger, **fields)
+        return add_hypothesis(notebook, topic, card, author="a-model")  # drafts have no scores
 
     return {
         "converging": add(Trigger.CONVERGENCE),
