@@ -15,7 +15,8 @@ from ckm_desktop.cycle.files import (
 )
 from ckm_desktop.cycle.running import reread
 from ckm_desktop.hypotheses.shortlist import overrule, pair
-from tests.cycle.conftest import DECEMBER, snapshot
+from tests.cycle.conftest import APRIL, DECEMBER, snapshot
+from tests.support.builders import add_hypothesis
 from tests.support.model_server import Fault
 
 
@@ -104,6 +105,7 @@ def test_rereading_keeps_what_the_user_did(request, workspace, notebook, topic, 
     run()
     reword_claim(workspace, topic, 1, "Mine.")
     retract_claim(workspace, topic, 2)
+    add_hypothesis(notebook, topic, generated=APRIL, window=2)  # the sample yields only two by then
     promoted, noted, *untouched = notebook.hypotheses.of_topic(topic.id)
     notebook.hypotheses.set_triage(promoted.id, Status.PROMOTED, Triage(notes="Run on Monday."))
     notebook.hypotheses.set_triage(noted.id, Status.NEW, Triage(step=3))
