@@ -147,8 +147,8 @@ def _status_tag(hypothesis: Hypothesis, now: Standing) -> Tag:
 
 
 @dataclass(frozen=True, slots=True)
-class Details:
-    dossier: HypothesisDetails
+class CardPage:
+    details: HypothesisDetails
     prior_art: list[MatchedPaper]
     novelty: Novelty | None
     has_judge: bool
@@ -156,13 +156,13 @@ class Details:
     @property
     def concerns(self) -> list[str]:
         published = any(item.match.outcome is MatchOutcome.HIT for item in self.prior_art)
-        return [flag.label for flag in self.dossier.flags] + ["Already published"] * published
+        return [flag.label for flag in self.details.flags] + ["Already published"] * published
 
 
-def details(workspace: Workspace, hypothesis_id: int) -> Details:
+def card_page(workspace: Workspace, hypothesis_id: int) -> CardPage:
     verdicts = workspace.notebook.verdicts
     earlier = [match for match in verdicts.matches([hypothesis_id]) if match.earlier]
-    return Details(
+    return CardPage(
         hypothesis_details(workspace, hypothesis_id),
         prior_art=with_papers(workspace, earlier[:_PRIOR_ART]),
         novelty=verdicts.novelty([hypothesis_id]).get(hypothesis_id),
@@ -170,8 +170,8 @@ def details(workspace: Workspace, hypothesis_id: int) -> Details:
     )
 
 
-def card_markdown(shown: Details) -> str:
-    found = shown.dossier
+def card_markdown(shown: CardPage) -> str:
+    found = shown.details
     return "\n\n".join([*_claim(found), *_grounds(found), *_scores(shown)])
 
 
@@ -218,8 +218,8 @@ def _grounds(found: HypothesisDetails) -> Iterator[str]:
         )
 
 
-def _scores(shown: Details) -> Iterator[str]:
-    hypothesis = shown.dossier.hypothesis
+def _scores(shown: CardPage) -> Iterator[str]:
+    hypothesis = shown.details.hypothesis
     if hypothesis.scores:
         yield "### Self-assessment, out of 5"
         yield hypothesis.score_line

@@ -12,7 +12,7 @@ from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.base.actions import add_command
 from ckm_desktop.ui.base.context import Context
-from ckm_desktop.ui.hypotheses.cards import Details
+from ckm_desktop.ui.hypotheses.cards import CardPage
 from ckm_desktop.ui.hypotheses.steps import DecisionStep, PilotStep, SourcesStep
 from ckm_desktop.ui.widgets.basics import GAP, STRETCH, column, label, row, rule
 from ckm_desktop.ui.widgets.markdown import MarkdownView
@@ -64,9 +64,9 @@ class Checklist(QWidget):
             self.step = saved  # changed by an undo, a redo or the command line
         self.open_step(self.step)
 
-    def show_details(self, shown: Details) -> None:
+    def show_details(self, shown: CardPage) -> None:
         self.sources.show_details(shown)
-        self.pilot.show_compute(shown.dossier.compute)
+        self.pilot.show_compute(shown.details.compute)
         self._concerns = shown.concerns
         self.open_step(self.step)
 

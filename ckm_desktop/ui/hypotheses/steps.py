@@ -22,7 +22,7 @@ from ckm_desktop.text.identity import known_date
 from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base.actions import add_command, paper_link
 from ckm_desktop.ui.base.context import Context
-from ckm_desktop.ui.hypotheses.cards import Details, details
+from ckm_desktop.ui.hypotheses.cards import CardPage, card_page
 from ckm_desktop.ui.widgets.basics import GAP, STRETCH, boxed, column, label, row, rule, tool_button
 from ckm_desktop.ui.widgets.drafts import SavedText
 from ckm_desktop.ui.widgets.markdown import MarkdownView
@@ -41,7 +41,7 @@ class SourcesStep(QWidget):
         super().__init__()
         self._context = context
         self._hypothesis: Hypothesis | None = None
-        self._details: Details | None = None
+        self._shown: CardPage | None = None
         self._page = 0  # the sources come first, then the prior art
         self._searching: int | None = None
         self._searched: dict[int, str] = {}  # by hypothesis, with any remark on the search
@@ -67,13 +67,13 @@ class SourcesStep(QWidget):
         if self._hypothesis is None or hypothesis.id != self._hypothesis.id:
             ticked = [key in hypothesis.triage.checked_sources for key in hypothesis.card.sources]
             self._page = ticked.index(False) if False in ticked else 0
-            self._details = None
+            self._shown = None
         self._hypothesis = hypothesis
         self._render()
 
-    def show_details(self, shown: Details) -> None:
-        if self._hypothesis and shown.dossier.hypothesis.id == self._hypothesis.id:
-            self._details = shown
+    def show_details(self, shown: CardPage) -> None:
+        if self._hypothesis and shown.details.hypothesis.id == self._hypothesis.id:
+            self._shown = shown
             self._render()
 
     def look_for_prior_art(self) -> None:
@@ -82,11 +82,11 @@ class SourcesStep(QWidget):
             return
         self._searching = hypothesis.id
 
-        def search(job: Job) -> tuple[Details, str]:
+        def search(job: Job) -> tuple[CardPage, str]:
             prior_art(workspace, hypothesis, job)
-            return details(workspace, hypothesis.id), " ".join(job.progress.notices)
+            return card_page(workspace, hypothesis.id), " ".join(job.progress.notices)
 
-        def found(result: tuple[Details, str]) -> None:
+        def found(result: tuple[CardPage, str]) -> None:
             self._searched[hypothesis.id] = result[1]
             self.show_details(result[0])
 
@@ -97,7 +97,7 @@ class SourcesStep(QWidget):
         self._context.look_up(self, search, found, failed=failed)
 
     def _pages(self) -> list[Paper | MatchedPaper]:
-        return [*self._details.dossier.sources, *self._details.prior_art] if self._details else []
+        return [*self._shown.details.sources, *self._shown.prior_art] if self._shown else []
 
     def _turn(self, by: int) -> None:
         self._page = max(0, min(self._page + by, len(self._pages()) - 1))
@@ -125,14 +125,14 @@ class SourcesStep(QWidget):
         pages = self._pages()
         self._bar.setVisible(bool(pages))
         self.closest.setText(self._about_prior_art())
-        if self._details is None or not pages:
+        if self._shown is None or not pages:
             self.paper.set_markdown("")
             return
         self._page = min(self._page, len(pages) - 1)
-        page, found = pages[self._page], self._details.dossier
+        page, found = pages[self._page], self._shown.details
         self.tick.setChecked(self._is_ticked(page))
         if isinstance(page, MatchedPaper):
-            earlier = self._details.prior_art
+            earlier = self._shown.prior_art
             self.tick.setText("Already does this (T)")
             self.position.setText(f"Prior art {earlier.index(page) + 1} of {len(earlier)}")
             remark = f"Match {page.match.score:.2f}. {page.match.verdict}."
@@ -144,8 +144,8 @@ class SourcesStep(QWidget):
 
     def _about_prior_art(self) -> str:
         remark = self._searched.get(self._hypothesis.id) if self._hypothesis else None
-        if self._details and self._details.prior_art:
-            best = self._details.prior_art[0]
+        if self._shown and self._shown.prior_art:
+            best = self._shown.prior_art[0]
             nearness = "worth a look" if best.match.worth_a_look else "not close"
             title = shorten(readable(best.paper.title), 70)
             return f"Closest prior art, {nearness}: “{title}” {remark or ''}"

@@ -19,10 +19,10 @@ from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.hypotheses.cards import (
     REVISE,
     CardListing,
-    Details,
+    CardPage,
     Filters,
     card_markdown,
-    details,
+    card_page,
     export_plan,
     listing,
 )
@@ -205,10 +205,10 @@ class HypothesesTab(TopicTab):
 
     def _read_details(self) -> None:
         if hypothesis := self.current:
-            read = partial(details, self.workspace, hypothesis.id)
+            read = partial(card_page, self.workspace, hypothesis.id)
             self.context.read(self, read, self._show_details, key="details")
 
-    def _show_details(self, shown: Details) -> None:
+    def _show_details(self, shown: CardPage) -> None:
         self.card.set_markdown(card_markdown(shown), keep_scroll=True)
         self.checklist.show_details(shown)
 

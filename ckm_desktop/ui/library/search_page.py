@@ -213,11 +213,11 @@ def _row(hit: Hit, text: str) -> Row:
 
 def _details(workspace: Workspace, hit: Hit) -> str:
     """The page of a claim or a hypothesis, with a link to its place in the topic."""
-    from ckm_desktop.ui.hypotheses.cards import card_markdown, details
+    from ckm_desktop.ui.hypotheses.cards import card_markdown, card_page
 
     notebook = workspace.notebook
     if hit.kind is HitKind.HYPOTHESIS:
-        card = card_markdown(details(workspace, hit.number))
+        card = card_markdown(card_page(workspace, hit.number))
         link = hypothesis_link(f"{hit.label} in {hit.topic}", hit.number)
         return f"###### {link}\n\n{card}"
     claim = notebook.knowledge.claim(hit.topic_id, hit.number)
