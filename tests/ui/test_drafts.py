@@ -59,6 +59,7 @@ def test_typed_text_survives_in_every_dialog(kind, context, show, qtbot, settle)
         leave(dialog)
         dialog = show(kind(**arguments))
         assert [text_of(field) for field in dialog.drafted_fields()] == typed
+        assert not dialog.draft.discard.hasFocus()
 
 
 def test_a_draft_outlives_the_app_and_stays_with_its_subject(context, show, qtbot, settle):

@@ -107,7 +107,7 @@ class Dialog(QDialog):
         return primary
 
     def showEvent(self, event: QShowEvent) -> None:
-        """The keyboard starts on the first input; on Cancel, Enter would press that instead."""
+        """The keyboard starts on the first input, so that no stray key cancels or discards."""
         super().showEvent(event)
         name = f"{self.windowTitle()} {self.subject}"
         self.draft.follow(name, self.drafted_fields(), lasting=self.lasting_draft)
@@ -121,7 +121,8 @@ class Dialog(QDialog):
     def _is_input(self, widget: QWidget) -> bool:
         usable = widget.isEnabled() and widget.isVisibleTo(self)
         takes_keys = bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus)
-        return usable and takes_keys and not self.buttons.isAncestorOf(widget)
+        in_footer = self.buttons.isAncestorOf(widget) or self.draft.isAncestorOf(widget)
+        return usable and takes_keys and not in_footer
 
     def set_size(self, width: int, height: int) -> None:
         """In lines of text, and never more than the screen has room for."""
