@@ -138,8 +138,8 @@ def _history(notebook: Notebook, topic: Topic) -> Iterator[str]:
         yield changes_page(replace(latest, windows=latest.windows[:count]), _claim)
 
 
-def _claim(_: Edition, claim: Claim) -> str:
-    return f"{as_text(claim.text)} *({claim.label})*"
+def _claim(edition: Edition, claim: Claim) -> str:
+    return f"{as_text(edition.attributed(claim))} *({claim.label})*"
 
 
 def _listed(papers: Iterable[Paper]) -> str:

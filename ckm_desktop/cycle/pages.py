@@ -79,6 +79,10 @@ class Edition:
         paper = self.papers[claim.paper_ids[0]]
         return paper if claim.is_quotation or claim.original == readable(paper.title) else None
 
+    def attributed(self, claim: Claim) -> str:
+        """Its text with its reference, unless a page shows it under its paper anyway."""
+        return claim.text if self.quoted_paper(claim) else f"{claim.text} ({self.reference(claim)})"
+
     def marks(self, claim: Claim) -> list[str]:
         """What a reader should know about a claim besides its text."""
         against = [

@@ -368,6 +368,8 @@ def _linked_paper(paper: Paper) -> str:
 
 
 def _linked_claim(edition: Edition, claim: Claim) -> str:
-    unbroken = (mark.replace(" ", "\N{NO-BREAK SPACE}") for mark in edition.marks(claim))
-    marks = "".join(f" `{mark}`" for mark in unbroken)
-    return f"{escape_markdown(claim.text)} {local_link(claim.label, str(claim.number))}{marks}"
+    # A mark may hold an author's name, in which a backtick would end the code span.
+    words = (mark.replace("`", "'").split() for mark in edition.marks(claim))
+    marks = "".join(" `" + "\N{NO-BREAK SPACE}".join(mark) + "`" for mark in words)
+    text = escape_markdown(edition.attributed(claim))
+    return f"{text} {local_link(claim.label, str(claim.number))}{marks}"
