@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
+from PySide6.QtCore import QStringListModel, Qt
 from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QCompleter, QLineEdit, QStyledItemDelegate
 
 from ckm_desktop.core.edit import Edit
 from ckm_desktop.core.errors import CkmError
@@ -31,7 +33,6 @@ from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.base.theme import Tone
 from ckm_desktop.ui.explore.forecast_pane import ForecastPane
 from ckm_desktop.ui.widgets.basics import (
-    ConceptBox,
     SearchBox,
     boxed,
     button,
@@ -47,6 +48,24 @@ from ckm_desktop.ui.widgets.screens import Dialog
 if TYPE_CHECKING:
     from ckm_desktop.forecast.forecaster import FittedForecaster
     from ckm_desktop.forecast.model import Forecaster
+
+
+class ConceptBox(QLineEdit):
+    def __init__(self, name: str, hint: str) -> None:
+        super().__init__(placeholderText=hint, clearButtonEnabled=True, maxLength=200)
+        self.setAccessibleName(name)
+        self._names = QStringListModel(self)
+        completer = QCompleter(self._names, self)
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        completer.setFilterMode(Qt.MatchFlag.MatchContains)
+        self.setCompleter(completer)
+        if popup := completer.popup():  # it has no parent, and so none of the window's style
+            popup.setParent(self, popup.windowFlags())
+            popup.setObjectName("completions")
+            popup.setItemDelegate(QStyledItemDelegate(popup))
+
+    def offer(self, concepts: Iterable[Concept]) -> None:
+        self._names.setStringList([concept.name for concept in concepts])
 
 
 class ConceptsDialog(Dialog):

@@ -4,12 +4,11 @@ import html
 from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, TypeVar
 
-from PySide6.QtCore import QStringListModel, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
-    QCompleter,
     QFormLayout,
     QFrame,
     QHBoxLayout,
@@ -20,13 +19,11 @@ from PySide6.QtWidgets import (
     QSizePolicy,
     QSpinBox,
     QSplitter,
-    QStyledItemDelegate,
     QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
-from ckm_desktop.core.forecast import Concept
 from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.base.background import delayed
 
@@ -234,24 +231,6 @@ class SearchBox(QLineEdit):
             self.enter("")
         else:
             super().keyPressEvent(event)
-
-
-class ConceptBox(QLineEdit):
-    def __init__(self, name: str, hint: str) -> None:
-        super().__init__(placeholderText=hint, clearButtonEnabled=True, maxLength=200)
-        self.setAccessibleName(name)
-        self._names = QStringListModel(self)
-        completer = QCompleter(self._names, self)
-        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
-        completer.setFilterMode(Qt.MatchFlag.MatchContains)
-        self.setCompleter(completer)
-        if popup := completer.popup():  # it has no parent, and so none of the window's style
-            popup.setParent(self, popup.windowFlags())
-            popup.setObjectName("completions")
-            popup.setItemDelegate(QStyledItemDelegate(popup))
-
-    def offer(self, concepts: Iterable[Concept]) -> None:
-        self._names.setStringList([concept.name for concept in concepts])
 
 
 class EmptyState(QWidget):

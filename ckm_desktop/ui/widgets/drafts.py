@@ -19,7 +19,7 @@ from ckm_desktop.core.edit import Edit
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.ui.base.background import delayed
 from ckm_desktop.ui.base.context import Context
-from ckm_desktop.ui.widgets.basics import ConceptBox, SearchBox, button, label, row
+from ckm_desktop.ui.widgets.basics import SearchBox, button, label, row
 
 Save = Callable[[str], Edit]
 Field = QLineEdit | QPlainTextEdit | QTextEdit
@@ -120,18 +120,22 @@ def typed_fields(dialog: QWidget) -> list[Field]:
         field
         for field in dialog.findChildren(QWidget)
         if isinstance(field, Field)
-        and not isinstance(field, SavedText | SearchBox | ConceptBox)
+        and not isinstance(field, SavedText | SearchBox)
         and not isinstance(field.parent(), QAbstractSpinBox | QComboBox)
         and not field.isReadOnly()
-        and not (isinstance(field, QLineEdit) and field.echoMode() != QLineEdit.EchoMode.Normal)
+        and not (isinstance(field, QLineEdit) and _is_secret_or_choice(field))
     ]
+
+
+def _is_secret_or_choice(field: QLineEdit) -> bool:
+    return field.echoMode() != QLineEdit.EchoMode.Normal or field.completer() is not None
 
 
 def text_of(field: Field) -> str:
     return field.text() if isinstance(field, QLineEdit) else field.toPlainText()
 
 
-class Draft(QWidget):
+class DraftBar(QWidget):
     """Shows as a line above the dialog's buttons once it has brought text back."""
 
     def __init__(self, context: Context) -> None:

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.ui.base.context import Changed, Context
 from ckm_desktop.ui.widgets.basics import MARGIN, Notice, button, column, label
-from ckm_desktop.ui.widgets.drafts import Draft, Field, typed_fields
+from ckm_desktop.ui.widgets.drafts import DraftBar, Field, typed_fields
 
 _MOST_OF_SCREEN = 0.92
 
@@ -89,7 +89,7 @@ class Dialog(QDialog):
         self.body = column(gap=12)
         self.error = Notice("error")
         self.subject = subject
-        self.draft = Draft(context)
+        self.draft = DraftBar(context)
         self.accepted.connect(self.draft.forget)
         self.rejected.connect(self.draft.keep)
         # Made without a parent, its button would get an icon before the style sheet forbade it.
