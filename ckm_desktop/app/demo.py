@@ -23,6 +23,7 @@ def sample_papers() -> list[Paper]:
             title=record["title"],
             abstract=record["summary"],
             published=date.fromisoformat(record["published"]),
+            authors=tuple(record["authors"]),
             sample=True,
         )
         for record in map(json.loads, lines)
