@@ -10,6 +10,7 @@ from ckm_desktop.core.settings import Provider
 from ckm_desktop.core.verdict import Trajectory
 from ckm_desktop.cycle.files import set_notes
 from ckm_desktop.forecast.record import issue
+from ckm_desktop.notebook.calls import Price
 from tests.support.arxiv_server import ArxivServer
 from tests.support.judging import scripted_judges
 from tests.support.model_server import ModelServer
@@ -127,3 +128,4 @@ def _add_the_rest(workspace, paper, odd):
     notebook.verdicts.save_trajectory(topic.id, path)
     notebook.vectors.add("an embedder", {(b"digest", paper.id): bytes(range(16))})
     notebook.vectors.record_failure("another embedder", 1.5)
+    notebook.calls.give_price("a server", "an unlisted model", Price(1.0, 2.0))
