@@ -124,7 +124,8 @@ def _conceded(prompt: Prompt, concession: Concession) -> Prompt:
         case Concession.CAP_4K:
             return replace(prompt, output_cap=min(prompt.output_cap, 4096))
         case Concession.LOW_REASONING:
-            return replace(prompt, reasoning=prompt.reasoning and "low")
+            too_little = prompt.reasoning in ("none", "minimal")
+            return replace(prompt, reasoning="low" if too_little else prompt.reasoning)
         case Concession.DEFAULT_REASONING:
             return replace(prompt, reasoning=None)
         case Concession.DEFAULT_TEMPERATURE:

@@ -267,8 +267,13 @@ class LanguageModel:
 
     def _prompt(self, request: Request[Any], dialect: Dialect) -> Prompt:
         """Before any concession, but with room for as much reasoning as the dialect leads to."""
+        free = self.context_tokens - round(request.input_tokens * TOKENIZER_MARGIN)
+        free = max(0, free - request.max_output)
+        # Reasoning that the context cannot hold would leave no room for the answer.
+        effort = request.reasoning if free >= catalogue.headroom("low") else None
         temperature = request.temperature
-        if temperature is None and self._descriptor.needs_temperature:
+        refuses_temperature = effort and self.hosted  # as OpenAI's models do while they reason
+        if temperature is None and self._descriptor.needs_temperature and not refuses_temperature:
             writes = self._ledger.role is Role.GENERATE
             temperature = WRITING_TEMPERATURE if writes else READING_TEMPERATURE
         prompt = Prompt(
@@ -277,12 +282,10 @@ class LanguageModel:
             schema=request.schema,
             output_cap=request.max_output,
             temperature=temperature,
-            reasoning=self._facts.reasoning,
+            reasoning=effort or self._facts.reasoning,
             seconds=HOSTED_SECONDS if self.hosted else LOCAL_SECONDS,
         )
-        reasoning = dialect.phrase(prompt).reasoning
-        free = self.context_tokens - round(request.input_tokens * TOKENIZER_MARGIN)
-        spare = min(catalogue.headroom(reasoning), max(0, free - request.max_output))
+        spare = min(catalogue.headroom(dialect.phrase(prompt).reasoning), free)
         return replace(prompt, output_cap=request.max_output + spare)
 
     def _call(self, adapter: Adapter, request: Request[T], prompt: Prompt) -> CallResult[T]:

@@ -5,12 +5,13 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 T = TypeVar("T", bound=BaseModel)
 Schema = dict[str, Any]
+Effort = Literal["low", "medium", "high"]
 
 _TOKEN = re.compile(r"[A-Za-z]{1,10}|\S")
 _CHAT_TEMPLATE_TOKENS = 32
@@ -40,6 +41,7 @@ class Request(Generic[T]):
     max_output: int  # tokens of visible answer; room for reasoning is added
     temperature: float | None = None
     sample: int = 0  # a different number asks afresh instead of reusing the saved answer
+    reasoning: Effort | None = None  # None: the least that the model accepts
 
     @property
     def input_tokens(self) -> int:
