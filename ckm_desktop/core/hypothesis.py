@@ -62,6 +62,7 @@ class Card:
     feasibility: int | None = field(default=None, metadata=_SCORE)
     impact: int | None = field(default=None, metadata=_SCORE)
     score_reason: str = ""
+    resources: str = ""  # the models or materials, data, sample size and hours that a pilot needs
     pilot_steps: tuple[str, ...] = ()
     stop_criteria: str = ""
 
