@@ -42,6 +42,10 @@ def isolated(tmp_path, monkeypatch, refusing_url):
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    for service in ("ANTHROPIC", "OPENROUTER", "CHATGPT", "CHATGPT_AUTH"):
+        monkeypatch.setenv(f"CKM_{service}_URL", refusing_url)
+    for name in ("ANTHROPIC_API_KEY", "OPENROUTER_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
     for name in list(os.environ):
         if re.match("OPENAI_|GEMINI_|GOOGLE_|OPENALEX_|CKM_OPENALEX_|CKM_COMPATIBLE_", name):
             monkeypatch.delenv(name)

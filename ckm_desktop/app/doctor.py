@@ -15,7 +15,7 @@ from ckm_desktop.core.errors import CancelledError, CkmError, DamagedError
 from ckm_desktop.core.job import Compute, Job
 from ckm_desktop.core.settings import EmbedderChoice, EngineChoice, Provider, Role, Settings
 from ckm_desktop.core.strings import counted
-from ckm_desktop.llm import catalogue
+from ckm_desktop.llm import catalogue, keychain
 from ckm_desktop.llm.provider import describe, hosted_providers, provider_name, recipient
 from ckm_desktop.notebook.backups import Backups
 from ckm_desktop.notebook.health import DATABASE_NAME, cloud_warning
@@ -144,13 +144,13 @@ def _backups(folder: Path) -> str:
 def _keyring() -> str:
     import keyring
 
-    if (backend := keyring.get_keyring()).priority >= 1:  # the others keep no secret safe
-        return f"Keys are kept in {backend.name}."
-    variables = " or ".join(describe(each).key_variables[0] for each in hosted_providers())
+    if keychain.is_available():
+        return f"Keys and sign-ins are kept in {keyring.get_keyring().name}."
+    variable = describe(hosted_providers()[0]).key_variables[0]
     start = "start GNOME Keyring or KWallet, or " if sys.platform == "linux" else ""
     raise ShortfallError(
-        "There is no system keyring, so a key that you add lasts only until you quit; "
-        f"to keep one, {start}set {variables}."
+        "There is no system keyring, so a key or a sign-in lasts only until you quit; "
+        f"to keep one, {start}set a variable such as {variable}."
     )
 
 

@@ -17,12 +17,13 @@ from ckm_desktop.core.strings import counted, dollars
 from ckm_desktop.core.topic import Topic, TopicKind
 from ckm_desktop.cycle.estimate import Estimate, estimate_reread
 from ckm_desktop.llm import catalogue
-from ckm_desktop.llm.keys import find_key, looks_like_key, open_adapter
-from ckm_desktop.llm.language_model import SMALLEST_CONTEXT, Request
+from ckm_desktop.llm.keys import find_key, open_adapter, owner
+from ckm_desktop.llm.language_model import SMALLEST_CONTEXT, LanguageModel, Request
 from ckm_desktop.llm.ledger import given_price, price_notice
 from ckm_desktop.llm.provider import (
     describe,
     hosted_providers,
+    plan_page,
     provider_name,
     server_address,
     takes_address,
@@ -70,16 +71,17 @@ def endpoint(provider: Provider, address: str = "") -> EngineChoice:
 
 def use_engines(workspace: Workspace, engines: Mapping[Role, EngineChoice]) -> Edit:
     """Set these roles. A hosted provider with no model named gets the role's default."""
-    checked = {role: _checked(role, choice) for role, choice in engines.items()}
+    wanted = {role: checked(role, choice) for role, choice in engines.items()}
     with workspace.notebook.transaction():
         settings = workspace.settings
-        changed = replace(settings, engines=settings.engines | checked)
+        changed = replace(settings, engines=settings.engines | wanted)
         workspace.notebook.preferences.save_settings(changed)
     before = {role: settings.engine(role) for role in engines}
     return Edit("Change Engine", partial(use_engines, workspace, before))
 
 
-def _checked(role: Role, choice: EngineChoice) -> EngineChoice:
+def checked(role: Role, choice: EngineChoice) -> EngineChoice:
+    """The choice as it is stored, with its address and model spelt out."""
     server = endpoint(choice.provider, choice.base_url)
     if choice.provider is Provider.BUILT_IN:
         return server
@@ -87,7 +89,7 @@ def _checked(role: Role, choice: EngineChoice) -> EngineChoice:
     model = model.removeprefix(describe(choice.provider).model_prefix)
     if not model:
         raise CkmError("A compatible server has no default model; choose one from its list.")
-    if looks_like_key(model) or not model.isprintable():
+    if owner(model) or not model.isprintable():
         raise CkmError("That is not a model's name; choose one from the provider's list.")
     if choice.context_tokens is not None and choice.context_tokens < SMALLEST_CONTEXT:
         raise CkmError(f"That context is too small; give at least {SMALLEST_CONTEXT:,} tokens.")
@@ -98,8 +100,7 @@ def recommended_engines() -> dict[Role, EngineChoice]:
     """A model for every role, from the hosted providers that have a key."""
     if providers := [each for each in hosted_providers() if find_key(EngineChoice(each))]:
         return catalogue.default_engines(providers)
-    names = " nor ".join(map(provider_name, hosted_providers()))
-    raise CkmError(f"Neither {names} has a key; add one with `ckm engine key`.")
+    raise CkmError("No provider has a key; add one with `ckm engine choose`.")
 
 
 def list_models(choice: EngineChoice, job: Job) -> dict[str, str]:
@@ -113,10 +114,12 @@ def list_models(choice: EngineChoice, job: Job) -> dict[str, str]:
 
 
 def check_engine(workspace: Workspace, role: Role, job: Job) -> str:
-    """Make a small call of the same form as a real one, and say how it went."""
     model = workspace.model(role)
-    if model is None:
-        return "The built-in engine needs no connection."
+    return check_model(model, job) if model else "The built-in engine needs no connection."
+
+
+def check_model(model: LanguageModel, job: Job) -> str:
+    """Make a small call of the same form as a real one, and say how it went."""
     started = time.monotonic()
     model.forget_dialect()  # the server may have been updated
     request = Request(
@@ -172,6 +175,8 @@ def reread_offer(workspace: Workspace, topics: list[Topic]) -> str:
     """What reading these topics again would take, as one sentence."""
     total = sum((estimate_reread(workspace, topic) for topic in topics), Estimate())
     cost = f" and {dollars(total.cost)}" if total.cost else ", at no cost"
+    if any(plan_page(choice.provider) for choice in models_in_use(workspace)):
+        cost = f" from your plan{cost if total.cost else ''}"
     return (
         f"Re-reading {counted(len(topics), 'topic')} would take about "
         f"{round(total.tokens, -2):,} tokens{cost}; "

@@ -52,8 +52,10 @@ def run(name: str | None, until: date | None, due: bool, estimate: bool) -> None
     ran, failed = [], defaultdict[str, list[str]](list)  # topics, by the cause
     with backing_up(workspace, terminal_job()):
         for topic in topics:
+            job = terminal_job()
+            job.unattended |= due
             try:
-                windows = run_topic(workspace, topic, terminal_job(), until)
+                windows = run_topic(workspace, topic, job, until)
                 ran += [(topic, window) for window in windows]
             except CancelledError:
                 raise

@@ -5,13 +5,17 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from itertools import islice
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 from pydantic_core import to_json
 
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.job import Job, Progress
+from ckm_desktop.core.settings import Provider, Role
+
+if TYPE_CHECKING:
+    from ckm_desktop.workspace import Workspace
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -123,8 +127,17 @@ def require_consent(yes: bool) -> None:
         raise CkmError("Nothing was started; add --yes to accept the estimate.")
 
 
+def offer_model(workspace: "Workspace", task: str, role: Role = Role.GENERATE) -> None:
+    """Say how to get a model, if the role has none. `task` completes "A model would…"."""
+    if workspace.settings.engine(role).provider is Provider.BUILT_IN:
+        click.echo(f"A model would {task}; `ckm engine choose` sets one up.", err=True)
+
+
 def terminal_job() -> Job:
-    """A job that prints each new stage and notice."""
+    """A job that prints each new stage and notice.
+
+    With no terminal, as under cron, it is unattended.
+    """
     shown = Progress()
 
     def show(progress: Progress) -> None:
@@ -136,4 +149,6 @@ def terminal_job() -> Job:
         for line in lines:
             print(inert(line), file=sys.stderr)
 
-    return Job(show)
+    job = Job(show)
+    job.unattended = not any(each and each.isatty() for each in (sys.stdin, sys.stdout, sys.stderr))
+    return job

@@ -36,6 +36,7 @@ class Job:
         self, listener: Callable[[Progress], None] | None = None, *, urgent: bool = False
     ) -> None:
         self.urgent = urgent  # the user is looking at the place where the result will appear
+        self.unattended = False  # a schedule or a script started it
         self.progress = Progress()
         self._listener = listener
         self._states: dict[type, Any] = {}

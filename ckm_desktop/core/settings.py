@@ -18,6 +18,9 @@ class Provider(StrEnum):
     BUILT_IN = "built-in"
     GEMINI = "gemini"
     OPENAI = "openai"
+    ANTHROPIC = "anthropic"
+    CHATGPT = "chatgpt"
+    OPENROUTER = "openrouter"
     COMPATIBLE = "compatible"
 
 
@@ -47,6 +50,7 @@ class Settings:
     plan: CyclePlan = field(default_factory=CyclePlan)  # copied into each new topic
     compute: str = ""  # what the user can run a pilot on, in their words
     share_own_words: bool = False  # whether what the user wrote may reach a hosted model
+    schedule_uses_plan: bool = False  # whether unattended runs may draw on a subscription
     monthly_budget: float | None = 10.0  # US dollars
     theme: Literal["system", "light", "dark"] = "system"
     notifications: bool = True

@@ -11,7 +11,7 @@ from typing import Any
 
 from ckm_desktop.core.bundled import resource
 from ckm_desktop.core.settings import EngineChoice, Provider, Role
-from ckm_desktop.llm.provider import describe, is_hosted
+from ckm_desktop.llm.provider import describe, is_hosted, plan_page
 
 LOCAL_CONTEXT = 4096  # what Ollama and LM Studio give a model unless told otherwise
 
@@ -32,7 +32,8 @@ def facts(choice: EngineChoice) -> ModelFacts:
     if not is_hosted(choice):
         return ModelFacts(LOCAL_CONTEXT, reasoning="none")
     descriptor = describe(choice.provider)
-    listed = None if descriptor.takes_address else _catalogue()["models"].get(choice.model)
+    name = choice.model.rpartition("/")[2]  # OpenRouter puts the maker first
+    listed = None if descriptor.takes_address else _catalogue()["models"].get(name)
     return ModelFacts(**listed) if listed else ModelFacts(descriptor.context)
 
 
@@ -80,7 +81,7 @@ def price(
     cache_writes: int = 0,
 ) -> float | None:
     """US dollars at today's list price, or None if that is unknown."""
-    if not is_hosted(choice):
+    if not is_hosted(choice) or plan_page(choice.provider):
         return 0.0
     from genai_prices import Usage, calc_price
 

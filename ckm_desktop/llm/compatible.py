@@ -33,8 +33,8 @@ _PLAIN_HEADERS = {"host", "accept", "content-type", "content-length", "user-agen
 
 
 class CompatibleServer(ChatCompletions):
-    def __init__(self, choice: EngineChoice, key: str) -> None:
-        super().__init__(choice, key)
+    def __init__(self, choice: EngineChoice, key: str, address: str = "") -> None:
+        super().__init__(choice, key, address)
         self._key = key
         self._headers = {"authorization": f"Bearer {key}"} if key else {}
         self._http.event_hooks["request"].append(self._keep_own_headers)
@@ -170,6 +170,7 @@ DESCRIPTOR = Descriptor(
     name="Compatible server",
     adapter=CompatibleServer,
     key_variables=("CKM_COMPATIBLE_API_KEY",),
+    terms="Free, and text stays here. Small models are slow, and their ideas restate papers.",
     address_variable="CKM_COMPATIBLE_URL",
     served_context=served_context,
     context=32_768,

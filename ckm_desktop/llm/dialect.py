@@ -48,7 +48,10 @@ COMMON = OPTIONS | {Concession.LOW_REASONING, Concession.CAP_8K, Concession.CAP_
 
 _CAP = r"max_?(?:completion_?|output_?)?tokens"
 _REASONING = r"reasoning|think"
-_FORMAT = r"schema|response.format|json.object|structured.output|grammar|m(?:ax|in)(?:items|length)"
+_FORMAT = (
+    r"schema|(?:response|text).format|json.object|structured.output|grammar"
+    r"|m(?:ax|in)(?:items|length)"
+)
 _COMPLAINTS = {
     Concession.COMPLETION_TOKENS: r"max_completion_tokens",
     Concession.CAP_8K: _CAP,

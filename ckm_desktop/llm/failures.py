@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from ckm_desktop.core.errors import ModelError
 from ckm_desktop.core.job import RetryableError
@@ -43,6 +45,10 @@ class BudgetError(ModelError):
     """The next call could exceed the month's budget."""
 
 
+class PlanLimitError(ModelError):
+    """A subscription's allowance is used up for now."""
+
+
 class UnknownModelError(ModelError):
     """The provider has no such model, or no longer has it."""
 
@@ -56,7 +62,7 @@ class RejectedError(ModelError):
 
 
 class WrongKeyError(ModelError):
-    """The provider does not accept the key."""
+    """The provider does not accept the key or the sign-in."""
 
 
 class EmptyAnswerError(UnusableAnswerError):
@@ -65,6 +71,23 @@ class EmptyAnswerError(UnusableAnswerError):
 
 class TransientError(RetryableError, ModelError):
     """A passing failure of the provider or the network."""
+
+
+@contextmanager
+def explained(choice: EngineChoice) -> Iterator[None]:
+    """Around plain requests. Their exceptions can quote a secret, so none is kept as a cause."""
+    import httpx2
+
+    try:
+        yield
+    except (httpx2.ReadTimeout, httpx2.WriteTimeout):
+        raise timed_out(choice) from None
+    except httpx2.HTTPStatusError as error:
+        raise from_response(choice, error.response.status_code, None) from None
+    except httpx2.HTTPError as error:
+        raise unreachable(choice, str(error)) from None
+    except (ValueError, TypeError, AttributeError, LookupError):
+        raise malformed(choice) from None
 
 
 def unreachable(choice: EngineChoice, cause: str = "") -> ModelError:
@@ -80,6 +103,14 @@ def unreachable(choice: EngineChoice, cause: str = "") -> ModelError:
 def timed_out(choice: EngineChoice) -> ModelError:
     message = f"{recipient(choice)} did not answer in time; try again, or choose a faster model."
     return TransientError(message, 2, 0)
+
+
+def unattended(choice: EngineChoice) -> ModelError:
+    return ModelError(
+        f"The model waits, because scheduled runs may not use your {recipient(choice)} plan; "
+        "run it yourself, or allow that in Settings or with "
+        "`ckm settings set schedule_uses_plan yes`."
+    )
 
 
 def refused(choice: EngineChoice) -> RefusedError:

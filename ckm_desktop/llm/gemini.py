@@ -68,20 +68,14 @@ class Gemini:
     @contextmanager
     def _explained(self) -> Iterator[None]:
         """The SDK's exceptions can quote the key, so none is kept as a cause."""
-        import httpx2
         from google.genai import errors
 
         try:
-            yield
-        except (httpx2.ReadTimeout, httpx2.WriteTimeout):
-            raise failures.timed_out(self._choice) from None
-        except httpx2.HTTPError as error:
-            raise failures.unreachable(self._choice, str(error)) from None
+            with failures.explained(self._choice):
+                yield
         except errors.APIError as error:
             wait = getattr(error.response, "headers", {}).get("retry-after")
             raise failures.from_response(self._choice, error.code, error.details, wait) from None
-        except (ValueError, TypeError, AttributeError):
-            raise failures.malformed(self._choice) from None
 
 
 DESCRIPTOR = Descriptor(
@@ -89,6 +83,8 @@ DESCRIPTOR = Descriptor(
     adapter=Gemini,
     key_variables=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
     key_prefix="AIza",
+    key_page="https://aistudio.google.com/apikey",
+    terms="Paid by use, or free within limits. Text goes to Google, which may train on free use.",
     model_prefix="models/",
     price_list="google",
     context=128_000,

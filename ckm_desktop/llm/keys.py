@@ -2,20 +2,16 @@
 
 import os
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 from ckm_desktop.core.errors import ModelError
-from ckm_desktop.core.settings import EngineChoice
+from ckm_desktop.core.settings import EngineChoice, Provider
+from ckm_desktop.llm import keychain
 from ckm_desktop.llm.provider import Adapter, describe, hosted_providers, server_address
 
-SERVICE = "ckm-desktop"
 _FRAGMENT = 12  # characters of a key that give it away
-
-# Keys belong to the process, not to a notebook: these last until it quits.
-_held: dict[str, str] = {}
-_used: set[str] = set()
+_used: set[str] = set()  # every key and token that this process has handled
 
 
 class KeyStorage(StrEnum):
@@ -32,20 +28,29 @@ class Key:
 
 def find_key(choice: EngineChoice) -> Key | None:
     """May wait for the keyring to be unlocked, so keep it off the window's thread."""
+    descriptor = describe(choice.provider)
+    if not descriptor.key_variables:
+        return None
     for place, read in (
-        (KeyStorage.MEMORY, _from_memory),
-        (KeyStorage.KEYRING, _from_keyring),
-        (KeyStorage.ENVIRONMENT, _from_environment),
+        (KeyStorage.MEMORY, lambda: keychain.held.get(choice.server)),
+        (KeyStorage.KEYRING, lambda: keychain.read(choice.server)),
+        (KeyStorage.ENVIRONMENT, lambda: _from_environment(choice)),
     ):
-        if secret := read(choice):
-            return Key(_checked(choice, secret), place)
+        if secret := read():
+            # The service that the user put in its place may have keys such as OpenRouter's.
+            moved = bool(os.environ.get(descriptor.proxy_variable))
+            lenient = moved and secret.startswith(descriptor.key_prefix)
+            return Key(_checked(choice, secret, any_owner=lenient), place)
     return None
 
 
-def open_adapter(choice: EngineChoice) -> Adapter:
-    """Reads the provider's key and loads its SDK."""
-    descriptor, key = describe(choice.provider), find_key(choice)
-    if key is None and not descriptor.takes_address:
+def open_adapter(choice: EngineChoice, secret: str | None = None) -> Adapter:
+    """Loads the provider's SDK, with the stored key unless a `secret` is to be tried."""
+    descriptor = describe(choice.provider)
+    if secret is not None:
+        return descriptor.adapter(choice, _checked(choice, secret))
+    key = find_key(choice)
+    if key is None and choice.provider in hosted_providers():
         raise ModelError(
             f"{descriptor.name} needs a key and none was found in the keyring or the environment; "
             f"add one in Settings, or set {descriptor.key_variables[0]}."
@@ -55,30 +60,28 @@ def open_adapter(choice: EngineChoice) -> Adapter:
 
 def store_key(choice: EngineChoice, secret: str) -> KeyStorage:
     """Put the key in the keyring, or hold it in memory if there is none."""
-    import keyring
-
     secret = _checked(choice, secret)
-    _held.pop(choice.server, None)
-    backend = keyring.get_keyring()
-    # Back ends below this priority are the ones that keep secrets in a plain file, or drop them.
-    if backend.priority >= 1:
-        with suppress(keyring.errors.KeyringError):
-            backend.set_password(SERVICE, choice.server, secret)
-            return KeyStorage.KEYRING
-    _held[choice.server] = secret
+    keychain.held.pop(choice.server, None)
+    if keychain.write(choice.server, secret):
+        return KeyStorage.KEYRING
+    keychain.held[choice.server] = secret
     return KeyStorage.MEMORY
 
 
 def remove_key(choice: EngineChoice) -> None:
-    import keyring
-
-    _held.pop(choice.server, None)
-    with suppress(keyring.errors.KeyringError):
-        keyring.delete_password(SERVICE, choice.server)
+    keychain.delete(choice.server)
 
 
-def looks_like_key(text: str) -> bool:
-    return _owner(text.strip()) is not None
+def owner(text: str) -> Provider | None:
+    """The provider whose keys start like this. The longest prefix decides."""
+    owners = {describe(each).key_prefix: each for each in hosted_providers()}
+    prefixes = [prefix for prefix in owners if prefix and text.strip().startswith(prefix)]
+    return owners[max(prefixes, key=len)] if prefixes else None
+
+
+def conceal(*secrets: str) -> None:
+    """Have `redact` remove these too."""
+    _used.update(secrets)
 
 
 def redact(text: str) -> str:
@@ -90,25 +93,6 @@ def redact(text: str) -> str:
     return re.sub(rf"[\w.*-]*(?:{'|'.join(map(re.escape, pieces))})[\w*-]*", "[key]", text)
 
 
-def _owner(secret: str) -> str | None:
-    """The name of the provider whose keys start like this. The longest prefix decides."""
-    names = {each.key_prefix: each.name for each in map(describe, hosted_providers())}
-    prefixes = [prefix for prefix in names if prefix and secret.startswith(prefix)]
-    return names[max(prefixes, key=len)] if prefixes else None
-
-
-def _from_memory(choice: EngineChoice) -> str | None:
-    return _held.get(choice.server)
-
-
-def _from_keyring(choice: EngineChoice) -> str | None:
-    import keyring
-
-    with suppress(keyring.errors.KeyringError):
-        return keyring.get_password(SERVICE, choice.server)
-    return None
-
-
 def _from_environment(choice: EngineChoice) -> str | None:
     descriptor = describe(choice.provider)
     if descriptor.takes_address:
@@ -118,7 +102,7 @@ def _from_environment(choice: EngineChoice) -> str | None:
     return next(filter(None, map(os.environ.get, descriptor.key_variables)), None)
 
 
-def _checked(choice: EngineChoice, secret: str) -> str:
+def _checked(choice: EngineChoice, secret: str, *, any_owner: bool = False) -> str:
     secret = secret.strip()
     descriptor = describe(choice.provider)
     name = descriptor.name
@@ -126,10 +110,11 @@ def _checked(choice: EngineChoice, secret: str) -> str:
         raise ModelError(
             f"The {name} key is empty or holds spaces or unusual characters; copy it again."
         )
-    if not descriptor.takes_address and (owner := _owner(secret)) not in (None, name):
+    other = None if any_owner or descriptor.takes_address else owner(secret)
+    if other and other is not choice.provider:
         raise ModelError(
-            f"The key given for {name} looks like {owner}'s, so it was not sent; "
+            f"The key given for {name} looks like {describe(other).name}'s, so it was not sent; "
             f"give {name}'s own key."
         )
-    _used.add(secret)
+    conceal(secret)
     return secret

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
 from typing import Any, TypeVar
@@ -63,12 +63,19 @@ def connect(
     return LanguageModel(Ledger(notebook, choice, role, topic_id, today))
 
 
+@dataclass
+class _PlanUse:
+    """Once a plan's limit is reached, the job sends it nothing more."""
+
+    limit: failures.PlanLimitError | None = None
+
+
 class LanguageModel:
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: Ledger, adapter: Adapter | None = None) -> None:
         self._ledger = ledger
         self._choice = choice = ledger.choice
         self._facts = catalogue.facts(choice)
-        self._adapter: Adapter | None = None
+        self._adapter = adapter
         self._descriptor = describe(choice.provider)
         self._preferences = ledger.notebook.preferences
         self._where = f"{choice.model} at {choice.server}"
@@ -197,6 +204,9 @@ class LanguageModel:
             answer = self._negotiate(request, digest, job)
         except failures.UnknownModelError as error:
             raise ModelError(retirement or str(error)) from None
+        except failures.PlanLimitError as limit:
+            job.state(_PlanUse).limit = limit
+            raise
         if retirement:
             job.notice(retirement)
         if self._context_is_guessed:  # LM Studio tells it now that the model is loaded
@@ -243,6 +253,8 @@ class LanguageModel:
                 self._preferences.set(f"dialect of {self._where}", sorted(self._dialect.known))
 
     def _attempt(self, request: Request[T], prompt: Prompt, digest: str, job: Job) -> T:
+        if self._descriptor.plan_page:
+            self._check_plan(job)
         adapter = self._adapter = self._adapter or interruptibly(
             lambda: open_adapter(self._choice), job
         )
@@ -264,6 +276,12 @@ class LanguageModel:
         if isinstance(outcome.answer, Exception):
             raise outcome.answer
         return outcome.answer
+
+    def _check_plan(self, job: Job) -> None:
+        if job.unattended and not self._preferences.settings().schedule_uses_plan:
+            raise failures.unattended(self._choice)
+        if limit := job.state(_PlanUse).limit:
+            raise failures.PlanLimitError(str(limit))
 
     def _prompt(self, request: Request[Any], dialect: Dialect) -> Prompt:
         """Before any concession, but with room for as much reasoning as the dialect leads to."""

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from ckm_desktop.core.errors import ModelError
 from ckm_desktop.core.settings import EngineChoice, Role
 from ckm_desktop.llm import failures
 from ckm_desktop.llm.dialect import COMMON, Prompt
@@ -39,14 +40,14 @@ _NOT_FOR_CHAT = re.compile(r"embed|whisper|tts|audio|realtime|transcribe|image|d
 class ChatCompletions:
     """The protocol, which other providers' adapters extend."""
 
-    def __init__(self, choice: EngineChoice, key: str) -> None:
+    def __init__(self, choice: EngineChoice, key: str, address: str = "") -> None:
         import openai
 
         self._choice = choice
         self._http = http_client(choice)
         self._client = openai.OpenAI(
             api_key=key or "none",  # without one, the SDK would take OPENAI_API_KEY
-            base_url=choice.base_url or None,
+            base_url=address or choice.base_url or None,
             http_client=self._http,
             max_retries=0,
             timeout=LISTING_SECONDS,
@@ -90,7 +91,7 @@ class ChatCompletions:
         if isinstance(error, dict) and error.get("code") in range(400, 600):
             status = error["code"]
         if error:
-            raise failures.from_response(self._choice, status, error)
+            raise self._failure(status, error)
 
     def _reply(self, prompt: Prompt, completion: ChatCompletion) -> Reply:
         answer, usage = completion.choices[0], completion.usage
@@ -104,6 +105,9 @@ class ChatCompletions:
             (details.cached_tokens or 0) if details else 0,
             (details.cache_write_tokens or 0) if details else 0,
         )
+
+    def _failure(self, status: int, body: object, retry_after: str | None = None) -> ModelError:
+        return failures.from_response(self._choice, status, body, retry_after)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -122,9 +126,7 @@ class ChatCompletions:
             raise failures.unreachable(self._choice, str(error.__cause__)) from None
         except openai.APIStatusError as error:
             wait = error.response.headers.get("retry-after")
-            raise failures.from_response(
-                self._choice, error.status_code, error.body, wait
-            ) from None
+            raise self._failure(error.status_code, error.body, wait) from None
         except (openai.APIError, ValueError, TypeError, AttributeError, LookupError):
             raise failures.malformed(self._choice) from None  # the SDK checks no response's shape
 
@@ -149,6 +151,9 @@ DESCRIPTOR = Descriptor(
     adapter=OpenAI,
     key_variables=("OPENAI_API_KEY",),
     key_prefix="sk-",
+    key_page="https://platform.openai.com/api-keys",
+    terms="Paid by use, apart from any ChatGPT plan. Text goes to OpenAI.",
+    proxy_variable="OPENAI_BASE_URL",
     price_list="openai",
     context=128_000,
     concessions=COMMON,

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Protocol
 from urllib.parse import urlsplit
 
 from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.job import Job
 from ckm_desktop.core.settings import EngineChoice, Provider, Role
 from ckm_desktop.llm.dialect import Concession, Prompt
 
@@ -62,15 +63,40 @@ class Adapter(Protocol):
         """Each model's name, with its retirement date where the provider gives one."""
 
 
+OpenPage = Callable[[str], object]  # shows an address in the user's browser
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    email: str = ""
+    is_signed_in: bool = True  # if not, it is remembered for the next sign-in
+    is_lasting: bool = True  # if not, there is no keyring and it ends when the app quits
+
+
+@dataclass(frozen=True, slots=True)
+class SignIn:
+    """A way in through the browser. Each function may wait for the keyring."""
+
+    title: str  # the button's text, in the provider's own words
+    begin: Callable[[OpenPage, Job, bool], None]  # given whether another account is wanted
+    account: Callable[[], Account | None]
+    end: Callable[[], str]  # says how it went
+
+
 @dataclass(frozen=True, slots=True)
 class Descriptor:
     name: str
     adapter: Callable[[EngineChoice, str], Adapter]  # given the key; only this loads an SDK
-    key_variables: tuple[str, ...]
+    key_variables: tuple[str, ...]  # empty if it takes no key
     context: int  # of a hosted model that the catalogue does not list
     concessions: frozenset[Concession]  # those that its adapter can make
     default_models: Mapping[Role, str] = field(default_factory=dict)
+    terms: str = ""  # what it costs and where the text goes, in a line
+    sign_in: SignIn | None = None
+    plan_page: str = ""  # where a subscription shows its usage; empty if calls are paid for
+    key_page: str = ""  # where a key is made
     key_prefix: str = ""
+    proxy_variable: str = ""  # with which its SDK can be sent to another service
     model_prefix: str = ""  # that a user may type before a model's name
     price_list: str | None = None  # its id in genai-prices
     needs_temperature: bool = True  # False if its models are tuned for its own default
@@ -104,7 +130,18 @@ def takes_address(provider: Provider) -> bool:
 
 def hosted_providers() -> list[Provider]:
     """Those with an address of their own, which need only a key."""
-    return [each for each in MODEL_PROVIDERS if not takes_address(each)]
+    return [
+        each for each in MODEL_PROVIDERS if describe(each).key_variables and not takes_address(each)
+    ]
+
+
+def sign_ins() -> dict[Provider, SignIn]:
+    return {each: way for each in MODEL_PROVIDERS if (way := describe(each).sign_in)}
+
+
+def plan_page(provider: Provider) -> str:
+    """Empty unless the provider's calls are drawn from a subscription."""
+    return "" if provider is Provider.BUILT_IN else describe(provider).plan_page
 
 
 def http_client(choice: EngineChoice, seconds: float = LISTING_SECONDS) -> httpx2.Client:

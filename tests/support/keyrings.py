@@ -5,7 +5,7 @@ import pytest
 from keyring.backend import KeyringBackend
 from keyring.errors import KeyringLocked
 
-from ckm_desktop.llm import keys
+from ckm_desktop.llm import keychain
 
 
 class MemoryKeyring(KeyringBackend):
@@ -25,6 +25,8 @@ class MemoryKeyring(KeyringBackend):
         return self._unlocked().get((service, username))
 
     def set_password(self, service, username, password):
+        if len(password.encode("utf-16-le")) > 2560:
+            raise OSError("Windows' Credential Manager takes no more")
         self._unlocked()[service, username] = password
 
     def delete_password(self, service, username):
@@ -33,12 +35,12 @@ class MemoryKeyring(KeyringBackend):
 
 @pytest.fixture
 def no_keyring(monkeypatch):
-    monkeypatch.setattr(keys, "_held", {})
+    monkeypatch.setattr(keychain, "held", {})
 
 
 @pytest.fixture
 def system_keyring(monkeypatch):
     backend = MemoryKeyring()
-    monkeypatch.setattr(keys, "_held", {})
+    monkeypatch.setattr(keychain, "held", {})
     monkeypatch.setattr(keyring.core, "_keyring_backend", backend)
     return backend

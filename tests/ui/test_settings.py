@@ -33,7 +33,9 @@ def server(monkeypatch, no_keyring):
 
 @pytest.fixture
 def dialog(context, show, server):
-    return show(SettingsDialog(context))
+    dialog = SettingsDialog(context)
+    dialog.engines.advanced.click()
+    return show(dialog)
 
 
 @pytest.fixture
@@ -69,17 +71,19 @@ def test_opening_contacts_nobody_and_names_every_input(dialog, server):
         assert widget.accessibleName() or widget.parent().accessibleName()
 
 
-def test_a_key_offers_to_fill_every_role(dialog, workspace, context, enter, settle):
+def test_a_key_under_advanced_serves_the_roles_that_are_given_to_it(
+    dialog, workspace, context, enter, settle
+):
     page = dialog.engines
     field = page.providers.keys[Provider.OPENAI]
     enter(field, SECRET)
     assert (field.text(), field.isUndoAvailable(), dialog.isVisible()) == ("", False, True)
     assert "until you quit" in page.status.text()
-    assert "may be billed" in page.offer.text.text()
     assert workspace.settings.engines == {}
-    page.offer.accept.click()
-    settle()
-    assert [row.engine.currentText() for row in page.roles.values()] == ["OpenAI"] * 4
+    for role in (Role.GENERATE, Role.JUDGE):
+        choose(page.roles[role].engine, "OpenAI")
+        settle()
+    assert page.in_use.title.text().startswith("Using OpenAI: gpt-")
     assert "own model family" in page.advice.text()
     assert page.offer.isHidden()
     context.undo()
@@ -97,7 +101,7 @@ def test_rereading_waits_for_consent_to_its_cost(dialog, server, workspace, ckm,
     topic = add_topic(notebook)
     run_cycle(workspace, topic, topic.since, Job())
     enter(dialog.engines.providers.keys[Provider.OPENAI], SECRET)
-    offer.accept.click()
+    choose(dialog.engines.roles[Role.EXTRACT].engine, "OpenAI")
     settle()
     assert re.match(r"Re-reading 1 topic .* tokens and \$0\.00", offer.text.text())
     assert "ckm reread" in ckm.run("engine", "use", "openai").stderr

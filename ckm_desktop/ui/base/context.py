@@ -244,6 +244,7 @@ class Context(QObject):
         then: Callable[[list[Window]], object] | None = None,
         *,
         failed: Failed | None = None,
+        unattended: bool = False,
     ) -> RunningJob:
         """Bring a topic up to date, unless that is already under way."""
 
@@ -251,6 +252,7 @@ class Context(QObject):
             from ckm_desktop.app.update import run_topic
 
             job.check()
+            job.unattended = unattended
             return run_topic(self.workspace, self.notebook.topics.get(topic.id), job)
 
         def report(windows: list[Window]) -> None:

@@ -47,7 +47,7 @@ class SettingsDialog(Dialog):
         self.reading = ReadingTab(self)
         self.general = GeneralTab(self)
         self.tabs = named(QTabWidget(documentMode=True), "Settings")
-        self.tabs.addTab(self.engines, "Engines")
+        self.tabs.addTab(self.engines, "Model")
         self.tabs.addTab(self.spending, "Spending")
         self.tabs.addTab(self.reading, "Reading")
         self.tabs.addTab(self.general, "General")
@@ -101,7 +101,7 @@ class SpendingTab(SettingsForm):
         self.form.addRow(row(self.limited, self.amount, label("a month"), STRETCH))
         self.add_note(
             "Costs are the providers' list prices in US dollars; a free tier may charge less. "
-            "The built-in engine and models on this machine cost nothing."
+            "The built-in engine, models on this machine and a ChatGPT plan count as free."
         )
         self.prices: dict[EngineChoice, PriceRow] = {}
         self.page.insertWidget(1, self.table, 100)

@@ -1,24 +1,21 @@
-"""The tab for providers, and for the engine of each role."""
+"""The Model tab: the model in use and, under Advanced, the keys and the engine of each role."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QSpinBox
+from PySide6.QtWidgets import QComboBox, QGridLayout, QSpinBox
 
 from ckm_desktop.app import engines
 from ckm_desktop.core.errors import CkmError
-from ckm_desktop.core.job import Job, interruptibly
 from ckm_desktop.core.settings import EngineChoice, Provider, Role
 from ckm_desktop.core.strings import counted
-from ckm_desktop.core.topic import Topic
-from ckm_desktop.llm.provider import hosted_providers, is_hosted, provider_name, recipient
+from ckm_desktop.llm.provider import provider_name, recipient, takes_address
 from ckm_desktop.ui.settings.form import SettingsForm
+from ckm_desktop.ui.settings.model import ModelRow, RereadOffer
 from ckm_desktop.ui.settings.providers import ModelList, Providers
-from ckm_desktop.ui.widgets.basics import GAP, button, label, row
+from ckm_desktop.ui.widgets.basics import GAP, STRETCH, boxed, button, column, label, row
 from ckm_desktop.ui.widgets.screens import Dialog
-from ckm_desktop.workspace import Workspace
 
 _PURPOSES = {
     Role.EXTRACT: "Reads papers and updates the knowledge",
@@ -34,12 +31,12 @@ class EnginesTab(SettingsForm):
         super().__init__(dialog)
         # Every provider and known server, with its models once they have been listed.
         self.models: dict[EngineChoice, list[str]] = {
-            EngineChoice(provider): [] for provider in (Provider.BUILT_IN, *hosted_providers())
+            EngineChoice(provider): [] for provider in Provider if not takes_address(provider)
         }
         self.providers = Providers(dialog)
-        self.providers.connected.connect(self._connected)
+        self.providers.connected.connect(self.add_listing)
         self.providers.said.connect(self.say)
-        self.offer = OfferBar(dialog)
+        self.offer = RereadOffer(dialog)
         grid = QGridLayout()
         grid.setSpacing(GAP)
         self.roles = {role: RoleRow(self, role, grid) for role in Role}
@@ -47,15 +44,18 @@ class EnginesTab(SettingsForm):
         grid.setColumnMinimumWidth(0, self.providers.server_title.sizeHint().width())
         self.advice = label(role="warning", wrap=True)
         self.status = label(role="muted", wrap=True)
-        self.add_heading("Providers")
-        self.add_note("Optional: the built-in engine needs no key and sends nothing to a model.")
-        self.form.addRow(self.providers)
-        self.add_heading("Roles")
-        self.form.addRow(grid)
+        self.in_use = ModelRow(self.context)
+        keys, roles = label("Keys and servers", "strong"), label("Roles", "strong")
+        details = boxed(column(keys, self.providers, roles, grid, self.advice))
+        details.hide()
+        self.advanced = button("Advanced", lambda: details.setVisible(self.advanced.isChecked()))
+        self.advanced.setCheckable(True)
+        self.form.addRow(boxed(column(self.in_use, margin=12), panel=True))
         self.add_switch(
             "share_own_words", "Let hosted models see my notes, drafts, hypotheses and pilots"
         )
-        self.form.addRow(self.advice)
+        self.form.addRow(row(self.advanced, STRETCH))
+        self.form.addRow(details)
         self.page.addWidget(self.status)
         self.page.addWidget(self.offer)
 
@@ -92,15 +92,6 @@ class EnginesTab(SettingsForm):
         for role, line in self.roles.items():
             line.follow(chosen.get(role, EngineChoice()))
         self.advice.setText("\n".join(advice))
-
-    def _connected(self, listing: ModelList) -> None:
-        self.add_listing(listing)
-        endpoint, models = listing
-        if not endpoint.base_url:
-            recommend = partial(interruptibly, engines.recommended_engines)
-            self.context.look_up(self, recommend, self.offer.offer_roles, key="offer")
-        elif models:
-            self.offer.offer_roles(dict.fromkeys(Role, replace(endpoint, model=models[0])))
 
 
 class RoleRow(QObject):
@@ -182,7 +173,7 @@ class RoleRow(QObject):
         tab.say("")
         tab.context.edit(
             partial(engines.use_engines, tab.workspace, {self._role: choice}),
-            tab.offer.offer_rereading if self._role is Role.EXTRACT else None,
+            tab.offer.refresh if self._role is Role.EXTRACT else None,
             failed=tab.fail,
         )
 
@@ -210,79 +201,6 @@ class RoleRow(QObject):
         tab = self._tab
         check = partial(engines.check_engine, tab.workspace, self._role)
         tab.context.look_up(self, check, tab.say, failed=tab.fail)
-
-
-class OfferBar(QFrame):
-    """Proposes the next step: filling every role, and then re-reading the topics."""
-
-    def __init__(self, dialog: Dialog) -> None:
-        super().__init__()
-        self._dialog = dialog
-        self._action: Callable[[], object] = self.hide
-        self.text = label(wrap=True)
-        self.accept = button("", self._accept, primary=True)
-        self.decline = button("Not Now", self.hide)
-        self.setLayout(row(self.text, self.accept, self.decline, margin=12, stretch=(1,)))
-        self.setProperty("role", "panel")
-        self.hide()
-
-    def offer_roles(self, chosen: dict[Role, EngineChoice]) -> None:
-        models = " and ".join(dict.fromkeys(choice.model for choice in chosen.values()))
-        effect = "Nothing leaves this machine."
-        if any(map(is_hosted, chosen.values())):
-            effect = "Papers will be sent there as topics update, and may be billed."
-        self._ask(f"Use {models}? {effect}", "Fill Every Role", partial(self._fill, chosen))
-
-    def offer_rereading(self) -> None:
-        """Shown only if some topic was read by another engine."""
-        self._dialog.context.look_up(
-            self,
-            partial(_rereading, self._dialog.workspace),
-            self._show_rereading,
-            failed=self._dialog.show_error,
-        )
-
-    def _ask(self, question: str, answer: str, action: Callable[[], object]) -> None:
-        self._action = action
-        self.text.setText(question)
-        self.accept.setText(answer)
-        self.show()
-
-    def _accept(self) -> None:
-        self.hide()
-        self._action()
-
-    def _fill(self, chosen: dict[Role, EngineChoice]) -> None:
-        self._dialog.context.edit(
-            partial(engines.use_engines, self._dialog.workspace, chosen),
-            self.offer_rereading,
-            failed=self._dialog.show_error,
-        )
-
-    def _show_rereading(self, found: tuple[list[Topic], str]) -> None:
-        topics, cost = found
-        if topics:
-            self._ask(cost, "Re-read Topics", partial(self._reread, topics))
-        else:
-            self.hide()
-
-    def _reread(self, topics: list[Topic]) -> None:
-        self._dialog.context.start(
-            "Re-read topics", partial(_reread_all, self._dialog.workspace, topics)
-        )
-        self._dialog.context.toast("Re-reading has begun; Activity shows its progress.")
-
-
-def _rereading(workspace: Workspace, _: Job) -> tuple[list[Topic], str]:
-    topics = engines.topics_to_reread(workspace)
-    return topics, engines.reread_offer(workspace, topics) if topics else ""
-
-
-def _reread_all(workspace: Workspace, topics: list[Topic], job: Job) -> None:
-    from ckm_desktop.cycle.running import reread
-
-    for topic in topics:
-        reread(workspace, topic, job)
 
 
 def _endpoint(choice: EngineChoice) -> EngineChoice:

@@ -12,7 +12,7 @@ from ckm_desktop.core.settings import EngineChoice, Provider
 from ckm_desktop.core.strings import counted
 from ckm_desktop.llm import keys
 from ckm_desktop.llm.compatible import NONE_FOUND, LocalServer, find_servers
-from ckm_desktop.llm.provider import MODEL_PROVIDERS, hosted_providers, provider_name, recipient
+from ckm_desktop.llm.provider import hosted_providers, provider_name, recipient
 from ckm_desktop.ui.widgets.basics import GAP, button, label, named, row
 from ckm_desktop.ui.widgets.screens import Dialog
 
@@ -33,7 +33,7 @@ class Providers(QWidget):
         grid.setSpacing(GAP)
         self.keys = {
             each: named(QLineEdit(echoMode=_HIDDEN), f"{provider_name(each)} key")
-            for each in MODEL_PROVIDERS
+            for each in (*hosted_providers(), Provider.COMPATIBLE)
         }
         self.remove = {}
         for line, provider in enumerate(hosted_providers()):

@@ -103,7 +103,10 @@ def command_table(
                 Spec("export", "Export Notebook…", action("maintenance.dialogs:choose_and_export")),
                 Spec("folder", "Open Notebook Folder", partial(open_folder, folder)),
             ],
-            [Spec("settings", "Settings…", settings, "Ctrl+,", icon="gear")],
+            [
+                Spec("model", "Choose a Model…", dialog("settings.model:ModelDialog")),
+                Spec("settings", "Settings…", settings, "Ctrl+,", icon="gear"),
+            ],
             [
                 Spec("close", "Close Window", window.close, "Ctrl+W"),
                 Spec("quit", "Quit", QApplication.exit, "Ctrl+Q"),

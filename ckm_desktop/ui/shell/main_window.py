@@ -46,7 +46,9 @@ class MainWindow(QMainWindow):
         self._awaited: Place | None = None  # a topic too new for the sidebar to know
         self._stack = QStackedWidget()
         self._build_menus()
-        self._welcome = WelcomePage(*(self.commands[name] for name in ("new", "sample", "import")))
+        self._welcome = WelcomePage(
+            context, *(self.commands[name] for name in ("new", "sample", "import"))
+        )
         self._stack.addWidget(self._welcome)
         self.sidebar = Sidebar(context)
         self._lay_out()

@@ -5,10 +5,12 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QFrame,
     QLabel,
     QMenu,
+    QScrollArea,
     QSizePolicy,
     QStackedWidget,
     QTabBar,
@@ -166,22 +168,22 @@ def _menu_button(commands: list[Command]) -> QToolButton:
 class WelcomePage(QWidget):
     """What the window shows until there is a topic."""
 
-    def __init__(self, track: Command, sample: Command, bring: Command) -> None:
+    def __init__(self, context: Context, track: Command, sample: Command, bring: Command) -> None:
         super().__init__()
+        self._context = context
+        self.model_step: Any = None
         logo = QLabel()
-        logo.setPixmap(theme.application_icon().pixmap(56, 56))
-        title = label("Welcome to CKM Desktop", "title")
+        logo.setPixmap(theme.application_icon().pixmap(48, 48))
         lead = label(
             "It reads the new papers in your field, keeps what they show as claims you can trace, "
-            "and proposes hypotheses that you could test in a day.",
+            "and proposes hypotheses that you could test in a day. Your notebook stays on this "
+            "computer.",
             "muted",
             wrap=True,
         )
-        promise = label(
-            "Your notebook stays on this computer. No account or key is needed.", "muted"
-        )
-        for line in (logo, title, lead, promise):
-            line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        words = column(label("Welcome to CKM Desktop", "title"), lead, gap=2)
+        header = row(logo, words, gap=MARGIN, stretch=(0, 1))
+        self._step_panel = column(margin=MARGIN)
         self.track = button(track.label, track.trigger, primary=True)
         self.sample = button(sample.label, sample.trigger)
         choices = row(
@@ -192,7 +194,7 @@ class WelcomePage(QWidget):
             ),
             _choice(
                 "See it work first",
-                "Run the whole loop on 100 bundled papers about RLHF. It needs no network.",
+                "Run the whole loop on 100 bundled papers about RLHF, with nothing to fetch.",
                 self.sample,
             ),
             _choice(
@@ -202,11 +204,26 @@ class WelcomePage(QWidget):
             ),
             gap=12,
         )
-        choices.setContentsMargins(0, MARGIN, 0, MARGIN)
-        middle = boxed(column(STRETCH, logo, title, lead, choices, promise, STRETCH, gap=10))
+        first = column(label("Choose a model", "heading"), boxed(self._step_panel, panel=True))
+        second = column(label("Start", "heading"), choices)
+        middle = boxed(column(STRETCH, header, first, second, STRETCH, gap=MARGIN))
         middle.setMaximumWidth(self.fontMetrics().averageCharWidth() * _WELCOME_WIDTH_IN_CHARACTERS)
-        self.setLayout(row(middle, margin=2 * MARGIN))
+        scroll = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroll.setWidget(boxed(row(middle, margin=(2 * MARGIN, 0, 2 * MARGIN, 0))))
+        self.setLayout(column(scroll))
         self.setFocusProxy(self.track)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """The step loads slowly, and only a new notebook needs it."""
+        if self.model_step is None:
+            self._context.read(self, partial(load, "settings.model:ModelStep"), self._add_step)
+
+    def _add_step(self, kind: Any) -> None:
+        self.model_step = kind(self._context)
+        self.model_step.fold_once_decided()
+        self.model_step.chosen.connect(self.track.setFocus)
+        self._step_panel.addWidget(self.model_step)
 
 
 def _choice(title: str, text: str, control: QWidget) -> QFrame:

@@ -63,7 +63,7 @@ class Scheduler(QObject):
             if topic.id not in context.cycles and not cancelled_today:
                 self._started.add(topic.id)
                 done, failed = partial(self._done, topic), partial(self._failed, topic)
-                context.run_topic(topic, done, failed=failed).finished.connect(
+                context.run_topic(topic, done, failed=failed, unattended=True).finished.connect(
                     partial(self._started.discard, topic.id)
                 )
 

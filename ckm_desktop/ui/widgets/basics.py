@@ -95,6 +95,13 @@ def button(text: str, handler: Callable[[], object], *, primary: bool = False) -
     return made
 
 
+def link_button(text: str, handler: Callable[[], object]) -> QPushButton:
+    """For a lesser action that stands in a line of text."""
+    made = button(text, handler)
+    made.setProperty("role", "link")
+    return made
+
+
 def tool_button(action: QAction, *, text: bool = True) -> QToolButton:
     """A flat button that follows an action's label, icon and enabled state."""
     made = named(QToolButton(), action.iconText())
