@@ -28,9 +28,9 @@ from ckm_desktop.core.settings import EmbedderChoice
 from ckm_desktop.core.verdict import HIT_SCORE, SHORTLIST_SCORE
 from ckm_desktop.evaluation.judge_check import read_labelled_pairs
 from ckm_desktop.hypotheses import matcher
-from ckm_desktop.hypotheses.matcher import read
 from ckm_desktop.hypotheses.shortlist import ALERT_SCORE
 from ckm_desktop.text import weighting
+from ckm_desktop.text.alignment import read
 from ckm_desktop.text.embedders import embedder_for
 from ckm_desktop.text.words import terms
 from tests.support.shared import SHARED

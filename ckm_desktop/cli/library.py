@@ -3,21 +3,43 @@
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import click
 
-from ckm_desktop.cli.support import emit, emit_each, emit_long, terminal_job
+from ckm_desktop.cli.support import F, emit, emit_each, emit_long, terminal_job
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper
-from ckm_desktop.core.strings import one_line
+from ckm_desktop.core.search import Hit, HitKind, Scope
+from ckm_desktop.core.strings import one_line, shorten
 from ckm_desktop.hypotheses.details import claim_reference
 from ckm_desktop.library import citations
 from ckm_desktop.library import search as searching
 from ckm_desktop.notebook.files import saving
 from ckm_desktop.text.identity import known_date
-from ckm_desktop.text.query import Hit, HitKind
 from ckm_desktop.workspace import Workspace
+
+_SCOPE_OPTIONS = (
+    click.option("--topic", metavar="NAME", help="Look only in this topic."),
+    click.option("--mine", is_flag=True, help="Only in papers that you added, saved or noted."),
+    click.option("--paper", metavar="ID", multiple=True, help="Only in this paper; repeat it."),
+)
+
+
+def scope_options(command: F) -> F:
+    """Give a command the options that `chosen_scope` takes."""
+    for option in reversed(_SCOPE_OPTIONS):
+        command = option(command)
+    return command
+
+
+def chosen_scope(
+    workspace: Workspace, topic: str | None, mine: bool, paper: tuple[str, ...]
+) -> Scope:
+    notebook = workspace.notebook
+    topic_id = None if topic is None else notebook.topics.named(topic).id
+    return Scope(topic_id, mine, tuple(notebook.papers.resolve(each).id for each in paper))
 
 
 @click.command("import")
@@ -46,23 +68,39 @@ def papers(topic: str | None) -> None:
 
 @click.command()
 @click.argument("text", nargs=-1, required=True)
-@click.option("--meaning", is_flag=True, help="Rank by meaning instead of requiring every word.")
-@click.option("--embed-all", is_flag=True, help="First embed all that has no vector yet.")
+@scope_options
 @click.option("--only", type=click.Choice([kind.value for kind in HitKind]), help="One kind only.")
 @click.option("--limit", type=click.IntRange(1, 10_000), default=20, show_default=True)
+@click.option("--discarded", is_flag=True, help="Find discarded hypotheses too.")
+@click.option("--meaning", is_flag=True, help="First embed what has no vector, if that is little.")
+@click.option("--embed-all", is_flag=True, help="First embed all that has no vector yet.")
 def search(
-    text: tuple[str, ...], meaning: bool, embed_all: bool, only: str | None, limit: int
+    text: tuple[str, ...],
+    only: str | None,
+    limit: int,
+    discarded: bool,
+    meaning: bool,
+    embed_all: bool,
+    **where: Any,
 ) -> None:
-    """Find papers, claims and hypotheses."""
-    workspace, job, wanted = Workspace(), terminal_job(), " ".join(text)
+    """Find papers, claims, hypotheses and notes by a question, a phrase, an author or an id."""
+    workspace, job = Workspace(), terminal_job()
     if embed_all:
         from ckm_desktop.library.semantic_search import embed_everything
 
         embed_everything(workspace, job)
-    kinds = [HitKind(only)] if only else list(HitKind)
-    hits = searching.search(workspace, wanted, job, by_meaning=meaning, limit=limit, kinds=kinds)
+    hits = searching.search(
+        workspace,
+        " ".join(text),
+        job,
+        scope=chosen_scope(workspace, **where),
+        kinds=[HitKind(only)] if only else HitKind,
+        limit=limit,
+        discarded=discarded,
+        embed=meaning,
+    ).hits
     emit(
-        (_hit_json(hit, wanted) for hit in hits),
+        map(hit_json, hits),
         lambda: "\n".join(_hit_line(workspace, hit) for hit in hits) or "Nothing found.",
     )
 
@@ -164,16 +202,21 @@ def _seed(workspace: Workspace, name: str, seeds: list[str], job: Job) -> None:
         add_topic(workspace, name, job, seeds=seeds)
 
 
-def _hit_json(hit: Hit, wanted: str) -> dict[str, object]:
+def hit_json(hit: Hit) -> dict[str, object]:
     common = {"kind": hit.kind, "id": hit.label, "text": hit.text, "score": round(hit.score, 4)}
     if hit.paper:
-        return {**common, **paper_json(hit.paper), "excerpt": searching.excerpt(hit, wanted)}
+        quotes = [quote.text for quote in hit.quotes]
+        excerpt = shorten(readable(quotes[0]), 300) if quotes else ""
+        return {**common, **paper_json(hit.paper), "excerpt": excerpt, "quotes": quotes}
     return {**common, "topic": hit.topic, "status": hit.status}
 
 
 def _hit_line(workspace: Workspace, hit: Hit) -> str:
     if hit.paper:
-        return paper_line(hit.paper)
+        # What the record does not show is quoted, to say why the paper is here.
+        beyond = [quote for quote in hit.quotes[:1] if quote.place]
+        lines = (f"    {quote.place}: {one_line(quote.text)}" for quote in beyond)
+        return "\n".join([paper_line(hit.paper), *lines])
     name, facts = hit.label, [hit.topic, hit.status]
     if hit.kind is HitKind.CLAIM:
         claim = workspace.notebook.knowledge.claim(hit.topic_id, hit.number)

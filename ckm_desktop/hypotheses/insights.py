@@ -6,6 +6,7 @@ With no language model, the two papers' key sentences stand side by side for the
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import islice
 
 from ckm_desktop.core.errors import CkmError, ModelError, NotFoundError
 from ckm_desktop.core.hypothesis import BUILT_IN_AUTHOR, Card, Hypothesis, Trigger
@@ -29,11 +30,10 @@ from ckm_desktop.hypotheses.pairs import Parents, in_order, latest
 from ckm_desktop.hypotheses.prior_work import nearest_work
 from ckm_desktop.hypotheses.shortlist import ScoredPaper
 from ckm_desktop.library.adding import complete_abstracts, fetch_papers
-from ckm_desktop.library.search import search
+from ckm_desktop.library.search import papers_with_words
 from ckm_desktop.llm.language_model import LanguageModel, UnusableAnswerError
 from ckm_desktop.notebook.disclosure import PRIVATE_NOTICE
 from ckm_desktop.text.abstract import parse
-from ckm_desktop.text.query import HitKind
 from ckm_desktop.workspace import Workspace
 
 HOSTED_SAMPLES = 4
@@ -167,8 +167,8 @@ def possible_parents(
     if not text.strip():
         found = latest(workspace, topic, workspace.today())[::-1]
     else:
-        hits = search(workspace, text, job, limit=4 * limit, kinds=[HitKind.PAPER])
-        found = [hit.paper for hit in hits if hit.paper]
+        notebook = workspace.notebook
+        found = list(islice(papers_with_words(notebook.papers, notebook.search, text), 4 * limit))
     if topic.kind is TopicKind.SAMPLE:
         twins = dict.fromkeys(sample_id(paper.public_id) for paper in found)
         return workspace.notebook.papers.many(twins)[:limit]

@@ -7,32 +7,24 @@ whatever else the library holds. `benchmarks.matching` fits the weights.
 import json
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from heapq import nlargest
 from itertools import pairwise
-
-import numpy as np
 
 from ckm_desktop.core.bundled import resource
 from ckm_desktop.core.hypothesis import CARD_FIELDS, Card
 from ckm_desktop.core.paper import Paper
-from ckm_desktop.core.settings import EmbedderChoice
 from ckm_desktop.text.abstract import parse
+from ckm_desktop.text.alignment import Embedded, read_all
 from ckm_desktop.text.embedders import (
-    THREADS,
-    Matrix,
     OnnxEmbedder,
     UnusableModelError,
-    embedder_for,
 )
 from ckm_desktop.text.weighting import background_idf
 from ckm_desktop.text.words import STOP_WORDS, stem, terms, words
-
-_AT_ONCE = 48
 
 WEIGHTS_FILE = "matcher.json"
 BRIEFNESS = "briefness"
@@ -47,20 +39,6 @@ class Overlap:
     paper_id: str
     score: float
     quote: str  # of the sentences on the paper's own work, the one that shares most with the card
-
-
-@dataclass(frozen=True, slots=True)
-class Embedded:
-    """Unit vectors: one for a text, and one for each word of it that carries meaning."""
-
-    whole: Matrix
-    words: Matrix
-
-    def found_in(self, other: "Embedded") -> float:
-        """How well each word is met by its nearest in the other text, on average."""
-        if not len(self.words) or not len(other.words):
-            return 0.0
-        return float((self.words @ other.words.T).max(axis=1).mean())
 
 
 class TermVector:
@@ -146,13 +124,6 @@ def overlaps(
     ]
 
 
-def matcher_embedder(choice: EmbedderChoice) -> OnnxEmbedder | None:
-    """The default model, which the weights were fitted to, unless it is absent or unwanted."""
-    embedder = embedder_for(EmbedderChoice())
-    assert isinstance(embedder, OnnxEmbedder)
-    return embedder if choice.backend != "none" and embedder.ready else None
-
-
 def key_words(card: Card, limit: int) -> dict[str, float]:
     """The words to search by, with their weights: rare ones that the card repeats."""
     found = [w for w in words(f"{card.statement} {_idea(card)}") if w not in STOP_WORDS]
@@ -167,33 +138,6 @@ def probability(model: str, features: Mapping[str, float]) -> float:
     weights = _weights()[model]
     logit = weights["bias"] + sum(weights[name] * value for name, value in features.items())
     return 1 / (1 + math.exp(-logit))
-
-
-@lru_cache(maxsize=200)  # a topic's hypotheses keep meeting the same few papers
-def read(embedder: OnnxEmbedder, text: str) -> Embedded:
-    encoding, rows = embedder.tokens(text)
-    words = [
-        rows[slice(*encoding.word_to_tokens(word))].sum(axis=0)
-        for word in sorted(set(encoding.word_ids) - {None})
-        if terms(text[slice(*encoding.word_to_chars(word))])
-    ]
-    units = _unit([rows.sum(axis=0), *words])
-    return Embedded(units[0], units[1:])
-
-
-def read_all(embedder: OnnxEmbedder, texts: Sequence[str]) -> Iterator[Embedded]:
-    """In order, on every core. Few are held at once, and none is read while the caller works."""
-    if texts:
-        read(embedder, "")  # loads the model once, not once in each thread
-    with ThreadPoolExecutor(THREADS) as threads:
-        for at in range(0, len(texts), _AT_ONCE):
-            yield from list(threads.map(partial(read, embedder), texts[at : at + _AT_ONCE]))
-
-
-def _unit(rows: Sequence[Matrix]) -> Matrix:
-    matrix = np.array(rows, np.float32)
-    matrix /= np.linalg.norm(matrix, axis=1, keepdims=True)
-    return matrix
 
 
 @lru_cache(maxsize=512)

@@ -63,10 +63,11 @@ def score_papers(
     """Each card's closest papers by the matcher, best first. Nothing is stored."""
     if not cards or not papers:
         return [[] for _ in cards]
-    from ckm_desktop.hypotheses.matcher import matcher_embedder, overlaps
+    from ckm_desktop.hypotheses.matcher import overlaps
+    from ckm_desktop.text.alignment import default_embedder
 
     by_id = {paper.id: paper for paper in papers}
-    embedder = matcher_embedder(workspace.settings.embedder)
+    embedder = default_embedder(workspace.settings.embedder)
     found = workspace.compute.run(job, overlaps, cards, list(by_id.values()), embedder, limit)
     return [[ScoredPaper(by_id[o.paper_id], o.score, o.quote) for o in best] for best in found]
 

@@ -83,6 +83,7 @@ def _store(
         for chunk in file.chunks():
             job.report("Adding papers", report.added + report.merged, total)
             results = workspace.notebook.papers.add_rows(chunk, bulk)
+            workspace.notebook.papers.mark_added(stored.id for stored in results)
             for row, stored in zip(chunk, results, strict=True):
                 report.added += stored.added
                 report.merged += not stored.added

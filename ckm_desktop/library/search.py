@@ -1,4 +1,4 @@
-"""Search papers, claims and hypotheses, and find the papers that are most like one."""
+"""Search the notebook, filter the library by words, and find the papers most like one."""
 
 from collections.abc import Iterable, Iterator
 from datetime import date
@@ -6,18 +6,14 @@ from itertools import zip_longest
 
 from ckm_desktop.core.dates import Span
 from ckm_desktop.core.job import Job
-from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import Paper
-from ckm_desktop.core.strings import shorten
-from ckm_desktop.notebook import Notebook
+from ckm_desktop.core.search import Hit, HitKind, Quote, Results, Scope
 from ckm_desktop.notebook.papers import PaperStore
 from ckm_desktop.notebook.search import SearchStore
 from ckm_desktop.text.phrases import key_phrases
-from ckm_desktop.text.query import Hit, HitKind, search_terms
+from ckm_desktop.text.query import SHORTEST_PREFIX, search_terms
 from ckm_desktop.text.sentences import sentences
 from ckm_desktop.workspace import Workspace
-
-_SHORTEST_PREFIX = 3
 
 # Similar papers: a paper's phrases find candidates, and the best of those are embedded.
 _PHRASES = 15
@@ -30,34 +26,46 @@ def search(
     text: str,
     job: Job,
     *,
-    by_meaning: bool = False,
-    limit: int = 50,
+    scope: Scope = Scope(),  # noqa: B008 (frozen)
     kinds: Iterable[HitKind] = HitKind,
-    embed: bool = True,
-) -> list[Hit]:
-    """The best of each kind in turn. Without `embed`, meaning uses cached vectors and is quick."""
+    limit: int = 50,
+    quotes: int = 2,
+    context: str = "",
+    discarded: bool = False,
+    quick: bool = False,
+    embed: bool = False,
+) -> Results:
+    """The best of each kind in turn, by words and meaning together.
+
+    `context` is what was asked before, and counts half. `quick` goes by words alone. `embed` first
+    embeds what has no vector, if that is little, so that it is found with no word in common.
+    """
+    from ckm_desktop.library.retrieval import Retrieval
+
     notebook, kinds = workspace.notebook, list(kinds)
     if not (terms := search_terms(text)):
-        return []
-    if HitKind.PAPER in kinds and (paper := _named(notebook.papers, terms)):
-        return [Hit(HitKind.PAPER, 0, paper.title, paper=paper)]
-    if by_meaning:
-        from ckm_desktop.library.semantic_search import closest
-
-        found = closest(workspace, terms, kinds, limit, job, embed=embed)
-    else:
-        found = _with_words(notebook, terms, kinds, limit)
-    return [hit for hits in zip_longest(*found) for hit in hits if hit][:limit]
+        return Results()
+    paper = _named(notebook.papers, terms) if HitKind.PAPER in kinds else None
+    if paper and notebook.search.includes(scope, paper.id):
+        opening = tuple(map(Quote, sentences(paper.abstract)[:quotes]))
+        return Results((Hit(HitKind.PAPER, 0, paper.title, paper=paper, quotes=opening),), 1, True)
+    retrieval = Retrieval(workspace, text, context, scope, discarded, job)
+    if not quick:
+        retrieval.use_meaning(kinds, embed=embed)
+    papers, found = retrieval.papers(limit, quotes) if HitKind.PAPER in kinds else ([], False)
+    others = [retrieval.texts(kind, limit) for kind in kinds if kind is not HitKind.PAPER]
+    hits = [hit for hits in zip_longest(papers, *others) for hit in hits if hit]
+    return Results(tuple(hits[:limit]), retrieval.searched, found, retrieval.stems(hits))
 
 
 def papers_with_words(papers: PaperStore, index: SearchStore, text: str) -> Iterator[Paper]:
-    """Every paper that a search by words finds, best first, without holding them in memory."""
+    """A filter: every paper that has all the words, best first, without holding them in memory."""
     if not (terms := search_terms(text)):
         return iter(())
     if paper := _named(papers, terms):
         return iter([paper])
     rows = index.paper_rows(terms)
-    if not rows and _may_be_unfinished(terms):
+    if not rows and len(terms[-1]) >= SHORTEST_PREFIX:
         rows = index.paper_rows(terms, unfinished=True)
     return papers.in_rows(rows)
 
@@ -83,32 +91,5 @@ def similar_papers(workspace: Workspace, paper: Paper, job: Job, limit: int = 8)
     return [found[place] for place in (-scores).argsort(kind="stable")[:limit]]
 
 
-def excerpt(hit: Hit, text: str) -> str:
-    """The sentence of a paper's abstract that has most of what was searched for."""
-    if not hit.paper:
-        return ""
-    # Without their endings, so that "rewards" finds "reward".
-    starts = [term.casefold()[: max(len(term) - 2, 4)] for term in search_terms(text)]
-    best = max(
-        sentences(readable(hit.paper.abstract)),
-        key=lambda sentence: sum(start in sentence.casefold() for start in starts),
-        default="",
-    )
-    return shorten(best, 300)
-
-
 def _named(papers: PaperStore, terms: list[str]) -> Paper | None:
     return papers.find(terms[0]) if len(terms) == 1 else None
-
-
-def _may_be_unfinished(terms: list[str]) -> bool:
-    return len(terms[-1]) >= _SHORTEST_PREFIX
-
-
-def _with_words(
-    notebook: Notebook, terms: list[str], kinds: list[HitKind], limit: int
-) -> list[list[Hit]]:
-    found = [notebook.search.with_all(kind, terms, limit) for kind in kinds]
-    if any(found) or not _may_be_unfinished(terms):
-        return found
-    return [notebook.search.with_all(kind, terms, limit, unfinished=True) for kind in kinds]

@@ -1,12 +1,7 @@
-"""Search by meaning, in a library of which only a part has been embedded.
-
-The shortlist is what shares words with the query, and the nearest of what has a vector.
-"""
+"""What is near a search in meaning, in a library of which only a part has been embedded."""
 
 import threading
-from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from collections.abc import Mapping
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
@@ -15,20 +10,17 @@ from numpy.typing import NDArray
 
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.job import Job
-from ckm_desktop.notebook import Notebook
+from ckm_desktop.core.search import Hit, HitKind
 from ckm_desktop.notebook.embeddings import digest, key_of, unpack
-from ckm_desktop.notebook.search import SearchStore
+from ckm_desktop.notebook.search import SearchStore, Wanted
 from ckm_desktop.text.embedders import Matrix
-from ckm_desktop.text.query import Hit, HitKind
-from ckm_desktop.text.words import STOP_WORDS
 from ckm_desktop.workspace import Workspace
 
-FEW_ENOUGH = 600  # a search embeds all that is missing, if it is no more than this
+EMBEDDED_KINDS = (HitKind.PAPER, HitKind.CLAIM, HitKind.HYPOTHESIS)
+FEW_ENOUGH = 600  # for a search to embed all that is missing
 
-_BY_WORDS = 50
 _BY_SIGNS = 200
-_UNRELATED = 0.25  # a cosine
-_WORD_WEIGHT = 0.1
+_UNRELATED = 0.3  # a cosine
 _BATCH = 500
 _loading = threading.Lock()
 
@@ -52,8 +44,9 @@ class Signs:
         rows: list[int] = np.flatnonzero(lacking).tolist()
         return rows
 
-    def nearest_papers(self, query: Matrix, limit: int) -> list[int]:
-        positions = np.flatnonzero(self.paper_rows)
+    def nearest_papers(self, query: Matrix, limit: int, among: list[int] | None) -> list[int]:
+        chosen = self.paper_rows if among is None else np.isin(self.paper_rows, among)
+        positions = np.flatnonzero(chosen)
         rows: list[int] = self.paper_rows[
             positions[self._nearest(query, positions, limit)]
         ].tolist()
@@ -75,33 +68,30 @@ class Signs:
         return np.argpartition(distances, limit)[:limit]
 
 
-def closest(
-    workspace: Workspace,
-    terms: list[str],
-    kinds: Sequence[HitKind],
-    limit: int,
-    job: Job,
-    *,
-    embed: bool,
-) -> list[list[Hit]]:
-    """The best hits of each kind."""
-    vectors = workspace.vectors
-    # Scoring a common word takes SQLite as long as all the rest, and it lets go of the GIL.
-    with ThreadPoolExecutor(1) as thread:
-        by_words = thread.submit(_by_words, workspace.notebook, terms, kinds, max(limit, _BY_WORDS))
-        if embed and not vectors.ensure(job):
-            job.notice("Search by meaning needs the embedding model, so these match by words.")
-        if (queries := vectors.of_texts([" ".join(terms)], job)) is None:
-            return by_words.result()
-        if embed:
-            for kind, hits in zip(kinds, by_words.result(), strict=True):
-                _embed_likely(workspace, kind, hits, job)
-        signs = current_signs(workspace.notebook.search, vectors.model)
-        near = [_nearest(workspace, signs, kind, queries[0]) for kind in kinds]
-    return [
-        _scored(workspace, queries[0], *hits)[:limit]
-        for hits in zip(by_words.result(), near, strict=True)
-    ]
+def nearest(
+    workspace: Workspace, query: Matrix, kind: HitKind, wanted: Wanted, limit: int
+) -> list[Hit]:
+    """Of what has a stored vector, nearest first, with its cosine as its score."""
+    store, model = workspace.notebook.search, workspace.vectors.model
+    signs = current_signs(store, model)
+    if kind is HitKind.PAPER:
+        among = store.rows_in(wanted.scope) if wanted.scope.is_narrow else None
+        rows = signs.nearest_papers(query, _BY_SIGNS, among)
+    else:
+        digests = {row: digest(text) for row, text in store.texts(kind).items()}
+        rows = signs.nearest_texts(query, digests, _BY_SIGNS)
+    hits = {key_of(hit.paper or hit.text): hit for hit in store.hits(kind, rows, wanted)}
+    known = workspace.notebook.vectors.known(model, {text for text, _ in hits})
+    if not (keys := [key for key in hits if key in known]):
+        return []
+    cosines = unpack([known[key] for key in keys]) @ query
+    best = [place for place in (-cosines).argsort(kind="stable") if cosines[place] > _UNRELATED]
+    return [replace(hits[keys[place]], score=float(cosines[place])) for place in best[:limit]]
+
+
+def embed_if_few(workspace: Workspace, kind: HitKind, job: Job) -> None:
+    if len(missing := unembedded(workspace, kind)) <= FEW_ENOUGH:
+        _embed(workspace, workspace.notebook.search.hits(kind, missing), job)
 
 
 def unembedded(workspace: Workspace, kind: HitKind) -> list[int]:
@@ -117,7 +107,7 @@ def embed_everything(workspace: Workspace, job: Job) -> None:
     """Cancelling keeps what is done."""
     if not workspace.vectors.ensure(job):
         raise CkmError("There is no embedding model; choose one in Settings while you are online.")
-    for kind in reversed(HitKind):
+    for kind in reversed(EMBEDDED_KINDS):
         rows = unembedded(workspace, kind)[::-1]
         for start in range(0, len(rows), _BATCH):
             job.report("Embedding the library", start, len(rows))
@@ -126,49 +116,11 @@ def embed_everything(workspace: Workspace, job: Job) -> None:
             _embed(workspace, hits, Job(lambda _: job.check()))
 
 
-def _by_words(
-    notebook: Notebook, terms: list[str], kinds: Sequence[HitKind], limit: int
-) -> list[list[Hit]]:
-    telling = [term for term in terms if term.lower() not in STOP_WORDS] or terms
-    with closing(notebook.database):  # this thread's connection
-        return [notebook.search.with_any(kind, telling, limit) for kind in kinds]
-
-
-def _embed_likely(workspace: Workspace, kind: HitKind, by_words: list[Hit], job: Job) -> None:
-    if len(missing := unembedded(workspace, kind)) <= FEW_ENOUGH:
-        _embed(workspace, workspace.notebook.search.hits(kind, missing), job)
-    else:
-        _embed(workspace, by_words[:_BY_WORDS], job)
-
-
 def _embed(workspace: Workspace, hits: list[Hit], job: Job) -> None:
     if papers := [hit.paper for hit in hits if hit.paper]:
         workspace.vectors.of_papers(papers, job)
     elif hits:
         workspace.vectors.of_texts([hit.text for hit in hits], job)
-
-
-def _nearest(workspace: Workspace, signs: Signs, kind: HitKind, query: Matrix) -> list[Hit]:
-    store = workspace.notebook.search
-    if kind is HitKind.PAPER:
-        return store.hits(kind, signs.nearest_papers(query, _BY_SIGNS))
-    digests = {row: digest(text) for row, text in store.texts(kind).items()}
-    return store.hits(kind, signs.nearest_texts(query, digests, _BY_SIGNS))
-
-
-def _scored(workspace: Workspace, query: Matrix, by_words: list[Hit], near: list[Hit]) -> list[Hit]:
-    hits = list({hit.row: hit for hit in (*near, *by_words)}.values())
-    keys = [key_of(hit.paper or hit.text) for hit in hits]
-    known = workspace.notebook.vectors.known(workspace.vectors.model, {text for text, _ in keys})
-    cosines = dict(zip(known, unpack(list(known.values())) @ query, strict=True)) if known else {}
-    scored = []
-    for hit, key in zip(hits, keys, strict=True):
-        words = hit.score and hit.score / by_words[0].score
-        # Without a vector, the best match by words is taken to be fairly close.
-        cosine = float(cosines.get(key, _UNRELATED * (1 + words)))
-        if (score := cosine + _WORD_WEIGHT * words) > _UNRELATED:
-            scored.append(replace(hit, score=score))
-    return sorted(scored, key=lambda hit: -hit.score)
 
 
 def _packed(negative: NDArray[np.bool_]) -> NDArray[np.uint64]:

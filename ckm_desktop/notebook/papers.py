@@ -30,6 +30,11 @@ LISTED = (
 )
 # The same few papers, found without reading the others.
 UNLISTED_ROWS = f"select row from papers where id glob 'sample:*' and not ({LISTED})"
+# The user's own papers, as against those that a topic or a search brought in.
+OWN_IDS = (
+    "select paper_id from added_papers union select paper_id from personal_notes"
+    " union select paper_id from votes where vote != 'dismissed'"
+)
 
 ABSENCE_LASTS = timedelta(days=30)  # how long to believe that a paper has no full text
 
@@ -123,6 +128,11 @@ class PaperStore(Store):
             span.start if span else "0",
             span.end if span else "9999-12-31",
         )
+
+    def mark_added(self, paper_ids: Iterable[str]) -> None:
+        """Record that the user brought these papers in themselves."""
+        sql = "insert or ignore into added_papers select value from json_each(?)"
+        self._db.execute(sql, list(paper_ids))
 
     def with_notes(self) -> list[Paper]:
         sql = "select papers.* from personal_notes join papers on id = paper_id order by published"

@@ -47,10 +47,13 @@ def export_folder(path: Path) -> Path | None:
 
 
 def table_names(database: Database) -> list[str]:
-    """Triggers rebuild the search indexes. The counters of ids come last, as inserts move them."""
+    """Papers come first, as the triggers that rebuild the search indexes look up their rows.
+
+    The counters of ids come last, as inserts move them.
+    """
     names = database.column(
         "select name from pragma_table_list where schema = 'main' and type = 'table'"
-        " and name not like 'sqlite%' order by name"
+        " and name not like 'sqlite%' order by name != 'papers', name"
     )
     return [*(name for name in names if name not in _NOT_EXPORTED), "sqlite_sequence"]
 

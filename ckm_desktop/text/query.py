@@ -7,12 +7,11 @@ import unicodedata
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from typing import Literal
 
 from ckm_desktop.core.errors import CkmError
-from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.strings import one_line
+from ckm_desktop.text.words import STOP_WORDS, stemmed
 
 MAX_LENGTH = 4000
 MAX_NESTING = 12
@@ -38,6 +37,9 @@ UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 
 _SEARCH_TERM = re.compile(rf'["“]([^"”{UNSPACED}]*)["”]|([{UNSPACED}]+|[^\s"“”{UNSPACED}]+)')
 _MOST_SEARCH_TERMS = 40
+LONGEST_SEARCH = 2_000  # characters
+SHORTEST_PREFIX = 3  # letters, for a last word to be taken as the start of one
+WITH_SIGNS = re.compile(r"[a-z0-9]+[+#]+")  # C++, C#: a search index keeps only the letters
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,32 +62,6 @@ class Group:
 Query = Term | Group
 
 
-class HitKind(StrEnum):
-    PAPER = "paper"
-    CLAIM = "claim"
-    HYPOTHESIS = "hypothesis"
-
-
-@dataclass(frozen=True, slots=True)
-class Hit:
-    kind: HitKind
-    row: int  # within its kind, for the search store
-    text: str  # a paper's title, a claim, or a hypothesis's statement
-    score: float = 0.0  # higher is better; comparable within one kind and one search
-    paper: Paper | None = None
-    number: int = 0  # a claim's within its topic, or a hypothesis's id
-    topic_id: int = 0
-    topic: str = ""
-    status: str = ""
-
-    @property
-    def label(self) -> str:
-        """The id that commands take."""
-        if self.paper:
-            return self.paper.public_id
-        return f"{'C' if self.kind is HitKind.CLAIM else 'H'}{self.number}"
-
-
 def parse_query(text: str) -> Query:
     """AND and ANDNOT bind tighter than OR. Words side by side must all match."""
     if len(text) > MAX_LENGTH:
@@ -106,13 +82,32 @@ def parse_query(text: str) -> Query:
 
 def search_terms(text: str) -> list[str]:
     """Words and "quoted phrases". Nothing else is syntax, so no text is an error."""
-    plain = unicodedata.normalize("NFKC", text[:2_000])
-    plain = "".join(character if character.isprintable() else " " for character in plain)
-    terms = [phrase or word for phrase, word in _SEARCH_TERM.findall(plain)]
-    terms = [term for term in terms if any(map(str.isalnum, term))]
+    terms = [phrase or word for phrase, word in _typed_terms(text)]
     # Every term is required anyway, so an AND between two of them says nothing.
     inner = [term for term in terms[1:-1] if term != "AND"]
     return list(dict.fromkeys([*terms[:1], *inner, *terms[-1:]]))[:_MOST_SEARCH_TERMS]
+
+
+def required_terms(text: str) -> list[str]:
+    """What a result must have as it was typed: the quoted phrases, and names such as C++."""
+    typed = _typed_terms(text)
+    signs = WITH_SIGNS.findall(" ".join(word for _, word in typed).lower())
+    return [*(phrase for phrase, _ in typed if phrase), *signs][:_MOST_SEARCH_TERMS]
+
+
+def search_words(text: str) -> list[str]:
+    """One spelling of each word that carries meaning, or of every word if none does."""
+    typed = " ".join(phrase or word for phrase, word in _typed_terms(text))
+    every = re.findall(r"[^\W_]+", typed.lower())
+    telling = [word for word in every if word not in STOP_WORDS] or every
+    return list({stemmed(word): word for word in telling}.values())
+
+
+def _typed_terms(text: str) -> list[tuple[str, str]]:
+    """Each is a phrase and no word, or no phrase and a word."""
+    plain = unicodedata.normalize("NFKC", text[:LONGEST_SEARCH])
+    plain = "".join(character if character.isprintable() else " " for character in plain)
+    return [term for term in _SEARCH_TERM.findall(plain) if any(map(str.isalnum, "".join(term)))]
 
 
 def joined(operator: Literal["AND", "OR"], parts: Iterable[Query]) -> Query:

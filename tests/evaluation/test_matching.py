@@ -10,9 +10,10 @@ from ckm_desktop.core.settings import EmbedderChoice
 from ckm_desktop.core.source import Source
 from ckm_desktop.core.topic import TopicKind
 from ckm_desktop.core.verdict import SHORTLIST_SCORE
-from ckm_desktop.hypotheses.matcher import key_words, matcher_embedder, overlaps
+from ckm_desktop.hypotheses.matcher import key_words, overlaps
 from ckm_desktop.hypotheses.prior_work import nearest_work, prior_art
 from ckm_desktop.hypotheses.shortlist import ALERT_SCORE, closest
+from ckm_desktop.text.alignment import default_embedder
 from ckm_desktop.text.embedders import OnnxEmbedder
 from tests.support.builders import add_hypothesis, add_topic, paper
 from tests.support.cards import CARD
@@ -21,7 +22,7 @@ from tests.support.judging import OVERLAP, bystander, scoop
 
 @pytest.fixture(params=["none", "onnx"])
 def embedder(request):
-    embedder = matcher_embedder(EmbedderChoice(request.param))
+    embedder = default_embedder(EmbedderChoice(request.param))
     if request.param == "onnx" and embedder is None:
         pytest.skip("needs the embedding model")
     return embedder

@@ -118,6 +118,6 @@ def test_an_export_by_words_holds_what_the_search_finds(workspace, tmp_path, wor
     workspace.notebook.papers.add(paper(n, title, "None.") for n, title in enumerate(titles))
     workspace.notebook.papers.add([paper(0, "Reward", id="sample:2401.00000", sample=True)])
     citations.save_bibtex(workspace, tmp_path / "a.bib", Job(), words=words)
-    found = [hit.paper for hit in search(workspace, words, Job())]
+    found = [hit.paper for hit in search(workspace, words, Job()).hits]
     assert (tmp_path / "a.bib").read_text(encoding="utf-8") == bibtex(found)
     assert bool(found) == (words not in ("?", "penguin"))

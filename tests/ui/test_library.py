@@ -58,15 +58,3 @@ def test_search_leads_to_a_hypothesis(context, notebook, show, settle, qtbot):
     with qtbot.waitSignal(context.navigated) as went:
         page.list.opened.emit(page.list.current)
     assert (went.args[0].page, went.args[0].item) == (topic.id, hypothesis.id)
-
-
-def test_finding_nothing_offers_meaning(context, notebook, show, settle):
-    notebook.papers.add([paper(1, "Ensembles of rewards")])
-    page = show(SearchPage(context))
-    page.reveal("ensembles of penguins")
-    settle()
-    assert page.list.rows == []
-    page.list.empty.button.click()
-    settle()
-    assert len(page.list.rows) == 1
-    assert "no embedding model" in page.note.text()

@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
-from ckm_desktop.core.job import Job
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.strings import counted
 from ckm_desktop.library.citations import save_bibtex
-from ckm_desktop.library.search import search
+from ckm_desktop.library.search import papers_with_words
 from ckm_desktop.text.identity import known_date, surname
-from ckm_desktop.text.query import HitKind
 from ckm_desktop.ui.base.actions import add_command
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.base.theme import Tone
@@ -89,7 +88,7 @@ class LibraryPage(ListPage):
     def _show(self, found: _LibraryRows) -> None:
         if found.total:
             self.count.setText(_count(found))
-            self.list.empty.say("No paper matches", "Try fewer words, or search by meaning.")
+            self.list.empty.say("No paper matches", "Try fewer words, or ask it as a question.")
         else:
             self.count.clear()
             self.list.empty.say(
@@ -122,8 +121,8 @@ class LibraryPage(ListPage):
 
 def _find(workspace: Workspace, text: str, limit: int) -> _LibraryRows:
     if text:
-        hits = search(workspace, text, Job(), limit=limit + 1, kinds=[HitKind.PAPER])
-        papers = [hit.paper for hit in hits if hit.paper]
+        notebook = workspace.notebook
+        papers = list(islice(papers_with_words(notebook.papers, notebook.search, text), limit + 1))
     else:
         papers = workspace.notebook.papers.page(limit + 1)
     rows = [paper_row(paper) for paper in papers[:limit]]

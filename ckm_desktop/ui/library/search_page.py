@@ -6,11 +6,11 @@ from functools import partial
 from PySide6.QtWidgets import QStackedWidget
 
 from ckm_desktop.core.job import Job
+from ckm_desktop.core.search import Hit, HitKind
 from ckm_desktop.core.strings import counted
 from ckm_desktop.hypotheses.details import claim_reference
-from ckm_desktop.library.search import excerpt, search
+from ckm_desktop.library.search import search
 from ckm_desktop.text.markdown import escape_markdown
-from ckm_desktop.text.query import Hit, HitKind
 from ckm_desktop.ui.base.actions import add_command, claim_link, hypothesis_link, paper_link
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.base.theme import Tone
@@ -35,7 +35,7 @@ from ckm_desktop.ui.widgets.markdown import MarkdownView
 from ckm_desktop.workspace import Workspace
 
 _SCOPES = {
-    "Everything": tuple(HitKind),
+    "Everything": (HitKind.PAPER, HitKind.CLAIM, HitKind.HYPOTHESIS),
     "Papers": (HitKind.PAPER,),
     "Claims": (HitKind.CLAIM,),
     "Hypotheses": (HitKind.HYPOTHESIS,),
@@ -176,15 +176,8 @@ class SearchPage(ListPage):
 
 
 def _answer(workspace: Workspace, asked: _Question, limit: int, final: bool, job: Job) -> _Answer:
-    hits = search(
-        workspace,
-        asked.text,
-        job,
-        by_meaning=asked.by_meaning,
-        limit=limit,
-        kinds=asked.kinds,
-        embed=final,
-    )
+    quick = not (final and asked.by_meaning)
+    hits = search(workspace, asked.text, job, limit=limit, kinds=asked.kinds, quick=quick).hits
     answer = _Answer(asked, [_row(hit, asked.text) for hit in hits], len(hits) == limit, final)
     if not (final and asked.by_meaning and asked.text):
         return answer
@@ -200,7 +193,9 @@ def _answer(workspace: Workspace, asked: _Question, limit: int, final: bool, job
 
 def _row(hit: Hit, text: str) -> Row:
     if hit.paper:
-        return replace(paper_row(hit.paper), body=excerpt(hit, text), value=hit)
+        return replace(
+            paper_row(hit.paper), body="".join(q.text for q in hit.quotes[:1]), value=hit
+        )
     status = (Tag(hit.status.capitalize()),) if hit.status not in ("", "new") else ()
     return Row(
         (hit.kind, hit.row),
