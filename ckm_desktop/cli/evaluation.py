@@ -48,12 +48,13 @@ _FILE = click.Path(path_type=Path)
     help="Score just these, fetching any that is new.",
 )
 @click.option("--later", is_flag=True, help="Only papers from after the hypothesis.")
-@click.option("--earlier", is_flag=True, help="Prior art, also looked for on arXiv.")
+@click.option("--earlier", is_flag=True, help="Prior art, also looked for at the source.")
 @click.option("--limit", type=click.IntRange(1, 200), default=10, show_default=True)
 def match(label: str, references: Sequence[str], later: bool, earlier: bool, limit: int) -> None:
     """Score papers against a hypothesis with the local matcher.
 
-    A score is the chance, from 0 to 1, that the paper has the same idea. It is not a verdict.
+    A grade, from distant to very close, is not a verdict. `--json` gives the score behind it:
+    the chance, from 0 to 1, that the paper has the same idea.
     """
     if bool(references) + later + earlier > 1:
         raise CkmError("Give only one of --paper, --later and --earlier.")
@@ -238,6 +239,7 @@ def _match_json(item: MatchedPaper) -> dict[str, object]:
     return {
         "id": item.paper.public_id,
         "score": found.score,
+        "closeness": found.closeness.lower(),
         "hypothesis": item.hypothesis.label,
         "title": item.paper.title,
         "published": item.paper.published,
@@ -254,8 +256,8 @@ def _match_json(item: MatchedPaper) -> dict[str, object]:
 def _match_text(item: MatchedPaper) -> str:
     found, paper = item.match, item.paper
     lines = (
-        f"{item.hypothesis.label} {found.score:.2f} {paper.public_id} {paper.title}",
-        f"{found.timing}. {found.verdict}.",
+        f"{item.hypothesis.label} {paper.public_id} {paper.title}",
+        f"{found.closeness}. {found.timing}. {found.verdict}.",
         f"“{found.quote}” {SAMPLE_NOTICE * paper.sample}",
     )
     return "\n  ".join(one_line(readable(line)) for line in lines)

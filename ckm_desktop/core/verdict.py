@@ -35,6 +35,36 @@ class MatchOutcome(StrEnum):
     REJECTED = "rejected"
 
 
+class Closeness(StrEnum):
+    """The matcher's score in words. It is no verdict: the closest grade is often wrong."""
+
+    VERY_CLOSE = "Very close"
+    CLOSE = "Close"
+    RELATED = "Related"
+    DISTANT = "Distant"
+
+    @classmethod
+    def of(cls, score: float) -> "Closeness":
+        floors = {cls.VERY_CLOSE: 0.5, cls.CLOSE: 0.2, cls.RELATED: 0.05}
+        return next((grade for grade, least in floors.items() if score >= least), cls.DISTANT)
+
+
+class Finding(StrEnum):
+    """What a language model makes of an idea's closest papers."""
+
+    DONE = "already done"
+    PARTLY_DONE = "partly done"
+    NOT_FOUND = "not found"
+
+
+@dataclass(frozen=True, slots=True)
+class IdeaVerdict:
+    finding: Finding
+    left_open: str  # empty if the model said nothing that passed the checks
+    model: str
+    papers_read: int
+
+
 @dataclass(frozen=True, slots=True)
 class Judgement:
     score: float | None  # None when the judge gave no usable answer
@@ -73,6 +103,10 @@ class Match:
         if self.earlier:
             return "Published before the hypothesis"
         return f"Published {counted(self.lead_days, 'day')} after the hypothesis"
+
+    @property
+    def closeness(self) -> Closeness:
+        return Closeness.of(self.score)
 
     @property
     def worth_a_look(self) -> bool:

@@ -1,7 +1,7 @@
 """Earlier papers that may already have done what an idea proposes.
 
 `nearest_work` is the search, for a card, an insight or any text. It stores nothing and sends
-nothing. `prior_art` runs it for a stored hypothesis, adds arXiv's papers and keeps the result.
+nothing. `prior_art` runs it for a stored hypothesis, adds the source's papers and keeps the result.
 """
 
 from collections.abc import Sequence
@@ -13,7 +13,8 @@ from ckm_desktop.core.errors import SourceError
 from ckm_desktop.core.hypothesis import Card, Hypothesis
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import Paper
-from ckm_desktop.core.topic import TopicKind
+from ckm_desktop.core.source import ONLINE_SOURCES, Source
+from ckm_desktop.core.topic import Topic, TopicKind
 from ckm_desktop.hypotheses.shortlist import (
     SHORTLIST_LENGTH,
     SPARE,
@@ -25,6 +26,7 @@ from ckm_desktop.hypotheses.shortlist import (
     with_papers,
     without_versions,
 )
+from ckm_desktop.library.adding import search_source, sources_of
 from ckm_desktop.notebook.disclosure import Disclosure
 from ckm_desktop.workspace import Workspace
 
@@ -40,17 +42,20 @@ def nearest_work(
     *,
     sources: Sequence[Paper] = (),
     fetched: Sequence[Paper] = (),
-    sample: bool = False,
+    sample: bool | None = False,
+    within: int | None = None,
     limit: int = SHORTLIST_LENGTH,
     spare: int = SPARE,
 ) -> list[ScoredPaper]:
     """The library's papers through that day that are closest to the idea, best first.
 
     No version of the idea's own `sources` is among them. `fetched` papers compete even if the
-    library's word search misses them. `sample` searches the bundled sample instead.
+    library's word search misses them. `sample` searches the bundled sample instead, or as well if
+    it is None. `within` keeps to one topic's papers.
     """
     card = Card(statement=idea) if isinstance(idea, str) else idea
-    papers = [*library_candidates(workspace, card, Span(date.min, as_of), sample=sample), *fetched]
+    span = Span(date.min, as_of)
+    papers = [*library_candidates(workspace, card, span, sample=sample, within=within), *fetched]
     [scored] = score_papers(workspace, [card], not_withdrawn(papers), job, limit + spare)
     return without_versions(scored, sources, limit)
 
@@ -58,7 +63,7 @@ def nearest_work(
 def prior_art(
     workspace: Workspace, hypothesis: Hypothesis, job: Job, limit: int = SHORTLIST_LENGTH
 ) -> list[MatchedPaper]:
-    """The closest earlier papers in the whole library and, once, on arXiv.
+    """The closest earlier papers in the whole library and, once, at the topic's source.
 
     They are stored with any verdicts, so that the user or a judge can confirm them.
     """
@@ -84,22 +89,45 @@ def prior_art(
 
 
 def search_arxiv(workspace: Workspace, hypothesis: Hypothesis, job: Job) -> list[Paper] | None:
-    """Earlier papers that use two of the card's key words. The hypothesis may be unsaved.
+    """Earlier papers at the topic's source. The hypothesis may be unsaved.
 
-    None if arXiv did not answer or may not be asked yet, so that it is asked next time.
+    None if the source did not answer or may not be asked yet, so that it is asked next time.
     """
-    if not workspace.notebook.topics.get(hypothesis.topic_id).online:
+    topic = workspace.notebook.topics.get(hypothesis.topic_id)
+    if not topic.online:
         return []
     if not Disclosure.to_sources(workspace.notebook).allows_hypothesis(hypothesis):
         return None
-    from ckm_desktop.hypotheses.matcher import key_words
-    from ckm_desktop.library.adding import search_source
+    found = search_sources(workspace, hypothesis.card, hypothesis.generated, topic, job)
+    return found.get(topic.source)
 
-    pairs = combinations(key_words(hypothesis.card, _QUERY_WORDS), 2)
-    query = " OR ".join(f'(all:"{one}" AND all:"{other}")' for one, other in pairs)
-    earlier = Span(EARLIEST, hypothesis.generated)
-    try:
-        return search_source(workspace, query, earlier, _SOURCE_RESULTS, job) if query else []
-    except SourceError:
-        job.notice("arXiv did not answer, so prior art was looked for in the library alone.")
-        return None
+
+def search_sources(
+    workspace: Workspace, card: Card, as_of: date, topic: Topic | None, job: Job
+) -> dict[Source, list[Paper]]:
+    """Papers that use two of the card's key words, from each source that answered.
+
+    The words leave the machine, so the caller must have the right to send them.
+    """
+    from ckm_desktop.hypotheses.matcher import key_words
+
+    words = [f'all:"{word}"' for word in key_words(card, _QUERY_WORDS)]
+    if not words:
+        return {}
+    query = " OR ".join(f"({one} AND {other})" for one, other in combinations(words, 2)) or words[0]
+    earlier, found = Span(EARLIEST, as_of), {}
+    for source, all_fields in sources_of(workspace, topic).items():
+        try:
+            found[source] = search_source(
+                workspace,
+                query,
+                earlier,
+                _SOURCE_RESULTS,
+                job,
+                source=source,
+                all_fields=all_fields,
+            )
+        except SourceError:
+            name = ONLINE_SOURCES[source].name
+            job.notice(f"{name} did not answer, so prior art was not looked for there.")
+    return found

@@ -11,7 +11,7 @@ from ckm_desktop.core.hypothesis import Card, Hypothesis
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.topic import TopicKind
-from ckm_desktop.core.verdict import Match
+from ckm_desktop.core.verdict import Closeness, Match
 from ckm_desktop.text.identity import is_version
 from ckm_desktop.workspace import Workspace
 
@@ -39,6 +39,10 @@ class ScoredPaper:
     paper: Paper
     score: float  # the matcher's chance that the paper has the idea
     quote: str  # its sentence that shares most with the idea
+
+    @property
+    def closeness(self) -> Closeness:
+        return Closeness.of(self.score)
 
     def match(self, hypothesis: Hypothesis) -> Match:
         return Match(
@@ -102,13 +106,15 @@ def without_versions(
 
 
 def library_candidates(
-    workspace: Workspace, card: Card, span: Span, *, sample: bool
+    workspace: Workspace, card: Card, span: Span, *, sample: bool | None, within: int | None = None
 ) -> list[Paper]:
-    """Papers from anywhere in the library that use the card's rarest words."""
+    """Papers from the whole library, or from within one topic, that use the card's rarest words."""
     from ckm_desktop.hypotheses.matcher import key_words
 
     words = key_words(card, _SEARCH_WORDS)
-    return workspace.notebook.verdicts.papers_using(words, span, _SEARCH_RESULTS, sample=sample)
+    return workspace.notebook.verdicts.papers_using(
+        words, span, _SEARCH_RESULTS, sample=sample, topic_id=within
+    )
 
 
 def matches_of(

@@ -11,7 +11,9 @@ from ckm_desktop.core.dates import Span
 from ckm_desktop.core.errors import CkmError, NotFoundError, SourceError
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import Paper, paper_key, title_key
+from ckm_desktop.core.source import ONLINE_SOURCES, Source
 from ckm_desktop.core.strings import one_line, shorten
+from ckm_desktop.core.topic import Topic
 from ckm_desktop.text import identity
 from ckm_desktop.text.identity import Record, same_paper
 from ckm_desktop.text.query import parse_query
@@ -138,12 +140,32 @@ def complete_abstracts(workspace: Workspace, paper_ids: Iterable[str], job: Job)
 
 
 def search_source(
-    workspace: Workspace, query: str, span: Span, limit: int, job: Job
+    workspace: Workspace,
+    query: str,
+    span: Span,
+    limit: int,
+    job: Job,
+    *,
+    source: Source = Source.ARXIV,
+    all_fields: bool = False,
 ) -> list[Paper]:
-    """arXiv's most relevant matches, best first, which join the library."""
-    job.report("Searching arXiv")
-    page = workspace.sources.arxiv.top(parse_query(query), span, "relevant", limit, job)
+    """The source's most relevant matches, best first, which join the library."""
+    job.report(f"Searching {ONLINE_SOURCES[source].name}")
+    catalogue = workspace.sources.catalogue(source, all_fields=all_fields)
+    page = catalogue.top(parse_query(query), span, "relevant", limit, job)
     return workspace.notebook.papers.many(store_papers(workspace, page.papers, job))
+
+
+def sources_of(workspace: Workspace, topic: Topic | None) -> dict[Source, bool]:
+    """Where to search beyond the library, each with whether to take all its fields.
+
+    That is the topic's source. With no topic it is those of all topics, or else arXiv.
+    """
+    found: dict[Source, bool] = {}
+    for each in [topic] if topic else workspace.notebook.topics.visible():
+        if each.online:
+            found[each.source] = found.get(each.source, False) or each.all_fields
+    return found if found or topic else {Source.ARXIV: False}
 
 
 def _from_sources(

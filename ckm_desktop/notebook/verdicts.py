@@ -14,12 +14,14 @@ from ckm_desktop.core.verdict import (
     Backtest,
     Check,
     Design,
+    IdeaVerdict,
     Match,
     Novelty,
     Trajectory,
     Trial,
 )
 from ckm_desktop.notebook.database import VISIBLE_TOPIC, Store, decode, encode
+from ckm_desktop.notebook.papers import LISTED
 
 T = TypeVar("T")
 
@@ -97,11 +99,18 @@ class VerdictStore(Store):
         )
 
     def papers_using(
-        self, words: Mapping[str, float], span: Span, limit: int, *, sample: bool
+        self,
+        words: Mapping[str, float],
+        span: Span,
+        limit: int,
+        *,
+        sample: bool | None,
+        topic_id: int | None = None,
     ) -> list[Paper]:
         """The span's papers that use the weightiest words; one in the title counts half again.
 
         FTS5's own ranking would let papers outside the span decide which words are rare.
+        With `sample` None, the sample's papers count beside the others.
         """
         quoted = {'"{}"'.format(word.replace('"', '""')): weight for word, weight in words.items()}
         terms = [*quoted.items(), *((f"title: {term}", w / 2) for term, w in quoted.items())]
@@ -113,11 +122,14 @@ class VerdictStore(Store):
             " from json_each(?) cross join papers_fts"
             " where papers_fts match json_extract(value, '$[0]') group by used"
             " order by weight desc, used desc limit -1) cross join papers on row = used"
-            " where published between ? and ? and sample = ? limit ?",
+            f" where published between ? and ? and coalesce(sample = ?, {LISTED})"
+            " and (?5 is null or exists (select 1 from topic_papers"
+            " where topic_id = ?5 and paper_id = papers.id)) limit ?6",
             terms,
             span.start,
             span.end,
             sample,
+            topic_id,
             limit,
         )
 
@@ -129,6 +141,14 @@ class VerdictStore(Store):
     def save_search(self, hypothesis_id: int, day: date) -> None:
         row = {"hypothesis_id": hypothesis_id, "searched": day}
         self._db.insert("prior_art_searches", row, conflict="replace")
+
+    def idea_verdict(self, hypothesis_id: int) -> IdeaVerdict | None:
+        sql = "select * from idea_verdicts where hypothesis_id = ?"
+        return self._db.keyed("hypothesis_id", IdeaVerdict, sql, hypothesis_id).get(hypothesis_id)
+
+    def save_idea_verdict(self, hypothesis_id: int, verdict: IdeaVerdict) -> None:
+        row = encode(verdict, hypothesis_id=hypothesis_id)
+        self._db.insert("idea_verdicts", row, conflict="replace")
 
     def novelty(self, hypothesis_ids: Iterable[int]) -> dict[int, Novelty]:
         sql = f"select * from novelty where {_OF_HYPOTHESES}"

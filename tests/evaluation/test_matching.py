@@ -91,7 +91,7 @@ def test_prior_art_survives_a_source_that_is_down(workspace, notebook, monkeypat
     topic = add_topic(notebook, papers=[scoop(40, "2023-05-01")], source=Source.ARXIV)
     hypothesis, job = add_hypothesis(notebook, topic, CARD), Job()
     assert len(prior_art(workspace, hypothesis, job)) == 1
-    assert "library alone" in job.progress.notices[-1]
+    assert "arXiv did not answer" in job.progress.notices[-1]
     assert not notebook.verdicts.searched([hypothesis.id])
 
 

@@ -155,7 +155,7 @@ def match_report(item: MatchedPaper) -> Report:
     markdown = document(
         f"# {escape_markdown(paper.title)}",
         f"###### {paper_link(paper.public_id, paper.id)} · {match.timing} · "
-        f"Matcher {match.score:.2f} · {escape_markdown(match.verdict)}",
+        f"{match.closeness} · {escape_markdown(match.verdict)}",
         f"### Hypothesis {hypothesis_link(item.hypothesis.label, item.hypothesis.id)}",
         escape_markdown(card.statement),
         escape_markdown(card.method_delta),
@@ -206,7 +206,7 @@ def _match_row(item: MatchedPaper) -> Row:
     return Row(
         (match.hypothesis_id, match.paper_id),
         item.paper.title,
-        meta=f"{item.hypothesis.label} · {known_date(item.paper)} · Matcher {match.score:.2f}",
+        meta=f"{item.hypothesis.label} · {known_date(item.paper)} · {match.closeness}",
         tags=tags,
         dimmed=match.outcome is MatchOutcome.REJECTED,
         value=item,

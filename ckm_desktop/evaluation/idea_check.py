@@ -1,0 +1,178 @@
+"""Has this been done? An idea's closest papers, graded by the matcher and read by the judge.
+
+A search can show that an idea has been done, but never that it is new. So a result always says
+what was searched.
+"""
+
+from dataclasses import dataclass, replace
+from datetime import date
+
+from ckm_desktop.core.errors import CkmError, ModelError
+from ckm_desktop.core.hypothesis import Card, Hypothesis
+from ckm_desktop.core.job import Job
+from ckm_desktop.core.paper import Paper
+from ckm_desktop.core.settings import Role
+from ckm_desktop.core.source import ONLINE_SOURCES
+from ckm_desktop.core.strings import counted, one_line
+from ckm_desktop.core.topic import Topic, TopicKind
+from ckm_desktop.core.verdict import Closeness, Finding, IdeaVerdict
+from ckm_desktop.evaluation.idea_judge import ClosePaper, judge_idea
+from ckm_desktop.hypotheses.own import MAX_FIELD_CHARACTERS, add_own
+from ckm_desktop.hypotheses.prior_work import nearest_work, search_sources
+from ckm_desktop.hypotheses.shortlist import SHORTLIST_LENGTH
+from ckm_desktop.library.adding import sources_of
+from ckm_desktop.notebook.disclosure import Disclosure
+from ckm_desktop.text.words import terms
+from ckm_desktop.workspace import Workspace
+
+SHOWN = 10
+CANDIDATES = 20  # a judge reads more than are shown, since it sees through different wording
+
+_SUMMARIES = {
+    Closeness.VERY_CLOSE: "A paper may have this idea. Read it before you go on.",
+    Closeness.CLOSE: "A paper shares much of this idea, and may have all of it.",
+    Closeness.RELATED: "The closest papers may share the problem or the method, but hardly both.",
+    Closeness.DISTANT: "Nothing that was searched comes close. It may have been done elsewhere.",
+    Finding.DONE: "A paper has this problem, mechanism and kind of outcome.",
+    Finding.PARTLY_DONE: "Parts of this idea have been published.",
+    Finding.NOT_FOUND: "Nothing that was searched has this idea. It may have been done elsewhere.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class IdeaCheck:
+    card: Card
+    topic: Topic | None
+    candidates: tuple[ClosePaper, ...]  # closest first
+    searched: str  # in a sentence
+    unsent: tuple[str, ...]  # what would be sent to whom, if the user agreed
+    judged: IdeaVerdict | None = None  # None if no model read the papers
+
+    @property
+    def papers(self) -> tuple[ClosePaper, ...]:
+        return self.candidates[:SHOWN]
+
+    @property
+    def verdict(self) -> Finding | Closeness:
+        if self.judged:
+            return self.judged.finding
+        return self.papers[0].closeness if self.papers else Finding.NOT_FOUND
+
+    @property
+    def summary(self) -> str:
+        return _SUMMARIES[self.verdict]
+
+
+def check_idea(
+    workspace: Workspace, idea: str, job: Job, topic: Topic | None = None, *, agreed: bool = False
+) -> IdeaCheck:
+    """Search one topic's papers, or the whole library, and the sources behind them.
+
+    The idea is the user's own, so it leaves the machine only with `share_own_words`, or if they
+    `agreed` for this check.
+    """
+    found = closest_work(workspace, idea, job, topic, agreed=agreed)
+    return with_verdict(workspace, found, job, agreed=agreed)
+
+
+def closest_work(
+    workspace: Workspace, idea: str, job: Job, topic: Topic | None = None, *, agreed: bool = False
+) -> IdeaCheck:
+    """The first half of a check, which asks no model."""
+    if len(idea) > MAX_FIELD_CHARACTERS:
+        raise CkmError(
+            f"The idea is over {MAX_FIELD_CHARACTERS:,} characters; say it in a paragraph."
+        )
+    if not terms(idea):
+        raise CkmError("There is no idea to check; say in a sentence what you would try.")
+    card = Card(statement=one_line(idea))
+    return _search(workspace, card, date.max, topic, job, within=topic, agreed=agreed)
+
+
+def with_verdict(
+    workspace: Workspace, check: IdeaCheck, job: Job, *, agreed: bool = False
+) -> IdeaCheck:
+    """The second half. The grades stand if there is no judge, or if it fails."""
+    model = workspace.model(Role.JUDGE, check.topic.id if check.topic else None)
+    if model is None:
+        return check
+    if not (agreed or model.disclosure().unrestricted):
+        return replace(check, unsent=(*check.unsent, f"its text to {model.name}"))
+    try:
+        judged, papers = judge_idea(model, check.card, check.candidates, job)
+    except ModelError as error:
+        job.notice(f"The papers are graded without a model. {error}")
+        return check
+    return replace(check, judged=judged, candidates=tuple(papers))
+
+
+def check_hypothesis(workspace: Workspace, hypothesis: Hypothesis, job: Job) -> IdeaCheck:
+    """Check a card that was just added against the whole library up to its date, and keep that."""
+    topic = workspace.notebook.topics.get(hypothesis.topic_id)
+    within = topic if topic.kind is TopicKind.SAMPLE else None
+    found = _search(workspace, hypothesis.card, hypothesis.generated, topic, job, within=within)
+    found = with_verdict(workspace, found, job)
+    _keep(workspace, hypothesis, found)
+    return found
+
+
+def watch_idea(workspace: Workspace, check: IdeaCheck, topic: Topic, job: Job) -> Hypothesis:
+    """Store the idea as the user's own hypothesis, so that each update checks new papers."""
+    hypothesis = add_own(workspace, topic, {"statement": check.card.statement}, job)
+    _keep(workspace, hypothesis, check)
+    return hypothesis
+
+
+def _search(
+    workspace: Workspace,
+    card: Card,
+    as_of: date,
+    topic: Topic | None,
+    job: Job,
+    *,
+    within: Topic | None,
+    agreed: bool = False,
+) -> IdeaCheck:
+    notebook = workspace.notebook
+    workspace.vectors.ensure(job)
+    # Counted first, because the sources' papers join the library.
+    count = len(notebook.papers.topic_rows(within.id)) if within else notebook.papers.count()
+    places = [f"{counted(count, 'paper')} in {f'“{within.name}”' if within else 'your library'}"]
+    fetched: list[Paper] = []
+    unsent = []
+    if agreed or Disclosure.to_sources(notebook).unrestricted:
+        answers = search_sources(workspace, card, min(as_of, workspace.today()), topic, job)
+        for source, papers in answers.items():
+            places.append(f"{counted(len(papers), 'result')} from {ONLINE_SOURCES[source].name}")
+            fetched += papers
+    elif sources := sources_of(workspace, topic):
+        names = " and ".join(ONLINE_SOURCES[source].name for source in sources)
+        unsent.append(f"its key words to {names}")
+    job.report("Comparing the idea with the closest papers")
+    nearest = nearest_work(
+        workspace,
+        card,
+        as_of,
+        job,
+        sources=notebook.papers.many(card.sources),
+        fetched=fetched,
+        # A real topic's hypothesis is never compared with the sample's summaries.
+        sample=False if topic and not within else None,
+        within=within.id if within else None,
+        limit=CANDIDATES,
+    )
+    searched = f"Searched the titles and abstracts of {' and '.join(places)}"
+    searched += "" if as_of >= workspace.today() else f", as far as they are from {as_of} or before"
+    searched += "." if places[1:] else ", and nothing beyond."
+    return IdeaCheck(card, topic, tuple(map(ClosePaper.of, nearest)), searched, tuple(unsent))
+
+
+def _keep(workspace: Workspace, hypothesis: Hypothesis, check: IdeaCheck) -> None:
+    """The closest papers become the hypothesis's prior art."""
+    notebook = workspace.notebook
+    is_sample = notebook.topics.get(hypothesis.topic_id).kind is TopicKind.SAMPLE
+    papers = [one for one in check.candidates if one.paper.sample == is_sample]
+    with notebook.transaction():
+        notebook.verdicts.shortlist(one.match(hypothesis) for one in papers[:SHORTLIST_LENGTH])
+        if check.judged:
+            notebook.verdicts.save_idea_verdict(hypothesis.id, check.judged)
