@@ -37,7 +37,6 @@ def reader_of_the_tutorial(window):
         yield from visit(window, Place(topic_id, tab))
         yield from capture(window, tab.name.lower())
     yield from visit(window, Place(topic_id, Tab.HYPOTHESES))
-    press(Qt.Key.Key_Home)
     yield from capture(window, "triage")
     press(Qt.Key.Key_P)
     yield 8000

@@ -13,6 +13,7 @@ from ckm_desktop.evaluation.triggers import ordered
 from ckm_desktop.hypotheses import edits
 from ckm_desktop.hypotheses.cards import provenance, standing
 from ckm_desktop.hypotheses.details import Flag, HypothesisDetails, flags, hypothesis_details
+from ckm_desktop.hypotheses.exhibits import exhibits
 from ckm_desktop.hypotheses.triage import PILOT_FIELDS, STEPS, Leaning, advise, pilots, stage_of
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.workspace import Workspace
@@ -248,10 +249,13 @@ def _entry(workspace: Workspace, hypothesis: Hypothesis, raised: list[Flag]) -> 
 
 def _checklist(found: HypothesisDetails) -> str:
     hypothesis = found.hypothesis
-    advised = advise(hypothesis, (flag.label for flag in found.flags))
+    advised = advise(hypothesis, found.concerns)
     lines = [f"{hypothesis.label}: {one_line(readable(hypothesis.card.heading))}"]
     for number, (step, advice) in enumerate(zip(STEPS, advised, strict=True), 1):
         done = "x" if number < hypothesis.triage.step else " "
         lines.append(f"[{done}] {number}. {step}: {advice.summary}")
         lines.append(f"     {_MARKS[advice.tone]} {advice.text}")
+        for exhibit in exhibits(found, number):
+            lines.append(f"       {exhibit.heading}")
+            lines += (f"         {one_line(readable(line))}" for line in exhibit.lines)
     return "\n".join(lines)

@@ -12,7 +12,7 @@ from ckm_desktop.workspace import Workspace
 
 PRIOR_NOTICE = (
     "The prior is the CKM paper's rate, which rests on twelve hits among 892 CKM-Full "
-    "hypotheses. Your own record updates it, and the result orders the cards."
+    "hypotheses. Your own record updates it, and the result orders equally scored cards."
 )
 TRIAL_DAYS = 66  # the paper's shortest lead; a younger hypothesis has had no time to be hit
 
@@ -87,20 +87,22 @@ def trigger_rates(workspace: Workspace) -> dict[Cell, TriggerRate]:
 def ordered(
     workspace: Workspace, hypotheses: Iterable[Hypothesis], *, high_risk: bool = False
 ) -> list[Hypothesis]:
-    """Feasible cards first, by the hit rate to expect of their trigger and their topic's drift.
+    """Feasible cards first, by novelty and impact, and then by the hit rate to expect of their
+    trigger and their topic's drift.
 
-    That order favours safe ideas. `high_risk` puts Contradiction and novelty first instead.
+    `high_risk` puts Contradiction and novelty first instead.
     """
-    cards = sorted(hypotheses, key=lambda h: (h.generated, h.id), reverse=True)
+    # A window stores its best card first.
+    cards = sorted(hypotheses, key=lambda h: (h.generated, h.window or h.id, -h.id), reverse=True)
     if high_risk:
         return sorted(cards, key=_risk, reverse=True)
     rates = trigger_rates(workspace)
     high = {topic: path.high for topic, path in workspace.notebook.verdicts.trajectories().items()}
 
-    def promise(hypothesis: Hypothesis) -> tuple[bool, float, int]:
+    def promise(hypothesis: Hypothesis) -> tuple[bool, int, float]:
         expected = rates[hypothesis.card.trigger, high.get(hypothesis.topic_id)].expected
         feasible = _score(hypothesis, "feasibility") >= LEAST_FEASIBILITY
-        return feasible, expected, _score(hypothesis, "impact") + _score(hypothesis, "novelty")
+        return feasible, _score(hypothesis, "impact") + _score(hypothesis, "novelty"), expected
 
     return sorted(cards, key=promise, reverse=True)
 

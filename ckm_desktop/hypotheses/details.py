@@ -11,12 +11,15 @@ from ckm_desktop.core.knowledge import Claim
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.strings import shorten
 from ckm_desktop.core.topic import Topic
+from ckm_desktop.core.verdict import MatchOutcome
+from ckm_desktop.hypotheses.shortlist import MatchedPaper, with_papers
 from ckm_desktop.hypotheses.triage import concluded, stage_of
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.text.markdown import reference
 from ckm_desktop.text.words import terms
 from ckm_desktop.workspace import Workspace
 
+PRIOR_ART = 3  # papers shown
 _ALIKE = 0.45  # the cosine from which a card resembles a pilot
 
 _QUOTED = 160  # characters
@@ -59,6 +62,17 @@ class HypothesisDetails:
     flags: list[Flag]
     revisions: list[int]  # the ids of the hypotheses that revise this one
     compute: str
+    prior_art: list[MatchedPaper]  # the closest earlier papers that a search has stored
+
+    @property
+    def concerns(self) -> list[str]:
+        """What speaks against the card, beyond what it says itself."""
+        found = [flag.label for flag in self.flags]
+        if any(item.match.outcome is MatchOutcome.HIT for item in self.prior_art):
+            found.append("Already published")
+        elif any(item.match.waiting for item in self.prior_art):
+            found.append("Close prior work with no verdict")
+        return found
 
     def quotations(self, paper: Paper) -> list[str]:
         """The paper's sentences that the card's claims rest on."""
@@ -70,6 +84,8 @@ def hypothesis_details(workspace: Workspace, hypothesis_id: int) -> HypothesisDe
     notebook = workspace.notebook
     hypothesis = notebook.hypotheses.get(hypothesis_id)
     claims = notebook.knowledge.numbered(hypothesis.topic_id, hypothesis.card.claims)
+    earlier = [match for match in notebook.verdicts.matches([hypothesis_id]) if match.earlier]
+    earlier.sort(key=lambda match: match.outcome is not MatchOutcome.HIT)
     return HypothesisDetails(
         hypothesis,
         topic=notebook.topics.get(hypothesis.topic_id),
@@ -79,6 +95,7 @@ def hypothesis_details(workspace: Workspace, hypothesis_id: int) -> HypothesisDe
         flags=flags(workspace, [hypothesis])[hypothesis.id],
         revisions=notebook.hypotheses.revisions(hypothesis),
         compute=workspace.settings.compute,
+        prior_art=with_papers(workspace, earlier[:PRIOR_ART]),
     )
 
 

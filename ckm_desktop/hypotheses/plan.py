@@ -1,15 +1,20 @@
 """The pilot plan: a promoted hypothesis as Markdown that a colleague could run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.hypothesis import CARD_FIELDS, Card, Hypothesis, Status
+from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.core.strings import file_stem
+from ckm_desktop.core.topic import TopicKind
 from ckm_desktop.core.verdict import MatchOutcome
 from ckm_desktop.hypotheses.cards import provenance
-from ckm_desktop.hypotheses.details import HypothesisDetails, hypothesis_details
+from ckm_desktop.hypotheses.details import PRIOR_ART, HypothesisDetails, hypothesis_details
+from ckm_desktop.hypotheses.exhibits import materials
+from ckm_desktop.hypotheses.prior_work import nearest_work
+from ckm_desktop.hypotheses.shortlist import MatchedPaper
 from ckm_desktop.hypotheses.triage import open_fields, pilot_card, stage_of
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.notebook.files import saving
@@ -18,6 +23,11 @@ from ckm_desktop.text.markdown import as_text, cited, escape_markdown, linked_ti
 from ckm_desktop.workspace import Workspace
 
 _OPEN = "**Open.** The card does not say; decide this before you start."
+_UNSIZED = (
+    "**Open.** Name the models or materials, the data, the sample size, and the hours of compute"
+    " or of a laboratory or clinic."
+)
+_NO_MATERIALS = "The sources' abstracts name no code or dataset."
 _TIME = {
     True: "Allow one day.",
     False: "Allow two days; shrink the setting if even that is too little.",
@@ -30,7 +40,9 @@ def pilot_plan(workspace: Workspace, hypothesis_id: int) -> str:
     if found.hypothesis.status is not Status.PROMOTED:
         label = found.hypothesis.label
         raise CkmError(f"{label} is not promoted, so it has no plan; run `ckm promote {label}`.")
-    return "\n\n".join(_blocks(found, matching_papers(workspace.notebook, hypothesis_id))) + "\n"
+    prior = found.prior_art or _nearest_in_library(workspace, found)
+    matching = matching_papers(workspace.notebook, hypothesis_id, {one.paper.id for one in prior})
+    return "\n\n".join(_blocks(found, prior, matching)) + "\n"
 
 
 def plan_name(hypothesis: Hypothesis) -> str:
@@ -102,20 +114,35 @@ def stop_criteria(card: Card) -> list[str]:
     ]
 
 
-def matching_papers(notebook: Notebook, hypothesis_id: int) -> str:
+def matching_papers(notebook: Notebook, hypothesis_id: int, without: Container[str] = ()) -> str:
     """A list of the shortlisted papers that nobody has rejected, closest first."""
     return "\n".join(
         f"- {cited(notebook.papers.get(m.paper_id))}. {m.timing}. {as_text(m.verdict)}."
         for m in notebook.verdicts.matches([hypothesis_id])
-        if m.notable and m.outcome is not MatchOutcome.REJECTED
+        if m.notable and m.outcome is not MatchOutcome.REJECTED and m.paper_id not in without
     )
+
+
+def _nearest_in_library(workspace: Workspace, found: HypothesisDetails) -> list[MatchedPaper]:
+    """For a card that was promoted without triage's search."""
+    hypothesis = found.hypothesis
+    nearest = nearest_work(
+        workspace,
+        hypothesis.card,
+        hypothesis.generated,
+        Job(urgent=True),
+        sources=found.sources,
+        sample=found.topic.kind is TopicKind.SAMPLE,
+        limit=PRIOR_ART,
+    )
+    return [MatchedPaper(hypothesis, one.paper, one.match(hypothesis)) for one in nearest]
 
 
 def _step(instruction: str, field: str, if_open: str) -> str:
     return f"{instruction}: {field}" if field else if_open
 
 
-def _blocks(found: HypothesisDetails, matching: str) -> Iterator[str]:
+def _blocks(found: HypothesisDetails, prior: list[MatchedPaper], matching: str) -> Iterator[str]:
     hypothesis, triage = found.hypothesis, found.hypothesis.triage
     card = pilot_card(hypothesis)
     yield f"# Pilot plan {hypothesis.label}: {as_text(card.heading)}"
@@ -128,12 +155,16 @@ def _blocks(found: HypothesisDetails, matching: str) -> Iterator[str]:
     for name in CARD_FIELDS:
         if name != "failure_mode":
             yield from _field(hypothesis, card, name)
+    yield from ("## What it needs", _text(hypothesis, card, "resources") or _UNSIZED)
+    yield from ("## Compute", as_text(found.compute) or "Not described.")
+    yield "## Code and data"
+    offered = filter(None, map(materials, found.sources))
+    yield "\n".join(f"- {as_text(line)}" for line in offered) or _NO_MATERIALS
     yield "## Steps"
     yield from _steps(found, card)
     yield "## Stop criteria"
     yield "\n".join(f"- {as_text(criterion)}" for criterion in stop_criteria(card))
     yield from _field(hypothesis, card, "failure_mode")
-    yield from ("## Compute", as_text(found.compute) or "Not described.")
     yield from ("## Notes", typed_lines(triage.notes) or "None.")
     if result := typed_lines(triage.pilot_result):
         yield from (f"## Result: {stage_of(hypothesis)}", result)
@@ -141,6 +172,8 @@ def _blocks(found: HypothesisDetails, matching: str) -> Iterator[str]:
     yield "\n".join(_source(found, paper) for paper in found.sources).rstrip() or "None cited."
     if any(paper.sample and found.quotations(paper) for paper in found.sources):
         yield f"Where the quotations come from: {SAMPLE_NOTICE}"
+    yield "## Closest prior work"
+    yield "\n".join(map(_prior_work, prior)).rstrip() or "The library holds none."
     if matching:
         yield from ("## Matching papers", matching)
     yield from ("## About this card", _about(hypothesis, found.topic.name))
@@ -148,8 +181,16 @@ def _blocks(found: HypothesisDetails, matching: str) -> Iterator[str]:
 
 def _field(hypothesis: Hypothesis, card: Card, name: str) -> Iterator[str]:
     yield f"## {CARD_FIELDS[name]}"
-    text = getattr(card, name)
-    yield (typed_lines if name in hypothesis.triage.pilot_edits else as_text)(text) or _OPEN
+    yield _text(hypothesis, card, name) or _OPEN
+
+
+def _text(hypothesis: Hypothesis, card: Card, name: str) -> str:
+    return (typed_lines if name in hypothesis.triage.pilot_edits else as_text)(getattr(card, name))
+
+
+def _prior_work(item: MatchedPaper) -> str:
+    verdict = f" {as_text(item.match.verdict)}." if item.match.notable else ""
+    return f"- {cited(item.paper)}.{verdict}\n  > {as_text(item.match.quote)}\n"
 
 
 def _steps(found: HypothesisDetails, card: Card) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """The CKM paper's five-step triage, the advice of each step, and the pilot that it leads to."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any
@@ -13,12 +13,14 @@ from ckm_desktop.workspace import Workspace
 PILOT_FIELDS = {
     **{name: CARD_FIELDS[name] for name in ("target_setting", "baseline", "expected_observable")},
     **CARD_FIELDS,
+    "resources": "What it needs",
     "pilot_steps": "Steps",
     "stop_criteria": "Stop criteria",
 }
 _OUTCOMES = (PilotStage.SUPPORTED, PilotStage.REFUTED, PilotStage.INCONCLUSIVE)
 
 STEPS = ("Feasibility", "Trigger", "Sources", "Pilot", "Decision")
+FEASIBILITY, TRIGGER, SOURCES, PILOT, DECISION = range(1, len(STEPS) + 1)
 DISCARD_REASONS = (
     "Not feasible",
     "Too risky",
@@ -28,6 +30,7 @@ DISCARD_REASONS = (
     "Outside my interests",
 )
 LEAST_FEASIBILITY = 3
+_LOW_SCORE = 2
 
 _BEST_RECORD = "In the CKM paper, a later paper matched 3.8% of such cards, so it puts them first."
 _STABLE_TOPICS = "The CKM paper puts this trigger first in topics that drift little."
@@ -164,7 +167,8 @@ def _pilot(hypothesis: Hypothesis) -> Advice:
     if hypothesis.triage.fits_one_day is False:
         return Advice(Leaning.CAUTION, "over one day", text)
     if missing:
-        return Advice(Leaning.NEUTRAL, counted(len(missing), "open field"), text)
+        tone = Leaning.CAUTION if len(missing) > len(CARD_FIELDS) / 2 else Leaning.NEUTRAL
+        return Advice(tone, counted(len(missing), "open field"), text)
     if hypothesis.triage.fits_one_day:
         return Advice(Leaning.GO, "fits one day", text)
     return Advice(Leaning.NEUTRAL, "not yet sized", text)
@@ -176,13 +180,28 @@ def _decision(hypothesis: Hypothesis, checks: list[Advice], concerns: Iterable[s
     if hypothesis.status is Status.DISCARDED:
         reason = hypothesis.triage.discard_reason
         return Advice(Leaning.NEUTRAL, "discarded", f"Reason: {reason or 'none given'}")
+    scores = hypothesis.scores
     against = [
         f"{step.lower()} ({advice.summary})"
         for step, advice in zip(STEPS, checks, strict=False)
         if advice.tone is Leaning.CAUTION
     ]
+    low = (name for name in ("novelty", "impact") if scores.get(name, 5) <= _LOW_SCORE)
+    against += (f"{name} ({scores[name]} of 5)" for name in low)
     against += dict.fromkeys(concern.lower() for concern in concerns)
-    found = f"To weigh: {', '.join(against)}." if against else "No step speaks against it."
-    return Advice(
-        Leaning.NEUTRAL, "not yet made", f"{found} Two or three cards per topic usually survive."
-    )
+    lists = {"To weigh": against, "Still unknown": list(_unknowns(hypothesis, checks))}
+    said = " ".join(f"{label}: {', '.join(items)}." for label, items in lists.items() if items)
+    summary = f"{len(against)} to weigh" if against else "not yet made"
+    return Advice(Leaning.NEUTRAL, summary, said or "It passed every step.")
+
+
+def _unknowns(hypothesis: Hypothesis, checks: list[Advice]) -> Iterator[str]:
+    """What no step has settled, so that silence does not pass for approval."""
+    feasibility, _, sources, pilot = checks
+    if feasibility.tone is Leaning.NEUTRAL:
+        yield "whether it is feasible"
+    if sources.tone is Leaning.NEUTRAL:
+        yield "whether its sources back it" if hypothesis.card.sources else "what it rests on"
+    if pilot.tone is Leaning.NEUTRAL:
+        missing = open_fields(pilot_card(hypothesis))
+        yield from [f"its {field.lower()}" for field in missing] or ["whether it fits a day"]

@@ -48,8 +48,8 @@ def cards(notebook, topic):
     return {
         "converging": add(Trigger.CONVERGENCE),
         "infeasible": add(Trigger.CONVERGENCE, feasibility=2, novelty=5),
-        "exploiting": add(Trigger.GAP_EXPLOITATION, novelty=3),
-        "contrary": add(Trigger.CONTRADICTION, novelty=2),
+        "exploiting": add(Trigger.GAP_EXPLOITATION, novelty=5, impact=4),
+        "contrary": add(Trigger.CONTRADICTION),
     }
 
 
@@ -65,8 +65,19 @@ def test_the_prior_orders_cards_by_trigger_and_drift(workspace, topic, cards, hi
     assert (found[0], found[-1]) == (first, "infeasible")
 
 
+def test_better_scores_outrank_a_better_trigger(workspace, notebook, topic, cards):
+    card = replace(CARD, trigger=Trigger.CROSS_PAPER, novelty=5)
+    cards["best"] = add_hypothesis(notebook, topic, card, author="a-model")
+    assert order(workspace, cards)[0] == "best"
+
+
+def test_equal_cards_of_a_window_keep_their_writers_order(workspace, notebook, topic):
+    cards = {name: add_hypothesis(notebook, topic, CARD, window=1) for name in ("first", "second")}
+    assert order(workspace, cards) == ["first", "second"]
+
+
 def test_the_high_risk_order_leads_with_contradiction_then_novelty(workspace, cards):
-    expected = ["contrary", "infeasible", "converging", "exploiting"]
+    expected = ["contrary", "infeasible", "exploiting", "converging"]
     assert order(workspace, cards, high_risk=True) == expected
 
 

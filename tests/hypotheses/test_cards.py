@@ -12,17 +12,22 @@ from ckm_desktop.core.hypothesis import (
     USER_AUTHOR,
     Card,
     PilotStage,
+    Triage,
     Trigger,
 )
+from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import Window
 from ckm_desktop.hypotheses import edits
 from ckm_desktop.hypotheses.cards import Standing, add_card, provenance, standing, waiting
-from ckm_desktop.hypotheses.details import FlagKind, flags
+from ckm_desktop.hypotheses.details import FlagKind, flags, hypothesis_details
 from ckm_desktop.hypotheses.drafts import CardText
+from ckm_desktop.hypotheses.exhibits import exhibits
+from ckm_desktop.hypotheses.prior_work import prior_art
 from ckm_desktop.hypotheses.triage import Leaning, advise
 from tests.conftest import TODAY
 from tests.support.builders import add_hypothesis, add_topic, paper
-from tests.support.cards import CARD, add_claim
+from tests.support.cards import CARD, QUOTE, add_claim
+from tests.support.judging import scoop
 
 
 def kinds(workspace, hypothesis):
@@ -108,6 +113,39 @@ def test_step_one_drops_feasibility_below_three(hypothesis, feasibility, tone):
 def test_step_two_warns_of_contradiction_and_cross_paper_only(hypothesis, trigger):
     tone = advise(replace(hypothesis, card=replace(CARD, trigger=trigger)))[1].tone
     assert (tone is Leaning.CAUTION) == (trigger in (Trigger.CONTRADICTION, Trigger.CROSS_PAPER))
+
+
+def test_step_five_passes_only_a_card_that_every_step_has_settled(hypothesis):
+    settled = Triage(checked_sources=CARD.sources, fits_one_day=True)
+    scored = replace(hypothesis, author="a-model")
+
+    def verdict(**changes):
+        return advise(replace(scored, **changes))[4].text
+
+    assert verdict(triage=settled) == "It passed every step."
+    assert verdict() == "Still unknown: whether its sources back it, whether it fits a day."
+    assert verdict(triage=settled, card=replace(CARD, baseline="", novelty=2)) == (
+        "To weigh: novelty (2 of 5). Still unknown: its baseline."
+    )
+    assert verdict(card=Card(statement="Pears like quince.")) == (
+        "To weigh: pilot (7 open fields). Still unknown: whether it is feasible, what it rests on."
+    )
+
+
+def test_the_steps_show_the_needs_the_evidence_and_the_review(workspace, notebook, topic):
+    card = replace(CARD, resources="Pythia-1B for 6 hours.")
+    stored = add_hypothesis(notebook, topic, card, author="a-model")
+    notebook.papers.add([scoop(40, "2023-05-01")])
+    prior_art(workspace, stored, Job())
+    found = hypothesis_details(workspace, stored.id)
+    first, second, last = (
+        " ".join(line for exhibit in exhibits(found, step) for line in exhibit.lines)
+        for step in (1, 2, 5)
+    )
+    assert card.resources in first
+    assert QUOTE in second
+    assert all(part in last for part in (card.score_reason, card.failure_mode, "ensembles 40"))
+    assert found.concerns == ["Close prior work with no verdict"]
 
 
 def test_a_withdrawn_source_flags_the_card(workspace, hypothesis):

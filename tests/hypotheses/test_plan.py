@@ -11,7 +11,7 @@ from ckm_desktop.hypotheses.prior_work import prior_art
 from ckm_desktop.hypotheses.shortlist import overrule
 from tests.support.builders import add_hypothesis, add_topic, paper
 from tests.support.cards import CARD, QUOTE
-from tests.support.judging import scoop
+from tests.support.judging import OVERLAP, scoop
 
 MARKUP = "x\n# Heading <img src=a.png> ![a](b.png) [c](file:///d) `e`\n\n---"
 
@@ -44,14 +44,28 @@ def test_the_plan_holds_the_card_the_users_words_and_the_evidence(workspace, hyp
     assert f"> {QUOTE}" in section(plan, "Sources")
 
 
-def test_the_plan_names_the_papers_that_may_have_done_it(workspace, notebook, hypothesis):
-    assert "Matching papers" not in plan_of(workspace, hypothesis)
-    yearly = scoop(40, "2023-12-31", precision="year")
-    notebook.papers.add([yearly, scoop(41, "2023-05-01")])
+def test_the_plan_names_the_closest_prior_work_with_or_without_triage(
+    workspace, notebook, hypothesis
+):
+    assert section(plan_of(workspace, hypothesis), "Closest prior work").endswith("holds none.")
+    yearly, rejected = scoop(40, "2023-12-31", precision="year"), scoop(41, "2023-05-01")
+    notebook.papers.add([yearly, rejected, scoop(42, "2024-06-01")])
+    listed = section(plan_of(workspace, hypothesis), "Closest prior work")
+    assert f"- [{yearly.title}]({yearly.url}), 2023. No verdict yet.\n  > {OVERLAP}" in listed
+    assert "ensembles 42" not in listed
     found = {item.paper.id: item.match for item in prior_art(workspace, hypothesis, Job())}
-    overrule(workspace, found["2401.00041"], False)
-    assert section(plan_of(workspace, hypothesis), "Matching papers") == (
-        f"- [{yearly.title}]({yearly.url}), 2023. Published before the hypothesis. No verdict yet."
+    overrule(workspace, found[rejected.id], False)
+    assert "2023-05-01. Rejected by you." in plan_of(workspace, hypothesis)
+
+
+def test_the_plan_says_what_the_pilot_needs_and_where_its_sources_code_is(workspace, notebook):
+    abstract = "We test on the TL-DR dataset. Code is available at https://github.com/elm/rm."
+    topic = add_topic(notebook, papers=[paper(1, "Elm: ensembles", abstract)])
+    card = replace(CARD, sources=("2401.00001",), resources="Pythia-1B, 500 prompts, 6 hours.")
+    plan = plan_of(workspace, add_hypothesis(notebook, topic, card))
+    assert section(plan, "What it needs") == card.resources
+    assert section(plan, "Code and data") == (
+        "- Elm 2024: code at https://github.com/elm/rm; data: TL-DR"
     )
 
 
@@ -74,6 +88,7 @@ def test_open_fields_are_marked(workspace, topic):
     plan = plan_of(workspace, add_hypothesis(workspace.notebook, topic, replace(CARD, baseline="")))
     assert "**Open before you start:** baseline." in plan
     assert section(plan, "Baseline").startswith("**Open.**")
+    assert section(plan, "What it needs").startswith("**Open.**")
     assert "“Reward ensembles”" in section(plan, "Steps")
 
 

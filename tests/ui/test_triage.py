@@ -217,3 +217,17 @@ def test_the_judge_scores_novelty_on_request(tab, context, settle, monkeypatch):
         tab.card.followed.emit(JUDGE)
         settle()
     assert "Originality: 7/10" in tab.card.toPlainText()
+
+
+@pytest.mark.parametrize(("keys", "opens_on"), [((), 5), (("Return",), 1), (("J",), 2)])
+def test_the_tab_returns_to_the_best_card_unless_the_user_had_begun(
+    tab, notebook, topic, settle, keys, opens_on
+):
+    press(*keys)
+    settle()
+    tab.hide()
+    add_hypothesis(notebook, topic, replace(CARD, novelty=5), arrived=TODAY, author="a-model")
+    tab.invalidate()
+    tab.show()
+    settle()
+    assert tab.current.id == opens_on

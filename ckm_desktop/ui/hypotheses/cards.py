@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from ckm_desktop.core.hypothesis import CARD_FIELDS, SCORES, Hypothesis, PilotStage, Status, Trigger
 from ckm_desktop.core.settings import Provider, Role
-from ckm_desktop.core.verdict import MatchOutcome, Novelty
+from ckm_desktop.core.verdict import Novelty
 from ckm_desktop.evaluation.triggers import ordered
 from ckm_desktop.hypotheses.cards import Standing, provenance, standing
 from ckm_desktop.hypotheses.details import (
@@ -21,7 +21,6 @@ from ckm_desktop.hypotheses.details import (
     hypothesis_details,
 )
 from ckm_desktop.hypotheses.plan import pilot_plan, plan_name
-from ckm_desktop.hypotheses.shortlist import MatchedPaper, with_papers
 from ckm_desktop.hypotheses.triage import TRIGGER_MEANINGS, stage_of
 from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base.actions import claim_link, hypothesis_link, local_link, paper_link
@@ -41,7 +40,6 @@ _HIGH_RISK, _NEWEST = "High-risk first", "Newest first"
 _SCORE_SORTS = {f"By {name}": name for name in SCORES}
 _STAGE_TONES = {PilotStage.SUPPORTED: Tone.GOOD, PilotStage.REFUTED: Tone.BAD}
 REVISE, JUDGE = "revise", "judge"  # the card's local links
-_PRIOR_ART = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,22 +147,14 @@ def _status_tag(hypothesis: Hypothesis, now: Standing) -> Tag:
 @dataclass(frozen=True, slots=True)
 class CardPage:
     details: HypothesisDetails
-    prior_art: list[MatchedPaper]
     novelty: Novelty | None
     has_judge: bool
-
-    @property
-    def concerns(self) -> list[str]:
-        published = any(item.match.outcome is MatchOutcome.HIT for item in self.prior_art)
-        return [flag.label for flag in self.details.flags] + ["Already published"] * published
 
 
 def card_page(workspace: Workspace, hypothesis_id: int) -> CardPage:
     verdicts = workspace.notebook.verdicts
-    earlier = [match for match in verdicts.matches([hypothesis_id]) if match.earlier]
     return CardPage(
         hypothesis_details(workspace, hypothesis_id),
-        prior_art=with_papers(workspace, earlier[:_PRIOR_ART]),
         novelty=verdicts.novelty([hypothesis_id]).get(hypothesis_id),
         has_judge=workspace.settings.engine(Role.JUDGE).provider is not Provider.BUILT_IN,
     )
@@ -221,7 +211,7 @@ def _grounds(found: HypothesisDetails) -> Iterator[str]:
 def _scores(shown: CardPage) -> Iterator[str]:
     hypothesis = shown.details.hypothesis
     if hypothesis.scores:
-        yield "### Self-assessment, out of 5"
+        yield "### Scores, out of 5"
         yield hypothesis.score_line
         yield escape_markdown(hypothesis.card.score_reason)
     if novelty := shown.novelty:

@@ -7,17 +7,25 @@ from PySide6.QtWidgets import QStackedWidget, QToolButton, QWidget
 
 from ckm_desktop.core.hypothesis import Hypothesis
 from ckm_desktop.hypotheses import edits
-from ckm_desktop.hypotheses.triage import STEPS, Advice, Leaning, advise, is_decided
+from ckm_desktop.hypotheses.details import HypothesisDetails
+from ckm_desktop.hypotheses.exhibits import Exhibit, exhibits
+from ckm_desktop.hypotheses.triage import (
+    DECISION,
+    PILOT,
+    SOURCES,
+    STEPS,
+    Advice,
+    Leaning,
+    advise,
+    is_decided,
+)
 from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.base.actions import add_command
 from ckm_desktop.ui.base.context import Context
-from ckm_desktop.ui.hypotheses.cards import CardPage
 from ckm_desktop.ui.hypotheses.steps import DecisionStep, PilotStep, SourcesStep
 from ckm_desktop.ui.widgets.basics import GAP, STRETCH, column, label, row, rule
 from ckm_desktop.ui.widgets.markdown import MarkdownView
-
-SOURCES, PILOT, DECISION = 3, 4, 5
 
 
 class Checklist(QWidget):
@@ -30,16 +38,16 @@ class Checklist(QWidget):
         self._context = context
         self.hypothesis: Hypothesis | None = None
         self.step = 1  # the open one, which may be before or after the saved progress
-        self._concerns: list[str] = []
+        self._details: HypothesisDetails | None = None
         self.advice = label(wrap=True)
         self.reasons = MarkdownView(context, "The card's reasons")
         self.reasons.document().setDocumentMargin(0)
         self.sources = SourcesStep(context, scope)
         self.pilot = PilotStep(context, scope)
         self.decision = DecisionStep()
-        self._bodies = (self.reasons, self.reasons, self.sources, self.pilot, self.decision)
+        self._bodies = (self.reasons, self.reasons, self.sources, self.pilot, self.reasons)
         self._stack = QStackedWidget()
-        for body in self._bodies[1:]:
+        for body in (self.reasons, self.sources, self.pilot):
             self._stack.addWidget(body)
         self._lines = [_StepLine(number) for number in range(1, len(STEPS) + 1)]
         for number, line in enumerate(self._lines, 1):
@@ -47,7 +55,8 @@ class Checklist(QWidget):
             command = add_command(scope, f"Step {number}: {STEPS[number - 1]}", go, str(number))
             line.button.clicked.connect(command.trigger)
         self.footer = row()
-        parts = (column(*self._lines, gap=0), rule(), self.advice, self._stack, self.footer)
+        lines = column(*self._lines, gap=0)
+        parts = (lines, rule(), self.advice, self._stack, self.decision, self.footer)
         layout = column(*parts, margin=GAP + 4)
         layout.setStretchFactor(self._stack, 1)
         self.setLayout(layout)
@@ -58,16 +67,16 @@ class Checklist(QWidget):
         self.sources.show_card(hypothesis)
         if before is None or before.id != hypothesis.id:
             self.decision.clear()
-            self._concerns = []
+            self._details = None
             self.step = DECISION if is_decided(hypothesis) else saved
         elif saved < before.triage.step or saved > max(before.triage.step, self.step):
             self.step = saved  # changed by an undo, a redo or the command line
         self.open_step(self.step)
 
-    def show_details(self, shown: CardPage) -> None:
+    def show_details(self, shown: HypothesisDetails) -> None:
         self.sources.show_details(shown)
-        self.pilot.show_compute(shown.details.compute)
-        self._concerns = shown.concerns
+        self.pilot.show_compute(shown.compute)
+        self._details = shown
         self.open_step(self.step)
 
     def advance(self) -> None:
@@ -82,8 +91,8 @@ class Checklist(QWidget):
     def open_step(self, step: int) -> None:
         if (hypothesis := self.hypothesis) is None:
             return
-        self.step = step
-        advice = advise(hypothesis, self._concerns)
+        same_step, self.step = step == self.step, step
+        advice = advise(hypothesis, self._details.concerns if self._details else ())
         for number, line in enumerate(self._lines, 1):
             decided = number == DECISION and is_decided(hypothesis)
             done = decided or number < hypothesis.triage.step
@@ -93,7 +102,8 @@ class Checklist(QWidget):
         self.advice.setVisible(step != SOURCES or not hypothesis.card.sources)
         self._stack.setCurrentWidget(self._bodies[step - 1])
         self.decision.setVisible(step == DECISION and not is_decided(hypothesis))
-        self.reasons.set_markdown(_reasons(hypothesis, step))
+        shown = exhibits(self._details, step) if self._details else []
+        self.reasons.set_markdown("\n\n".join(map(_markdown, shown)), keep_scroll=same_step)
         for command in self.sources.commands:
             command.setEnabled(step == SOURCES)
         for command in self.pilot.commands:
@@ -132,11 +142,5 @@ class _StepLine(QWidget):
             summary.setVisible(tone is advice.tone)
 
 
-def _reasons(hypothesis: Hypothesis, step: int) -> str:
-    card = hypothesis.card
-    heading, reason = (
-        ("How it was scored", card.score_reason if hypothesis.scores else "")
-        if step == 1
-        else ("Why this trigger", card.trigger_reason)
-    )
-    return f"### {heading}\n\n{escape_markdown(reason)}" if reason else ""
+def _markdown(exhibit: Exhibit) -> str:
+    return "\n\n".join([f"### {exhibit.heading}", *map(escape_markdown, exhibit.lines)])

@@ -3,7 +3,7 @@
 from functools import cached_property, partial
 from itertools import pairwise
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QScrollArea, QWidget
 
@@ -15,6 +15,7 @@ from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.core.strings import shorten
 from ckm_desktop.core.verdict import MatchOutcome
 from ckm_desktop.hypotheses import edits
+from ckm_desktop.hypotheses.details import HypothesisDetails, hypothesis_details
 from ckm_desktop.hypotheses.prior_work import prior_art
 from ckm_desktop.hypotheses.shortlist import MatchedPaper, overrule
 from ckm_desktop.hypotheses.triage import DISCARD_REASONS, PILOT_FIELDS, pilot_text
@@ -22,13 +23,13 @@ from ckm_desktop.text.identity import known_date
 from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base.actions import add_command, paper_link
 from ckm_desktop.ui.base.context import Context
-from ckm_desktop.ui.hypotheses.cards import CardPage, card_page
 from ckm_desktop.ui.widgets.basics import GAP, STRETCH, boxed, column, label, row, rule, tool_button
 from ckm_desktop.ui.widgets.drafts import SavedText
 from ckm_desktop.ui.widgets.markdown import MarkdownView
 
 _PREPARE_MS = 100
 _HINTS = {
+    "resources": "Models or materials, data, sample size and hours",
     "pilot_steps": "One to a line, or leave it to the plan",
     "stop_criteria": "One to a line, or leave it to the plan",
 }
@@ -41,7 +42,7 @@ class SourcesStep(QWidget):
         super().__init__()
         self._context = context
         self._hypothesis: Hypothesis | None = None
-        self._shown: CardPage | None = None
+        self._shown: HypothesisDetails | None = None
         self._page = 0  # the sources come first, then the prior art
         self._searching: int | None = None
         self._searched: dict[int, str] = {}  # by hypothesis, with any remark on the search
@@ -71,8 +72,8 @@ class SourcesStep(QWidget):
         self._hypothesis = hypothesis
         self._render()
 
-    def show_details(self, shown: CardPage) -> None:
-        if self._hypothesis and shown.details.hypothesis.id == self._hypothesis.id:
+    def show_details(self, shown: HypothesisDetails) -> None:
+        if self._hypothesis and shown.hypothesis.id == self._hypothesis.id:
             self._shown = shown
             self._render()
 
@@ -82,11 +83,11 @@ class SourcesStep(QWidget):
             return
         self._searching = hypothesis.id
 
-        def search(job: Job) -> tuple[CardPage, str]:
+        def search(job: Job) -> tuple[HypothesisDetails, str]:
             prior_art(workspace, hypothesis, job)
-            return card_page(workspace, hypothesis.id), " ".join(job.progress.notices)
+            return hypothesis_details(workspace, hypothesis.id), " ".join(job.progress.notices)
 
-        def found(result: tuple[CardPage, str]) -> None:
+        def found(result: tuple[HypothesisDetails, str]) -> None:
             self._searched[hypothesis.id] = result[1]
             self.show_details(result[0])
 
@@ -97,7 +98,7 @@ class SourcesStep(QWidget):
         self._context.look_up(self, search, found, failed=failed)
 
     def _pages(self) -> list[Paper | MatchedPaper]:
-        return [*self._shown.details.sources, *self._shown.prior_art] if self._shown else []
+        return [*self._shown.sources, *self._shown.prior_art] if self._shown else []
 
     def _turn(self, by: int) -> None:
         self._page = max(0, min(self._page + by, len(self._pages()) - 1))
@@ -129,7 +130,7 @@ class SourcesStep(QWidget):
             self.paper.set_markdown("")
             return
         self._page = min(self._page, len(pages) - 1)
-        page, found = pages[self._page], self._shown.details
+        page, found = pages[self._page], self._shown
         self.tick.setChecked(self._is_ticked(page))
         if isinstance(page, MatchedPaper):
             earlier = self._shown.prior_art
@@ -238,17 +239,24 @@ class DecisionStep(QWidget):
         self.usual = QListWidget()
         self.usual.setAccessibleName("Usual reasons")
         self.usual.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.usual.setSpacing(3)
+        self.usual.setSpacing(1)
         self.usual.addItems(DISCARD_REASONS)
         self.usual.currentTextChanged.connect(self.reason.setText)
         self.usual.clicked.connect(lambda: self.reason.setFocus())
         self.usual.doubleClicked.connect(self.confirmed)
-        why = label(
-            "If you discard it, why? The reason informs the next cards.", "muted", wrap=True
-        )
+        self.usual.hide()
+        self.reason.installEventFilter(self)
+        why = label("Why discard it? It informs later cards.", "muted", wrap=True)
         self.setLayout(column(why, self.reason, self.usual, gap=4))
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The usual reasons leave their room to the card's review until they are wanted."""
+        if event.type() == QEvent.Type.FocusIn:
+            self.usual.show()
+        return False
+
     def clear(self) -> None:
+        self.usual.hide()
         self.usual.setCurrentRow(-1)
         self.reason.clear()
 

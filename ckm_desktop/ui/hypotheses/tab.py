@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cached_property, partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QStackedWidget
 
 from ckm_desktop.core.edit import Edit
@@ -12,7 +13,7 @@ from ckm_desktop.core.hypothesis import CARD_FIELDS, SCORES, Hypothesis, Status,
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.hypotheses import edits
 from ckm_desktop.hypotheses.own import add_own
-from ckm_desktop.hypotheses.triage import is_decided
+from ckm_desktop.hypotheses.triage import DECISION, PILOT, SOURCES, is_decided
 from ckm_desktop.library.adding import split_references
 from ckm_desktop.ui.base.actions import add_command
 from ckm_desktop.ui.base.context import Context
@@ -26,7 +27,7 @@ from ckm_desktop.ui.hypotheses.cards import (
     export_plan,
     listing,
 )
-from ckm_desktop.ui.hypotheses.checklist import DECISION, PILOT, SOURCES, Checklist
+from ckm_desktop.ui.hypotheses.checklist import Checklist
 from ckm_desktop.ui.widgets.basics import (
     GAP,
     STRETCH,
@@ -56,6 +57,8 @@ class HypothesesTab(TopicTab):
         self._cards: dict[int, Hypothesis] = {}
         self._wanted: object = None
         self._restart = False
+        self._opened_on: Hypothesis | None = None  # the best card when the list last started over
+        self._arriving = True  # the user has just come, or is watching the first cards come in
         self.filters = Filters()
         self.list = CardList("Hypotheses", title_lines=3, body_lines=1)
         self.card = MarkdownView(context, "Hypothesis")
@@ -97,6 +100,10 @@ class HypothesesTab(TopicTab):
         read = partial(listing, self.workspace, self.topic.id, self.filters.chosen)
         self.context.read(self, read, self._fill)
         self._read_details()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._arriving |= self._stale and not event.spontaneous()
+        super().showEvent(event)
 
     def reveal(self, item: object) -> None:
         self._wanted = item
@@ -159,11 +166,23 @@ class HypothesesTab(TopicTab):
             self.filters.show_all()
             return
         wanted = self._wanted or next(iter(undone), None)
-        self.list.set_rows(found.rows, restart=self._restart)
+        restart = self._restart or (self._arriving and not self._has_begun())
+        self.list.set_rows(found.rows, restart=restart)
+        if restart:
+            self._opened_on = self.current
+        watching = self._arriving and self.topic.id in self.context.cycles
+        self._arriving = watching or not found.rows
         if any(each.id == wanted for each in found.rows):
             self.list.select(wanted)
         self._wanted, self._restart = None, False
         self._say_why_empty()
+
+    def _has_begun(self) -> bool:
+        """Whether the user has chosen, scrolled or worked on a card, which must then stay."""
+        if self.current is None:
+            return False
+        reading = self.card.verticalScrollBar().value() > 0 or self.notes.hasFocus()
+        return reading or self.checklist.step > 1 or self.current != self._opened_on
 
     def _say_why_empty(self) -> None:
         if self._cards:
@@ -210,7 +229,7 @@ class HypothesesTab(TopicTab):
 
     def _show_details(self, shown: CardPage) -> None:
         self.card.set_markdown(card_markdown(shown), keep_scroll=True)
-        self.checklist.show_details(shown)
+        self.checklist.show_details(shown.details)
 
     def _scroll(self, pages: int) -> None:
         view = self.checklist.sources.paper if self.checklist.step == SOURCES else self.card
