@@ -6,7 +6,7 @@ python -m benchmarks.themes score FOLDER
 `sample` tracks each topic through a year of monthly windows, and writes FOLDER/sample.md for the
 judge, who answers in FOLDER/labels.json. A topic that names one of the drug reviews of Cohen et
 al. (2006; github.com/asreview/systematic-review-datasets) reads the last three years of that
-review's PubMed abstracts; any other reads the arXiv corpus.
+review's PubMed abstracts; any other reads the arXiv corpus, and is refused if that has too few.
 """
 
 import argparse
@@ -31,6 +31,7 @@ from ckm_desktop.workspace import Workspace
 from tests.support.shared import SHARED
 
 SAMPLED, LEAST_FIT = 100, 0.8
+FEWEST_RECORDS = 40
 ARXIV_YEAR, PUBMED_YEARS = 2024, (2001, 2003)
 INSTRUCTIONS = """# Do these papers fit their sub-themes?
 
@@ -48,7 +49,8 @@ def lines_of(path):
 def library_of(name):
     """The records that a source would offer for the topic, and the years to track."""
     medicine = SHARED / "benchmarks" / "medicine"
-    for review in map(json.loads, (medicine / "reviews.jsonl").read_text("utf-8").splitlines()):
+    reviews = [*map(json.loads, (medicine / "reviews.jsonl").read_text("utf-8").splitlines())]
+    for review in reviews:
         if review["topic"].casefold() == name.casefold():
             pool = set(review["pool"])
             records = map(json.loads, lines_of(medicine / "pubmed.jsonl.xz"))
@@ -57,7 +59,12 @@ def library_of(name):
     stems = [term.removesuffix("i") for term in terms(name)]  # "privacy" stems to "privaci"
     files = (SHARED / "corpus" / f"arxiv-{year}.jsonl.xz" for year in (ARXIV_YEAR - 1, ARXIV_YEAR))
     lines = ((line, line.lower()) for file in files for line in lines_of(file))
-    return [line for line, low in lines if all(s in low for s in stems)], (ARXIV_YEAR, ARXIV_YEAR)
+    found = [line for line, low in lines if all(s in low for s in stems)]
+    # A stem also matches other words: "statin" is in "devastating".
+    if sum(set(terms(name)) <= set(terms(line)) for line in found) < FEWEST_RECORDS:
+        known = ", ".join(review["topic"] for review in reviews)
+        sys.exit(f"arXiv has too few papers on “{name}”, and it names no review: {known}.")
+    return found, (ARXIV_YEAR, ARXIV_YEAR)
 
 
 def filed_papers(workspace, name):

@@ -20,7 +20,7 @@ FAILURE = "We find that current counters fail on apples hidden behind dense leav
 
 
 def counter(number, name, means, subtitle="Counting Apples Hidden behind Leaves", **more):
-    problem = "However, existing counters struggle with apples hidden behind leaves."
+    problem = "However, existing counters struggle with apples hidden behind dense leaves."
     abstract = f"Growers count their fruit. {problem} {PROPOSAL.format(name, means)}"
     return paper(number, f"{name}: {subtitle}", abstract, **more)
 
@@ -37,7 +37,7 @@ def trial(number, treatment, outcome="knee pain", group="older runners", verb="r
 LEAFPEEK = counter(1, "LeafPeek", "fusing thermal frames taken at dusk")
 STUDY = paper(
     2,
-    "Why Do Counters Miss Apples Hidden behind Leaves?",
+    "Why Do Counters Miss Apples behind Dense Leaves?",
     f"Harvest plans rest on counts. We examine six counters in four orchards. {FAILURE}",
 )
 BENCHMARK = paper(
@@ -74,7 +74,7 @@ def test_a_method_is_put_to_a_failure_in_the_authors_words(draft, workspace, by_
     if by_meaning:
         use_model(workspace)
     [card] = draft(LEAFPEEK, STUDY)
-    assert card.title.startswith("LeafPeek for the failure")
+    assert card.title == "LeafPeek as a remedy: dense leaves"
     assert card.sources == (LEAFPEEK.id, STUDY.id)
     assert f"“{FAILURE}”" in card.problem
     assert PROPOSAL.format("LeafPeek", "fusing thermal frames taken at dusk") in card.rationale
@@ -96,7 +96,7 @@ def test_a_method_is_tried_on_a_benchmark_once(draft):
         {"title": "A Survey of Counting Apples Hidden behind Leaves"},
         {"title": "LeafPeek: Counting Apples Hidden behind Leaves for Hydroponic Greenhouses"},
         {"title": "LeafPeek: Counting Apples Hidden behind Leaves from Audio"},
-        {"title": "LeafPeek: An Attack on Counting Apples Hidden behind Leaves"},
+        {"title": "LeafPeek: An Attack on Counting Apples, and an Attack on Leaves"},
         {"withdrawn": True},
     ],
 )
@@ -112,7 +112,9 @@ def test_a_benchmark_is_no_method_and_unrelated_papers_are_not_paired(draft):
 @pytest.mark.parametrize(("close", "loose"), [(4, 5), (5, 4)])
 def test_the_closer_method_wins_unless_the_user_saved_the_other(draft, close, loose):
     best = counter(close, "LeafPeek", "fusing thermal frames")
-    other = counter(loose, "TwigScan", "sweeping a laser", "Laser Sweeps that Find Hidden Apples")
+    other = counter(
+        loose, "TwigScan", "sweeping a laser", "Counting Apples Hidden behind Leaves and Twigs"
+    )
     for votes, winner in (
         ({}, best),
         ({other.id: Vote.SAVED}, other),
@@ -121,10 +123,41 @@ def test_the_closer_method_wins_unless_the_user_saved_the_other(draft, close, lo
         assert draft(best, other, STUDY, votes=votes)[0].sources == (winner.id, STUDY.id)
 
 
+def test_a_defence_is_put_to_an_attack_and_two_attacks_to_nothing(draft):
+    def side(number, name, title, act):
+        text = f"We propose {name}, which {act} apple counters with painted orchard decoys."
+        return paper(
+            number, f"{name}: {title}", f"Apple counters are vulnerable to decoy attacks. {text}"
+        )
+
+    attack = side(1, "DecoyRain", "Fooling Apple Counters with Painted Decoys", "attacks")
+    rival = side(2, "PaintBall", "Fooling Apple Counters with Decoys", "attacks")
+    defence = side(3, "TrueFruit", "Defending Apple Counters from Decoy Attacks", "hardens")
+
+    assert [card.title for card in draft(attack, defence)] == [
+        "Does TrueFruit withstand DecoyRain?"
+    ]
+    assert draft(attack, rival) == ()
+
+
+def test_a_method_is_tried_in_a_setting_where_its_like_fall_short(draft):
+    host = paper(
+        7,
+        "NetSight: Counting Apples Hidden behind Leaves under Hail Netting",
+        "Growers count their fruit. However, existing counters fail under hail netting. "
+        + PROPOSAL.format("NetSight", "polarised light"),
+    )
+
+    [card] = draft(LEAFPEEK, host)
+
+    assert card.statement == "LeafPeek will keep its gain when applied to hail netting."
+    assert "existing counters fail under hail netting" in card.rationale
+
+
 def test_two_treatments_that_helped_are_tried_together(draft):
     [card] = draft(trial(1, "turmeric"), trial(2, "taping"))
-    assert card.title == "“turmeric” plus “taping”"
-    assert "“knee pain”" in card.statement
+    assert card.title == "Adding turmeric to taping"
+    assert "for knee pain than" in card.statement
 
 
 @pytest.mark.parametrize(
@@ -133,6 +166,7 @@ def test_two_treatments_that_helped_are_tried_together(draft):
         trial(2, "taping", verb="did not reduce"),
         trial(2, "turmeric"),
         trial(2, "taping", outcome="snoring"),
+        trial(2, "taping", group="older horses"),
     ],
 )
 def test_trials_need_two_treatments_that_helped_one_outcome(draft, other):

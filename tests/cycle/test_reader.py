@@ -1,14 +1,12 @@
 """What the built-in reader makes of invented abstracts, and of the bundled sample."""
 
-from dataclasses import replace
-
 from ckm_desktop.app.today import briefing
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import GENERAL_THEME, ClaimKind, Knowledge
 from ckm_desktop.core.latex import readable
 from ckm_desktop.cycle.builtin.reader import BuiltInReader
-from ckm_desktop.cycle.builtin.themes import WAITING
 from ckm_desktop.cycle.engine import Excerpt, apply_edits
+from ckm_desktop.cycle.files import set_notes
 from ckm_desktop.cycle.pages import Edition, claim_with_evidence, theme_page
 from tests.cycle.conftest import DECEMBER
 from tests.support.builders import add_topic, paper
@@ -60,7 +58,7 @@ def test_claims_are_the_authors_sentences_together_under_their_name(workspace):
     assert sentences == [f"  - {METHOD} *(C1)*", f"  - {RESULT} *(C2)*"]
 
 
-def test_a_paper_waits_until_enough_like_it_arrive(workspace):
+def test_papers_are_refiled_when_enough_like_them_arrive(workspace):
     salt, rust, storage = map(wheat_papers, SUBJECTS)
 
     _, knowledge, _ = read(workspace, [*salt, *rust, storage[0]], storage[1:])
@@ -69,28 +67,35 @@ def test_a_paper_waits_until_enough_like_it_arrive(workspace):
     assert filed == {name: {p.id for p in wheat_papers(name)} for name in SUBJECTS}
 
 
-def test_an_overgrown_sub_theme_gives_up_two_subjects(workspace):
-    topic, knowledge, _ = read(workspace, [p for name in SUBJECTS for p in wheat_papers(name)])
-    claims = [replace(claim, theme="Farming") for claim in knowledge.claims]
+def test_a_paper_that_does_not_name_a_sub_theme_joins_the_one_that_it_resembles(workspace):
+    stray = paper(99, "Pustules on Flag Leaves", "We count fungal spores after fungicide sprays.")
 
-    names = BuiltInReader(workspace).divide(topic, claims, Job())
+    _, knowledge, _ = read(workspace, [p for name in SUBJECTS for p in wheat_papers(name)], [stray])
 
-    assert len(set(names)) == 3
-    assert all(
-        name in ("Farming", c.theme) for name, c in zip(names, knowledge.claims, strict=True)
-    )
+    assert knowledge.claims[-1].theme == "Leaf rust"
 
 
-def test_a_year_of_the_sample_is_quoted_and_stays_where_it_was_filed(notebook, topic, run):
+def test_a_sub_theme_with_the_users_notes_keeps_its_name_and_papers(notebook, topic, run):
+    run()
+    themes = notebook.knowledge.state(topic.id).themes().items()
+    theme, claims = [each for each in themes if each[0] != GENERAL_THEME][-1]
+    set_notes(notebook, topic, theme, "Ask Li about these.", was="")
+
+    run(DECEMBER)
+
+    now = notebook.knowledge.state(topic.id).by_number()
+    assert {now[claim.number].theme for claim in claims} == {theme}
+
+
+def test_a_year_of_the_sample_is_quoted_under_a_few_sub_themes(notebook, topic, run):
     run(DECEMBER)
 
     knowledge = notebook.knowledge.state(topic.id)
     for claim in knowledge.claims:
         source = notebook.papers.many(claim.paper_ids)[0]
         assert claim.text in readable(source.text)
-    subjects = [c for c in notebook.knowledge.state(topic.id, 1).claims if c.theme not in WAITING]
-    assert subjects
-    assert all(knowledge.by_number()[c.number].theme == c.theme for c in subjects)
+    assert 4 <= len(knowledge.themes()) <= 12
+    assert len(knowledge.themes().get(GENERAL_THEME, [])) <= len(knowledge.claims) / 20
     assert knowledge.conflicts() == []
 
 

@@ -1,22 +1,24 @@
 """Draft cards, each a question put to two papers in their authors' own words."""
 
+import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ckm_desktop.core.bundled import resource
 from ckm_desktop.core.hypothesis import BUILT_IN_AUTHOR, Card, Trigger
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import ChangeKind, Knowledge
 from ckm_desktop.core.paper import Paper, Vote
 from ckm_desktop.core.topic import Variant
 from ckm_desktop.cycle.builtin.ideas import Idea, Preferences, Shape, Similarity, best_ideas
-from ckm_desktop.cycle.builtin.profiles import Effect, Profile, profile
+from ckm_desktop.cycle.builtin.profiles import Profile, profile
 from ckm_desktop.cycle.engine import Brief, Proposals, Signal
 from ckm_desktop.hypotheses.cards import fitting_triggers
-from ckm_desktop.hypotheses.drafts import called, quoted, titled, two_paper_card
-from ckm_desktop.hypotheses.pairs import shared_subjects
+from ckm_desktop.hypotheses.drafts import quoted, two_paper_card
 from ckm_desktop.text.embedders import Matrix
 from ckm_desktop.text.markdown import reference
 from ckm_desktop.text.roles import Role
+from ckm_desktop.text.words import terms
 from ckm_desktop.workspace import Workspace
 
 MOST_PAPERS = 300  # every pair of them is weighed
@@ -96,142 +98,33 @@ def _with_claims(card: Card, knowledge: Knowledge) -> Card:
 
 def write_card(idea: Idea) -> Card:
     first, second = idea.first, idea.second
-    if first.effect and second.effect:
-        write = _transfer if idea.shape is Shape.TRANSFER else _head_to_head
-        card = write(first.paper, first.effect, second.paper, second.effect)
-    else:
-        card = _WRITERS[idea.shape](first, second)
-    return two_paper_card(card, (first.paper, first.evidence), (second.paper, second.evidence))
-
-
-def _remedy(method: Profile, study: Profile) -> Card:
-    name, finder = called(method.paper), reference(study.paper)
-    return Card(
-        title=f"{name} for the failure in {called(study.paper)}",
-        statement=f"{titled(method.paper)} will lessen the failure found in {titled(study.paper)}.",
-        rationale="The method aims at a problem like the one that the study found.",
-        problem=quoted(study.paper, study.weakness),
-        method_delta=f"Repeat the study with {name} added. {_how(method)}",
-        target_setting=f"The tasks and data on which {finder} saw the failure.",
-        baseline=f"The best of the methods that {finder} tested, at the same budget.",
-        expected_observable=f"On the study's own measure, the failure is smaller with {name}.",
-        evaluation_plan=(
-            "Reproduce the failure, then change only the method. Check that results hold up "
-            "on the cases where the baseline did not fail."
-        ),
-        failure_mode=f"The failure has another cause than the one that {name} treats.",
-        trigger=Trigger.GAP,
-        trigger_reason="One paper reports a failure that the other's method may address.",
-    )
-
-
-def _stress_test(method: Profile, benchmark: Profile) -> Card:
-    name, test = called(method.paper), benchmark.name
-    return Card(
-        title=f"Does {name} hold up on {test}?",
-        statement=(
-            f"{titled(method.paper)} will lose much of its lead on {titled(benchmark.paper, test)}."
-        ),
-        rationale="The benchmark is for the method's task, and neither abstract names the other.",
-        problem=quoted(benchmark.paper, benchmark.weakness or benchmark.target),
-        method_delta=f"Run {name} unchanged on the benchmark. {_how(method)}",
-        target_setting=quoted(benchmark.paper, benchmark.test_bed),
-        baseline=f"The baselines of {name}, and the best method reported on {test}.",
-        expected_observable=f"Its lead over the baselines is smaller on {test} than in its paper.",
-        evaluation_plan=(
-            "Reproduce one of its published results, then run the benchmark with the same "
-            "settings. Break the errors down by kind of case, to see which assumption fails."
-        ),
-        failure_mode="The lead holds, or the method needs inputs that the benchmark lacks.",
-        trigger=Trigger.GAP,
-        trigger_reason="One paper supplies a setting in which the other reports no test.",
-    )
-
-
-def _rivals(later: Profile, earlier: Profile) -> Card:
-    one, other = called(earlier.paper), called(later.paper)
-    subject = "".join(
-        f" for {s}" for s in shared_subjects(earlier.paper, later.paper, 1) if " " in s
-    )
-    problems = (quoted(each.paper, each.target) for each in (earlier, later))
-    return Card(
-        title=f"{one} plus {other}",
-        statement=(
-            f"{titled(earlier.paper)} and {titled(later.paper)} will succeed on different cases, "
-            "so that using both beats either."
-        ),
-        rationale=(
-            f"The two methods{subject} appeared within months of each other, "
-            "and neither abstract names the other."
-        ),
-        problem=" ".join(filter(None, problems)),
-        method_delta=(
-            "Run both in one set-up. Then apply them together or, if they exclude each other, "
-            f"choose between them case by case. {_how(earlier)} {_how(later)}"
-        ),
-        target_setting="The main experiment of each paper, run with both methods.",
-        baseline=f"The better of {one} and {other} alone, at the same total budget.",
-        expected_observable="Each wins on a kind of case that can be told in advance.",
-        evaluation_plan=(
-            "Score both on every case. Build the combination only if the better score per case "
-            "clearly beats each method, by more than a second run of the same method does."
-        ),
-        failure_mode="They succeed on the same cases, and then the cheaper one is enough.",
-        trigger=Trigger.CONVERGENCE,
-        trigger_reason="Two papers take on the same problem at about the same time.",
-    )
-
-
-def _head_to_head(paper: Paper, effect: Effect, rival: Paper, other: Effect) -> Card:
-    one, two = f"“{effect.intervention}”", f"“{other.intervention}”"
-    population = effect.population or other.population
-    return Card(
-        title=f"{one} plus {two}",
-        statement=f"{one} plus {two} will do more for “{effect.outcome}” than either alone.",
-        rationale="Each helped in a trial of its own, and neither abstract mentions the other.",
-        problem="Separate trials cannot show which is better, or whether their benefits add up.",
-        method_delta=f"Randomise to {one}, {two}, both or neither, as the two trials gave them.",
-        target_setting=population and f"“{population}”",
-        baseline="Each intervention alone, and the control of the two trials.",
-        expected_observable=f"The arm with both does best on “{effect.outcome}”.",
-        evaluation_plan=(
-            f"A factorial trial, sized from the effects in {reference(paper)} and "
-            f"{reference(rival)}, with one outcome measure and follow-up for all arms."
-        ),
-        failure_mode="Both act through one pathway, or together they do more harm.",
-        trigger=Trigger.CONVERGENCE,
-        trigger_reason="Two trials report a benefit on one outcome in like populations.",
-    )
-
-
-def _transfer(paper: Paper, effect: Effect, host: Paper, other: Effect) -> Card:
-    one, population = f"“{effect.intervention}”", f"“{other.population}”"
-    return Card(
-        title=f"{one} in {population}",
-        statement=f"The benefit of {one} for “{effect.outcome}” will hold in {population}.",
-        rationale="A like outcome responded to another intervention in that population.",
-        problem=f"{reference(paper)} tested it only in “{effect.population}”.",
-        method_delta=f"Repeat the trial of {reference(host)} with an arm that gets {one}.",
-        target_setting=population,
-        baseline=f"“{other.intervention}”, and that trial's control.",
-        expected_observable=f"A benefit over the control on “{other.outcome}”.",
-        evaluation_plan="A randomised pilot, sized from the first trial's effect.",
-        failure_mode="The outcome has other causes in the second population.",
-        trigger=Trigger.BRIDGE,
-        trigger_reason="One trial supplies a population in which the other's finding is untested.",
-    )
-
-
-def _how(method: Profile) -> str:
-    """The sentence after its proposal, which usually says how it works."""
-    said = method.abstract.method
-    later = said[said.index(method.method) + 1 :] if method.method in said else ()
-    steps = [text for text in later if text in method.abstract.having(Role.METHOD)]
-    return quoted(method.paper, *steps[:1])
-
-
-_WRITERS = {
-    Shape.REMEDY: _remedy,
-    Shape.STRESS_TEST: _stress_test,
-    Shape.RIVALS: _rivals,
-}
+    steps = [text for text in first.abstract.having(Role.METHOD) if text in first.abstract.method]
+    outcomes = [each.effect.outcome for each in (first, second) if each.effect]
+    fields = {
+        "one": first.label,
+        "two": second.label,
+        "first": reference(first.paper),
+        "second": reference(second.paper),
+        "described": first.label + (idea.means and f", which relies on {idea.means},"),
+        "means": idea.means,
+        "subject": idea.subject,
+        "through": idea.subject and f", which uses {idea.subject}",
+        "tested": idea.subject and f", a test of {idea.subject}",
+        "outcome": min(outcomes, key=len, default=""),
+        "how": quoted(first.paper, *[text for text in steps if text != first.method][:1]),
+        "need": quoted(first.paper, first.target or first.method),
+        "exposed": quoted(second.paper, second.target, second.weakness or second.method),
+        "offer": quoted(second.paper, second.test_bed or second.abstract.own_work[0]),
+    }
+    shapes = tomllib.loads(resource("card_shapes.toml").read_text("utf-8"))
+    texts = {
+        key: text.format(**fields) for key, text in (shapes["any"] | shapes[idea.shape]).items()
+    }
+    # The sentence that names the subject shows why the two papers were paired.
+    named = set(terms(idea.subject))
+    said = filter(None, (second.weakness, second.target, second.test_bed))
+    reason = max(said, key=lambda text: len(named.intersection(terms(text))), default="")
+    if idea.shape in (Shape.ATTACK, Shape.GRAFT) or not reason:
+        reason = second.evidence
+    card = Card(**texts, trigger=Trigger.GAP)
+    return two_paper_card(card, (first.paper, first.evidence), (second.paper, reason))

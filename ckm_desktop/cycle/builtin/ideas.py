@@ -2,54 +2,63 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import StrEnum, auto
+from functools import lru_cache
 from itertools import permutations
 
 import numpy as np
 
-from ckm_desktop.cycle.builtin.profiles import Effect, Profile
+from ckm_desktop.cycle.builtin.headings import noun_phrases
+from ckm_desktop.cycle.builtin.profiles import TEST_BED, Effect, Profile, as_in_prose
+from ckm_desktop.text import lexicon
 from ckm_desktop.text.embedders import Matrix
 from ckm_desktop.text.weighting import tfidf
 from ckm_desktop.text.words import stemmed, terms
 
 # Similarities beyond the topic's.
-NEAR = 0.15  # two papers on one task
-RELATED = 0.2
-RIVALRY = 0.28, 0.45  # closer than that, one paper probably extends the other
-SAME_METHOD = 0.45
+NEAR = 0.12  # two papers on one task
+RELATED = 0.18
+SAME_AIM = 0.35
 # Plain similarities of short phrases.
-SAME_OUTCOME = 0.5
+SAME_OUTCOME = 0.47
 SAME_INTERVENTION = 0.55
 SAME_POPULATION = 0.6
-LIKE_POPULATION = 0.35
+LIKE_POPULATION = 0.3
 
 OFF_TOPIC = -1.2  # standard scores of a paper's mean similarity to the others
-UNAWARE_DAYS = 180  # papers closer in time than this are unlikely to test each other
+UNAWARE_DAYS = 150  # a method that is this much newer than a test has probably faced it
 DATED_DAYS = 450  # a method this much older has probably been overtaken
 
 SAVED_BONUS = 0.15  # for each paper that the user saved
 RECENT_BONUS = 0.1
+CLARITY_BONUS = 0.05  # each for a method's name, its means and a failure that was measured
 REPEAT_PENALTY = 0.1  # for each earlier card on one of the papers, or of this shape in the window
 MOST_CARDS_PER_PAPER = 2
 
 _COMMON = 0.3  # a term that this share of the papers use is the topic's own
+_TASK = 0.06  # a term in this share of the titles names one of the topic's tasks
 # These bring TF-IDF cosines to the range of the embeddings', so that one set of limits serves.
 _WORDS_SCALE, _ALONE_SCALE = 1.6, 1.3
+_LONGEST_PHRASE = 7  # words
+_HARM = re.compile(r"attacker|adversar|vulnerab|threat|attack success")
 _PRIOR_TEXTS = 20  # the mean of fewer texts than this says little about the topic
 
 
-class Shape(Enum):
+class Shape(StrEnum):
     REMEDY = auto()  # a method, for a weakness that another paper found
     STRESS_TEST = auto()  # a method, on a benchmark where its like fail
-    RIVALS = auto()  # two methods for one problem
-    HEAD_TO_HEAD = auto()  # two interventions with one outcome, in like populations
+    ATTACK = auto()  # a method, against an attack on its like
+    NEW_SETTING = auto()  # a method, in a setting where its like fall short
+    GRAFT = auto()  # a method's device, in a method that lacks it
+    COMBINATION = auto()  # two interventions with one outcome, in like populations
     TRANSFER = auto()  # an intervention's effect, in another experiment's population
 
 
-# A question that starts from a reported failure is worth more than a comparison.
-_WORTH = {Shape.REMEDY: 0.25, Shape.STRESS_TEST: 0.15, Shape.TRANSFER: 0.1}
+_Question = tuple[Shape | None, str]  # with its subject
+# A question that starts from a reported failure is worth most.
+_WORTH = {Shape.REMEDY: 0.15, Shape.STRESS_TEST: 0.1, Shape.ATTACK: 0.1, Shape.GRAFT: -0.4}
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +67,8 @@ class Idea:
     first: Profile  # brings the method or the intervention
     second: Profile
     fit: float
+    subject: str = ""  # the second paper's phrase for what is at stake
+    means: str = ""  # the first paper's phrase for what its method relies on
 
     @property
     def ids(self) -> frozenset[str]:
@@ -123,13 +134,12 @@ def best_ideas(
         if uses[each.paper.id] < MOST_CARDS_PER_PAPER
         and (each.paper.text not in strays or each.paper.id in preferences.saved)
     ]
-    frequency = Counter(term for each in profiles for term in set(terms(each.paper.text)))
-    common = {term for term, n in frequency.items() if n > max(1, _COMMON * len(profiles))}
+    field = _Field(profiles)
     ideas = [
         idea
         for first, second in permutations(usable, 2)
-        if (related := papers(first.paper.text, second.paper.text)) >= NEAR
-        and (idea := _idea(first, second, related, parts, common))
+        if ((related := papers(first.paper.text, second.paper.text)) >= NEAR or first.effect)
+        and (idea := _idea(first, second, related, parts, field))
         and idea.ids not in preferences.earlier
         and not _already_joined(first, second)
     ]
@@ -137,9 +147,8 @@ def best_ideas(
     while ideas and len(chosen) < count:
         best = max(ideas, key=lambda idea: _score(idea, preferences, uses, chosen))
         chosen.append(best)
-        # Comparisons are the easiest ideas to find, and the least telling.
-        spent = {Shape.RIVALS} & {best.shape}
-        ideas = [i for i in ideas if i.ids.isdisjoint(best.ids) and i.shape not in spent]
+        # A graft is the least telling question, for a window that would have no other.
+        ideas = [i for i in ideas if i.ids.isdisjoint(best.ids) and i.shape is not Shape.GRAFT]
     return chosen
 
 
@@ -149,70 +158,117 @@ def _score(idea: Idea, preferences: Preferences, uses: Counter[str], chosen: lis
     return (
         idea.fit
         + _WORTH.get(idea.shape, 0)
+        + CLARITY_BONUS * sum(map(bool, (idea.first.name, idea.means, idea.second.weakness)))
         + SAVED_BONUS * sum(paper in preferences.saved for paper in idea.ids)
         + RECENT_BONUS * any(paper in preferences.recent for paper in idea.ids)
         - REPEAT_PENALTY * repeats
     )
 
 
+class _Field:
+    """The terms that the whole topic uses, and those that tell its tasks apart."""
+
+    def __init__(self, profiles: Sequence[Profile]) -> None:
+        texts = Counter(term for each in profiles for term in each.terms)
+        titles = Counter(term for each in profiles for term in _telling(each.paper.title))
+        self.common = {term for term, n in texts.items() if n > max(3, _COMMON * len(profiles))}
+        self.tasks = {term for term, n in titles.items() if n > max(2, _TASK * len(profiles))}
+        self.core = {term for term in self.tasks if titles[term] > _COMMON * len(profiles)}
+
+    def suits(self, method: Profile, other: Profile) -> bool:
+        """Whether the other paper has the task, medium and setting that the method is made for."""
+        needs = (_telling(method.paper.title) & self.tasks) | _telling(method.setting)
+        tested = _telling(other.paper.title) & self.core
+        is_alike = method.media == other.media and 2 * len(tested & method.terms) >= len(tested)
+        return is_alike and needs - self.common <= other.terms
+
+    def subject(self, paper: Profile, phrases: Iterable[str], said: str) -> str:
+        """Of its phrases, the one that is most specific and that the sentences `said` bear out."""
+        told = set(terms(said))
+        shared = {
+            as_in_prose(phrase, paper.paper): len(own & told)
+            for phrase in phrases
+            if 0 < phrase.count(" ") < _LONGEST_PHRASE
+            and not lexicon.modifies(phrase)
+            and 2 * len((own := _telling(phrase) - self.common) & told) >= len(own) > 0
+        }
+        return max(shared, key=shared.__getitem__, default="")
+
+
+@lru_cache(maxsize=4096)
+def _telling(phrase: str) -> frozenset[str]:
+    """Its terms, without those that any paper might use."""
+    words = lexicon.without_broad_phrases(lexicon.form(phrase)).split()
+    return frozenset(terms(" ".join(w for w in words if lexicon.kind(w) > lexicon.Kind.BROAD)))
+
+
 def _idea(
-    first: Profile, second: Profile, related: float, parts: Similarity, common: set[str]
+    first: Profile, second: Profile, related: float, parts: Similarity, field: _Field
 ) -> Idea | None:
     if first.effect and second.effect:
         concern = parts.plain(first.effect.outcome, second.effect.outcome) / 2
-        shape = _effects_shape(first.effect, second.effect, parts)
-        if shape is Shape.TRANSFER and _covers(first, second.effect.population):
-            shape = Shape.HEAD_TO_HEAD
-    elif not first.method or second.effect or not _suits(first, second, common):
-        return None
-    elif second.method:
-        concern = parts(first.aim, second.aim)
-        fit = min(concern, related) if _suits(second, first, common) else 0
-        shape = _methods_shape(first, second, fit, parts(first.method, second.method))
-    else:
-        concern = parts(first.aim, second.exposes)
-        shape = _test_shape(first, second, min(concern, related))
-    return shape and Idea(shape, first, second, (concern + related) / 2)
-
-
-def _suits(method: Profile, other: Profile, common: set[str]) -> bool:
-    """Whether the other paper has the purpose, medium and setting that the method was made for."""
-    purposes = method.purpose or "cure", other.purpose or "cure"
-    defends = method.purpose == "cure" and other.purpose == "attack" and not other.method
-    return (
-        (purposes[0] == purposes[1] or defends)
-        and method.media == other.media
-        and set(terms(method.setting)) - common <= set(terms(other.paper.text))
-    )
-
-
-def _test_shape(method: Profile, study: Profile, fit: float) -> Shape | None:
-    days_later = (method.paper.published - study.paper.published).days
-    if days_later < -DATED_DAYS:
-        return None
-    if study.test_bed:
-        # Authors take up a new benchmark sooner than they answer a new finding.
-        return Shape.STRESS_TEST if fit >= NEAR and days_later <= UNAWARE_DAYS / 2 else None
-    cures = method.purpose != "attack" and fit >= RELATED
-    return Shape.REMEDY if cures and days_later <= UNAWARE_DAYS else None
-
-
-def _methods_shape(first: Profile, second: Profile, fit: float, mechanisms: float) -> Shape | None:
+        shape = _effects_shape(first.effect, second.effect, related, parts)
+        population = second.effect.population
+        if shape is Shape.TRANSFER and _telling(population) - field.common <= first.terms:
+            shape = Shape.COMBINATION
+        return Idea(shape, first, second, (concern + related) / 2, population) if shape else None
     days_later = (first.paper.published - second.paper.published).days
-    compete = RIVALRY[0] <= fit < RIVALRY[1] and mechanisms < SAME_METHOD
-    return Shape.RIVALS if compete and 0 <= days_later <= UNAWARE_DAYS else None
+    is_usable = first.method and (first.name or first.paper.authors) and first.side != "attack"
+    is_timely = -DATED_DAYS <= days_later <= UNAWARE_DAYS
+    if second.effect or not (is_usable and is_timely and field.suits(first, second)):
+        return None
+    concern = parts(first.aim, second.aim)
+    means = field.subject(first, [first.means], " ".join(first.abstract.method))
+    ask = _methods_question if second.method else _test_question
+    shape, subject = ask(first, second, concern, field)
+    own = _telling(means) - field.common
+    is_new = 2 * len(own - second.terms) > len(own)
+    if shape is Shape.GRAFT and not is_new:
+        return None
+    return Idea(shape, first, second, (concern + related) / 2, subject, means) if shape else None
 
 
-def _effects_shape(first: Effect, second: Effect, parts: Similarity) -> Shape | None:
+def _test_question(method: Profile, study: Profile, concern: float, field: _Field) -> _Question:
+    phrases = list(noun_phrases(study.paper.title.removeprefix(study.name)))
+    if study.test_bed:
+        exposed = f"{study.weakness} {study.target} {study.test_bed}"
+        phrases = [text for text in (study.means, *phrases) if not TEST_BED.search(text)]
+        subject = field.subject(study, phrases, exposed) if study.weakness or study.target else ""
+        is_sound = subject or concern >= (NEAR if study.weakness else SAME_AIM)
+        return Shape.STRESS_TEST if is_sound else None, subject
+    # The method must be made for the very thing in which the study found a failure.
+    aims = set(terms(f"{method.paper.title} {method.target}"))
+    treated = [p for p in phrases if set(terms(p)) <= aims and p not in study.setting.lower()]
+    subject = field.subject(study, treated, f"{study.weakness} {study.abstract.contribution}")
+    return Shape.REMEDY if subject and concern >= RELATED else None, subject
+
+
+def _methods_question(method: Profile, other: Profile, concern: float, field: _Field) -> _Question:
+    if other.side == "attack":
+        is_threat = method.side == "defence" and "attack" in other.method.lower()
+        is_threat &= _HARM.search(other.paper.abstract) is not None
+        return Shape.ATTACK if is_threat else None, field.subject(other, [other.means], other.aim)
+    setting = field.subject(other, [other.setting], other.target)
+    is_general = _telling(method.setting) <= field.common
+    if setting and is_general and method.terms.isdisjoint(_telling(setting) - field.common):
+        return Shape.NEW_SETTING, setting
+    # Two methods with the very same aim would exclude each other.
+    is_open = other.name and _telling(other.setting) - field.common <= method.terms
+    return Shape.GRAFT if is_open and concern < SAME_AIM else None, ""
+
+
+def _effects_shape(
+    first: Effect, second: Effect, related: float, parts: Similarity
+) -> Shape | None:
     if parts.plain(first.outcome, second.outcome) < SAME_OUTCOME:
         return None
     if parts.plain(first.intervention, second.intervention) >= SAME_INTERVENTION:
         return None
     if not (first.population and second.population):
-        return Shape.HEAD_TO_HEAD
+        return Shape.COMBINATION if related >= RELATED else None
     populations = parts.plain(first.population, second.population)
     if populations >= SAME_POPULATION:
-        return Shape.HEAD_TO_HEAD
+        return Shape.COMBINATION
     return Shape.TRANSFER if populations >= LIKE_POPULATION else None
 
 
@@ -222,12 +278,8 @@ def _already_joined(first: Profile, second: Profile) -> bool:
     return bool(teams[0] & teams[1]) or _mentions(first, second) or _mentions(second, first)
 
 
-def _covers(profile: Profile, phrase: str) -> bool:
-    return set(terms(phrase)) <= set(terms(profile.paper.text))
-
-
 def _mentions(one: Profile, other: Profile) -> bool:
     if other.effect:
-        return _covers(one, other.effect.intervention)
+        return set(terms(other.effect.intervention)) <= one.terms
     name = other.name
     return bool(name and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", one.paper.text))

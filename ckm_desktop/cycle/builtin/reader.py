@@ -3,7 +3,9 @@
 It never says that two papers agree or disagree, because their words alone cannot show that.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from math import log
 
 from ckm_desktop.core.hypothesis import BUILT_IN_AUTHOR
 from ckm_desktop.core.job import Job
@@ -11,16 +13,14 @@ from ckm_desktop.core.knowledge import GENERAL_THEME, Claim, ClaimKind, Knowledg
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.topic import Topic
-from ckm_desktop.cycle.builtin.themes import WAITING, file_papers, waiting_places
+from ckm_desktop.cycle.builtin.themes import arrange
 from ckm_desktop.cycle.engine import Add, Citation, Excerpt, Move, Reading
 from ckm_desktop.text.abstract import Abstract, parse, stands_alone
 from ckm_desktop.workspace import Workspace
 
 MOST_RESULTS = 2
-MOST_SUBJECTS = 24
-FIRST_SUBJECTS, LATER_SUBJECTS = 8, 4  # new in one window
-# So many of the latest papers stand for a sub-theme, so that a window's cost stays flat.
-EXAMPLES, EXAMPLES_WAITING = 30, 100
+MOST_PAPERS = 400  # the latest stand for the topic, so that a window's cost stays flat
+GROWTH = 1.25  # the sub-themes are chosen afresh each time that the topic grows so much
 
 
 class BuiltInReader:
@@ -38,51 +38,45 @@ class BuiltInReader:
         if not excerpts:
             return Reading()
         new = [excerpt.paper for excerpt in excerpts]
-        before = _examples(knowledge)
-        filed = {key: theme for key, theme in before.items() if theme not in WAITING}
-        earlier = self._workspace.notebook.papers.many(before)
+        before = {claim.paper_ids[0]: claim.theme for claim in knowledge.standing}
+        afresh = _stage(len(before) + len(new)) > _stage(len(before))
+        kept = self._fixed(topic, knowledge) if afresh else set(before.values())
+        kept.discard(GENERAL_THEME)
+        earlier = self._workspace.notebook.papers.many(list(before)[-MOST_PAPERS:])
         papers = list({paper.id: paper for paper in (*earlier, *new)}.values())
-        room = MOST_SUBJECTS - len(set(filed.values()))
-        most_new = min(room, LATER_SUBJECTS if filed else FIRST_SUBJECTS)
-        homes = filed | self._file(papers, filed, _wording(topic), most_new, job)
-        homes |= waiting_places([paper for paper in papers if paper.id not in homes])
-        moves = [
-            Move((claim.number,), home)
-            for claim in knowledge.standing
-            if claim.theme in WAITING
-            and (home := homes.get(claim.paper_ids[0], GENERAL_THEME))
-            not in (claim.theme, GENERAL_THEME)
-        ]
-        claims, notes = self._workspace.compute.run(job, _read, new, homes)
-        return Reading((*moves, *claims), notes)
+        vectors, compute = self._workspace.vectors.of_papers(papers, job), self._workspace.compute
+        wording = f"{topic.name} {topic.query}"
+        homes = compute.run(job, arrange, papers, vectors, wording, before, kept, afresh)
+        claims, notes = compute.run(job, _read, new, homes)
+        return Reading((*_moves(knowledge, homes, kept), *claims), notes)
 
     def divide(self, topic: Topic, claims: Sequence[Claim], job: Job) -> list[str]:
-        """The papers of up to two narrower subjects move out, and the rest stay."""
-        theme = claims[0].theme
-        papers = self._workspace.notebook.papers.many(dict.fromkeys(c.paper_ids[0] for c in claims))
-        homes = self._file(papers, {}, f"{_wording(topic)} {theme}", 2, job)
-        return [homes.get(claim.paper_ids[0], theme) for claim in claims]
+        """None moves: a sub-theme with narrower subjects splits when all are next chosen."""
+        return [claim.theme for claim in claims]
 
-    def _file(
-        self, papers: Sequence[Paper], filed: dict[str, str], topic: str, most_new: int, job: Job
-    ) -> dict[str, str]:
-        vectors = self._workspace.vectors.of_papers(papers, job)
-        compute = self._workspace.compute
-        return compute.run(job, file_papers, papers, vectors, filed, topic, most_new)
+    def _fixed(self, topic: Topic, knowledge: Knowledge) -> set[str]:
+        """The sub-themes that hold the user's notes or mostly a language model's claims."""
+        files = self._workspace.notebook.files.of_topic(topic.id)
+        noted = {theme for theme, file in files.items() if file.notes}
+        quoted = Counter(claim.theme for claim in knowledge.standing if claim.is_quotation)
+        written = Counter(claim.theme for claim in knowledge.standing if not claim.is_quotation)
+        return noted | set(written - quoted)
 
 
-def _wording(topic: Topic) -> str:
-    return f"{topic.name} {topic.query}"
+def _stage(papers: int) -> int:
+    """It rises with each growth of the topic, and at least with every hundred papers."""
+    return int(log(papers + 1, GROWTH)) + papers // 100
 
 
-def _examples(knowledge: Knowledge) -> dict[str, str]:
-    """The latest papers of each sub-theme: their ids, each with that sub-theme."""
-    examples: dict[str, str] = {}
+def _moves(knowledge: Knowledge, homes: Mapping[str, str], kept: set[str]) -> list[Move]:
+    """A paper too old to be refiled stays while its sub-theme lasts, then follows its fellows."""
+    moves = []
     for theme, claims in knowledge.themes().items():
-        papers = list(dict.fromkeys(claim.paper_ids[0] for claim in claims))
-        latest = papers[-(EXAMPLES_WAITING if theme in WAITING else EXAMPLES) :]
-        examples |= dict.fromkeys(latest, theme)
-    return examples
+        went = Counter(homes[c.paper_ids[0]] for c in claims if c.paper_ids[0] in homes)
+        heir = theme if theme in homes.values() else max(went, key=went.__getitem__, default=theme)
+        places = {claim.number: homes.get(claim.paper_ids[0], heir) for claim in claims}
+        moves += [Move((n,), home) for n, home in places.items() if theme not in {home, *kept}]
+    return moves
 
 
 def _read(
