@@ -6,7 +6,7 @@ Run it for each release that adds a migration. The files of a released version n
 """
 
 import shutil
-from importlib.metadata import version
+import tomllib
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,7 +19,9 @@ from tests.support.lived_in import live_in
 
 
 def main():
-    target, ckm = Path(__file__).parent / version("ckm-desktop"), CommandLine()
+    # An editable install may still report the released version, whose files must not be replaced.
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))
+    target, ckm = Path(__file__).parent / project["project"]["version"], CommandLine()
     with TemporaryDirectory() as scratch, pytest.MonkeyPatch.context() as patch:
         patch.setenv("CKM_NOTEBOOK", f"{scratch}/notebook")
         patch.setenv("XDG_STATE_HOME", f"{scratch}/state")
