@@ -33,7 +33,7 @@ _MOST_TERMS = 3
 _OPENING_WORDS, _IN_OPENING = 14, 0.6
 _RARE = 7.0  # the inverse document frequency of a word that is a subject by itself
 _NO_NOUN_PHRASE = re.compile(
-    r"\d\d|^\d|^\w{3,}(?:erate|ize|ify)\b|(?:ular|llel|\brate|accuracy|score|group|trial|placebo)s?$"
+    r"\d\d|^\d|^\w{3,}(?:erate|ize|ify)\b|(?:ular|llel|\brate|accuracy|score|group|trial|placebo|hour)s?$"
 )
 QUALITY = re.compile(r"\w{3,}(?:bility|ness|ety|acy|ainty|urity)")
 
@@ -79,7 +79,8 @@ class Headings:
             stems.pop()  # the head of "reward model" or "diabetic patients" may go unsaid
         own = [word for word in stems if not self.topic.issuperset(terms(word))]
         is_telling = any(lexicon.kind(word) > Kind.BROAD for word in own)
-        return frozenset(terms(" ".join(own if is_telling else [name]))) - self.topic
+        whole = [name] if len(self.topic.intersection(terms(name))) < 2 else []
+        return frozenset(terms(" ".join(own if is_telling else whole))) - self.topic
 
     def prominence(self, name: str) -> NDArray[np.float64]:
         """For each paper: highest if its title has the name, else by how many sentences do."""
@@ -117,7 +118,7 @@ class Headings:
         prose = " ".join(paper.abstract for paper in self._papers)
         spellings = Counter(re.findall(rf"(?<=\w ){re.escape(name)}", prose, re.IGNORECASE))
         # Capitals that only spell out an acronym are no part of the name.
-        return min(spellings, key=lambda s: (s[:1].isupper(), -spellings[s]), default=name)
+        return min(spellings, key=lambda s: (s.split()[0].istitle(), -spellings[s]), default=name)
 
     def _uses(self, name: str) -> int:
         return self._text.count(name.lower().replace("-", " "))

@@ -78,7 +78,7 @@ def _candidates(headings: Headings, closeness: Scores, in_use: str) -> list[_Can
         cohesion = closeness[np.ix_(founders, founders)].sum() / (count * (count - 1))
         usage = headings.literalness(name)[founders].mean()
         echoes = len(headings.topic.intersection(terms(name))) > 1 and founders.mean() < RARE
-        least = (LEAST_COHESION_OF_AN_ECHO if echoes else LEAST_COHESION) + 2 / count
+        least = (LEAST_COHESION_OF_AN_ECHO if echoes else LEAST_COHESION) + 1.4 / count
         is_sound = cohesion >= least and usage >= LEAST_USAGE
         worth = (min(cohesion, 1) * usage) ** 0.5 * (1.2 if " " in name else 0.8) if is_sound else 0
         worth = KIND_WORTH if name in KINDS_OF_WORK else worth
@@ -118,7 +118,7 @@ def _joined(subjects: dict[str, Scores], closeness: Scores, room: int) -> dict[s
 
     for pair in sorted(combinations(simple, 2), key=kinship, reverse=True):
         is_needed = len(fits) > room or not all(" " in name for name in pair)
-        name = _both(*pair)
+        name = _both(*sorted(pair, key=str.casefold))
         is_sound = kinship(pair) > LEAST_KINSHIP and len(name) <= LONGEST_HEADING
         if is_needed and is_sound and fits.keys() >= set(pair):
             fits[name] = np.maximum(fits.pop(pair[0]), fits.pop(pair[1]))
