@@ -13,7 +13,8 @@ from ckm_desktop.core.topic import CyclePlan, Variant
 # On the judges' scale of 1 to 10.
 PREFILTER_PASS = 5.0
 HIT_SCORE = 6.0
-# On the matcher's scale of 0 to 1. Below this a pair is worth neither a call nor the user's time.
+# On the matcher's scale of 0 to 1. Below this a pair is worth the user's time only if a judge
+# passes it, and a call only for a hypothesis that the user has promoted or written.
 SHORTLIST_SCORE = 0.1
 # Days from a paper's date to its announcement. One this much older than a hypothesis can be news.
 ANNOUNCED_WITHIN = 7
@@ -110,7 +111,8 @@ class Match:
 
     @property
     def worth_a_look(self) -> bool:
-        return self.score >= SHORTLIST_SCORE
+        passed = self.judgement is not None and self.judged is not MatchOutcome.REJECTED
+        return passed or self.score >= SHORTLIST_SCORE
 
     @property
     def notable(self) -> bool:

@@ -87,6 +87,10 @@ def judge_matches(
         _confirm(workspace, topic, judge, readable_by(judge), finals, job)
 
 
+def has_judge(workspace: Workspace) -> bool:
+    return any(workspace.model(role) for role in (Role.PREFILTER, Role.JUDGE))
+
+
 def judgeable(workspace: Workspace, matches: Iterable[Match]) -> list[Match]:
     """The matches that a configured judge may read and has not yet seen."""
     models = (workspace.model(role) for role in (Role.PREFILTER, Role.JUDGE))

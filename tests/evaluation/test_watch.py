@@ -7,8 +7,13 @@ from ckm_desktop.core.errors import ModelError
 from ckm_desktop.core.hypothesis import USER_AUTHOR
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.settings import Role
-from ckm_desktop.core.verdict import MatchOutcome
-from ckm_desktop.evaluation.track_record import SAME_FAMILY_NOTICE, record_report, track_record
+from ckm_desktop.core.verdict import SHORTLIST_SCORE, MatchOutcome
+from ckm_desktop.evaluation.track_record import (
+    SAME_FAMILY_NOTICE,
+    record_report,
+    shortlisted,
+    track_record,
+)
 from ckm_desktop.evaluation.watch import QUIET_PAIRS, check_topic, validate_topic
 from ckm_desktop.hypotheses.edits import promote
 from ckm_desktop.hypotheses.shortlist import dismiss_alert, open_alerts, overrule
@@ -99,10 +104,27 @@ def test_no_pair_is_judged_twice_and_a_quiet_day_makes_no_call(workspace, topic,
     assert len(judges.calls) == 1 + 5
 
 
-@pytest.mark.usefixtures("promoted")
-def test_unrelated_new_papers_cost_no_call(check, judges):
+def test_unrelated_papers_cost_no_call_until_the_card_is_promoted(
+    workspace, hypothesis, check, judges
+):
+    judges.answer = scripted_judges(prefilter=2)
     assert check(bystander(), bystander(61)) == []
     assert judges.calls == []
+    promote(workspace, hypothesis.id)
+    assert check() == check() == []
+    assert [call.material.count("Title: Icelandic") for call in judges.calls] == [2]
+
+
+@pytest.mark.usefixtures("promoted")
+def test_a_scoop_in_other_words_reaches_the_judge_and_the_user(workspace, topic, check, judges):
+    judges.answer = scripted_judges(lambda text: 8 if "committee" in text else 2)
+    check(*map(scoop, range(50, 55)))
+    abstract = "When a committee of critics is divided, we keep the learner on a shorter leash."
+    reworded = replace(scoop(70, "2024-07-02"), title="A shorter leash", abstract=abstract)
+    check(reworded, bystander(61, "2024-07-02"), day=JULY + timedelta(days=2))
+    [alert] = open_alerts(workspace)
+    assert (alert.paper, alert.match.score < SHORTLIST_SCORE) == (reworded, True)
+    assert alert.match in [item.match for item in shortlisted(workspace, [topic])]
 
 
 def test_a_failed_judgement_is_missing_and_not_asked_again(workspace, topic, check, judges):
