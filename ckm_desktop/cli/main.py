@@ -20,6 +20,7 @@ COMMANDS = {
     "alerts": "evaluation:alerts",
     "backtest": "evaluation:backtest",
     "backup": "maintenance:backup",
+    "briefing": "briefing:briefing",
     "claim": "knowledge:claim",
     "compare": "evaluation:compare",
     "concept": "forecast:concept",

@@ -96,6 +96,7 @@ class Brief:
     elsewhere: Sequence[Hypothesis] = ()  # of the user's other topics, oldest first
     leads: Sequence[Lead] = ()
     signals: Sequence[Signal] = ()
+    briefing: str = ""
 
 
 @dataclass(frozen=True, slots=True)

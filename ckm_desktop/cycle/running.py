@@ -7,13 +7,15 @@ from datetime import date
 
 from filelock import FileLock, Timeout
 
-from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.errors import CkmError, ModelError
 from ckm_desktop.core.hypothesis import Hypothesis, Status, Triage
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import Claim, Knowledge, Window
 from ckm_desktop.core.settings import Role
 from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Topic
+from ckm_desktop.cycle.briefing.basis import Basis
+from ckm_desktop.cycle.briefing.writer import revise
 from ckm_desktop.cycle.builtin.generator import BuiltInGenerator
 from ckm_desktop.cycle.builtin.reader import BuiltInReader
 from ckm_desktop.cycle.engine import Generator, Reader
@@ -70,6 +72,27 @@ def reread(workspace: Workspace, topic: Topic, job: Job) -> list[Window]:
     return [outcome.window for outcome in outcomes]
 
 
+def rewrite_briefing(workspace: Workspace, topic: Topic, job: Job) -> None:
+    """Without waiting for a window: after a model is chosen, or papers are saved or dismissed."""
+    notebook = workspace.notebook
+    if not (model := workspace.model(Role.EXTRACT, topic.id)):
+        raise CkmError("Only a language model can write the briefing; choose one in Settings.")
+    with topic_lock(notebook, topic):
+        if not (windows := notebook.windows.done(topic.id)):
+            raise CkmError(f"“{topic.name}” has read no paper yet; run it first.")
+        knowledge = notebook.knowledge.state(topic.id)
+        basis = Basis.load(notebook, topic, windows, knowledge, model.disclosure())
+        revision = revise(model, basis, notebook.briefings.last_rewrite(topic.id), job, afresh=True)
+        if not (revision and revision.parts):
+            raise ModelError(
+                f"{model.name} wrote nothing that its papers bear out, so the briefing stays as it "
+                "was; choose a stronger model in Settings."
+            )
+        notebook.briefings.save(topic.id, revision)
+        job.committed()
+        sync_files(notebook, topic)
+
+
 @contextmanager
 def topic_lock(notebook: Notebook, topic: Topic) -> Iterator[None]:
     """Held by whoever changes a topic's knowledge. One thread may take it more than once."""
@@ -111,6 +134,7 @@ def _history(notebook: Notebook, topic: Topic) -> History:
         tuple(notebook.windows.done(topic.id)),
         tuple(notebook.hypotheses.of_topic(topic.id)),
         notebook.knowledge.next_number(topic.id),
+        notebook.briefings.last_rewrite(topic.id),
     )
 
 
@@ -144,6 +168,7 @@ def _read_again(workspace: Workspace, topic: Topic, job: Job) -> list[FinishedWi
             (*history.windows, outcome.window),
             (*history.hypotheses, *outcome.hypotheses),
             history.next_claim,
+            outcome.briefing if outcome.briefing and outcome.briefing.parts else history.briefing,
         )
     return outcomes
 

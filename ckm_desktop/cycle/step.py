@@ -7,6 +7,7 @@ from datetime import date
 
 from dateutil.relativedelta import relativedelta
 
+from ckm_desktop.core.briefing import Revision
 from ckm_desktop.core.dates import Span
 from ckm_desktop.core.forecast import Lead
 from ckm_desktop.core.hypothesis import BUILT_IN_AUTHOR, Card, Hypothesis, Status
@@ -15,6 +16,7 @@ from ckm_desktop.core.knowledge import Change, ChangeKind, Knowledge, Window
 from ckm_desktop.core.strings import counted, shorten
 from ckm_desktop.core.topic import Topic, TopicKind, Variant
 from ckm_desktop.cycle import themes
+from ckm_desktop.cycle.briefing.writer import for_generator, revising
 from ckm_desktop.cycle.builtin.reader import BuiltInReader
 from ckm_desktop.cycle.engine import (
     Brief,
@@ -47,6 +49,7 @@ class History:
     windows: tuple[Window, ...]
     hypotheses: tuple[Hypothesis, ...]
     next_claim: int
+    briefing: Revision | None = None  # the latest that was written in full
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +61,7 @@ class FinishedWindow:
     after: Knowledge
     reading: Reading
     hypotheses: tuple[Hypothesis, ...]
+    briefing: Revision | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,13 +83,17 @@ class Metabolism:
 
         cards: list[Card] = []
         dropped = reading.dropped
-        if quota := hypothesis_quota(self.topic.plan, windows):
-            job.report(f"{window.title}: proposing hypotheses")
-            try:
-                proposals = self._propose(history, after, window, quota, job)
-                cards, dropped = list(proposals.cards), dropped + proposals.dropped
-            except RefusedError:  # the model would refuse again, and block every later window
-                job.notice(f"{window.title}: {self.generator.name} declined to write hypotheses.")
+        with revising(self.workspace, self.topic, windows, after, history.briefing, job) as written:
+            if quota := hypothesis_quota(self.topic.plan, windows):
+                job.report(f"{window.title}: proposing hypotheses")
+                try:
+                    proposals = self._propose(history, after, window, quota, job)
+                    cards, dropped = list(proposals.cards), dropped + proposals.dropped
+                except RefusedError:  # the model would refuse again, and block every later window
+                    name = self.generator.name
+                    job.notice(f"{window.title}: {name} declined to write hypotheses.")
+        if revision := written.result():
+            dropped += revision.dropped
         finished = replace(
             window,
             summary=reading.summary or tally(after.changes(window.number)),
@@ -94,7 +102,7 @@ class Metabolism:
             proposed=bool(cards) or (quota > 0 and self.generator.name != BUILT_IN_AUTHOR),
         )
         hypotheses = tuple(self._hypothesis(card, window) for card in cards)
-        return FinishedWindow(finished, history.knowledge, after, reading, hypotheses)
+        return FinishedWindow(finished, history.knowledge, after, reading, hypotheses, revision)
 
     def _read(self, history: History, window: Window, job: Job) -> tuple[Reading, Knowledge]:
         if self.topic.plan.variant is Variant.BATCH:
@@ -162,6 +170,7 @@ class Metabolism:
             compute=self.workspace.settings.compute,
             elsewhere=[h for h in self._elsewhere() if h.generated <= window.span.end],
             leads=_leads(self.workspace, topic, window.span.end, job) if wants_leads else (),
+            briefing=for_generator(notebook, topic, windows, after, history.briefing),
         )
         if topic.plan.variant is Variant.FULL:
             return replace(brief, signals=self.generator.detect(brief, job))
@@ -201,6 +210,8 @@ def publish(notebook: Notebook, topic: Topic, outcome: FinishedWindow) -> None:
         for hypothesis in outcome.hypotheses:
             notebook.hypotheses.add(hypothesis)
         notebook.windows.publish(topic.id, outcome.window)
+        if outcome.briefing:
+            notebook.briefings.save(topic.id, outcome.briefing)
 
 
 def running_summary(windows: Sequence[Window]) -> str:

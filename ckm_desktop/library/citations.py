@@ -32,14 +32,23 @@ def bibtex(papers: Iterable[Paper]) -> str:
 
 def bibtex_entries(papers: Iterable[Paper]) -> Iterator[str]:
     """The text, an entry at a time. A paper that is given twice is cited once."""
+    for number, (paper, key) in enumerate(_with_keys(papers)):
+        yield "\n" * bool(number) + _entry(paper, key)
+
+
+def citation_keys(papers: Iterable[Paper]) -> dict[str, str]:
+    """By paper id, the keys that `bibtex` gives to the same papers in the same order."""
+    return {paper.id: key for paper, key in _with_keys(papers)}
+
+
+def _with_keys(papers: Iterable[Paper]) -> Iterator[tuple[Paper, str]]:
     cited, taken = set[str](), Counter[str]()
     for paper in papers:
         if paper.id not in cited:
+            cited.add(paper.id)
             key = _key(paper)
             taken[key] += 1
-            entry = _entry(paper, key if taken[key] == 1 else f"{key}-{taken[key]}")
-            yield f"\n{entry}" if cited else entry
-            cited.add(paper.id)
+            yield paper, key if taken[key] == 1 else f"{key}-{taken[key]}"
 
 
 def write_bibtex(papers: Iterable[Paper], path: Path) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ckm_desktop.notebook.activity import ActivityStore
 from ckm_desktop.notebook.backups import Backups
+from ckm_desktop.notebook.briefings import BriefingStore
 from ckm_desktop.notebook.calls import CallStore
 from ckm_desktop.notebook.database import Database
 from ckm_desktop.notebook.files import FileStore
@@ -32,6 +33,7 @@ class Notebook:
         self._finalizer = weakref.finalize(self, _leave, database, presence)
         self.activity = ActivityStore(database)
         self.backtests = BacktestStore(database)
+        self.briefings = BriefingStore(database)
         self.calls = CallStore(database)
         self.clock = ClockStore(database)
         self.concepts = ConceptStore(database)

@@ -164,6 +164,11 @@ def is_informative(sentence: str) -> bool:
     return _FIGURE.search(sentence) is not None or _telling(sentence) >= _FEWEST_TELLING_WORDS
 
 
+def has_figure(sentence: str) -> bool:
+    """Whether it gives a percentage, a ratio or a decimal."""
+    return _FIGURE.search(sentence) is not None
+
+
 def leaves_open(sentence: str) -> bool:
     """Whether it states a limit of the paper's own work, or a question that remains."""
     return _LEFT_OPEN.search(sentence) is not None

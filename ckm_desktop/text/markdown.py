@@ -8,6 +8,7 @@ from ckm_desktop.core.strings import one_line, shorten
 from ckm_desktop.text.identity import known_date, surname
 
 _LONGEST_SHORT_TITLE = 32
+_NO_AUTHOR = frozenset({"anonymous", "unknown"})
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#+=-]")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?=\s|$)")
 _BULLET = re.compile(r"(?:[-*+]|\d{1,3}[.)]) +")
@@ -39,7 +40,7 @@ def linked_title(paper: Paper) -> str:
 
 def reference(paper: Paper) -> str:
     """Plain text such as "Lanham 2023". With no authors, the title's opening stands in."""
-    if paper.authors:
+    if paper.authors and paper.authors[0].casefold() not in _NO_AUTHOR:
         name = surname(readable(paper.authors[0]))
     else:
         name = shorten(readable(paper.title).partition(": ")[0], _LONGEST_SHORT_TITLE)

@@ -3,11 +3,12 @@
 import re
 
 from ckm_desktop.core.hypothesis import CARD_FIELDS
+from tests.support import scripted_briefing
 
 
 def shown_papers(material):
     """Each paper's number, title and sentences."""
-    blocks = re.findall(r"^Paper (\d+): (.*)\n((?:\d+ .*\n?)*)", material, re.MULTILINE)
+    blocks = re.findall(r"^Paper (\d+): (.*)\n((?:\d+ .*\n?)+)", material, re.MULTILINE)
     return [
         (int(number), title, [line.split(" ", 1)[1] for line in lines.splitlines()])
         for number, title, lines in blocks
@@ -88,6 +89,7 @@ def drafts(material):
 
 
 ANSWERS = {
+    **scripted_briefing.ANSWERS,
     "Notes": notes,
     "Themes": themes,
     "Update": update,

@@ -7,6 +7,7 @@ import re
 import zlib
 from itertools import cycle, islice
 
+from tests.support import scripted_briefing
 from tests.support import scripted_engine as script
 from tests.support.judging import scripted_judges
 
@@ -122,6 +123,7 @@ def _judged(call):
 
 
 ANSWERS = {
+    **scripted_briefing.ANSWERS,
     "Notes": notes,
     "Themes": themes,
     "Update": update,
