@@ -111,7 +111,9 @@ class Metabolism:
         def fold(
             reader: Reader, before: Knowledge, excerpts: Sequence[Excerpt]
         ) -> tuple[Reading, Knowledge]:
-            known = current_knowledge(before, history.windows)
+            # The built-in engine refiles stale claims too; a model is spared reading them.
+            is_built_in = self.reader.name == BUILT_IN_AUTHOR
+            known = before if is_built_in else current_knowledge(before, history.windows)
             if all(claim.touched and claim.window >= window.number for claim in known.claims):
                 reading = reader.initialise(self.topic, excerpts, job)
             else:
