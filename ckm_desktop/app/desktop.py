@@ -27,10 +27,12 @@ _ADDRESS_WITH_SECRET = re.compile(r"//[^/]*@|\?.")
 _RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
 
 
-def start_command() -> list[str]:
-    """It opens no console on Windows."""
+def start_command(*, console: bool = False) -> list[str]:
+    """On Windows, only the program with a console has standard input and output."""
     program, frozen = Path(sys.executable), getattr(sys, "frozen", False)
-    if sys.platform == "win32":
+    if sys.platform == "win32" and console:
+        program = program.with_name("ckm.exe" if frozen else "python.exe")
+    elif sys.platform == "win32":
         program = program.with_name(f"{NAME}.exe" if frozen else "pythonw.exe")
     return [str(program)] if frozen else [str(program), "-m", "ckm_desktop"]
 

@@ -12,7 +12,14 @@ from ckm_desktop.core.strings import one_line
 from ckm_desktop.evaluation.triggers import ordered
 from ckm_desktop.hypotheses import edits
 from ckm_desktop.hypotheses.cards import provenance, standing
-from ckm_desktop.hypotheses.details import Flag, HypothesisDetails, flags, hypothesis_details
+from ckm_desktop.hypotheses.details import (
+    PRIOR_ART,
+    Flag,
+    FlagKind,
+    HypothesisDetails,
+    flags,
+    hypothesis_details,
+)
 from ckm_desktop.hypotheses.exhibits import exhibits
 from ckm_desktop.hypotheses.triage import PILOT_FIELDS, STEPS, Leaning, advise, pilots, stage_of
 from ckm_desktop.notebook import Notebook
@@ -86,12 +93,16 @@ def hypothesis() -> None:
 @click.option("--file", required=True, type=click.Path(path_type=Path), help="A JSON object.")
 def add(topic: str, file: Path) -> None:
     """Add your own, with the fields of `ckm hypotheses --json`; only `statement` is required."""
+    from ckm_desktop.cli.check import check_json, check_text
+    from ckm_desktop.evaluation.idea_check import check_hypothesis
     from ckm_desktop.hypotheses.own import add_own, read_fields
 
-    workspace = Workspace()
+    workspace, job = Workspace(), terminal_job()
     found = workspace.notebook.topics.named(topic)
-    added = add_own(workspace, found, read_fields(file), terminal_job())
-    _emit_card(workspace, added.id, f"Saved as {added.label} in “{found.name}”.")
+    added = add_own(workspace, found, read_fields(file), job)
+    check = check_hypothesis(workspace, added, job)
+    told = f"Saved as {added.label} in “{found.name}”.\n\n{check_text(check, PRIOR_ART)}"
+    _emit_card(workspace, added.id, told, check=check_json(check))
 
 
 @hypothesis.command()
@@ -217,9 +228,9 @@ def set_pilot(label: str, stage: str, result: str | None) -> None:
     _emit_card(workspace, found.id, f"The pilot of {found.label} is {stage}.")
 
 
-def _emit_card(workspace: Workspace, hypothesis_id: int, text: str) -> None:
+def _emit_card(workspace: Workspace, hypothesis_id: int, text: str, **more: object) -> None:
     found = hypothesis_details(workspace, hypothesis_id)
-    emit({**card_json(workspace.notebook, found.hypothesis), "flags": found.flags}, text)
+    emit({**card_json(workspace.notebook, found.hypothesis), "flags": found.flags, **more}, text)
 
 
 def _emit_list(workspace: Workspace, listed: list[Hypothesis], if_empty: str) -> None:
@@ -233,8 +244,10 @@ def _emit_list(workspace: Workspace, listed: list[Hypothesis], if_empty: str) ->
 def _entry(workspace: Workspace, hypothesis: Hypothesis, raised: list[Flag]) -> str:
     card = hypothesis.card
     promoted = hypothesis.status is Status.PROMOTED
+    alerted = any(flag.kind is FlagKind.SCOOP for flag in raised)
+    now = standing(hypothesis, workspace.today(), alerted=alerted)
     facts = [
-        f"Pilot {stage_of(hypothesis)}" if promoted else standing(hypothesis, workspace.today()),
+        f"Pilot {stage_of(hypothesis)}" if promoted else now,
         card.trigger.label,
         "Draft" if hypothesis.is_draft else hypothesis.score_line,
         *(flag.label for flag in raised),

@@ -21,6 +21,7 @@ COMMANDS = {
     "backtest": "evaluation:backtest",
     "backup": "maintenance:backup",
     "briefing": "briefing:briefing",
+    "check": "check:check",
     "claim": "knowledge:claim",
     "compare": "evaluation:compare",
     "concept": "forecast:concept",

@@ -10,6 +10,7 @@ from ckm_desktop.core.strings import one_line, shorten
 
 BUILT_IN_AUTHOR = "built-in"
 USER_AUTHOR = "user"
+ASSISTANT_AUTHOR = "assistant"  # through `ckm mcp`
 LONGEST_TITLE = 90
 
 _CLAIM = {"group": "claim"}
@@ -137,7 +138,7 @@ class Hypothesis:
     card: Card
     generated: date
     arrived: date | None = None  # when it reached the user, if later than `generated`
-    author: str  # BUILT_IN_AUTHOR, USER_AUTHOR or a model's name
+    author: str  # BUILT_IN_AUTHOR, USER_AUTHOR, ASSISTANT_AUTHOR or a model's name
     window: int | None = None  # None unless a cycle proposed it
     retrospective: bool = False
     revises: int | None = None

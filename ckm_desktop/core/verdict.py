@@ -64,6 +64,7 @@ class IdeaVerdict:
     left_open: str  # empty if the model said nothing that passed the checks
     model: str
     papers_read: int
+    paper_id: str | None  # the closest paper that did some of the idea
 
 
 @dataclass(frozen=True, slots=True)

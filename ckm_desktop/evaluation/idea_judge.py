@@ -85,7 +85,8 @@ def judge_idea(
         job.notice(f"Some of what {model.name} wrote failed the checks, and is left out.")
     behind = sorted(reading.overlaps.values(), key=lambda one: one.finding is not Finding.DONE)
     finding = next((one.finding for one in behind if one.finding), Finding.NOT_FOUND)
-    verdict = IdeaVerdict(finding, reading.left_open, model.name, len(shown.papers))
+    closest = behind[0].paper.id if behind else None
+    verdict = IdeaVerdict(finding, reading.left_open, model.name, len(shown.papers), closest)
     return verdict, [*behind, *(one for one in papers if one.paper.id not in reading.overlaps)]
 
 
@@ -144,7 +145,11 @@ class _IdeaPrompt:
             one = self.papers[overlap.paper]
             shared = self._checked(overlap.shared, cited, f"paper {overlap.paper}", reading)
             found = replace(
-                one, quotes=tuple(cited), finding=Finding(overlap.verdict), shared=shared
+                one,
+                quote=cited[0],
+                quotes=tuple(cited),
+                finding=Finding(overlap.verdict),
+                shared=shared,
             )
             reading.overlaps.setdefault(one.paper.id, found)
         quotes = [quote for one in reading.overlaps.values() for quote in one.quotes]

@@ -13,6 +13,7 @@ from functools import lru_cache
 
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.hypothesis import (
+    ASSISTANT_AUTHOR,
     BUILT_IN_AUTHOR,
     USER_AUTHOR,
     Card,
@@ -23,6 +24,7 @@ from ckm_desktop.core.hypothesis import (
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import ClaimKind, Knowledge
 from ckm_desktop.core.topic import Topic
+from ckm_desktop.hypotheses.shortlist import alerted_ids
 from ckm_desktop.text.words import terms
 from ckm_desktop.workspace import Workspace
 
@@ -118,16 +120,18 @@ def add_card(
         return next(stored, None) or notebook.hypotheses.add(new)
 
 
-def standing(hypothesis: Hypothesis, today: date) -> Standing:
+def standing(hypothesis: Hypothesis, today: date, *, alerted: bool = False) -> Standing:
+    """An open alert keeps a card from receding."""
     if hypothesis.status is not Status.NEW:
         return Standing[hypothesis.status.name]
     waited = today - (hypothesis.arrived or hypothesis.generated)
-    return Standing.RECEDED if waited > RECEDES_AFTER else Standing.WAITING
+    return Standing.RECEDED if waited > RECEDES_AFTER and not alerted else Standing.WAITING
 
 
 def waiting(workspace: Workspace) -> list[Hypothesis]:
     """The untriaged cards of every topic that have not receded, oldest first."""
-    return workspace.notebook.hypotheses.untriaged_since(workspace.today() - RECEDES_AFTER)
+    since = workspace.today() - RECEDES_AFTER
+    return workspace.notebook.hypotheses.untriaged_since(since, alerted_ids(workspace))
 
 
 def provenance(hypothesis: Hypothesis) -> str:
@@ -138,6 +142,8 @@ def provenance(hypothesis: Hypothesis) -> str:
         told = f"Drafted {when} by the built-in engine; no language model wrote it."
     elif hypothesis.author == USER_AUTHOR:
         told = f"Written {when} by the notebook's owner."
+    elif hypothesis.author == ASSISTANT_AUTHOR:
+        told = f"Written {when} by an assistant that the notebook's owner connected."
     else:
         told = f"Written {when} by {hypothesis.author}."
     if hypothesis.retrospective:

@@ -11,8 +11,8 @@ from ckm_desktop.core.knowledge import Claim
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.strings import shorten
 from ckm_desktop.core.topic import Topic
-from ckm_desktop.core.verdict import MatchOutcome
-from ckm_desktop.hypotheses.shortlist import MatchedPaper, with_papers
+from ckm_desktop.core.verdict import Finding, IdeaVerdict, MatchOutcome
+from ckm_desktop.hypotheses.shortlist import Alert, MatchedPaper, open_alerts, with_papers
 from ckm_desktop.hypotheses.triage import concluded, stage_of
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.text.markdown import reference
@@ -26,6 +26,7 @@ _QUOTED = 160  # characters
 
 
 class FlagKind(StrEnum):
+    SCOOP = "scoop"
     WITHDRAWN = "withdrawn"
     DISMISSED = "dismissed"
     CONTRADICTED = "contradicted"
@@ -34,6 +35,7 @@ class FlagKind(StrEnum):
 
 
 _LABELS = {
+    FlagKind.SCOOP: "Scoop alert",
     FlagKind.WITHDRAWN: "Paper withdrawn",
     FlagKind.DISMISSED: "Paper dismissed",
     FlagKind.CONTRADICTED: "Claim contradicted",
@@ -63,12 +65,14 @@ class HypothesisDetails:
     revisions: list[int]  # the ids of the hypotheses that revise this one
     compute: str
     prior_art: list[MatchedPaper]  # the closest earlier papers that a search has stored
+    verdict: IdeaVerdict | None  # a judge's, from when the user added the card
 
     @property
     def concerns(self) -> list[str]:
         """What speaks against the card, beyond what it says itself."""
         found = [flag.label for flag in self.flags]
-        if any(item.match.outcome is MatchOutcome.HIT for item in self.prior_art):
+        is_done = self.verdict and self.verdict.finding is Finding.DONE
+        if is_done or any(item.match.outcome is MatchOutcome.HIT for item in self.prior_art):
             found.append("Already published")
         elif any(item.match.waiting for item in self.prior_art):
             found.append("Close prior work with no verdict")
@@ -85,7 +89,11 @@ def hypothesis_details(workspace: Workspace, hypothesis_id: int) -> HypothesisDe
     hypothesis = notebook.hypotheses.get(hypothesis_id)
     claims = notebook.knowledge.numbered(hypothesis.topic_id, hypothesis.card.claims)
     earlier = [match for match in notebook.verdicts.matches([hypothesis_id]) if match.earlier]
-    earlier.sort(key=lambda match: match.outcome is not MatchOutcome.HIT)
+    verdict = notebook.verdicts.idea_verdict(hypothesis_id)
+    if verdict and any(m.paper_id == verdict.paper_id and m.confirmed is False for m in earlier):
+        verdict = None  # the user has read the paper, and overrules the judge
+    named = verdict and verdict.paper_id
+    earlier.sort(key=lambda match: (match.outcome is not MatchOutcome.HIT, match.paper_id != named))
     return HypothesisDetails(
         hypothesis,
         topic=notebook.topics.get(hypothesis.topic_id),
@@ -96,6 +104,7 @@ def hypothesis_details(workspace: Workspace, hypothesis_id: int) -> HypothesisDe
         revisions=notebook.hypotheses.revisions(hypothesis),
         compute=workspace.settings.compute,
         prior_art=with_papers(workspace, earlier[:PRIOR_ART]),
+        verdict=verdict,
     )
 
 
@@ -104,12 +113,13 @@ def flags(workspace: Workspace, hypotheses: Iterable[Hypothesis]) -> dict[int, l
     by_topic = defaultdict(list)
     for hypothesis in hypotheses:
         by_topic[hypothesis.topic_id].append(hypothesis)
-    pilots = concluded(workspace)
+    pilots, alerts = concluded(workspace), open_alerts(workspace)
     found = {}
     for topic_id, cards in by_topic.items():
         evidence = _Evidence(workspace.notebook, topic_id, cards)
         for hypothesis in cards:
             found[hypothesis.id] = [
+                *(_scoop(alert) for alert in alerts if alert.hypothesis.id == hypothesis.id),
                 *evidence.withdrawals(hypothesis),
                 *evidence.reversals(hypothesis),
             ]
@@ -147,6 +157,12 @@ def similar_pilots(
         if alike := [pilot for pilot in pilots if scored.get(pilot.id, 0) >= _ALIKE]:
             found[card.id] = max(alike, key=lambda pilot: scored[pilot.id])
     return found
+
+
+def _scoop(alert: Alert) -> Flag:
+    paper, match = alert.paper, alert.match
+    text = f"{reference(paper)} (“{paper.title}”) may have done this: “{match.quote}”"
+    return Flag(FlagKind.SCOOP, f"{text} {match.verdict}.")
 
 
 def _like(pilot: Hypothesis) -> Flag:

@@ -181,6 +181,11 @@ def open_alerts(workspace: Workspace) -> list[Alert]:
     return with_papers(workspace, workspace.notebook.verdicts.alerting(ALERT_SCORE))
 
 
+def alerted_ids(workspace: Workspace) -> set[int]:
+    """Of the hypotheses that have an open alert."""
+    return {match.hypothesis_id for match in workspace.notebook.verdicts.alerting(ALERT_SCORE)}
+
+
 def dismiss_alert(workspace: Workspace, alert: Alert) -> Edit:
     verdicts = workspace.notebook.verdicts
     verdicts.update(alert.match, dismissed=True)

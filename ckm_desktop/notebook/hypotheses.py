@@ -43,9 +43,14 @@ class HypothesisStore(Store):
         """Across the topics that the user can see, oldest first."""
         return self._visible("status in (select value from json_each(?))", statuses)
 
-    def untriaged_since(self, day: date) -> list[Hypothesis]:
-        """The new cards that reached the user on or after the day."""
-        return self._visible("status = 'new' and coalesce(arrived, generated) >= ?", day)
+    def untriaged_since(self, day: date, kept: Iterable[int]) -> list[Hypothesis]:
+        """The new cards that reached the user on or after the day, or whose ids are kept."""
+        return self._visible(
+            "status = 'new' and (coalesce(arrived, generated) >= ?"
+            " or hypotheses.id in (select value from json_each(?)))",
+            day,
+            list(kept),
+        )
 
     def stamp(self, topic_ids: Iterable[int]) -> int:
         """Changes when these topics' hypotheses do, and is quicker to get than they are."""

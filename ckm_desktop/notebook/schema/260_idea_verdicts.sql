@@ -4,5 +4,6 @@ create table idea_verdicts (
     finding text not null,
     left_open text not null,
     model text not null,
-    papers_read integer not null
+    papers_read integer not null,
+    paper_id text references papers (id)
 );

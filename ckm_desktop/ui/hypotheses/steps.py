@@ -136,7 +136,7 @@ class SourcesStep(QWidget):
             earlier = self._shown.prior_art
             self.tick.setText("Already does this (T)")
             self.position.setText(f"Prior art {earlier.index(page) + 1} of {len(earlier)}")
-            remark = f"Match {page.match.score:.2f}. {page.match.verdict}."
+            remark = f"{page.match.closeness}. {page.match.verdict}."
             self.paper.set_markdown(_abstract(page.paper, [page.match.quote], remark))
         else:
             self.tick.setText("Backs the idea (T)")
@@ -147,7 +147,7 @@ class SourcesStep(QWidget):
         remark = self._searched.get(self._hypothesis.id) if self._hypothesis else None
         if self._shown and self._shown.prior_art:
             best = self._shown.prior_art[0]
-            nearness = "worth a look" if best.match.worth_a_look else "not close"
+            nearness = best.match.closeness.lower()
             title = shorten(readable(best.paper.title), 70)
             return f"Closest prior art, {nearness}: “{title}” {remark or ''}"
         return "Looking for prior art…" if remark is None else remark or "No prior art was found."
