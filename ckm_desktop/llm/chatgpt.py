@@ -104,7 +104,7 @@ class ChatGPT(CompatibleServer):
         raise _broken_off()
 
     def _failure_in_stream(self, error: Any) -> ModelError:
-        return self._failure(_STATUSES.get((error or {}).get("code"), 502), error)
+        return self._failure(_STATUSES.get((error or {}).get("code", ""), 502), error)
 
     def _failure(self, status: int, body: object, retry_after: str | None = None) -> ModelError:
         text = json.dumps(body, default=str)

@@ -129,7 +129,7 @@ def sign_out() -> str:
     with _STORED.locked():
         session = _load()
         if not session.refresh_token:
-            return "You are not signed in to ChatGPT."
+            return "No sign-in to ChatGPT was found; if the keyring is locked, unlock it first."
         revoked = _revoke(session)
         _save(session.signed_out())
     if revoked:

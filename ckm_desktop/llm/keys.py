@@ -31,12 +31,8 @@ def find_key(choice: EngineChoice) -> Key | None:
     descriptor = describe(choice.provider)
     if not descriptor.key_variables:
         return None
-    for place, read in (
-        (KeyStorage.MEMORY, lambda: keychain.held.get(choice.server)),
-        (KeyStorage.KEYRING, lambda: keychain.read(choice.server)),
-        (KeyStorage.ENVIRONMENT, lambda: _from_environment(choice)),
-    ):
-        if secret := read():
+    for place in (KeyStorage.MEMORY, KeyStorage.KEYRING, KeyStorage.ENVIRONMENT):
+        if secret := _read(choice, place):
             # The service that the user put in its place may have keys such as OpenRouter's.
             moved = bool(os.environ.get(descriptor.proxy_variable))
             lenient = moved and secret.startswith(descriptor.key_prefix)
@@ -93,7 +89,11 @@ def redact(text: str) -> str:
     return re.sub(rf"[\w.*-]*(?:{'|'.join(map(re.escape, pieces))})[\w*-]*", "[key]", text)
 
 
-def _from_environment(choice: EngineChoice) -> str | None:
+def _read(choice: EngineChoice, place: KeyStorage) -> str | None:
+    if place is KeyStorage.MEMORY:
+        return keychain.held.get(choice.server)
+    if place is KeyStorage.KEYRING:
+        return keychain.read(choice.server)
     descriptor = describe(choice.provider)
     if descriptor.takes_address:
         bound = os.environ.get(descriptor.address_variable)
