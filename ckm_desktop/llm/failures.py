@@ -206,7 +206,9 @@ def from_response(
         attempts = 1 if wait and wait > LONGEST_WAIT else 6 if status == 429 else 4
         return TransientError(f"{who} {trouble}; try again later.", attempts, wait)
     if status == 403:
-        return ModelError(f"{who} denied access{_quoted(body)}; check what your key or account may use.")
+        return ModelError(
+            f"{who} denied access{_quoted(body)}; check what your key or account may use."
+        )
     return _rejected(who, body, text)
 
 

@@ -1,12 +1,24 @@
 import socket
+import webbrowser
 from zipfile import ZipFile
 
 import pytest
 
 from ckm_desktop.app.error_log import log_unexpected
 from ckm_desktop.core.settings import Provider
+from tests.support.keyrings import system_keyring
 from tests.support.lived_in import TOPIC, live_in
 from tests.support.model_server import KEYS, Fault, ModelServer
+from tests.support.provider_servers import (
+    ANTHROPIC_KEY,
+    AnthropicServer,
+    ChatGPTServer,
+    OpenRouterServer,
+    any_request,
+    browse,
+)
+
+__all__ = ["system_keyring"]
 
 
 def every_byte(folder):
@@ -43,6 +55,37 @@ def test_a_planted_key_is_in_no_file_log_backup_export_or_message(
     found = list(every_byte(tmp_path))
     assert {"notebook.db", "calls.json", "errors.log"} <= {name for name, _ in found}
     assert [name for name, content in found if key[4:16].encode() in content] == []
+
+
+@pytest.mark.parametrize("way", ["chatgpt", "openrouter", "anthropic"])
+def test_no_token_of_a_sign_in_is_in_a_file_log_backup_export_or_message(
+    ckm, monkeypatch, tmp_path, caplog, system_keyring, way
+):
+    caplog.set_level("INFO")
+    monkeypatch.setattr(webbrowser, "open", browse)
+    kinds = {"chatgpt": ChatGPTServer, "openrouter": OpenRouterServer, "anthropic": AnthropicServer}
+    with kinds[way](any_request).stand_in(monkeypatch) as server:
+        server.lifetime = 1  # so that ChatGPT's tokens are renewed at every call
+        if way == "anthropic":
+            server.secrets.append(ANTHROPIC_KEY)
+            monkeypatch.setenv("ANTHROPIC_API_KEY", ANTHROPIC_KEY)
+        said = [ckm.run("engine", "choose", way, "--scheduled"), ckm.run("demo")]
+        assert [result.exit_code for result in said] == [0, 0]
+        for echo in (
+            lambda _: Fault.http(400, {"error": {"message": f"Bad {server.secrets[-1]}"}}),
+            lambda _: {"ready": True, "text": " ".join(server.secrets[-2:])},
+        ):
+            server.answer = echo
+            said.append(ckm.run("engine", "test"))
+    said += [ckm.run(*command.split()) for command in ("activity", "settings", "engine list")]
+    said += [ckm.run("backup"), ckm.run("export", "notebook", tmp_path)]
+    shown = "".join(result.output for result in said) + caplog.text
+    shown += log_unexpected(ValueError(server.secrets))
+
+    pieces = {piece.encode() for each in server.secrets for piece in (each[12:28], each[-16:])}
+    found = [*every_byte(tmp_path), ("what was shown", shown.encode())]
+    assert {"notebook.db", "calls.json", "errors.log"} <= {name for name, _ in found}
+    assert [name for name, content in found if any(piece in content for piece in pieces)] == []
 
 
 def test_local_settings_contact_no_provider_though_its_key_is_at_hand(ckm, workspace, monkeypatch):

@@ -1,5 +1,8 @@
 """Fixtures that keep one test's keys from the next. Import the ones that a module needs."""
 
+import os
+from pathlib import Path
+
 import keyring
 import pytest
 from keyring.backend import KeyringBackend
@@ -31,6 +34,27 @@ class MemoryKeyring(KeyringBackend):
 
     def delete_password(self, service, username):
         self._unlocked().pop((service, username), None)
+
+
+class SharedKeyring(KeyringBackend):
+    """One that several processes can use, in the folder that SHARED_KEYRING names."""
+
+    priority = 5
+    viable = False
+
+    def _file(self, username):
+        return Path(os.environ["SHARED_KEYRING"], f"{username}.secret")
+
+    def get_password(self, service, username):
+        return self._file(username).read_text() if self._file(username).exists() else None
+
+    def set_password(self, service, username, password):
+        draft = self._file(f"{username} draft")
+        draft.write_text(password)
+        draft.replace(self._file(username))
+
+    def delete_password(self, service, username):
+        self._file(username).unlink(missing_ok=True)
 
 
 @pytest.fixture
