@@ -27,7 +27,7 @@ from ckm_desktop.llm.provider import (
 from ckm_desktop.workspace import Workspace
 
 NO_MODEL = dict.fromkeys(Role, EngineChoice())
-NO_MODEL_TERMS = "Free, and nothing is sent. Papers, search and alerts work; ideas are only drafts."
+NO_MODEL_TERMS = "Free; no model sees any text. You get papers, search, alerts and drafts."
 SCHEDULE_CONSENT = "schedule_uses_plan"  # the setting
 _UNTIL_QUIT = "There is no unlocked keyring, so this lasts only until you quit."
 _DECIDED = "model chosen"  # the preference that ends the first run's step
@@ -69,7 +69,10 @@ def try_sign_in(
 
     def test(account: Account | None) -> TestedChoice:
         tested = _tested(workspace, _offered_models(provider, job), job)
-        return replace(tested, is_lasting=bool(account and account.is_lasting))
+        who = f"Signed in as {account.email}. " if account and account.email else ""
+        return TestedChoice(
+            tested.engines, who + tested.results, bool(account and account.is_lasting)
+        )
 
     before = interruptibly(way.account, job)
     if before and before.is_signed_in and not another_account:
@@ -166,10 +169,12 @@ def _offered_models(provider: Provider, job: Job) -> dict[Role, EngineChoice]:
 def _tested(
     workspace: Workspace, chosen: dict[Role, EngineChoice], job: Job, secret: str | None = None
 ) -> TestedChoice:
-    reports = []
-    for choice, role in {choice: role for role, choice in chosen.items()}.items():
+    one_role_each = {choice: role for role, choice in chosen.items()}
+    for choice, role in one_role_each.items():
         job.report(f"Testing {choice.model}")
         adapter = interruptibly(partial(keys.open_adapter, choice, secret), job)
         ledger = Ledger(workspace.notebook, choice, role, None, workspace.today)
-        reports.append(engines.check_model(LanguageModel(ledger, adapter), job))
-    return TestedChoice(chosen, " ".join(reports))
+        results = engines.check_model(LanguageModel(ledger, adapter), job)
+    if len(one_role_each) > 1:
+        results = f"{' and '.join(choice.model for choice in one_role_each)} answered the test."
+    return TestedChoice(chosen, results)

@@ -245,4 +245,5 @@ def test_the_schedule_needs_consent_and_a_limit_pauses_only_the_model(
     chatgpt.answer = any_request
     scheduler.run_due()
     settle()
+    scheduler.deleteLater()  # its timers must not outlive the context
     assert notebook.hypotheses.of_topic(topic.id)

@@ -55,7 +55,7 @@ class EnginesTab(SettingsForm):
             "share_own_words", "Let hosted models see my notes, drafts, hypotheses and pilots"
         )
         self.form.addRow(row(self.advanced, STRETCH))
-        self.form.addRow(details)
+        self.page.insertWidget(1, details)
         self.page.addWidget(self.status)
         self.page.addWidget(self.offer)
 

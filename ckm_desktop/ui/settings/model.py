@@ -38,9 +38,8 @@ class ModelRow(QWidget):
         self.scheduled.clicked.connect(self._consent)
         for occasional in (self.usage, self.sign_out, self.scheduled):
             occasional.hide()
-        words = column(self.title, self.terms, gap=2)
-        line = row(words, self.usage, self.sign_out, self.change, stretch=(1,))
-        self.setLayout(column(line, self.scheduled))
+        line = row(self.title, self.usage, self.sign_out, self.change, stretch=(1,))
+        self.setLayout(column(column(line, self.terms, gap=0), self.scheduled))
         context.changed.connect(self._refresh)
         self._refresh()
 
