@@ -2,6 +2,9 @@
 
 python -m benchmarks.matching [--fit] [--alerts]
 
+`matching_cards.json` holds twenty of the hypotheses as a model rewrote them by the app's prompt for
+cards. They keep their model-labelled papers.
+
 `--fit` rewrites the two files in resources/. `--alerts` replays the corpus after the hypotheses.
 """
 
@@ -13,8 +16,11 @@ from collections import Counter
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import average_precision_score
@@ -36,6 +42,8 @@ from ckm_desktop.text.words import terms
 from tests.support.shared import SHARED
 
 RESOURCES = Path(__file__).parents[1] / "resources"
+LABELLED = SHARED / "benchmarks/matching/hypotheses.jsonl"
+REWRITTEN = Path(__file__).with_name("matching_cards.json")
 RARITY_BEFORE = date(2024, 1, 1)  # so that no backtest window lies within the table's papers
 RAREST = 1 / 3000  # a term in a smaller share of abstracts counts as this rare
 RIDGE = 200
@@ -61,25 +69,62 @@ def write_rarity(papers):
     np.savez_compressed(RESOURCES / weighting.TABLE_FILE, rarity=table)
 
 
-def fit(whole, bare, grades, briefness):
+def rewritten(labelled):
+    cards = json.loads(REWRITTEN.read_text(encoding="utf-8"))
+    ids = (json.loads(line)["id"] for line in LABELLED.read_text(encoding="utf-8").splitlines())
+    return [
+        replace(item, card=replace(item.card, **cards[key]))
+        for key, item in zip(ids, labelled, strict=True)
+        if key in cards
+    ]
+
+
+class Pairs(NamedTuple):
+    """A row for each pair: the features of its whole card and of the statement alone."""
+
+    whole: np.ndarray
+    bare: np.ndarray
+    grades: np.ndarray
+    topics: np.ndarray
+
+    def without(self, topic):
+        return Pairs(*(column[self.topics != topic] for column in self))
+
+
+def fit(names, pairs, rewrites):
     """Ridge on the grades, which say more than hit or miss. Then one logistic scale, which also
-    sees each card cut to its statement and so learns how much briefness inflates a score."""
-    evidence = whole * ~briefness
-    ridge = make_pipeline(StandardScaler(), Ridge(RIDGE)).fit(evidence, np.clip(grades, 3, 7))
+    sees each card cut to its statement and so learns how much briefness inflates a score. Last,
+    the weight of a particular card makes the rewritten cards' scores add up to their hits."""
+    briefness, particular = (
+        np.array(names) == name for name in (matcher.BRIEFNESS, matcher.PARTICULAR)
+    )
+    evidence = pairs.whole * ~(briefness | particular)
+    ridge = make_pipeline(StandardScaler(), Ridge(RIDGE)).fit(evidence, np.clip(pairs.grades, 3, 7))
     parts = np.column_stack([ridge[1].coef_ / ridge[0].scale_, briefness])
-    hits = np.tile(grades >= HIT_SCORE, 2)
-    scale = LogisticRegression(C=100).fit(np.vstack([whole, bare]) @ parts, hits)
-    return parts @ scale.coef_[0], scale.intercept_[0]
+    hits = np.tile(pairs.grades >= HIT_SCORE, 2)
+    scale = LogisticRegression(C=100).fit(np.vstack([pairs.whole, pairs.bare]) @ parts, hits)
+    weights, bias = parts @ scale.coef_[0], scale.intercept_[0]
+
+    def surplus(weight):
+        scores = expit(rewrites.whole @ (weights + weight * particular) + bias)
+        return scores.sum() - (rewrites.grades >= HIT_SCORE).sum()
+
+    return weights + brentq(surplus, -10, 10) * particular, bias
 
 
-def cross_validated(whole, bare, grades, briefness, topics):
-    """The scores of whole cards and of bare statements, each topic's by a fit to the others."""
-    logits = np.zeros((2, len(grades)))
-    for topic in set(topics):
-        held = topics == topic
-        weights, bias = fit(whole[~held], bare[~held], grades[~held], briefness)
-        logits[:, held] = np.array([whole[held], bare[held]]) @ weights + bias
-    return 1 / (1 + np.exp(-logits))
+def cross_validated(names, pairs, rewrites):
+    """The scores of whole cards, statements and rewritten cards, by a fit to the other topics."""
+    tested = (
+        (pairs.whole, pairs.topics),
+        (pairs.bare, pairs.topics),
+        (rewrites.whole, rewrites.topics),
+    )
+    scores = [np.zeros(len(rows)) for rows, _ in tested]
+    for topic in set(pairs.topics):
+        weights, bias = fit(names, pairs.without(topic), rewrites.without(topic))
+        for (rows, topics), found in zip(tested, scores, strict=True):
+            found[topics == topic] = expit(rows[topics == topic] @ weights + bias)
+    return scores
 
 
 def quality(scores, hits, owners):
@@ -89,6 +134,16 @@ def quality(scores, hits, owners):
         f"average precision {average_precision_score(hits, scores):.3f}, "
         f"a hit in the top five for {sum(found)}/{len(found)} = {np.mean(found):.0%}"
     )
+
+
+def show(label, scores, hits, owners):
+    print(f"{label}: {quality(scores, hits, owners)}")
+    for threshold in (SHORTLIST_SCORE, ALERT_SCORE):
+        passed = scores >= threshold
+        print(
+            f"    at {threshold}: {hits[passed].sum()} hits among {passed.sum()}, "
+            f"{passed[hits].mean():.0%} of all hits"
+        )
 
 
 def pair_features(labelled, papers, embedder, readings):
@@ -101,8 +156,24 @@ def pair_features(labelled, papers, embedder, readings):
     return dict(zip(("words", "meaning"), zip(*rows, strict=True), strict=True))
 
 
+def pairs_by_model(labelled, *tools):
+    """Each model's feature names and pairs."""
+    bare = [replace(item, card=Card(statement=item.card.statement)) for item in labelled]
+    whole, bare = pair_features(labelled, *tools), pair_features(bare, *tools)
+    grades = np.array([grade for item in labelled for grade in item.scores.values()])
+    topics = np.array([item.topic for item in labelled for _ in item.scores])
+    return {
+        name: (list(rows[0]), Pairs(matrix(rows), matrix(bare[name]), grades, topics))
+        for name, rows in whole.items()
+    }
+
+
 def matrix(rows):
     return np.array([list(row.values()) for row in rows])
+
+
+def owners_of(labelled):
+    return np.array([number for number, item in enumerate(labelled) for _ in item.scores])
 
 
 def whole_text(card):
@@ -127,10 +198,8 @@ def word_cosines(cards, texts, owners):
 def measure(labelled, papers, embedder):
     """Print the figures, and return the weights fitted to all topics with their precisions."""
     pairs = [(n, item, id) for n, item in enumerate(labelled) for id in item.scores]
-    owners = np.array([n for n, _, _ in pairs])
-    topics = np.array([item.topic for _, item, _ in pairs])
-    grades = np.array([item.scores[id] for _, item, id in pairs])
-    hits = grades >= HIT_SCORE
+    owners = owners_of(labelled)
+    hits = np.array([item.scores[id] >= HIT_SCORE for _, item, id in pairs])
     readings = {id: read(embedder, papers[id].text) for _, _, id in pairs}
     cards = [read(embedder, item.card.text) for item in labelled]
     cosines = np.array([cards[n].whole @ readings[id].whole for n, _, id in pairs])
@@ -139,26 +208,18 @@ def measure(labelled, papers, embedder):
     for name, scores in word_cosines([whole_text(item.card) for item in labelled], texts, owners):
         print(f"{name}: {quality(scores, hits, owners)}")
 
-    bare = [replace(item, card=Card(statement=item.card.statement)) for item in labelled]
-    bare_features = pair_features(bare, papers, embedder, readings)
+    again, tools = rewritten(labelled), (papers, embedder, readings)
+    rewritten_pairs = pairs_by_model(again, *tools)
     models, precisions = {}, {}
-    for name, rows in pair_features(labelled, papers, embedder, readings).items():
-        briefness = np.array([feature == matcher.BRIEFNESS for feature in rows[0]])
-        data = matrix(rows), matrix(bare_features[name]), grades, briefness
-        scores, from_bare = cross_validated(*data, topics)
+    for name, (features, data) in pairs_by_model(labelled, *tools).items():
+        _, rewrites = rewritten_pairs[name]
+        scores, from_bare, from_rewrites = cross_validated(features, data, rewrites)
         precisions[name] = average_precision_score(hits, scores)
-        print(f"{name}: {quality(scores, hits, owners)}")
-        untuned = StandardScaler().fit_transform(matrix(rows)[:, ~briefness]).sum(axis=1)
-        print(f"  with equal weights: {quality(untuned, hits, owners)}")
-        print(f"  from the statement alone: {quality(from_bare, hits, owners)}")
-        for threshold in (SHORTLIST_SCORE, ALERT_SCORE):
-            for label, passed in (("", scores >= threshold), (" (alone)", from_bare >= threshold)):
-                print(
-                    f"  at {threshold}{label}: {hits[passed].sum()} hits among {passed.sum()}, "
-                    f"{passed[hits].mean():.0%} of all hits"
-                )
-        weights, bias = fit(*data)
-        models[name] = {**dict(zip(rows[0], weights.round(4), strict=True)), "bias": round(bias, 4)}
+        show(name, scores, hits, owners)
+        show("  from the statement alone", from_bare, hits, owners)
+        show("  rewritten cards", from_rewrites, rewrites.grades >= HIT_SCORE, owners_of(again))
+        weights, bias = fit(features, data, rewrites)
+        models[name] = dict(zip(features, weights.round(4), strict=True), bias=round(bias, 4))
     return models, precisions
 
 
@@ -187,7 +248,7 @@ def main():
     embedder = embedder_for(EmbedderChoice())
     if not embedder.ready:
         embedder.download()
-    labelled = read_labelled_pairs(SHARED / "benchmarks/matching/hypotheses.jsonl")
+    labelled = read_labelled_pairs(LABELLED)
     papers = {paper.id: paper for paper in corpus()}
     if "--fit" in sys.argv:
         write_rarity(papers.values())

@@ -17,6 +17,7 @@ from itertools import pairwise
 from ckm_desktop.core.bundled import resource
 from ckm_desktop.core.hypothesis import CARD_FIELDS, Card
 from ckm_desktop.core.paper import Paper
+from ckm_desktop.hypotheses.plain_idea import is_particular, plain_idea
 from ckm_desktop.text.abstract import parse
 from ckm_desktop.text.alignment import Embedded, read_all
 from ckm_desktop.text.embedders import (
@@ -27,7 +28,7 @@ from ckm_desktop.text.weighting import background_idf
 from ckm_desktop.text.words import STOP_WORDS, stem, terms, words
 
 WEIGHTS_FILE = "matcher.json"
-BRIEFNESS = "briefness"
+BRIEFNESS, PARTICULAR = "briefness", "particular"
 # Every word of another field is rare in the table, which would inflate all its scores.
 _MOST_SPECIFIC = 4.2
 
@@ -60,6 +61,8 @@ class PreparedCard:
     """A card, prepared for comparison with many papers."""
 
     def __init__(self, card: Card) -> None:
+        self._particular = float(is_particular(card))
+        card = plain_idea(card)
         self._texts = card.statement, _idea(card)
         self._statement = {term: background_idf(term) for term in terms(card.statement)}
         self._phrases = TermVector(_idea(card)).phrases
@@ -81,6 +84,8 @@ class PreparedCard:
             "specificity": self._specificity,
             # A card with little besides its statement is easier to cover.
             BRIEFNESS: self._briefness,
+            # A particular card names causes and systems that a paper with its idea leaves out.
+            PARTICULAR: self._particular,
         }
 
     def by_meaning(self, embedder: OnnxEmbedder, paper: Embedded) -> Features:
@@ -126,6 +131,7 @@ def overlaps(
 
 def key_words(card: Card, limit: int) -> dict[str, float]:
     """The words to search by, with their weights: rare ones that the card repeats."""
+    card = plain_idea(card)
     found = [w for w in words(f"{card.statement} {_idea(card)}") if w not in STOP_WORDS]
     spelling = {stem(word): word for word in found if len(word) > 1 and not word.isdigit()}
     counts = Counter(map(stem, found))

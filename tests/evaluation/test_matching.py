@@ -11,6 +11,7 @@ from ckm_desktop.core.source import Source
 from ckm_desktop.core.topic import TopicKind
 from ckm_desktop.core.verdict import SHORTLIST_SCORE
 from ckm_desktop.hypotheses.matcher import key_words, overlaps
+from ckm_desktop.hypotheses.plain_idea import plain_idea
 from ckm_desktop.hypotheses.prior_work import nearest_work, prior_art
 from ckm_desktop.hypotheses.shortlist import ALERT_SCORE, closest
 from ckm_desktop.text.alignment import default_embedder
@@ -47,6 +48,36 @@ def test_any_text_gets_a_score(embedder, text):
     papers = [paper(1, text, ""), paper(2, "Reward", text)]
     [found] = overlaps([Card(statement=text)], papers, embedder, 2)
     assert [0 <= overlap.score <= 1 for overlap in found] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("statement", "plain"),
+    [
+        (
+            "Pruning will raise speed by at least 10% over Fern and Moss.",
+            "Pruning will raise speed.",
+        ),
+        (
+            "Zinc will cut colds 2-fold versus placebo in infants.",
+            "Zinc will cut colds in infants.",
+        ),
+        ("Voting over drafts will help 4-bit GPT-4.", "Voting over drafts will help 4-bit GPT-4."),
+    ],
+)
+def test_the_plain_idea_has_no_figures_or_baselines(statement, plain):
+    found = plain_idea(Card(statement=statement, baseline="Fern."))
+    assert (found.statement, found.baseline) == (plain, "")
+
+
+def test_figures_and_baselines_do_not_hide_a_scoop(embedder):
+    statement = "Weighting a reward ensemble by its disagreement will delay reward hacking"
+    detailed = replace(
+        CARD,
+        statement=f"{statement} by 25% compared with FernRM and Moss-style averaging.",
+        baseline="FernRM, and Moss with uniform averaging of checkpoints.",
+    )
+    [plain], [found] = overlaps([CARD, detailed], [scoop()], embedder, 1)
+    assert found.score == plain.score
 
 
 def test_search_words_are_the_rare_repeated_ones():
