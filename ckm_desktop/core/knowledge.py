@@ -1,12 +1,14 @@
-"""Claims, their evidence, and the windows that change them."""
+"""Claims and their evidence, tensions between papers, and the windows that change them."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 
 from ckm_desktop.core.dates import Span
 from ckm_desktop.core.latex import readable
+from ckm_desktop.core.paper import Paper
 
 GENERAL_THEME = "General approaches"  # for papers that fit no other sub-theme yet
+ASIDE_THEME = "At the edge of the topic"  # for papers that only mention it
 
 
 class ClaimKind(StrEnum):
@@ -27,7 +29,7 @@ class Claim:
     number: int  # within its topic
     theme: str
     kind: ClaimKind
-    original: str
+    original: str  # the engine's wording
     window: int
     evidence: tuple[Evidence, ...]
     contradicts: int | None = None
@@ -35,6 +37,7 @@ class Claim:
     rewording: str | None = None  # the user's
     pinned: bool = False
     retracted: bool = False
+    first_wording: str | None = None  # if the engine has reworded it to fit later papers
 
     @property
     def label(self) -> str:
@@ -49,6 +52,12 @@ class Claim:
         return tuple(dict.fromkeys(item.paper_id for item in self.evidence))
 
     @property
+    def source(self) -> str | None:
+        """The paper that it was noted from, unless it rested on several from the start."""
+        first = {item.paper_id for item in self.evidence if item.window == self.window}
+        return first.pop() if len(first) == 1 else None
+
+    @property
     def is_quotation(self) -> bool:
         """Whether it is one paper's own sentence."""
         return [readable(item.quote) for item in self.evidence] == [self.original]
@@ -60,6 +69,87 @@ class Claim:
     @property
     def touched(self) -> bool:
         return self.pinned or self.retracted or self.rewording is not None
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """A text with the quotations that support it."""
+
+    text: str
+    evidence: tuple[Evidence, ...]
+    claim: int | None = None  # the claim that it shows, if any
+
+    @property
+    def paper_ids(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(item.paper_id for item in self.evidence))
+
+
+@dataclass(frozen=True, slots=True)
+class Tension:
+    """Papers that pull opposite ways, in their findings, assumptions or advice."""
+
+    number: int  # within its topic
+    window: int  # that found it, or last revised it
+    question: str
+    one: Statement
+    other: Statement
+    reason: str = ""  # a model's guess at why they differ
+
+    @property
+    def sides(self) -> tuple[Statement, Statement]:
+        return self.one, self.other
+
+    @property
+    def evidence(self) -> tuple[Evidence, ...]:
+        return self.one.evidence + self.other.evidence
+
+    @property
+    def paper_ids(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(item.paper_id for item in self.evidence))
+
+
+@dataclass(frozen=True, slots=True)
+class PaperNotes:
+    """What a reader noted of a paper besides its claims."""
+
+    paper_id: str
+    name: str = ""  # of its method, benchmark or trial
+    datasets: tuple[str, ...] = ()
+    models: tuple[str, ...] = ()
+    passages: tuple[str, ...] = ()  # the sentences of its full text that were read
+    window: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One paper as its claims and notes describe it. What it does not say is empty."""
+
+    paper: Paper
+    theme: str
+    window: int
+    name: str
+    approach: Statement | None
+    result: Statement | None
+    limitation: Statement | None
+    datasets: tuple[Statement, ...]
+    models: tuple[Statement, ...]
+    code: Statement | None  # its text is the link
+
+    @property
+    def parts(self) -> dict[str, tuple[Statement, ...]]:
+        """Each part under its heading, in the order in which they are shown."""
+
+        def listed(statement: Statement | None) -> tuple[Statement, ...]:
+            return (statement,) if statement else ()
+
+        return {
+            "Approach": listed(self.approach),
+            "Result": listed(self.result),
+            "Limitation": listed(self.limitation),
+            "Datasets": self.datasets,
+            "Models": self.models,
+            "Code": listed(self.code),
+        }
 
 
 class ChangeKind(StrEnum):
@@ -81,10 +171,33 @@ class Knowledge:
     """A topic's claims after some window, retracted ones included."""
 
     claims: tuple[Claim, ...] = ()
+    notes: tuple[PaperNotes, ...] = ()
+    tensions: tuple[Tension, ...] = ()
 
     @property
     def standing(self) -> list[Claim]:
         return [claim for claim in self.claims if not claim.retracted]
+
+    @property
+    def open_problems(self) -> list[Claim]:
+        """The gaps that no claim addresses, the best supported and newest first."""
+        answered = {claim.answers for claim in self.standing}
+        gaps = (c for c in self.standing if c.kind is ClaimKind.GAP and c.number not in answered)
+        return sorted(gaps, key=lambda claim: (-len(claim.paper_ids), -claim.last_window))
+
+    @property
+    def standing_tensions(self) -> list[Tension]:
+        """Newest first. One falls with any of its papers, or a quotation that was retracted."""
+        quoted = {(e.paper_id, e.quote) for claim in self.standing for e in claim.evidence}
+        papers = {paper_id for paper_id, _ in quoted}
+        retracted = {(e.paper_id, e.quote) for c in self.claims for e in c.evidence} - quoted
+        standing = (
+            tension
+            for tension in self.tensions
+            if papers.issuperset(tension.paper_ids)
+            and retracted.isdisjoint((e.paper_id, e.quote) for e in tension.evidence)
+        )
+        return sorted(standing, key=lambda tension: -tension.window)
 
     def by_number(self) -> dict[int, Claim]:
         return {claim.number: claim for claim in self.standing}
@@ -118,15 +231,6 @@ class Knowledge:
                 found.append(Change(ChangeKind.NEW, claim))
         order = list(ChangeKind)
         return sorted(found, key=lambda c: (order.index(c.kind), -len(c.claim.paper_ids)))
-
-
-@dataclass(frozen=True, slots=True)
-class PaperNotes:
-    paper_id: str
-    method: str = ""
-    findings: tuple[str, ...] = ()
-    datasets: tuple[str, ...] = ()
-    open_questions: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

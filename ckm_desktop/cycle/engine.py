@@ -14,10 +14,13 @@ from ckm_desktop.core.knowledge import (
     Evidence,
     Knowledge,
     PaperNotes,
+    Statement,
+    Tension,
     Window,
 )
 from ckm_desktop.core.paper import Paper, title_key
 from ckm_desktop.core.topic import Topic
+from ckm_desktop.text.grounding import unsupported_figures
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +43,7 @@ class Add:
 class Confirm:
     claim: int
     citations: tuple[Citation, ...]
+    wording: str = ""  # of the claim, to be true of all its papers
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +54,28 @@ class Move:
     theme: str
 
 
-StateEdit = Add | Confirm | Move
+@dataclass(frozen=True, slots=True)
+class Position:
+    text: str
+    citations: tuple[Citation, ...]
+
+    @property
+    def papers(self) -> set[str]:
+        return {citation.paper_id for citation in self.citations}
+
+
+@dataclass(frozen=True, slots=True)
+class Oppose:
+    """Record a tension between papers, or state a known one afresh."""
+
+    question: str
+    one: Position
+    other: Position
+    reason: str = ""
+    revises: int | None = None
+
+
+StateEdit = Add | Confirm | Move | Oppose
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,6 +162,7 @@ def apply_edits(
     """The state after the edits. No edit removes a claim or alters what the user did to one."""
     claims = {claim.number: claim for claim in knowledge.claims}
     next_number = max(next_number, max(claims, default=0) + 1)
+    tensions = {tension.number: tension for tension in knowledge.tensions}
     themes = {title_key(claim.theme): claim.theme for claim in knowledge.claims}
     numbers = {claim.original.casefold(): claim.number for claim in knowledge.claims}
     # A later reading must not bring back, in other words, what the user retracted or reworded.
@@ -148,14 +174,18 @@ def apply_edits(
     }
     for edit in edits:
         match edit:
-            case Confirm(number, citations):
-                claims[number] = _supported(claims[number], citations, window)
+            case Confirm(number):
+                claims[number] = confirmed(claims[number], edit, window) or claims[number]
+            case Oppose():
+                tension = _tension(edit, tensions, window)
+                tensions[tension.number] = tension
             case Move(moved, theme):
                 theme = themes.setdefault(title_key(theme), theme)
                 claims |= {number: replace(claims[number], theme=theme) for number in moved}
             case Add(text=text, citations=citations) if text.casefold() in numbers:
                 number = numbers[text.casefold()]
-                claims[number] = _supported(claims[number], citations, window)
+                repeated = Confirm(number, citations)
+                claims[number] = confirmed(claims[number], repeated, window) or claims[number]
             case Add(theme, kind, text, citations) if not settled.issuperset(citations):
                 theme = themes.setdefault(title_key(theme), theme)
                 new = Claim(
@@ -164,7 +194,56 @@ def apply_edits(
                 claims[next_number] = _supported(new, citations, window)
                 numbers[text.casefold()] = next_number
                 next_number += 1
-    return Knowledge(tuple(claims.values()))
+    return replace(knowledge, claims=tuple(claims.values()), tensions=tuple(tensions.values()))
+
+
+def apply_reading(
+    knowledge: Knowledge, reading: Reading, window: int, next_number: int
+) -> Knowledge:
+    notes = (*knowledge.notes, *(replace(each, window=window) for each in reading.notes))
+    return apply_edits(replace(knowledge, notes=notes), reading.edits, window, next_number)
+
+
+def confirmed(claim: Claim, edit: Confirm, window: int) -> Claim | None:
+    """The claim with its new evidence, or None if one paper's figure would show as backed by two.
+
+    A claim that the user has touched keeps its words.
+    """
+    grown = _supported(claim, edit.citations, window)
+    if grown.paper_ids == claim.paper_ids:
+        return grown
+    if claim.touched:
+        return grown if backed_by_each(claim.text, grown.evidence) else None
+    if edit.wording not in ("", claim.original) and backed_by_each(edit.wording, grown.evidence):
+        first = claim.first_wording or claim.original
+        return replace(grown, original=edit.wording, first_wording=first)
+    return grown if backed_by_each(claim.original, grown.evidence) else None
+
+
+def backed_by_each(text: str, evidence: Sequence[Citation | Evidence]) -> bool:
+    """Whether every paper's own quotations hold every figure of the text."""
+    return not any(
+        unsupported_figures(text, (item.quote for item in evidence if item.paper_id == paper_id))
+        for paper_id in {item.paper_id for item in evidence}
+    )
+
+
+def _tension(edit: Oppose, known: Mapping[int, Tension], window: int) -> Tension:
+    """It replaces one that it repeats, or one that it revises and shares a paper with."""
+    papers = edit.one.papers | edit.other.papers
+    same = (
+        tension.number
+        for tension in known.values()
+        if (papers == set(tension.paper_ids) and tension.window < window)
+        or tension.question.casefold() == edit.question.casefold()
+        or (tension.number == edit.revises and not papers.isdisjoint(tension.paper_ids))
+    )
+    one, other = (
+        Statement(side.text, tuple(Evidence(c.paper_id, c.quote, window) for c in side.citations))
+        for side in (edit.one, edit.other)
+    )
+    number = next(same, max(known, default=0) + 1)
+    return Tension(number, window, edit.question, one, other, edit.reason)
 
 
 def _supported(claim: Claim, citations: Iterable[Citation], window: int) -> Claim:

@@ -12,7 +12,7 @@ from ckm_desktop.core.knowledge import Window
 from ckm_desktop.core.settings import Role
 from ckm_desktop.core.source import Source
 from ckm_desktop.core.topic import Topic, TopicKind, Variant
-from ckm_desktop.cycle.prompted import generator, reader
+from ckm_desktop.cycle.prompted import comparing, generator, reader
 from ckm_desktop.cycle.selection import FEWEST_PAPERS, full_texts
 from ckm_desktop.cycle.windows import (
     hypothesis_quota,
@@ -52,9 +52,10 @@ class Estimate:
         return Estimate(self.tokens + other.tokens, self.cost + other.cost)
 
 
-NOTES_PER_PAPER = Tokens(255, 120)  # sorting into sub-themes included
-UPDATE_PER_PAPER, RELATIONS_PER_PAPER = Tokens(160, 66), Tokens(0, 55)
-UPDATE_PER_CALL, KNOWN_CLAIM = Tokens(680, 50), Tokens(32, 0)
+ENTRY, RELATIONS_PER_PAPER = Tokens(275, 140), Tokens(0, 55)
+READING_PER_CALL, KNOWN_CLAIM = Tokens(1100, 50), Tokens(36, 0)
+COMPARING_PER_CALL, COMPARED_PAPER, PER_TENSION = Tokens(850, 60), Tokens(275, 0), Tokens(0, 190)
+PAPERS_PER_TENSION, COMPARING_REASONING = 10, Tokens(0, 1000)
 PASSAGES = Tokens(300, 0)
 GENERATION_PER_CALL, PER_HYPOTHESIS = Tokens(870, 0), Tokens(0, 480)
 DETECTION = Tokens(400, 340)
@@ -89,12 +90,21 @@ def of_reading(topic: Topic, window: Window) -> Tokens:
     if topic.plan.variant is Variant.BATCH or not window.papers:
         return Tokens()
     passages = PASSAGES * full_texts(window) * (topic.source is not Source.LIBRARY)
+    rivals = min(comparing.MOST_RIVALS, comparing.RIVALS_PER_PAPER * window.papers)
+    compared = (
+        COMPARING_PER_CALL
+        + COMPARED_PAPER * (window.papers + rivals * bool(window.number))
+        + PER_TENSION * min(comparing.MOST_TENSIONS, window.papers / PAPERS_PER_TENSION)
+        + COMPARING_REASONING * (window.papers >= comparing.PAPERS_TO_REASON)
+    )
+    calls = math.ceil(window.papers / reader.PAPERS_PER_CALL)
+    read = ENTRY * window.papers + READING_PER_CALL * calls + passages * 2 + compared
     if window.number == 0:
-        return NOTES_PER_PAPER * window.papers + passages
-    calls = math.ceil(window.papers / reader.PAPERS_PER_UPDATE_CALL)
-    claims = min(reader.MOST_CLAIMS * calls, reader.CLAIMS_PER_PAPER * window.papers)
-    each = UPDATE_PER_PAPER + RELATIONS_PER_PAPER * topic.plan.use_forecasts
-    return each * window.papers + UPDATE_PER_CALL * calls + KNOWN_CLAIM * claims + passages
+        return read
+    most = (reader.MOST_FINDINGS + reader.MOST_PROBLEMS) * calls
+    claims = min(most, 2 * reader.FINDINGS_PER_PAPER * window.papers)
+    relations = RELATIONS_PER_PAPER * window.papers * topic.plan.use_forecasts
+    return read + KNOWN_CLAIM * claims + relations
 
 
 def of_generating(topic: Topic, windows: Sequence[Window], count: int) -> Tokens:

@@ -1,33 +1,33 @@
 """The knowledge as Markdown: one page for each sub-theme, and one for each window's changes."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
 
 from ckm_desktop.core.knowledge import (
+    ASIDE_THEME,
     GENERAL_THEME,
     Change,
     ChangeKind,
     Claim,
     ClaimKind,
+    Entry,
     Knowledge,
+    Tension,
     Window,
 )
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.core.strings import counted
+from ckm_desktop.cycle.engine import backed_by_each
+from ckm_desktop.cycle.entries import entries
 from ckm_desktop.cycle.windows import stale_claims
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.text.identity import known_date
-from ckm_desktop.text.markdown import cited, escape_markdown, reference
+from ckm_desktop.text.markdown import as_text, cited, escape_markdown, reference
 
-_SECTIONS = {
-    ClaimKind.FINDING: "Findings",
-    ClaimKind.GAP: "Open questions",
-    ClaimKind.METHOD: "Methods",
-}
-_PAPERS = "Papers"  # where the authors' own sentences on method and results stay together
+_PARTS = {ClaimKind.METHOD: "Approach", ClaimKind.FINDING: "Result", ClaimKind.GAP: "Limitation"}
+_PAPERS = "Papers"
 _CHANGE_HEADINGS = {
     ChangeKind.CONTRADICTED: "Contradicted",
     ChangeKind.ANSWERED: "Open questions addressed",
@@ -52,6 +52,11 @@ class Edition:
         return cls(knowledge, done, {paper.id: paper for paper in papers})
 
     @cached_property
+    def entries(self) -> dict[str, Entry]:
+        """By paper id."""
+        return {entry.paper.id: entry for entry in entries(self.knowledge, self.papers)}
+
+    @cached_property
     def _conflicts(self) -> list[tuple[Claim, Claim]]:
         return self.knowledge.conflicts()
 
@@ -65,8 +70,9 @@ class Edition:
         return self.reference(claim) if claim else "an earlier claim"
 
     def themes(self) -> list[str]:
-        """Largest first, the general one last; then those with only retracted claims."""
-        standing = sorted(self.knowledge.themes(), key=lambda theme: theme == GENERAL_THEME)
+        """Largest first, the catch-alls last; then those with only retracted claims."""
+        last = {GENERAL_THEME: 1, ASIDE_THEME: 2}
+        standing = sorted(self.knowledge.themes(), key=lambda theme: last.get(theme, 0))
         every = (claim.theme for claim in self.knowledge.claims)
         return list(dict.fromkeys([*standing, *every]))
 
@@ -80,8 +86,9 @@ class Edition:
         return paper if claim.is_quotation or claim.original == readable(paper.title) else None
 
     def attributed(self, claim: Claim) -> str:
-        """Its text with its reference, unless a page shows it under its paper anyway."""
-        return claim.text if self.quoted_paper(claim) else f"{claim.text} ({self.reference(claim)})"
+        """Its text with its references. A page shows a claim of one paper under that paper."""
+        names = [reference(self.papers[paper_id]) for paper_id in claim.paper_ids]
+        return f"{claim.text} ({'; '.join(names)})" if len(names) > 1 else claim.text
 
     def marks(self, claim: Claim) -> list[str]:
         """What a reader should know about a claim besides its text."""
@@ -89,10 +96,14 @@ class Edition:
             self.reference(new) for old, new in self._conflicts if old.number == claim.number
         ]
         withdrawn = any(self.papers[paper].withdrawn for paper in claim.paper_ids)
+        # The user's wording, or that of a claim from 0.1.0, may have a figure of only one paper.
+        several = len(claim.paper_ids) > 1
+        mixed = several and not backed_by_each(claim.text, claim.evidence)
         marks = {
             "pinned": claim.pinned,
             "edited": claim.rewording is not None,
-            counted(len(claim.paper_ids), "paper"): len(claim.paper_ids) > 1,
+            counted(len(claim.paper_ids), "paper"): several,
+            "not all give its figures": mixed,
             f"contradicts {self._reference_of(claim.contradicts)}": claim.contradicts is not None,
             f"contradicted by {', '.join(dict.fromkeys(against))}": bool(against),
             f"addresses {self._reference_of(claim.answers)}": claim.answers is not None,
@@ -101,30 +112,32 @@ class Edition:
         return [mark for mark, applies in marks.items() if applies]
 
     def sections(self, theme: str) -> dict[str, list[Claim]]:
-        """A sub-theme's claims under their headings, the best supported and newest first."""
+        """A sub-theme's claims under their headings, the newest papers first.
+
+        A paper's entry is always whole, so a claim that is singled out above it is there too.
+        """
         stale = stale_claims(self.knowledge, self.windows)
         disputed = {claim.number for pair in self._conflicts for claim in pair}
-        headings = (
-            "Pinned",
-            "In dispute",
-            *_SECTIONS.values(),
-            _PAPERS,
-            "Not seen for a year",
-            "Retracted",
-        )
-        grouped: dict[str, list[Claim]] = {heading: [] for heading in headings}
         claims = [claim for claim in self.knowledge.claims if claim.theme == theme]
-        for claim in sorted(claims, key=lambda c: (-len(c.paper_ids), -c.last_window, c.number)):
-            places = (
-                ("Retracted", claim.retracted),
-                ("Pinned", claim.pinned),
-                ("In dispute", claim.number in disputed),
-                ("Not seen for a year", claim.number in stale),
-                (_PAPERS, claim.kind is not ClaimKind.GAP and bool(self.quoted_paper(claim))),
-                (_SECTIONS[claim.kind], True),
-            )
-            grouped[next(heading for heading, applies in places if applies)].append(claim)
+        claims.sort(key=lambda claim: self.papers[claim.paper_ids[0]].published, reverse=True)
+        standing = [claim for claim in claims if not claim.retracted]
+        fresh = [claim for claim in standing if claim.number not in stale]
+        shared = [claim for claim in fresh if len(claim.paper_ids) > 1]
+        grouped = {
+            "Pinned": [claim for claim in standing if claim.pinned],
+            "In dispute": [claim for claim in standing if claim.number in disputed],
+            "Shown by several papers": sorted(shared, key=lambda claim: -len(claim.paper_ids)),
+            _PAPERS: [_as_noted(claim) for claim in fresh if claim.source],
+            "Not seen for a year": [claim for claim in standing if claim.number in stale],
+            "Retracted": [claim for claim in claims if claim.retracted],
+        }
         return {heading: claims for heading, claims in grouped.items() if claims}
+
+
+def _as_noted(claim: Claim) -> Claim:
+    """As its own paper has it, without the papers that joined it later."""
+    evidence = tuple(item for item in claim.evidence if item.paper_id == claim.source)
+    return replace(claim, original=claim.first_wording or claim.original, evidence=evidence)
 
 
 def cited_with_notice(paper: Paper) -> str:
@@ -145,7 +158,11 @@ def theme_page(
     blocks = [f"# {escape_markdown(theme)}"]
     for heading, claims in edition.sections(theme).items():
         written = [(claim, write(edition, claim)) for claim in claims]
-        blocks += _section(heading, _under_papers(edition, written, link), most)
+        listed = _under_papers(edition, written, link, whole=heading == _PAPERS)
+        blocks += _section(heading, listed, most)
+    own = {claim.source for claim in edition.knowledge.standing if claim.theme == theme}
+    tensions = [t for t in edition.knowledge.standing_tensions if own.intersection(t.paper_ids)]
+    blocks += _tensions(edition, tensions, link, most)
     if len(blocks) == 1:
         blocks.append("Its claims have moved to other sub-themes.")
     return "\n\n".join(blocks)
@@ -172,9 +189,11 @@ def changes_page(
         text = write(edition, change.claim)
         if earlier := change.earlier:
             source = escape_markdown(edition.reference(earlier))
-            text += f"\n  - Earlier, {source}: {write(edition, earlier)}"
+            text += _nested([f"Earlier, {source}: {write(edition, earlier)}"])
         return text
 
+    tensions = [t for t in edition.knowledge.standing_tensions if t.window == window.number]
+    blocks += _tensions(edition, tensions, link, most)
     changes = edition.knowledge.changes(window.number)
     for kind, heading in _CHANGE_HEADINGS.items():
         written = [(change.claim, entry(change)) for change in changes if change.kind is kind]
@@ -183,20 +202,66 @@ def changes_page(
 
 
 def _under_papers(
-    edition: Edition, written: Sequence[tuple[Claim, str]], link: PaperWriter
+    edition: Edition,
+    written: Sequence[tuple[Claim, str]],
+    link: PaperWriter,
+    *,
+    whole: bool = False,
 ) -> list[str]:
-    """An entry for each claim, but one for all the sentences that are quoted from one paper."""
-    entries = []
-    for paper, run in groupby(written, lambda pair: edition.quoted_paper(pair[0])):
-        texts = [text for _, text in run]
-        if paper:
-            nested = "".join("\n  - " + text.replace("\n", "\n  ") for text in texts)
-            # Without authors, a reference would only repeat the title.
-            name = reference(paper) if paper.authors else known_date(paper)[:4] or "Undated"
-            entries.append(f"**{escape_markdown(name)}** · {link(paper)}{nested}")
-        else:
-            entries += texts
-    return entries
+    """An item for each claim of several papers, and one for all the claims of a single paper."""
+    grouped: dict[str | int, list[tuple[Claim, str]]] = {}
+    for claim, text in written:
+        key = claim.paper_ids[0] if len(claim.paper_ids) == 1 else claim.number
+        grouped.setdefault(key, []).append((claim, text))
+    items = []
+    for key, group in grouped.items():
+        if isinstance(key, int):
+            items.append(group[0][1])
+            continue
+        paper = edition.papers[key]
+        lines = [
+            f"*{label}:* {text}"
+            for kind, label in _PARTS.items()
+            for claim, text in group
+            if claim.kind is kind
+        ]
+        if whole:
+            lines += _resources(edition.entries[key])
+        # Without authors, a reference would only repeat the title.
+        name = reference(paper) if paper.authors else known_date(paper)[:4] or "Undated"
+        items.append(f"**{escape_markdown(name)}** · {link(paper)}{_nested(lines)}")
+    return items
+
+
+def _resources(entry: Entry) -> list[str]:
+    """One line for its datasets, models and code, if it has any."""
+    said = [
+        f"*{heading}:* {', '.join(as_text(each.text) for each in entry.parts[heading])}"
+        for heading in ("Datasets", "Models", "Code")
+        if entry.parts[heading]
+    ]
+    return [" · ".join(said)] if said else []
+
+
+def _tensions(
+    edition: Edition, tensions: Sequence[Tension], link: PaperWriter, most: int | None
+) -> list[str]:
+    items = []
+    for tension in tensions:
+        lines = []
+        for side in tension.sides:
+            quotes = (
+                f"“{as_text(item.quote)}” {link(edition.papers[item.paper_id])}"
+                for item in side.evidence
+            )
+            lines.append(as_text(side.text) + _nested(quotes))
+        lines += [f"*Likely reason:* {as_text(tension.reason)}"] if tension.reason else []
+        items.append(f"**{as_text(tension.question)}**{_nested(lines)}")
+    return _section("Where papers disagree", items, most)
+
+
+def _nested(items: Iterable[str]) -> str:
+    return "".join("\n  - " + item.replace("\n", "\n  ") for item in items)
 
 
 def _section(heading: str, entries: Sequence[str], most: int | None) -> list[str]:
@@ -206,11 +271,12 @@ def _section(heading: str, entries: Sequence[str], most: int | None) -> list[str
 
 
 def claim_with_evidence(edition: Edition, claim: Claim) -> str:
-    """As a file shows it: the claim, then each quotation with a link to its paper."""
+    """As a file shows it: the claim, then each quotation."""
     marks = escape_markdown("; ".join([claim.label, *edition.marks(claim)]))
     lines = [f"{escape_markdown(claim.text)} *({marks})*"]
     if claim.rewording or not edition.quoted_paper(claim):
+        several = len(claim.paper_ids) > 1  # a lone paper heads its claims
         for item in claim.evidence:
-            source = cited_with_notice(edition.papers[item.paper_id])
-            lines.append(f"  - “{escape_markdown(item.quote)}” {source}")
+            source = f" {cited_with_notice(edition.papers[item.paper_id])}" if several else ""
+            lines.append(f"  - “{escape_markdown(item.quote)}”{source}")
     return "\n".join(lines)

@@ -111,7 +111,7 @@ def topic_lock(notebook: Notebook, topic: Topic) -> Iterator[None]:
 
 def reader_for(workspace: Workspace, topic: Topic) -> Reader:
     if model := workspace.model(Role.EXTRACT, topic.id):
-        reader = PromptedReader(model, own_words=model.disclosure().unrestricted)
+        reader = PromptedReader(workspace, model, own_words=model.disclosure().unrestricted)
         return WithholdingReader(reader, model)
     return BuiltInReader(workspace)
 
@@ -160,7 +160,8 @@ def _read_again(workspace: Workspace, topic: Topic, job: Job) -> list[FinishedWi
     for window in notebook.windows.done(topic.id):
         # A kept claim returns at its own window, so that no earlier one sees it.
         returning = [_as_of(claim, window) for claim in kept if claim.window == window.number]
-        history = replace(history, knowledge=Knowledge((*history.knowledge.claims, *returning)))
+        knowledge = replace(history.knowledge, claims=(*history.knowledge.claims, *returning))
+        history = replace(history, knowledge=knowledge)
         outcome = metabolism.step(history, replace(window, proposed=False), job)
         outcomes.append(outcome)
         history = History(
@@ -181,7 +182,9 @@ def _under_kept_cards(notebook: Notebook, topic: Topic) -> set[int]:
 
 
 def _as_of(claim: Claim, window: Window) -> Claim:
-    return replace(claim, evidence=tuple(e for e in claim.evidence if e.window <= window.number))
+    evidence = tuple(item for item in claim.evidence if item.window <= window.number)
+    wording = claim.first_wording or claim.original
+    return replace(claim, evidence=evidence, original=wording, first_wording=None)
 
 
 def _is_replaceable(notebook: Notebook, hypothesis: Hypothesis) -> bool:

@@ -26,6 +26,7 @@ from ckm_desktop.cycle.engine import (
     Reader,
     Reading,
     apply_edits,
+    apply_reading,
 )
 from ckm_desktop.cycle.windows import current_knowledge, hypothesis_quota, since_last_proposal
 from ckm_desktop.forecast.leads import strongest_links
@@ -118,7 +119,7 @@ class Metabolism:
                 reading = reader.initialise(self.topic, excerpts, job)
             else:
                 reading = reader.update(self.topic, known, excerpts, job)
-            return reading, apply_edits(before, reading.edits, window.number, history.next_claim)
+            return reading, apply_reading(before, reading, window.number, history.next_claim)
 
         job.report(f"{window.title}: reading {counted(window.papers, 'paper')}")
         selection = self._selection(window)
@@ -207,7 +208,6 @@ def publish(notebook: Notebook, topic: Topic, outcome: FinishedWindow) -> None:
     """All of a window becomes visible at once, or none of it."""
     with notebook.transaction():
         notebook.knowledge.advance(topic.id, outcome.window.number, outcome.before, outcome.after)
-        notebook.knowledge.add_notes(topic.id, outcome.reading.notes)
         notebook.concepts.add_stated(outcome.reading.facts)
         for hypothesis in outcome.hypotheses:
             notebook.hypotheses.add(hypothesis)

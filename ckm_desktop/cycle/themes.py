@@ -1,22 +1,20 @@
 """Keeping the knowledge readable over months: sub-themes and claims split and merge."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import timedelta
 
 from ckm_desktop.core.job import Compute, Job
-from ckm_desktop.core.knowledge import Claim, Knowledge, Window
+from ckm_desktop.core.knowledge import ASIDE_THEME, Claim, Knowledge, Window
 from ckm_desktop.core.topic import Topic
-from ckm_desktop.cycle.engine import Add, Move, Reader, StateEdit
+from ckm_desktop.cycle.engine import Move, Reader
 from ckm_desktop.cycle.windows import current_knowledge, first_window_within
+from ckm_desktop.text.embedders import Matrix
 from ckm_desktop.text.weighting import word_similarity
 
 MERGE_AFTER = timedelta(days=120)
 MOST_THEMES = 16
 LARGEST_THEME = 120  # claims that are not stale
 SMALLEST_THEME = 3  # papers
-
-SAME_CLAIM = 0.8  # cosine
 
 
 def theme_count(papers: int) -> int:
@@ -34,6 +32,7 @@ def reorganise(
 ) -> list[Move]:
     """Merge the sub-themes that never grew, and split the largest if it has overgrown."""
     themes = current_knowledge(knowledge, windows).themes()
+    themes.pop(ASIDE_THEME, None)
     moves = _merges(knowledge, first_window_within(windows, MERGE_AFTER), compute, job)
     largest = next(iter(themes.values()), [])
     if not moves and len(largest) > LARGEST_THEME and len(themes) < MOST_THEMES:
@@ -43,14 +42,19 @@ def reorganise(
 
 
 def relevant_claims(claims: Sequence[Claim], texts: Sequence[str], count: int) -> list[Claim]:
-    """Each text's nearest claim, then each one's second nearest, and so on."""
+    """The claims nearest in their words to the texts."""
     if not claims:
         return []
     similarity = word_similarity(texts, [claim.original for claim in claims])
     # A claim that several papers support, or that the user pinned, matters more if it falls.
     similarity *= [1.3 if claim.pinned or len(claim.paper_ids) > 1 else 1.0 for claim in claims]
+    return [claims[n] for n in nearest_in_turn(similarity, count)]
+
+
+def nearest_in_turn(similarity: Matrix, count: int) -> list[int]:
+    """Each row's nearest column, then each one's second nearest, and so on."""
     by_rank = (-similarity).argsort(axis=1, kind="stable")[:, :count].T
-    return [claims[n] for n in list(dict.fromkeys(by_rank.ravel().tolist()))[:count]]
+    return list(dict.fromkeys(by_rank.ravel().tolist()))[:count]
 
 
 def alike_together(texts: Sequence[str]) -> list[int]:
@@ -64,29 +68,11 @@ def alike_together(texts: Sequence[str]) -> list[int]:
     return [int(n) for n in leaves_list(linkage(distances, "ward"))]
 
 
-def joined_duplicates(edits: Sequence[StateEdit]) -> list[StateEdit]:
-    """New claims that say the same thing become one claim with all their citations."""
-    adds = [edit for edit in edits if isinstance(edit, Add)]
-    if not adds:
-        return list(edits)
-    texts = [edit.text for edit in adds]
-    similarity = word_similarity(texts, texts, pairs=True)
-    kept: dict[int, Add] = {}
-    for n, edit in enumerate(adds):
-        for m, first in kept.items():
-            alike = (edit.kind, edit.contradicts) == (first.kind, first.contradicts)
-            if alike and similarity[n, m] >= SAME_CLAIM:
-                kept[m] = replace(first, citations=first.citations + edit.citations)
-                break
-        else:
-            kept[n] = edit
-    return [*(edit for edit in edits if not isinstance(edit, Add)), *kept.values()]
-
-
 def _merges(
     knowledge: Knowledge, first_recent_window: int, compute: Compute, job: Job
 ) -> list[Move]:
     themes = knowledge.themes()
+    themes.pop(ASIDE_THEME, None)
     dormant = {
         theme: claims
         for theme, claims in themes.items()

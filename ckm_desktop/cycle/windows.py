@@ -97,7 +97,8 @@ def current_knowledge(knowledge: Knowledge, windows: Sequence[Window]) -> Knowle
     stale = stale_claims(knowledge, windows)
     fresh = [claim for claim in knowledge.standing if claim.number not in stale]
     stale -= {related for claim in fresh for related in (claim.contradicts, claim.answers)}
-    return Knowledge(tuple(c for c in knowledge.standing if c.number not in stale))
+    claims = tuple(claim for claim in knowledge.standing if claim.number not in stale)
+    return Knowledge(claims, knowledge.notes, tuple(knowledge.standing_tensions))
 
 
 def first_window_within(windows: Sequence[Window], period: timedelta) -> int:

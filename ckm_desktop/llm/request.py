@@ -96,7 +96,7 @@ def schema_text(schema: type[BaseModel]) -> str:
 
 def fixed_tokens(instructions: str, schema: type[BaseModel]) -> int:
     """A prompt's size without its material. Tokenizers merge JSON's runs of punctuation."""
-    return estimate_tokens(instructions) + len(schema_text(schema)) // 4 + _CHAT_TEMPLATE_TOKENS
+    return estimate_tokens(instructions) + len(schema_text(schema)) // 3 + _CHAT_TEMPLATE_TOKENS
 
 
 def parse_answer(text: str, schema: type[T]) -> T:

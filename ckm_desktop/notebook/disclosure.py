@@ -58,7 +58,7 @@ class Disclosure:
         )
 
     def knowledge(self, knowledge: Knowledge) -> Knowledge:
-        """Without the claims that rest on a private paper, respond to one or use its terms."""
+        """Without whatever rests on a private paper, responds to one or uses its terms."""
         if not self._private:
             return knowledge
         resting = {c.number for c in knowledge.claims if self._private.keys() & set(c.paper_ids)}
@@ -67,8 +67,16 @@ class Disclosure:
                 claim
                 for claim in knowledge.claims
                 if resting.isdisjoint((claim.number, claim.contradicts, claim.answers))
-                and self.allows_text(f"{claim.theme} {claim.original}")
-            )
+                and self.allows_text(f"{claim.theme} {claim.original} {claim.first_wording or ''}")
+            ),
+            tuple(notes for notes in knowledge.notes if notes.paper_id not in self._private),
+            tuple(
+                tension
+                for tension in knowledge.standing_tensions
+                if self._private.keys().isdisjoint(tension.paper_ids)
+                and self.allows_text(f"{tension.question} {tension.reason}")
+                and all(self.allows_text(side.text) for side in tension.sides)
+            ),
         )
 
     def allows_text(self, text: str) -> bool:

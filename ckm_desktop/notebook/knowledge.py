@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ckm_desktop.core.dates import Span
 from ckm_desktop.core.errors import NotFoundError
-from ckm_desktop.core.knowledge import Claim, Evidence, Knowledge, PaperNotes, Window
+from ckm_desktop.core.knowledge import Claim, Evidence, Knowledge, PaperNotes, Tension, Window
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.notebook.database import Store, decode, encode
 
@@ -22,7 +22,30 @@ class KnowledgeStore(Store):
     def state(self, topic_id: int, window: int | None = None) -> Knowledge:
         """The knowledge after a window, by default the latest."""
         limit = _LATEST if window is None else window
-        return Knowledge(self._claims(f"topic_id = ?2 and {IN_KNOWLEDGE}", limit, topic_id))
+        claims = self._claims(f"topic_id = ?2 and {IN_KNOWLEDGE}", limit, topic_id)
+        notes = "select * from entry_notes where topic_id = ? and window <= ? order by rowid"
+        # With max(), SQLite takes the other columns from the row that has the maximum.
+        tensions = (
+            "select *, max(window) from tensions where topic_id = ? and window <= ?"
+            " group by number order by number"
+        )
+        return Knowledge(
+            claims,
+            tuple(self._db.select(PaperNotes, notes, topic_id, limit)),
+            tuple(self._db.select(Tension, tensions, topic_id, limit)),
+        )
+
+    def about(self, topic_id: int, paper_id: str) -> Knowledge:
+        """The claims that a paper supports, and the notes on it."""
+        condition = (
+            f"topic_id = ?2 and {IN_KNOWLEDGE}"
+            " and id in (select claim_id from evidence where paper_id = ?3)"
+        )
+        notes = "select * from entry_notes where topic_id = ? and paper_id = ?"
+        return Knowledge(
+            self._claims(condition, _LATEST, topic_id, paper_id),
+            tuple(self._db.select(PaperNotes, notes, topic_id, paper_id)),
+        )
 
     def numbered(self, topic_id: int, numbers: Iterable[int]) -> tuple[Claim, ...]:
         """These claims, even if they are superseded or withdrawn."""
@@ -43,27 +66,25 @@ class KnowledgeStore(Store):
         self._db.update("claims", {"topic_id": topic_id, "number": number}, fields)
 
     def advance(self, topic_id: int, window: int, before: Knowledge, after: Knowledge) -> None:
-        """Store what a window added or moved. The user's columns are never written here."""
+        """Store what a window changed. The user's columns are never written here."""
         earlier = {claim.number: claim for claim in before.claims}
         with self._db.transaction():
             for claim in after.claims:
                 if claim != (old := earlier.get(claim.number)):
                     self._store(topic_id, window, old, claim)
+            for table, items in (("entry_notes", after.notes), ("tensions", after.tensions)):
+                rows = (encode(item, topic_id=topic_id) for item in items if item.window == window)
+                self._db.insert_all(table, rows, conflict="replace")
 
     def supersede_untouched(self, topic_id: int) -> None:
+        """Make way for a new reading of the same papers."""
+        self._db.execute("delete from entry_notes where topic_id = ?", topic_id)
+        self._db.execute("delete from tensions where topic_id = ?", topic_id)
         self._db.execute(
             "update claims set superseded = 1"
             " where topic_id = ? and not pinned and not retracted and rewording is null",
             topic_id,
         )
-
-    def add_notes(self, topic_id: int, notes: Iterable[PaperNotes]) -> None:
-        rows = (encode(item, topic_id=topic_id) for item in notes)
-        self._db.insert_all("paper_notes", rows, conflict="replace")
-
-    def notes(self, topic_id: int, paper_id: str) -> PaperNotes | None:
-        sql = "select * from paper_notes where topic_id = ? and paper_id = ?"
-        return self._db.first(PaperNotes, sql, topic_id, paper_id)
 
     def _store(self, topic_id: int, window: int, old: Claim | None, claim: Claim) -> None:
         if old is None:
@@ -73,6 +94,10 @@ class KnowledgeStore(Store):
         else:
             sql = "select id from claims where topic_id = ? and number = ?"
             claim_id = self._db.value(sql, topic_id, claim.number)
+        if old and old.original != claim.original:
+            earlier = {"claim_id": claim_id, "until": window, "text": old.original}
+            self._db.insert("earlier_wordings", earlier, conflict="ignore")
+            self._db.update("claims", {"id": claim_id}, {"original": claim.original})
         if old is None or old.theme != claim.theme:
             placement = {"claim_id": claim_id, "window": window, "theme": claim.theme}
             self._db.insert("placements", placement, conflict="replace")
@@ -83,7 +108,11 @@ class KnowledgeStore(Store):
         # Claims are read first: a window published between the queries only adds evidence.
         claims = self._db.rows(
             "select *, (select theme from placements where claim_id = claims.id"
-            " and placements.window <= ?1 order by placements.window desc limit 1) as theme"
+            " and placements.window <= ?1 order by placements.window desc limit 1) as theme,"
+            " coalesce((select text from earlier_wordings where claim_id = claims.id"
+            " and until > ?1 order by until limit 1), original) as wording,"
+            " (select text from earlier_wordings where claim_id = claims.id"
+            " and until <= ?1 order by until limit 1) as first_wording"
             f" from claims where window <= ?1 and {condition} order by number",
             window,
             *parameters,
@@ -96,7 +125,10 @@ class KnowledgeStore(Store):
             [claim["id"] for claim in claims],
         ):
             evidence[row["claim_id"]].append(Evidence(row["paper_id"], row["quote"], row["window"]))
-        return tuple(decode(Claim, {**row, "evidence": evidence[row["id"]]}) for row in claims)
+        return tuple(
+            decode(Claim, {**row, "original": row["wording"], "evidence": evidence[row["id"]]})
+            for row in claims
+        )
 
 
 class WindowStore(Store):

@@ -130,7 +130,7 @@ class Abstract:
 def parse(paper: Paper) -> Abstract:
     parts = sentences(paper.abstract)
     every = tuple(map(Sentence, (split_heading(part)[1] for part in parts), roles(parts)))
-    name = _name(readable(paper.title), readable(paper.abstract))
+    name = coined_name(paper)
     telling = [each for each in every if is_informative(each.text)]
     contribution = _contribution(telling, name)
     # A paper's setting ends where it turns to its own work.
@@ -242,7 +242,9 @@ def _problem_worth(sentence: str) -> float:
     return signs + stands_alone(sentence) + min(_telling(sentence), 12) / 6
 
 
-def _name(title: str, abstract: str) -> str:
+def coined_name(paper: Paper) -> str:
+    """What the paper calls its method, or nothing."""
+    title, abstract = readable(paper.title), readable(paper.abstract)
     heading, colon, _ = title.partition(":")
     is_used = re.search(rf"(?<!\w){re.escape(heading)}(?!\w)", abstract)
     if colon and len(heading.split()) <= 3 and is_used:

@@ -30,7 +30,7 @@ def test_each_provider_takes_a_cycle(
     assert set(knowledge.themes()) == {"Reward models", "Policy training"}
     quotes = [item for claim in knowledge.claims for item in claim.evidence]
     assert all(item.quote in notebook.papers.get(item.paper_id).abstract for item in quotes)
-    assert notebook.knowledge.notes(topic.id, quotes[0].paper_id).method.startswith("Noted: ")
+    assert knowledge.claims[0].text.startswith("Noted: ")
     assert len(notebook.hypotheses.of_topic(topic.id)) == 3
 
 
@@ -44,7 +44,9 @@ def test_prompts_are_split_to_fit_a_small_context(
     for call in server.calls:
         sent = " ".join(message["content"] for message in call.body["messages"])
         assert estimate_tokens(sent) + call.body["max_tokens"] <= 4096
-    shown = [p for call in server.calls for p in script.shown_papers(call.material)]
+    read = prompts(server, "Notes") + prompts(server, "Update")
+    shown = [paper for material in read for paper in script.shown_papers(material)]
+    assert notebook.knowledge.state(topic.id).tensions
     assert len(shown) == first.papers + second.papers
     assert len(notebook.hypotheses.of_topic(topic.id)) == 3
 
@@ -57,29 +59,6 @@ def test_a_context_that_fits_nothing_is_named(workspace, run, server, monkeypatc
     assert server.calls == []
 
 
-def test_contrast_confirms_and_contradicts_and_drops_what_it_cannot_trace(
-    notebook, topic, run, answering
-):
-    def contrast(material):
-        answer = script.update(material)
-        answer["confirmed"] = [{"claim": 1, "cites": ["1.2"]}, {"claim": 999, "cites": ["1.1"]}]
-        answer["contradicted"] = [
-            {"claim": 2, "text": "The opposite holds.", "cites": ["2.2", "2.99"]},
-            {"claim": 2, "text": "An invented result.", "cites": ["77.1"]},
-        ]
-        return answer
-
-    answering("Update", contrast)
-    window = run(FEBRUARY)[-1]
-
-    knowledge = notebook.knowledge.state(topic.id)
-    [(old, new)] = knowledge.conflicts()
-    assert (old.number, new.text, len(new.evidence)) == (2, "The opposite holds.", 1)
-    assert [item.window for item in knowledge.claims[0].evidence] == [0, 1]
-    assert len(notebook.knowledge.state(topic.id, 0).claims[0].evidence) == 1
-    assert window.dropped == 2
-
-
 def test_a_paper_that_the_model_refuses_still_reaches_the_state(notebook, topic, run, answering):
     answering("Update", lambda text: Fault.refusal() if "WARM" in text else script.update(text))
     job = Job()
@@ -89,22 +68,6 @@ def test_a_paper_that_the_model_refuses_still_reaches_the_state(notebook, topic,
     claims = notebook.knowledge.state(topic.id).claims
     assert any(claim.paper_ids == ("2401.12187",) for claim in claims)
     assert any("built-in engine read" in notice for notice in job.progress.notices)
-
-
-@pytest.mark.parametrize(("off_topic", "believed"), [([2], True), ([2, 98, 99], False)])
-def test_only_a_sound_list_of_off_topic_papers_keeps_one_out(
-    notebook, topic, run, answering, off_topic, believed
-):
-    def passing_over(material):
-        answer = script.update(material)
-        del answer["new"][1]
-        return {**answer, "off_topic": off_topic}
-
-    answering("Update", passing_over)
-    run(FEBRUARY)
-
-    cited = {key for claim in notebook.knowledge.state(topic.id).claims for key in claim.paper_ids}
-    assert len(notebook.windows.selection(topic.id, 1).keys() - cited) == believed
 
 
 @pytest.mark.parametrize("schema_name", ["Notes", "Update", "Drafts"])
@@ -206,7 +169,8 @@ def test_the_users_words_reach_a_hosted_model_only_once_agreed(
 
 
 def test_relations_come_from_the_call_that_reads_the_paper(workspace, notebook, server, answering):
-    relation = {"subject": "ensembles", "relation": "improves", "object": "DPO", "cite": "1.1"}
+    relation = {"subject": "ensembles", "relation": "improves", "object": "DPO"}
+    relation |= {"paper": 1, "sentence": 1}
     answering("UpdateWithRelations", lambda text: {**script.update(text), "relations": [relation]})
     topic = rlhf_topic(notebook, plan=CyclePlan(use_forecasts=True))
 

@@ -9,11 +9,12 @@ from ckm_desktop.core.hypothesis import Card, PilotStage, Status, Triage
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.topic import CyclePlan, TopicKind, Variant
 from ckm_desktop.cycle.engine import Excerpt
-from ckm_desktop.cycle.prompted.batches import NumberedPapers, abridged
+from ckm_desktop.cycle.prompted.batches import sentences_within
 from ckm_desktop.cycle.running import run_cycle
 from tests.cycle.conftest import APRIL, FEBRUARY, prompts, rlhf_topic
 from tests.support.builders import add_hypothesis, add_topic, paper
 from tests.support.model_server import common_start
+from tests.support.scripted_engine import shown_papers
 
 BACKGROUND, PROBLEM, PROPOSAL, DETAIL, IDEA, RESULT, LINK = ABSTRACT = [
     "Language models are everywhere.",
@@ -26,17 +27,22 @@ BACKGROUND, PROBLEM, PROPOSAL, DETAIL, IDEA, RESULT, LINK = ABSTRACT = [
 ]
 
 
-def test_abridging_keeps_the_contribution_whatever_the_allowance():
-    assert abridged(" ".join(ABSTRACT), 0) == [PROPOSAL, IDEA, RESULT]
-    assert abridged(" ".join(ABSTRACT), 200) == [PROBLEM, PROPOSAL, DETAIL, IDEA, RESULT]
-    assert abridged("奖励模型偏好长回答。", 0) == ["奖励模型偏好长回答。"]
+def test_an_abstract_is_cut_only_if_it_does_not_fit_and_keeps_its_point():
+    excerpt = Excerpt(paper(abstract=" ".join(ABSTRACT)), ("Trim was not tried on code.",))
+
+    assert sentences_within(excerpt, 200) == [*ABSTRACT, *excerpt.passages]
+    cut = sentences_within(excerpt, 45)
+    assert {IDEA, RESULT} < set(cut) < set(ABSTRACT) - {LINK}
 
 
-def test_a_quotation_keeps_the_words_that_the_prompt_left_out():
-    shown = NumberedPapers([Excerpt(paper(abstract=" ".join(ABSTRACT)))], 0, 900)
+def test_a_model_reads_whole_abstracts_with_their_titles(notebook, topic, run, server):
+    run(FEBRUARY)
 
-    assert "\n1 we propose Trim.\n" in str(shown)
-    assert shown.citation(1, 1).quote == PROPOSAL
+    for window, step in enumerate(("Notes", "Update")):
+        read = notebook.papers.many(notebook.windows.selection(topic.id, window))
+        for sent in (prompts(server, step), prompts(server, "Comparison")):
+            shown = {title: " ".join(lines) for m in sent for _, title, lines in shown_papers(m)}
+            assert all(shown[each.title] == each.abstract for each in read)
 
 
 def test_calls_of_one_step_begin_alike_so_that_prefix_caches_apply(workspace, notebook, server):
@@ -45,7 +51,7 @@ def test_calls_of_one_step_begin_alike_so_that_prefix_caches_apply(workspace, no
 
     for step, last_shared in {
         "Notes": "Paper 1: ",
-        "Update": "Known claims:",
+        "Update": "Open problems:",
         "DetectedChanges": "# Earlier ",
         "Drafts": "# Earlier ",
     }.items():

@@ -43,19 +43,18 @@ def test_claims_are_the_authors_sentences_together_under_their_name(workspace):
     abstract = f"Tutoring agents are now widely used in schools and at home. {METHOD} {RESULT}"
     source = paper(1, "Second Readers", abstract, authors=("Ada Okoye", "Li Wen"))
 
-    _, knowledge, reading = read(workspace, [source])
+    _, knowledge, _ = read(workspace, [source])
 
     assert [(c.kind, c.text) for c in knowledge.claims] == [
         (ClaimKind.METHOD, METHOD),
         (ClaimKind.FINDING, RESULT),
     ]
-    assert (reading.notes[0].method, reading.notes[0].findings) == (METHOD, (RESULT,))
     page = theme_page(
         Edition(knowledge, [], {source.id: source}), GENERAL_THEME, claim_with_evidence
     )
     entry, *sentences = page.split("\n\n")[-1].splitlines()
     assert entry.startswith("- **Okoye 2024** · [Second Readers]")
-    assert sentences == [f"  - {METHOD} *(C1)*", f"  - {RESULT} *(C2)*"]
+    assert sentences == [f"  - *Approach:* {METHOD} *(C1)*", f"  - *Result:* {RESULT} *(C2)*"]
 
 
 def test_papers_are_refiled_when_enough_like_them_arrive(workspace):

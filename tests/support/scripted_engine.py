@@ -21,19 +21,25 @@ def shown_claims(material):
     return [(int(number), text, ids.split(", ")) for number, text, ids in lines]
 
 
+def entry(number, approach, result=None, limitation=None, **fields):
+    """Each part is a text with the numbers of its sentences."""
+    parts = {"approach": approach, "result": result, "limitation": limitation}
+    said = {key: part and {"text": part[0], "sentences": part[1:]} for key, part in parts.items()}
+    return {"paper": number, "name": "", **said, "datasets": [], "models": [], **fields}
+
+
+def known_claims(material, heading):
+    """The numbers that a reading call lists under "Open problems" or "Known findings"."""
+    listed = re.search(rf"^{heading}:\n((?:\d+: .*\n)*)", material, re.MULTILINE)[1]
+    return [int(line.partition(":")[0]) for line in listed.splitlines()]
+
+
 def notes(material):
-    return {
-        "papers": [
-            {
-                "paper": number,
-                "method": {"text": f"Noted: {title}.", "sentence": 1},
-                "findings": [{"text": sentences[-1], "sentence": len(sentences)}],
-                "datasets": [],
-                "open_questions": [],
-            }
-            for number, title, sentences in shown_papers(material)
-        ]
-    }
+    papers = [
+        entry(number, (f"Noted: {title}.", 1), (sentences[-1], len(sentences)))
+        for number, title, sentences in shown_papers(material)
+    ]
+    return {"papers": papers, "off_topic": []}
 
 
 def themes(material):
@@ -44,12 +50,30 @@ def themes(material):
 
 def update(material):
     theme = re.search(r"Sub-themes: ([^;\n]*)", material)[1]
-    new = [
-        {"theme": theme, "kind": "method", "text": f"Read: {title}.", "cites": [f"{number}.1"]}
+    papers = [
+        entry(number, (f"Read: {title}.", 1), theme=theme)
         for number, title, _ in shown_papers(material)
     ]
     empty = {"contradicted": [], "answered": [], "confirmed": [], "off_topic": [], "relations": []}
-    return {**empty, "new": new, "summary": "The field moved on."}
+    return {**empty, "papers": papers, "summary": "The field moved on."}
+
+
+def position(text, *cites):
+    """Each citation is a paper's number and a sentence's."""
+    return {"text": text, "cites": [{"paper": paper, "sentences": [n]} for paper, n in cites]}
+
+
+def tension(question, one, other, reason="Their settings may differ.", revises=None):
+    return {"question": question, "one": one, "other": other, "reason": reason, "revises": revises}
+
+
+def comparison(material):
+    """The first paper shown is at odds with the last."""
+    papers = shown_papers(material)
+    (first, title, _), (last, *_) = papers[0], papers[-1]
+    question = f"Is “{' '.join(re.findall(r'[A-Za-z]+', title)[:6])}” right?"
+    found = tension(question, position("It holds.", (first, 1)), position("It fails.", (last, 1)))
+    return {"tensions": [found], "agreements": []}
 
 
 def changes(material):
@@ -91,6 +115,7 @@ def drafts(material):
 ANSWERS = {
     **scripted_briefing.ANSWERS,
     "Notes": notes,
+    "Comparison": comparison,
     "Themes": themes,
     "Update": update,
     "UpdateWithRelations": update,

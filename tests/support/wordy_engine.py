@@ -11,7 +11,7 @@ from tests.support import scripted_briefing
 from tests.support import scripted_engine as script
 from tests.support.judging import scripted_judges
 
-CLAIM_WORDS, NOTE_WORDS, SUMMARY_WORDS = 18, 14, 20
+APPROACH_WORDS, RESULT_WORDS, CLAIM_WORDS, SUMMARY_WORDS = 24, 22, 18, 20
 CARD_WORDS = {
     "statement": 30,
     "trigger_reason": 15,
@@ -43,22 +43,40 @@ def _words(text, count, start=0):
     return " ".join(islice(cycle(text.split()), start, start + count))
 
 
-def notes(material):
-    def note(text, sentence):
-        return {"text": _words(text, NOTE_WORDS), "sentence": sentence}
+def _entry(number, title, sentences):
+    """Five papers in six have a result, and one in five a limitation."""
+    draw, middle, last = zlib.crc32(title.encode()), len(sentences) // 2, len(sentences)
+    approach = _words(f"{title} {sentences[middle]}", APPROACH_WORDS), middle + 1
+    result = (_words(sentences[-1], RESULT_WORDS), last) if draw % 6 else None
+    limitation = None if draw % 5 else (_words(sentences[0], CLAIM_WORDS), 1)
+    words = title.split()
+    names = {"name": words[0], "datasets": words[1 : 1 + draw % 3], "models": words[: draw % 2]}
+    return script.entry(number, approach, result, limitation, **names)
 
+
+def notes(material):
+    return {"papers": [_entry(*paper) for paper in script.shown_papers(material)], "off_topic": []}
+
+
+def comparison(material):
+    """A tension for every ten new papers, and an agreement for every twenty."""
+    papers = script.shown_papers(material)
+    new = len(script.shown_papers(material.partition("# Earlier papers")[0]))
+    wanted = int(re.search(r"wanted: at most (\d+)", material)[1])
+
+    def said(paper, count):
+        return _words(re.sub(r"\S*\d\S*", "some", paper[2][0]), count)
+
+    def side(*cited):
+        return script.position(said(cited[0], RESULT_WORDS), *((paper[0], 1) for paper in cited))
+
+    count = (new + zlib.crc32(material.encode()) % 10) // 10
+    pairs = list(zip(papers, papers[::-1], strict=True))[: min(wanted, count)]
     return {
-        "papers": [
-            {
-                "paper": number,
-                "method": note(f"{title} {sentences[0]}", 1),
-                "findings": [note(sentences[-1], len(sentences))]
-                + [note(sentences[len(sentences) // 2], len(sentences) // 2 + 1)] * (number % 2),
-                "datasets": title.split()[:1],
-                "open_questions": [note(sentences[0], 1)] * (number % 3 == 0),
-            }
-            for number, title, sentences in script.shown_papers(material)
-        ]
+        "tensions": [
+            script.tension(said(a, 9), side(a), side(b), said(b, SUMMARY_WORDS)) for a, b in pairs
+        ],
+        "agreements": [side(*pair) for pair in pairs[1::2]],
     }
 
 
@@ -71,22 +89,18 @@ def themes(material):
 
 
 def update(material):
-    """A claim from every paper; one in ten adds a gap, and one in ten confirms a claim."""
+    """An entry for every paper; one in ten confirms a claim."""
     listed = re.search(r"Sub-themes: (.*)", material)[1].split("; ")
-    known = [int(number) for number in re.findall(r"^(\d+):", material, re.MULTILINE)]
-    answer = {"contradicted": [], "answered": [], "confirmed": [], "new": [], "off_topic": []}
+    known = script.known_claims(material, "Known findings")
+    answer = {"papers": [], "off_topic": [], "answered": [], "contradicted": [], "confirmed": []}
     papers = script.shown_papers(material)
     for number, title, sentences in papers:
-        draw, last = zlib.crc32(title.encode()), f"{number}.{len(sentences)}"
-        theme, middle = listed[draw // 10 % len(listed)], len(sentences) // 2
-        text = _words(f"{title} {sentences[middle]}", CLAIM_WORDS)
-        cites = [f"{number}.{middle + 1}", last]
-        answer["new"].append({"theme": theme, "kind": "method", "text": text, "cites": cites})
-        if draw % 10 == 0:
-            text, cites = _words(sentences[0], CLAIM_WORDS), [f"{number}.1"]
-            answer["new"].append({"theme": theme, "kind": "gap", "text": text, "cites": cites})
+        draw = zlib.crc32(title.encode())
+        theme = listed[draw // 10 % len(listed)]
+        answer["papers"].append({**_entry(number, title, sentences), "theme": theme})
         if draw % 10 == 1 and known:
-            answer["confirmed"].append({"claim": known[draw % len(known)], "cites": [last]})
+            cited = {"claim": known[draw % len(known)], "paper": number, "sentences": [1]}
+            answer["confirmed"].append({**cited, "wording": _words(title, CLAIM_WORDS)})
     return {**answer, "summary": _words(papers[0][1], SUMMARY_WORDS)}
 
 
@@ -125,6 +139,7 @@ def _judged(call):
 ANSWERS = {
     **scripted_briefing.ANSWERS,
     "Notes": notes,
+    "Comparison": comparison,
     "Themes": themes,
     "Update": update,
     "DetectedChanges": changes,

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 
 from ckm_desktop.core.job import Job
-from ckm_desktop.core.knowledge import PaperNotes
+from ckm_desktop.core.knowledge import Claim, ClaimKind, Evidence, Knowledge
 from ckm_desktop.core.paper import SAMPLE_NOTICE, Shelf, Vote
 from ckm_desktop.library.reading_list import refresh
 from ckm_desktop.ui.library.paper_pane import PaperPane
@@ -103,7 +103,11 @@ def test_the_pane_labels_a_paper_and_keeps_its_text_as_text(context, notebook, s
     markup = "<b>bold</b> ![x](file:///x) [y](ckm:paper/1)"
     shown = replace(paper(1, markup, markup), withdrawn=True, sample=True, authors=(markup,))
     topic = add_topic(notebook, papers=[shown])
-    notebook.knowledge.add_notes(topic.id, [PaperNotes(shown.id, findings=(markup, "It works."))])
+    claims = (
+        Claim(number, "Markup", kind, text, 0, (Evidence(shown.id, text, 0),))
+        for number, (kind, text) in enumerate(zip(ClaimKind, (markup, "It works."), strict=False))
+    )
+    notebook.knowledge.advance(topic.id, 0, Knowledge(), Knowledge(tuple(claims)))
     pane = show(PaperPane(context))
     pane.show_paper(shown.id)
     settle()

@@ -47,7 +47,8 @@ class BuiltInReader:
         vectors, compute = self._workspace.vectors.of_papers(papers, job), self._workspace.compute
         wording = f"{topic.name} {topic.query}"
         homes = compute.run(job, arrange, papers, vectors, wording, before, kept, afresh)
-        claims, notes = compute.run(job, _read, new, homes)
+        claims = compute.run(job, _read, new, homes)
+        notes = tuple(PaperNotes(each.paper.id, passages=each.passages) for each in excerpts)
         return Reading((*_moves(knowledge, homes, kept), *claims), notes)
 
     def divide(self, topic: Topic, claims: Sequence[Claim], job: Job) -> list[str]:
@@ -79,12 +80,8 @@ def _moves(knowledge: Knowledge, homes: Mapping[str, str], kept: set[str]) -> li
     return moves
 
 
-def _read(
-    papers: Sequence[Paper], homes: Mapping[str, str]
-) -> tuple[list[Add], tuple[PaperNotes, ...]]:
-    abstracts = list(map(parse, papers))
-    claims = [claim for each in abstracts for claim in _claims(each, homes[each.paper.id])]
-    return claims, tuple(map(_notes, abstracts))
+def _read(papers: Sequence[Paper], homes: Mapping[str, str]) -> list[Add]:
+    return [claim for paper in papers for claim in _claims(parse(paper), homes[paper.id])]
 
 
 def _claims(abstract: Abstract, theme: str) -> list[Add]:
@@ -102,15 +99,6 @@ def _claims(abstract: Abstract, theme: str) -> list[Add]:
     ]
     opening = Citation(paper.id, next(iter(abstract.own_work), paper.title))
     return claims or [Add(theme, ClaimKind.METHOD, readable(paper.title), (opening,))]
-
-
-def _notes(abstract: Abstract) -> PaperNotes:
-    return PaperNotes(
-        abstract.paper.id,
-        readable(abstract.contribution),
-        tuple(map(readable, _best_results(abstract))),
-        open_questions=tuple(map(readable, abstract.limitations)),
-    )
 
 
 def _best_results(abstract: Abstract) -> list[str]:

@@ -1,15 +1,16 @@
 """Papers as numbered sentences, in as few calls as the model's context allows."""
 
 import math
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
 from ckm_desktop.core.errors import ModelError
 from ckm_desktop.core.job import Job
+from ckm_desktop.core.paper import Paper
+from ckm_desktop.core.strings import one_line
 from ckm_desktop.cycle.engine import Citation, Excerpt
 from ckm_desktop.llm.failures import RefusedError
 from ckm_desktop.llm.language_model import (
@@ -19,56 +20,14 @@ from ckm_desktop.llm.language_model import (
     UnusableAnswerError,
     estimate_tokens,
 )
-from ckm_desktop.text.abstract import is_boilerplate, leaves_open
-from ckm_desktop.text.roles import Role, roles
+from ckm_desktop.text.abstract import parse
+from ckm_desktop.text.grounding import fault, unsupported_figures
 from ckm_desktop.text.sentences import sentences
 
-_OPENER = re.compile(
-    r"^(?:(?:In this (?:paper|work|study|article)|To this end|In light of this|In response"
-    r"|To (?:address|tackle|solve|overcome|bridge|fill|mitigate) (?:this|these|the)(?: \w+)?"
-    r"|Specifically|In particular|Furthermore|Moreover|Additionally|In addition|Besides|Therefore"
-    r"|Finally|Notably|Here|Thus), )+"
-)
-_BUILDS = re.compile(
-    r"\b[Ww]e (?:\w+ )?(?:propose|introduce|present|construct|build|create|curate|collect)\b"
-)
-_NAMES_IDEA = re.compile(r"\b(?:key|core|main|central) (?:idea|insight|design|innovation)")
-_STATES_FIGURE = re.compile(r"\d\\?%|\d\.\d")
-
-
-def without_opener(sentence: str) -> str:
-    return _OPENER.sub("", sentence)
-
-
-def abridged(abstract: str, tokens: int) -> list[str]:
-    """The proposal, its mechanism and its result at any length, then what else fits; in order."""
-    parts = sentences(abstract)
-    labels = roles(parts)
-
-    def where(*wanted: Role) -> list[int]:
-        found = (n for n, role in enumerate(labels) if role in wanted)
-        return [n for n in found if not is_boilerplate(parts[n])]
-
-    own = where(Role.OBJECTIVE, Role.METHOD, Role.RESULT)
-    if not own:
-        return parts
-    proposals = [n for n in own if labels[n] is Role.OBJECTIVE or _BUILDS.search(parts[n])] or own
-    mechanism = [n for n in where(Role.METHOD) if n > proposals[0] and n not in proposals[:2]]
-    mechanism.sort(key=lambda n: not _NAMES_IDEA.search(parts[n]))
-    results = sorted(where(Role.RESULT), key=lambda n: not _STATES_FIGURE.search(parts[n]))
-    kept = {*proposals[:2], *mechanism[:1], *(results or own[::-1])[:1]}
-    # With its own work in a sentence or two, the rest of the abstract is the contribution.
-    setting = where(Role.BACKGROUND) if len(own) < 3 else []
-    sizes = [estimate_tokens(without_opener(part)) for part in parts]
-    problem = where(Role.BACKGROUND)[-1:]
-    left_open = [n for n in own if leaves_open(parts[n])]
-    for n in (*left_open, *mechanism[:2], *problem, *results, *own, *setting):
-        if sum(sizes[m] for m in {*kept, n}) <= tokens:
-            kept.add(n)
-    return [parts[n] for n in sorted(kept)]
-
-
-MOST_TOKENS = 900  # of one paper: a long abstract and its passages
+MOST_TOKENS = 2400  # of one paper: the longest structured abstract, and its passages
+KNOWLEDGE_TOKENS = 4000
+TITLE_TOKENS = 40
+LONGEST_CLAIM = 400  # characters
 
 
 def within(lines: Iterable[str], tokens: int) -> list[str]:
@@ -82,37 +41,77 @@ def within(lines: Iterable[str], tokens: int) -> list[str]:
     return kept
 
 
+def abridged(abstract: str, tokens: int) -> list[str]:
+    return within(sentences(abstract), tokens)
+
+
+def sentences_within(excerpt: Excerpt, tokens: int) -> list[str]:
+    """The abstract and the passages, in order. If they do not fit, the most telling that do."""
+    every = [*sentences(excerpt.paper.abstract), *excerpt.passages]
+    if len(within(every, tokens)) == len(every):
+        return every
+    abstract = parse(excerpt.paper)
+    telling = [
+        abstract.contribution,
+        *abstract.results[:1],
+        *abstract.problems[:1],
+        *abstract.limitations[:1],
+        *abstract.results,
+        *abstract.method,
+    ]
+    # A parsed sentence has lost its heading, such as "RESULTS:".
+    first = [line for text in telling if text for line in every if line.endswith(text)]
+    kept: list[str] = []
+    for line in dict.fromkeys([*first, *every]):
+        kept = within([*kept, line], tokens)
+    return [line for line in every if line in kept]
+
+
 class NumberedPapers:
-    def __init__(self, excerpts: Sequence[Excerpt], abstract_tokens: int, tokens_each: int) -> None:
-        self.papers = {number: item.paper for number, item in enumerate(excerpts, 1)}
-        self._sentences = {
-            number: within(
-                [*abridged(item.paper.abstract, abstract_tokens), *item.passages],
-                tokens_each - estimate_tokens(item.paper.title),
-            )
-            for number, item in enumerate(excerpts, 1)
-        }
+    """Papers as a model sees them, and the check of what it says about them."""
+
+    def __init__(self, shown: Iterable[tuple[Paper, Sequence[str]]]) -> None:
+        self.papers: dict[int, Paper] = {}
+        self._sentences: dict[int, Sequence[str]] = {}
+        for number, (paper, lines) in enumerate(shown, 1):
+            self.papers[number], self._sentences[number] = paper, lines
 
     def __str__(self) -> str:
+        return self.written(self.papers)
+
+    def written(self, numbers: Iterable[int]) -> str:
         return "\n\n".join(
             "\n".join(
-                [f"Paper {number}: {paper.title}"]
-                + [f"{n} {without_opener(s)}" for n, s in enumerate(self._sentences[number], 1)]
+                [f"Paper {number}: {one_line(self.papers[number].title)}"]
+                + [f"{n} {one_line(line)}" for n, line in enumerate(self._sentences[number], 1)]
             )
-            for number, paper in self.papers.items()
+            for number in numbers
         )
 
-    def citation(self, paper: int, sentence: int) -> Citation | None:
-        shown = self._sentences.get(paper, [])
-        if 1 <= sentence <= len(shown):
-            return Citation(self.papers[paper].id, shown[sentence - 1])
-        return None
+    def citations(self, paper: int, numbers: Iterable[int]) -> tuple[Citation, ...]:
+        """A paper's sentences in order, without those that do not exist."""
+        wanted = set(numbers)
+        shown = enumerate(self._sentences.get(paper, []), 1)
+        return tuple(Citation(self.papers[paper].id, line) for n, line in shown if n in wanted)
 
-    def citations(self, references: Iterable[str]) -> tuple[Citation, ...]:
-        """The sentences that references such as "3.2" name, without those that do not exist."""
-        numbers = (re.search(r"(?<!\d)(\d{1,3})\D+(\d{1,3})(?!\d)", text) for text in references)
-        found = (self.citation(int(pair[1]), int(pair[2])) for pair in numbers if pair)
-        return tuple(citation for citation in found if citation)
+    def support(self, text: str, cited: Sequence[Citation]) -> tuple[Citation, ...]:
+        """What the text cites, or nothing if it has a figure or a reference that is not there.
+
+        Models often take a figure from the next sentence; that sentence is then cited too.
+        """
+        if not (text and cited):
+            return ()
+        cited, ids = list(cited), {citation.paper_id for citation in cited}
+        numbers = [number for number, paper in self.papers.items() if paper.id in ids]
+        missing = unsupported_figures(text, (citation.quote for citation in cited))
+        for number in numbers:
+            for line in self._sentences[number] if missing else ():
+                left = unsupported_figures(text, [line, *(c.quote for c in cited)])
+                if left != missing:
+                    cited.append(Citation(self.papers[number].id, line))
+                    missing = left
+        faulty = fault(text, (c.quote for c in cited), (self.papers[n] for n in numbers))
+        return () if faulty else tuple(cited)
 
 
 T = TypeVar("T", bound=BaseModel)
@@ -138,22 +137,26 @@ class BatchTask(Generic[T]):
     instructions: str
     schema: type[T]
     most_papers: int
-    abstract_tokens: int
     output_per_paper: int
     preamble: Callable[[Sequence[Excerpt], int], str]  # given a batch and its token allowance
 
     def run(
-        self, excerpts: Sequence[Excerpt], stage: str, job: Job
-    ) -> list[tuple[NumberedPapers, T]]:
-        """Each batch with its answer. A batch that fails is halved; a lone paper is left out."""
+        self, excerpts: Sequence[Excerpt], others: Sequence[Request[Any]], stage: str, job: Job
+    ) -> tuple[list[tuple[NumberedPapers, T]], list[Any]]:
+        """Each batch with its answer. A batch that fails is halved; a lone paper is left out.
+
+        The other requests go out with the first batches, and their answers come second.
+        """
         size = math.ceil(len(excerpts) / math.ceil(len(excerpts) / self.most_papers))
         waiting = [excerpts[start : start + size] for start in range(0, len(excerpts), size)]
         answered: list[tuple[NumberedPapers, T]] = []
         failures: list[UnusableAnswerError] = []
+        other_answers: list[Any] = []
         while waiting:
             batches = [fitted for batch in waiting for fitted in self._fitted(batch)]
-            answers = self.model.ask_all([request for *_, request in batches], job, stage)
-            waiting = []
+            answers = self.model.ask_all([*others, *(last for *_, last in batches)], job, stage)
+            other_answers += answers[: len(others)]
+            answers, others, waiting = answers[len(others) :], [], []
             for (batch, shown, _), answer in zip(batches, answers, strict=True):
                 if not isinstance(answer, UnusableAnswerError):
                     answered.append((shown, answer))
@@ -166,19 +169,21 @@ class BatchTask(Generic[T]):
             hopeless = not answered and (not waiting or len(failures) >= patience)
             if hopeless and len(excerpts) >= FEWEST_TO_BLAME_MODEL:
                 raise failures[-1]
-        return answered
+        return answered, other_answers
 
     def _fitted(
         self, batch: Sequence[Excerpt]
     ) -> list[tuple[Sequence[Excerpt], NumberedPapers, Request[T]]]:
-        max_output = self.output_per_paper * (len(batch) + 3)
+        max_output = self.output_per_paper * (len(batch) + 2)
         room = self.model.room(self.instructions, self.schema, max_output)
         alone = len(batch) == 1
-        allowance = (
-            min(MOST_TOKENS, require_room(self.model, room) * 3 // 5) if alone else MOST_TOKENS
-        )
-        shown = NumberedPapers(batch, self.abstract_tokens, allowance)
-        material = f"{self.preamble(batch, room // 3)}\n\n{shown}"
+        # The knowledge keeps a share of a small context, or nothing could be confirmed or answered.
+        for_knowledge = min(room // 3, KNOWLEDGE_TOKENS)
+        each = MOST_TOKENS
+        if alone:
+            each = min(each, require_room(self.model, room) - for_knowledge - TITLE_TOKENS)
+        shown = NumberedPapers((item.paper, sentences_within(item, each)) for item in batch)
+        material = f"{self.preamble(batch, for_knowledge)}\n\n{shown}"
         if estimate_tokens(material) > room and not alone:
             return [fitted for half in _halves(batch) for fitted in self._fitted(half)]
         return [(batch, shown, Request(self.instructions, material, self.schema, max_output))]

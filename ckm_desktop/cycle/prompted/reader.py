@@ -1,113 +1,169 @@
 """A language model reads the papers and proposes edits; only those with real citations stand."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 from ckm_desktop.core.bundled import prompt
 from ckm_desktop.core.forecast import StatedFact
 from ckm_desktop.core.job import Job
-from ckm_desktop.core.knowledge import Claim, ClaimKind, Knowledge, PaperNotes
+from ckm_desktop.core.knowledge import (
+    ASIDE_THEME,
+    GENERAL_THEME,
+    Claim,
+    ClaimKind,
+    Knowledge,
+    PaperNotes,
+)
+from ckm_desktop.core.latex import readable
 from ckm_desktop.core.strings import one_line, shorten
 from ckm_desktop.core.topic import Topic
-from ckm_desktop.cycle.engine import Add, Confirm, Excerpt, Reading, StateEdit
+from ckm_desktop.cycle.engine import Add, Confirm, Excerpt, Reading, StateEdit, confirmed
 from ckm_desktop.cycle.prompted import responses
-from ckm_desktop.cycle.prompted.batches import BatchTask, NumberedPapers, require_room, within
-from ckm_desktop.cycle.themes import (
-    MOST_THEMES,
-    alike_together,
-    joined_duplicates,
-    relevant_claims,
-    theme_count,
+from ckm_desktop.cycle.prompted.batches import (
+    LONGEST_CLAIM,
+    BatchTask,
+    NumberedPapers,
+    require_room,
+    within,
 )
-from ckm_desktop.llm.language_model import LanguageModel, Request, UnusableAnswerError
+from ckm_desktop.cycle.prompted.comparing import Neighbours, comparisons
+from ckm_desktop.cycle.themes import MOST_THEMES, alike_together, theme_count
+from ckm_desktop.llm.language_model import (
+    LanguageModel,
+    Request,
+    UnusableAnswerError,
+    estimate_tokens,
+)
+from ckm_desktop.text.grounding import invented_references
+from ckm_desktop.text.mentions import sentence_naming
 from ckm_desktop.text.weighting import word_similarity
+from ckm_desktop.workspace import Workspace
 
-PAPERS_PER_NOTES_CALL, TOKENS_PER_NOTES = 12, 260
-PAPERS_PER_UPDATE_CALL, TOKENS_PER_UPDATE = 24, 130
-TOKENS_PER_RELATIONS = 70
-ABSTRACT_FOR_NOTES, ABSTRACT_FOR_UPDATE = 200, 140  # tokens; an update wants one claim of a paper
-CLAIMS_PER_PAPER, MOST_CLAIMS = 4, 24
+PAPERS_PER_CALL = 16
+TOKENS_PER_ENTRY, TOKENS_PER_RELATIONS = 300, 70  # the most that an answer may take for a paper
+FINDINGS_PER_PAPER, MOST_FINDINGS = 4, 24
+FEWEST_PROBLEMS, MOST_PROBLEMS = 8, 24
 ITEMS_TO_SORT = 60  # the rest join the sub-theme that they most resemble
-LONGEST_CLAIM, LONGEST_THEME = 400, 60
+LONGEST_THEME = LONGEST_NAME = 60
+MOST_NAMES = 8
+
+Answer = TypeVar("Answer", bound=responses.Notes | responses.Update)
+
+
+@dataclass
+class _Entries:
+    """The model's entries as they are checked, by paper id."""
+
+    passages: Mapping[str, tuple[str, ...]]
+    claims: dict[str, dict[ClaimKind, Add]] = field(default_factory=dict)
+    themes: dict[str, str] = field(default_factory=dict)
+    notes: list[PaperNotes] = field(default_factory=list)
+    dropped: int = 0
+
+    def take(self, shown: NumberedPapers, answer: responses.Notes | responses.Update) -> None:
+        # A list that names papers which were not shown is only counting.
+        aside = answer.off_topic if shown.papers.keys() >= set(answer.off_topic) else []
+        for entry in answer.papers:
+            if (paper := shown.papers.get(entry.paper)) is None:
+                self.dropped += 1
+            elif paper.id not in self.claims and (claims := dict(self._claims(shown, entry))):
+                self.claims[paper.id] = claims
+                self.notes.append(self._notes(shown, entry))
+                if entry.paper in aside:
+                    self.themes[paper.id] = ASIDE_THEME
+                elif isinstance(entry, responses.FiledEntry):
+                    self.themes[paper.id] = _theme_name(entry.theme)
+
+    def relate(self, paper_id: str, kind: ClaimKind, **relation: Any) -> bool:
+        if claim := self.claims.get(paper_id, {}).get(kind):
+            self.claims[paper_id][kind] = replace(claim, **relation)
+        return claim is not None
+
+    def _claims(
+        self, shown: NumberedPapers, entry: responses.PaperEntry
+    ) -> Iterator[tuple[ClaimKind, Add]]:
+        """A text that its paper does not bear out gives way to the sentence that it cites."""
+        for kind, note in (
+            (ClaimKind.METHOD, entry.approach),
+            (ClaimKind.FINDING, entry.result),
+            (ClaimKind.GAP, entry.limitation),
+        ):
+            if note is None or not (text := _claim_text(note.text)):
+                continue
+            cited = shown.citations(entry.paper, note.sentences)
+            if citations := shown.support(text, cited):
+                yield kind, Add("", kind, text, citations)
+                continue
+            self.dropped += 1
+            if cited:
+                yield kind, Add("", kind, readable(cited[0].quote), cited[:1])
+
+    def _notes(self, shown: NumberedPapers, entry: responses.PaperEntry) -> PaperNotes:
+        paper = shown.papers[entry.paper]
+        passages = self.passages[paper.id]
+
+        def in_paper(names: Sequence[str]) -> tuple[str, ...]:
+            short = (name for name in map(one_line, names) if len(name) <= LONGEST_NAME)
+            found = (name for name in short if sentence_naming(name, [paper.text, *passages]))
+            return tuple(dict.fromkeys(found))[:MOST_NAMES]
+
+        name = "".join(in_paper([entry.name]))
+        return PaperNotes(
+            paper.id, name, in_paper(entry.datasets), in_paper(entry.models), passages
+        )
 
 
 class PromptedReader:
-    def __init__(self, model: LanguageModel, *, own_words: bool) -> None:
+    def __init__(self, workspace: Workspace, model: LanguageModel, *, own_words: bool) -> None:
         self.name = model.name
+        self._workspace = workspace
         self._model = model
         self._own_words = own_words
 
     def initialise(self, topic: Topic, excerpts: Sequence[Excerpt], job: Job) -> Reading:
         task = BatchTask(
             self._model,
-            prompt("notes"),
+            prompt("read"),
             responses.Notes,
-            PAPERS_PER_NOTES_CALL,
-            ABSTRACT_FOR_NOTES,
-            TOKENS_PER_NOTES,
+            PAPERS_PER_CALL // 2,  # the user is waiting, and shorter answers come sooner
+            TOKENS_PER_ENTRY,
             lambda _batch, _tokens: f"Topic: {topic.name}",
         )
-        claims: dict[str, list[Add]] = {}
-        notes, dropped = [], 0
-        for shown, answer in task.run(excerpts, "Taking notes", job):
-            for entry in answer.papers:
-                proposed = list(_noted_claims(shown, entry))
-                dropped += proposed.count(None)
-                if valid := [claim for claim in proposed if claim]:
-                    paper_id = shown.papers[entry.paper].id
-                    claims[paper_id] = valid
-                    notes.append(_paper_notes(paper_id, valid, entry.datasets))
-        noted = [excerpt.paper for excerpt in excerpts if excerpt.paper.id in claims]
-        items = [f"{paper.title}: {claims[paper.id][0].text}" for paper in noted]
+        neighbours = Neighbours(self._workspace, Knowledge(), [e.paper for e in excerpts], job)
+        entries, _, compared = self._read(task, topic, Knowledge(), excerpts, neighbours, job)
+        papers = [e.paper for e in excerpts if e.paper.id in entries.claims.keys() - entries.themes]
+        items = [f"{p.title}: {next(iter(entries.claims[p.id].values())).text}" for p in papers]
         themes = self._sort(topic.name, items, theme_count(len(items)), job)
-        edits = [
-            replace(claim, theme=theme)
-            for paper, theme in zip(noted, themes, strict=True)
-            for claim in claims[paper.id]
-        ]
-        return Reading(
-            edits=tuple(joined_duplicates(edits)),
-            notes=tuple(notes),
-            missed=tuple(item for item in excerpts if item.paper.id not in claims),
-            dropped=dropped,
-        )
+        entries.themes |= {paper.id: theme for paper, theme in zip(papers, themes, strict=True)}
+        return _reading(excerpts, entries, compared)
 
     def update(
         self, topic: Topic, knowledge: Knowledge, excerpts: Sequence[Excerpt], job: Job
     ) -> Reading:
-        def preamble(batch: Sequence[Excerpt], tokens: int) -> str:
-            count = min(MOST_CLAIMS, CLAIMS_PER_PAPER * len(batch))
-            claims = relevant_claims(knowledge.standing, [item.paper.text for item in batch], count)
-            themes = "; ".join(sorted(knowledge.themes()))  # in an order that seldom changes
-            heading = [f"Topic: {topic.name}", f"Sub-themes: {themes}"]
-            lines = [*heading, "Known claims:", *map(self._claim_line, claims)]
-            return "\n".join(within(lines, tokens))
-
+        neighbours = Neighbours(self._workspace, knowledge, [e.paper for e in excerpts], job)
+        in_view: dict[int, Claim] = {}
         relations = topic.plan.use_forecasts
         task: BatchTask[responses.Update] = BatchTask(
             self._model,
-            f"{prompt('update')}\n\n{prompt('relations')}" if relations else prompt("update"),
+            "\n\n".join(map(prompt, ["read", "update", *["relations"] * relations])),
             responses.UpdateWithRelations if relations else responses.Update,
-            PAPERS_PER_UPDATE_CALL,
-            ABSTRACT_FOR_UPDATE,
-            TOKENS_PER_UPDATE + TOKENS_PER_RELATIONS * relations,
-            preamble,
+            PAPERS_PER_CALL,
+            TOKENS_PER_ENTRY + TOKENS_PER_RELATIONS * relations,
+            self._preamble(topic, knowledge, neighbours, in_view),
         )
-        # Papers that agree can be seen to agree only within one call.
-        ordered = [excerpts[n] for n in alike_together([item.paper.text for item in excerpts])]
-        answers = task.run(ordered, "Updating the knowledge", job)
-        proposed = [edit for shown, answer in answers for edit in _edits(shown, answer, knowledge)]
-        edits = [edit for edit in proposed if edit]
-        covered = {citation.paper_id for edit in edits for citation in edit.citations}
-        for shown, answer in answers:
-            if shown.papers.keys() >= set(answer.off_topic):  # else the model was only counting
-                covered |= {shown.papers[n].id for n in answer.off_topic}
-        return Reading(
-            edits=tuple(joined_duplicates(_within_theme_limit(edits, knowledge))),
+        entries, answers, compared = self._read(task, topic, knowledge, excerpts, neighbours, job)
+        contrasted = [e for pair in answers for e in _contrasted(*pair, in_view, entries)]
+        entries.themes = _within_theme_limit(entries, knowledge)
+        summaries = (
+            answer.summary
+            for shown, answer in answers
+            if not invented_references(answer.summary, shown.papers.values())
+        )
+        return replace(
+            _reading(excerpts, entries, [*contrasted, *compared]),
             facts=tuple(fact for shown, answer in answers for fact in _facts(shown, answer)),
-            missed=tuple(item for item in excerpts if item.paper.id not in covered),
-            summary=one_line(" ".join(answer.summary for _, answer in answers)),
-            dropped=len(proposed) - len(edits),
+            summary=one_line(" ".join(summaries)),
         )
 
     def divide(self, topic: Topic, claims: Sequence[Claim], job: Job) -> list[str]:
@@ -115,9 +171,60 @@ class PromptedReader:
         names = self._sort(subject, [claim.original for claim in claims], 2, job)
         return [claims[0].theme if name == _theme_name(subject) else name for name in names]
 
+    def _read(
+        self,
+        task: BatchTask[Answer],
+        topic: Topic,
+        knowledge: Knowledge,
+        excerpts: Sequence[Excerpt],
+        neighbours: Neighbours,
+        job: Job,
+    ) -> tuple[_Entries, list[tuple[NumberedPapers, Answer]], list[StateEdit | None]]:
+        """The entries, the answers that they came from, and what comparing the papers found."""
+        # Similar papers share a call, and so share the known claims that bear on them.
+        ordered = [excerpts[n] for n in alike_together([item.paper.text for item in excerpts])]
+        calls = comparisons(self._model, topic, knowledge, ordered, neighbours)
+        answers, compared = task.run(ordered, [c.request for c in calls], "Reading papers", job)
+        entries = _Entries({item.paper.id: item.passages for item in excerpts})
+        for shown, answer in answers:
+            entries.take(shown, answer)
+        found: list[StateEdit | None] = []
+        for call, comparison in zip(calls, compared, strict=True):
+            if isinstance(comparison, UnusableAnswerError):
+                job.notice(f"{self.name} could not compare some papers for disagreements.")
+            else:
+                found += [*call.tensions(comparison), *call.agreements(comparison)]
+        return entries, answers, found
+
+    def _preamble(
+        self, topic: Topic, knowledge: Knowledge, neighbours: Neighbours, in_view: dict[int, Claim]
+    ) -> Callable[[Sequence[Excerpt], int], str]:
+        """What precedes a batch. Each claim that it shows is added to `in_view`."""
+        themes = "; ".join(sorted(knowledge.themes().keys() - {ASIDE_THEME}))
+        heading = f"Topic: {topic.name}\nSub-themes: {themes}"
+        problems = knowledge.open_problems
+        findings = [claim for claim in knowledge.standing if claim.kind is ClaimKind.FINDING]
+
+        def preamble(batch: Sequence[Excerpt], tokens: int) -> str:
+            papers = [item.paper for item in batch]
+            wanted = FINDINGS_PER_PAPER * len(batch)
+            lists = {
+                "Open problems:": (problems, min(MOST_PROBLEMS, max(FEWEST_PROBLEMS, wanted))),
+                "Known findings:": (findings, min(MOST_FINDINGS, wanted)),
+            }
+            lines = [heading]
+            for title, (claims, count) in lists.items():
+                nearest = neighbours.claims(claims, papers, count)
+                texts = map(self._claim_line, nearest)
+                listed = within(texts, (tokens - estimate_tokens(heading)) // 2 - 5)
+                in_view.update((claim.number, claim) for claim in nearest[: len(listed)])
+                lines += [title, *(listed or ["(none)"])]
+            return "\n".join(lines)
+
+        return preamble
+
     def _claim_line(self, claim: Claim) -> str:
-        gap = " (gap)" if claim.kind is ClaimKind.GAP else ""
-        return f"{claim.number}{gap}: {claim.text if self._own_words else claim.original}"
+        return f"{claim.number}: {claim.text if self._own_words else claim.original}"
 
     def _sort(self, subject: str, items: Sequence[str], count: int, job: Job) -> list[str]:
         """Each item's sub-theme. If the model cannot sort them, the subject is the only one."""
@@ -145,49 +252,48 @@ class PromptedReader:
         return [placed.get(n, names[nearest[n]]) for n in range(len(items))]
 
 
-def _noted_claims(shown: NumberedPapers, entry: responses.NotesOnPaper) -> Iterator[Add | None]:
-    """A claim for each note, or None where the note cites no real sentence."""
-    for kind, notes in (
-        (ClaimKind.METHOD, [entry.method]),
-        (ClaimKind.FINDING, entry.findings),
-        (ClaimKind.GAP, entry.open_questions),
-    ):
-        for note in notes:
-            citation, text = shown.citation(entry.paper, note.sentence), _claim_text(note.text)
-            yield Add("", kind, text, (citation,)) if citation and text else None
-
-
-def _paper_notes(paper_id: str, claims: Sequence[Add], datasets: Sequence[str]) -> PaperNotes:
-    def texts(kind: ClaimKind) -> tuple[str, ...]:
-        return tuple(claim.text for claim in claims if claim.kind is kind)
-
-    method = " ".join(texts(ClaimKind.METHOD))
-    return PaperNotes(
-        paper_id, method, texts(ClaimKind.FINDING), tuple(datasets), texts(ClaimKind.GAP)
+def _reading(
+    excerpts: Sequence[Excerpt], entries: _Entries, others: Sequence[StateEdit | None]
+) -> Reading:
+    """Every new claim goes under the sub-theme of its first paper that has one."""
+    own = [claim for e in excerpts for claim in entries.claims.get(e.paper.id, {}).values()]
+    edits: list[StateEdit] = []
+    for edit in filter(None, [*own, *others]):
+        if isinstance(edit, Add):
+            themes = (entries.themes.get(citation.paper_id) for citation in edit.citations)
+            edit = replace(edit, theme=next(filter(None, themes), GENERAL_THEME))
+        edits.append(edit)
+    return Reading(
+        edits=tuple(edits),
+        notes=tuple(entries.notes),
+        missed=tuple(item for item in excerpts if item.paper.id not in entries.claims),
+        dropped=entries.dropped + others.count(None),
     )
 
 
-def _edits(
-    shown: NumberedPapers, answer: responses.Update, knowledge: Knowledge
-) -> Iterator[Add | Confirm | None]:
-    """An edit for each entry, or None where it cites a sentence or a claim that does not exist."""
-    known = knowledge.by_number()
-    for new in answer.new:
-        citations, text = shown.citations(new.cites), _claim_text(new.text)
-        yield Add(_theme_name(new.theme), new.kind, text, citations) if citations and text else None
-    for entry in answer.confirmed:
-        citations = shown.citations(entry.cites)
-        yield Confirm(entry.claim, citations) if citations and entry.claim in known else None
-    for conflicts, entries in ((True, answer.contradicted), (False, answer.answered)):
-        for response in entries:
-            citations, text = shown.citations(response.cites), _claim_text(response.text)
-            if not (citations and text and (earlier := known.get(response.claim))):
+def _contrasted(
+    shown: NumberedPapers, answer: responses.Update, known: Mapping[int, Claim], entries: _Entries
+) -> Iterator[Confirm | None]:
+    """Marks the entries that answer or contradict a claim, and yields each confirmation.
+
+    None stands for anything that names a claim, paper or sentence that was not shown.
+    """
+    for responded, earlier_kind, kind, relation in (
+        (answer.answered, ClaimKind.GAP, ClaimKind.METHOD, "answers"),
+        (answer.contradicted, ClaimKind.FINDING, ClaimKind.FINDING, "contradicts"),
+    ):
+        for each in responded:
+            earlier, paper = known.get(each.claim), shown.papers.get(each.paper)
+            fits = earlier is not None and earlier.kind is earlier_kind
+            if not (fits and paper and entries.relate(paper.id, kind, **{relation: each.claim})):
                 yield None
-            elif conflicts:
-                yield Add(earlier.theme, ClaimKind.FINDING, text, citations, earlier.number)
-            else:
-                gap = earlier.number if earlier.kind is ClaimKind.GAP else None
-                yield Add(earlier.theme, ClaimKind.METHOD, text, citations, answers=gap)
+    for entry in answer.confirmed:
+        citations = shown.citations(entry.paper, entry.sentences)
+        wording = _claim_text(entry.wording)
+        if invented_references(wording, shown.papers.values()):
+            wording = ""
+        edit, claim = Confirm(entry.claim, citations, wording), known.get(entry.claim)
+        yield edit if citations and claim and confirmed(claim, edit, claim.window) else None
 
 
 def _facts(shown: NumberedPapers, answer: responses.Update) -> list[StatedFact]:
@@ -195,22 +301,25 @@ def _facts(shown: NumberedPapers, answer: responses.Update) -> list[StatedFact]:
     return [
         StatedFact(cited.paper_id, entry.subject, entry.relation, entry.object, cited.quote)
         for entry in stated
-        for cited in shown.citations([entry.cite])
+        for cited in shown.citations(entry.paper, [entry.sentence])
     ]
 
 
-def _within_theme_limit(edits: Sequence[StateEdit], knowledge: Knowledge) -> list[StateEdit]:
-    """Past the limit, a claim meant for a new sub-theme joins the claim that it most resembles."""
-    themes = {theme.casefold() for theme in knowledge.themes()}
-    limited = []
-    for edit in edits:
-        if isinstance(edit, Add) and edit.theme.casefold() not in themes:
-            if edit.theme and len(themes) < MOST_THEMES:
-                themes.add(edit.theme.casefold())
-            else:
-                nearest = relevant_claims(knowledge.standing, [f"{edit.theme} {edit.text}"], 1)
-                edit = replace(edit, theme=nearest[-1].theme)
-        limited.append(edit)
+def _within_theme_limit(entries: _Entries, knowledge: Knowledge) -> dict[str, str]:
+    """Past the limit, a paper meant for a new sub-theme joins the one that it most resembles."""
+    known = knowledge.themes()
+    known.pop(ASIDE_THEME, None)
+    names = {theme.casefold() for theme in known}
+    limited = dict(entries.themes)
+    for paper_id, theme in entries.themes.items():
+        if theme == ASIDE_THEME or theme.casefold() in names:
+            continue
+        if theme and len(names) < MOST_THEMES:
+            names.add(theme.casefold())
+        elif known:
+            said = " ".join([theme, *(claim.text for claim in entries.claims[paper_id].values())])
+            texts = [" ".join(claim.original for claim in claims) for claims in known.values()]
+            limited[paper_id] = list(known)[int(word_similarity([said], texts).argmax())]
     return limited
 
 

@@ -6,7 +6,6 @@ from pydantic import BaseModel, Field
 
 from ckm_desktop.core.forecast import Relation
 from ckm_desktop.core.hypothesis import Trigger
-from ckm_desktop.core.knowledge import ClaimKind
 from ckm_desktop.hypotheses.drafts import CardText
 
 
@@ -17,19 +16,22 @@ def _at_most(items: int) -> Any:
 
 class Note(BaseModel):
     text: str
-    sentence: int
+    sentences: list[int] = _at_most(4)
 
 
-class NotesOnPaper(BaseModel):
+class PaperEntry(BaseModel):
     paper: int
-    method: Note
-    findings: list[Note] = _at_most(2)
+    name: str
+    approach: Note
+    result: Note | None
+    limitation: Note | None
     datasets: list[str] = _at_most(8)
-    open_questions: list[Note] = _at_most(1)
+    models: list[str] = _at_most(6)
 
 
 class Notes(BaseModel):
-    papers: list[NotesOnPaper]
+    papers: list[PaperEntry]
+    off_topic: list[int]
 
 
 class Theme(BaseModel):
@@ -41,30 +43,26 @@ class Themes(BaseModel):
     themes: list[Theme]
 
 
-class NewClaim(BaseModel):
+class FiledEntry(PaperEntry):
     theme: str
-    kind: ClaimKind
-    text: str
-    cites: list[str] = _at_most(8)
-
-
-class Confirmation(BaseModel):
-    claim: int
-    cites: list[str] = _at_most(8)
 
 
 class Response(BaseModel):
     claim: int
-    text: str
-    cites: list[str] = _at_most(8)
+    paper: int
+
+
+class Confirmation(Response):
+    sentences: list[int] = _at_most(4)
+    wording: str
 
 
 class Update(BaseModel):
-    contradicted: list[Response]
-    answered: list[Response]
-    confirmed: list[Confirmation]
-    new: list[NewClaim]
+    papers: list[FiledEntry]
     off_topic: list[int]
+    answered: list[Response]
+    contradicted: list[Response]
+    confirmed: list[Confirmation]
     summary: str
 
 
@@ -72,11 +70,35 @@ class StatedRelation(BaseModel):
     subject: str
     relation: Relation
     object: str
-    cite: str
+    paper: int
+    sentence: int
 
 
 class UpdateWithRelations(Update):
     relations: list[StatedRelation]
+
+
+class Cited(BaseModel):
+    paper: int
+    sentences: list[int] = _at_most(4)
+
+
+class Position(BaseModel):
+    cites: list[Cited] = _at_most(4)
+    text: str
+
+
+class FoundTension(BaseModel):
+    question: str
+    one: Position
+    other: Position
+    reason: str
+    revises: int | None
+
+
+class Comparison(BaseModel):
+    tensions: list[FoundTension] = _at_most(8)
+    agreements: list[Position] = _at_most(4)
 
 
 class DetectedChange(BaseModel):

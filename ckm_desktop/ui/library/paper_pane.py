@@ -1,6 +1,6 @@
 """The reading pane: one paper, what was noted from it, and the keys that act on it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QWidget
 
 from ckm_desktop.core.edit import Edit
 from ckm_desktop.core.job import Job
-from ckm_desktop.core.knowledge import PaperNotes
+from ckm_desktop.core.knowledge import Entry
 from ckm_desktop.core.paper import SAMPLE_NOTICE, Listed, Paper, Vote
 from ckm_desktop.core.topic import Topic
+from ckm_desktop.cycle.entries import entries
 from ckm_desktop.library import reading_list
 from ckm_desktop.library.citations import bibtex
 from ckm_desktop.library.search import similar_papers
@@ -34,7 +35,7 @@ _VOTE_LABELS = {Vote.SEED: "Seed", Vote.SAVED: "Saved", Vote.DISMISSED: "Dismiss
 class _Shown:
     listed: Listed
     note: str
-    extracted: PaperNotes | None
+    entry: Entry | None
 
 
 class PaperPane(QWidget):
@@ -192,8 +193,9 @@ def _look_at(notebook: Notebook, paper_id: str, topic_id: int | None) -> _Shown 
     if (listed := notebook.reading.listed(topic_id, paper_id)) is None:
         return None
     topic_ids = [topic_id] if topic_id else [topic.id for topic in notebook.topics.visible()]
-    extracted = next(filter(None, (notebook.knowledge.notes(t, paper_id) for t in topic_ids)), None)
-    return _Shown(listed, notebook.reading.note(paper_id), extracted)
+    known = (notebook.knowledge.about(each, paper_id) for each in topic_ids)
+    found = (entry for each in known for entry in entries(each, {paper_id: listed.paper}))
+    return _Shown(listed, notebook.reading.note(paper_id), next(found, None))
 
 
 def _blocks(shown: _Shown, similar: list[Paper] | None) -> Iterator[str]:
@@ -219,13 +221,11 @@ def _blocks(shown: _Shown, similar: list[Paper] | None) -> Iterator[str]:
     if paper.sample:
         yield f"###### {SAMPLE_NOTICE}"
     if listed.reason and not listed.vote:
-        yield from _field("Why it is here", [listed.reason])
-    if (notes := shown.extracted) and notes != PaperNotes(paper.id):
+        yield from _field("Why it is here", listed.reason)
+    if shown.entry:
         yield "## Noted from this paper"
-        yield from _field("Method", [notes.method])
-        yield from _field("Findings", notes.findings)
-        yield from _field("Datasets", [", ".join(notes.datasets)])
-        yield from _field("Open questions", notes.open_questions)
+        for heading, statements in shown.entry.parts.items():
+            yield from _field(heading, ", ".join(each.text for each in statements))
     if similar is not None:
         yield "## More like this"
         lines = (
@@ -234,10 +234,8 @@ def _blocks(shown: _Shown, similar: list[Paper] | None) -> Iterator[str]:
         yield "\n".join(lines) or "The library has no similar paper."
 
 
-def _field(name: str, texts: Sequence[str]) -> Iterator[str]:
-    if said := [escape_markdown(text) for text in texts if text]:
-        yield f"### {name}"
-        yield said[0] if len(said) == 1 else "\n".join(f"- {text}" for text in said)
+def _field(name: str, text: str) -> list[str]:
+    return [f"### {name}", escape_markdown(text)] if text else []
 
 
 def rerank(context: Context, topic_id: int) -> None:
