@@ -16,6 +16,7 @@ from ckm_desktop.core.settings import Provider, Role
 from ckm_desktop.core.source import Source
 from ckm_desktop.core.topic import CyclePlan, Variant
 from ckm_desktop.cycle.running import run_cycle
+from ckm_desktop.evaluation.idea_check import check_idea
 from ckm_desktop.evaluation.judges import (
     Similarity,
     judge_against,
@@ -82,6 +83,16 @@ def draft(workspace, tmp_path, leaked):
     added = add_pdf(workspace, path, Job())
     workspace.today = lambda: TODAY
     return added
+
+
+def test_agreeing_to_send_an_idea_does_not_send_the_draft(workspace, draft, models, leaked):
+    workspace.notebook.papers.add([paper()])
+    models.answer = lambda call: {"overlaps": [], "left_open": ""}
+
+    found = check_idea(workspace, IDEA, Job(), agreed=True)
+
+    assert (found.papers[0].paper, found.judged.papers_read) == (draft, 1)
+    assert leaked() == []
 
 
 def share(workspace):
