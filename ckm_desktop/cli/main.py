@@ -18,6 +18,8 @@ COMMANDS = {
     "activity": "today:activity",
     "add": "topics:add",
     "alerts": "evaluation:alerts",
+    "answer": "asking:answer",
+    "ask": "asking:ask",
     "backtest": "evaluation:backtest",
     "backup": "maintenance:backup",
     "briefing": "briefing:briefing",

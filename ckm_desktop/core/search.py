@@ -14,7 +14,7 @@ class Scope:
 
     topic_id: int | None = None
     own: bool = False  # only the papers that the user added, saved or wrote a note on
-    paper_ids: tuple[str, ...] = ()
+    paper_ids: tuple[str, ...] = ()  # these alone, or as well as the above
     own_words: bool = True  # whether the user's notes and unpublished PDFs are searched
 
     @property

@@ -46,6 +46,7 @@ def add_papers(workspace: Workspace, references: Sequence[str], job: Job) -> lis
     named = [text for text in references if text not in files]
     found = dict(zip(named, fetch_papers(workspace, named, job), strict=True))
     found |= {text: add_pdf(workspace, Path(text), job) for text in files}
+    workspace.notebook.papers.mark_added(paper.id for paper in found.values())
     return [found[text] for text in references]
 
 
@@ -104,6 +105,7 @@ def add_pdf(workspace: Workspace, path: Path, job: Job) -> Paper:
             private=not pdf.arxiv_id,
         )
     [key] = store_papers(workspace, [replace(paper, abstract=paper.abstract or pdf.abstract)], job)
+    workspace.notebook.papers.mark_added([key])
     paper = workspace.notebook.papers.get(key)
     # A later version's text could tell an as-of step what came after the paper's date.
     if pdf.body and (pdf.first_submitted or not paper.arxiv_id):

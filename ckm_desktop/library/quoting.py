@@ -19,8 +19,7 @@ from ckm_desktop.text.words import stem, words
 
 WORDS_WEIGHT = 0.5
 _ALIGNMENT_WEIGHT = 2
-_RESULT_BONUS = 0.1  # a finding answers more often than the background that shares its words
-_LONGEST_READ = 40  # sentences; an abstract field sometimes holds a whole paper
+_ROLE_BONUS = 0.1  # or the background, which shares most of a question's words, would be quoted
 
 # Where "not found here" begins; docs/methods/search.md has the reasons.
 _LEAST_COVERED = 0.5
@@ -36,17 +35,23 @@ class Question:
     weights: Mapping[str, float]  # each stem's share of the question: more for a rare one
     unfinished: str = ""  # the stem that may be only the start of a word
 
+    @property
+    def answering_roles(self) -> tuple[Role, ...]:
+        """A result bears on a claim. What a paper did also answers "how" and "which"."""
+        is_open = self.text.lower().startswith(("how ", "which ", "what "))
+        return (Role.OBJECTIVE, Role.METHOD, Role.RESULT) if is_open else (Role.RESULT,)
+
     def covered_by(self, text: str) -> float:
         """The share of the question whose words the text has."""
+        return sum(map(self.weights.__getitem__, self.stems_in(text)))
+
+    def stems_in(self, text: str) -> list[str]:
         found = words(text)
         held = set(map(stem, found))
         if self.unfinished and any(word.startswith(self.unfinished) for word in found):
             held.add(self.unfinished)
-        return sum(
-            weight
-            for term, weight in self.weights.items()
-            if term in held or (not term.isascii() and term in text)  # a script without spaces
-        )
+        # A script without spaces has no words to split.
+        return [t for t in self.weights if t in held or (not t.isascii() and t in text)]
 
     def glimpsed_in(self, text: str) -> float:
         """Roughly `covered_by`, and quick enough for every paragraph of a paper."""
@@ -65,7 +70,7 @@ class Candidate:
 
     @property
     def sentences(self) -> list[Quote]:
-        return [*map(Quote, self.abstract[:_LONGEST_READ]), *self.passages]
+        return [*map(Quote, self.abstract), *self.passages]
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,11 +83,12 @@ class Assessment:
 
 def by_words(question: Question, candidate: Candidate, quotes: int) -> Assessment:
     texts = [sentence.text for sentence in candidate.sentences]
-    return Assessment(
-        WORDS_WEIGHT * candidate.by_words,
-        _quoted(candidate, list(map(question.covered_by, texts)), quotes),
-        question.covered_by(" ".join([candidate.title, candidate.names, *texts])),
-    )
+    asked = len(question.weights) or 1
+    held = question.stems_in(" ".join([candidate.title, candidate.names, *texts]))
+    # In a small library, many an ordinary word is so rare that it would outweigh the subject.
+    covered = max(sum(map(question.weights.__getitem__, held)), len(held) / asked)
+    chosen = _quoted(question, candidate, list(map(question.covered_by, texts)), quotes)
+    return Assessment(WORDS_WEIGHT * candidate.by_words, chosen, covered)
 
 
 def by_meaning(
@@ -124,12 +130,15 @@ def _assess(
     score = WORDS_WEIGHT * candidate.by_words + cosine + _ALIGNMENT_WEIGHT * anywhere @ weights
     of_sentences = (np.maximum(met, same) @ weights)[1:].tolist()
     least_met = float(anywhere.min(initial=1))
-    return Assessment(float(score), _quoted(candidate, of_sentences, quotes), least_met=least_met)
+    chosen = _quoted(question, candidate, of_sentences, quotes)
+    return Assessment(float(score), chosen, least_met=least_met)
 
 
-def _quoted(candidate: Candidate, scores: list[float], count: int) -> tuple[Quote, ...]:
+def _quoted(
+    question: Question, candidate: Candidate, scores: list[float], count: int
+) -> tuple[Quote, ...]:
     """The best sentences, best first."""
-    for number, role in enumerate(roles(candidate.abstract[:_LONGEST_READ])):
-        scores[number] += _RESULT_BONUS * (role is Role.RESULT)
+    for number, role in enumerate(roles(candidate.abstract)):
+        scores[number] += _ROLE_BONUS * (role in question.answering_roles)
     ranked = sorted(zip(scores, candidate.sentences, strict=True), key=lambda pair: -pair[0])
     return tuple(dict.fromkeys(sentence for _, sentence in ranked))[:count]

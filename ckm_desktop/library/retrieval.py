@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from heapq import nlargest
@@ -17,6 +17,7 @@ from ckm_desktop.text.alignment import default_embedder
 from ckm_desktop.text.embedders import Matrix, UnusableModelError
 from ckm_desktop.text.identity import known_date
 from ckm_desktop.text.query import LONGEST_SEARCH, SHORTEST_PREFIX, required_terms, search_words
+from ckm_desktop.text.roles import roles
 from ckm_desktop.text.sentences import sentences
 from ckm_desktop.text.words import stem, stemmed, words
 from ckm_desktop.workspace import Workspace
@@ -24,6 +25,7 @@ from ckm_desktop.workspace import Workspace
 SHORTLIST = 40  # papers that are read sentence by sentence
 
 _MOST_WORDS = 32  # of a long question, the rarest
+_MOST_SENTENCES = 40  # of an abstract, whose field sometimes holds a whole paper
 _BY_VECTORS = 8
 _BY_PART = {Part.NOTE: 50, Part.BODY: 10}
 _PASSAGES = 3  # of a body or a note
@@ -60,17 +62,13 @@ class Retrieval:
         repeated = [word for word in kept for _ in range(times[word])]
         self._wanted = Wanted(repeated, required_terms(text), self._unfinished, scope, discarded)
 
-    def use_meaning(self, kinds: Sequence[HitKind], *, embed: bool) -> None:
-        """Without this, or without an embedding model, words alone decide."""
+    def use_meaning(self) -> bool:
+        """Whether there is an embedding model. Until this is called, words alone decide."""
         vectors = self._workspace.vectors
         if vectors.ensure(self._job):
             asked = vectors.of_texts([self._question.text], self._job)
             self._vector = None if asked is None else asked[0]
-        if embed and self._vector is None:
-            self._job.notice("There is no embedding model, so these match by words.")
-        elif embed:
-            for kind in filter(semantic_search.EMBEDDED_KINDS.__contains__, kinds):
-                semantic_search.embed_if_few(self._workspace, kind, self._job)
+        return self._vector is not None
 
     def papers(self, limit: int, quotes: int) -> tuple[list[Hit], bool | None]:
         """Best first, and whether any is on the subject."""
@@ -79,7 +77,7 @@ class Retrieval:
         near = [hit for hit in self._near(HitKind.PAPER, _BY_VECTORS) if hit.paper]
         for hit in near:
             if hit.paper and hit.row not in hits:
-                hits[hit.row], candidates[hit.row] = hit, _candidate(hit.paper, 0)
+                hits[hit.row], candidates[hit.row] = hit, self._candidate(hit.paper, 0)
         head = list(dict.fromkeys([*rows[:SHORTLIST], *(hit.row for hit in near)]))
         read = self._read([hits[row] for row in head], [candidates[row] for row in head], quotes)
         assessed = dict(sorted(zip(head, read, strict=True), key=lambda pair: -pair[1].score))
@@ -133,11 +131,11 @@ class Retrieval:
         for hit in self._index.best(HitKind.PAPER, self._wanted, limit):
             if hit.paper:
                 hits[hit.row] = hit
-                candidates[hit.row] = _candidate(hit.paper, hit.score / self._full_score)
+                candidates[hit.row] = self._candidate(hit.paper, hit.score / self._full_score)
         for part, most in _BY_PART.items():
             for hit in self._index.best(part, self._wanted, most):
                 if hit.paper and (passages := self._passages(hit.paper, part)):
-                    known = candidates.get(hit.row) or _candidate(hit.paper, 0)
+                    known = candidates.get(hit.row) or self._candidate(hit.paper, 0)
                     covered = self._question.covered_by(" ".join(p.text for p in passages))
                     covered *= _BODY_DISCOUNT if part is Part.BODY else 1
                     hits[hit.row] = hit
@@ -189,7 +187,18 @@ class Retrieval:
         cosines = [0.0] * len(hits) if vectors is None else (vectors @ self._vector).tolist()
         return [replace(a, score=a.score + c) for a, c in zip(assessed, cosines, strict=True)]
 
+    def _candidate(self, paper: Paper, by_words: float) -> Candidate:
+        abstract = sentences(paper.abstract)
+        if len(abstract) > _MOST_SENTENCES:
+            best = set(nlargest(_MOST_SENTENCES, abstract, key=self._question.glimpsed_in))
+            abstract = list(dict.fromkeys(filter(best.__contains__, abstract)))
+        names = " ".join([*paper.authors, known_date(paper)[:4]])
+        return Candidate(paper.title, by_words, tuple(abstract), names=names)
 
-def _candidate(paper: Paper, by_words: float) -> Candidate:
-    names = " ".join([*paper.authors, known_date(paper)[:4]])
-    return Candidate(paper.title, by_words, tuple(sentences(paper.abstract)), names=names)
+
+def prepare(workspace: Workspace, job: Job) -> None:
+    """Load what a search needs, while the user is still typing."""
+    roles(["A sentence."])
+    if embedder := default_embedder(workspace.settings.embedder):
+        with suppress(UnusableModelError):
+            workspace.compute.run(job, quoting.by_meaning, Question("", {}), [], 0, embedder)

@@ -37,10 +37,12 @@ def search(
 ) -> Results:
     """The best of each kind in turn, by words and meaning together.
 
-    `context` is what was asked before, and counts half. `quick` goes by words alone. `embed` first
-    embeds what has no vector, if that is little, so that it is found with no word in common.
+    `context` is what was asked before, and counts half. `quick` goes by words alone. What shares no
+    word is found only by its vector, so a small library is embedded if nothing is found, or at once
+    with `embed`.
     """
     from ckm_desktop.library.retrieval import Retrieval
+    from ckm_desktop.library.semantic_search import embed_if_few
 
     notebook, kinds = workspace.notebook, list(kinds)
     if not (terms := search_terms(text)):
@@ -50,9 +52,14 @@ def search(
         opening = tuple(map(Quote, sentences(paper.abstract)[:quotes]))
         return Results((Hit(HitKind.PAPER, 0, paper.title, paper=paper, quotes=opening),), 1, True)
     retrieval = Retrieval(workspace, text, context, scope, discarded, job)
-    if not quick:
-        retrieval.use_meaning(kinds, embed=embed)
-    papers, found = retrieval.papers(limit, quotes) if HitKind.PAPER in kinds else ([], False)
+    by_meaning = not quick and retrieval.use_meaning()
+    if embed and by_meaning:
+        embed_if_few(workspace, kinds, job)
+    elif embed:
+        job.notice("There is no embedding model, so these match by words.")
+    papers, found = retrieval.papers(limit, quotes) if HitKind.PAPER in kinds else ([], None)
+    if by_meaning and found is False and embed_if_few(workspace, kinds, job):
+        papers, found = retrieval.papers(limit, quotes)
     others = [retrieval.texts(kind, limit) for kind in kinds if kind is not HitKind.PAPER]
     hits = [hit for hits in zip_longest(papers, *others) for hit in hits if hit]
     return Results(tuple(hits[:limit]), retrieval.searched, found, retrieval.stems(hits))

@@ -1,7 +1,7 @@
 """What is near a search in meaning, in a library of which only a part has been embedded."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
@@ -89,9 +89,16 @@ def nearest(
     return [replace(hits[keys[place]], score=float(cosines[place])) for place in best[:limit]]
 
 
-def embed_if_few(workspace: Workspace, kind: HitKind, job: Job) -> None:
-    if len(missing := unembedded(workspace, kind)) <= FEW_ENOUGH:
-        _embed(workspace, workspace.notebook.search.hits(kind, missing), job)
+def embed_if_few(workspace: Workspace, kinds: Iterable[HitKind], job: Job) -> bool:
+    """Embed all that has no vector, of each kind with little of that. Whether there was any."""
+    hits_by_kind = [
+        workspace.notebook.search.hits(kind, missing)
+        for kind in kinds
+        if kind in EMBEDDED_KINDS and len(missing := unembedded(workspace, kind)) <= FEW_ENOUGH
+    ]
+    for hits in hits_by_kind:
+        _embed(workspace, hits, job)
+    return any(hits_by_kind)
 
 
 def unembedded(workspace: Workspace, kind: HitKind) -> list[int]:

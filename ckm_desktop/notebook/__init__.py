@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from ckm_desktop.notebook.activity import ActivityStore
+from ckm_desktop.notebook.answers import AnswerStore
 from ckm_desktop.notebook.backups import Backups
 from ckm_desktop.notebook.briefings import BriefingStore
 from ckm_desktop.notebook.calls import CallStore
@@ -32,6 +33,7 @@ class Notebook:
         presence = open_notebook(database, self.backups)
         self._finalizer = weakref.finalize(self, _leave, database, presence)
         self.activity = ActivityStore(database)
+        self.answers = AnswerStore(database)
         self.backtests = BacktestStore(database)
         self.briefings = BriefingStore(database)
         self.calls = CallStore(database)

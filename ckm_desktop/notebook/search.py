@@ -227,19 +227,20 @@ class SearchStore(Store):
 
 def _in_scope(row: str, scope: Scope) -> str:
     """A condition on a paper's row."""
-    ids = []
+    ids = [OWN_IDS] if scope.own else []
     if scope.topic_id is not None:
         ids.append(_TOPIC_IDS.format(scope.topic_id))
-    if scope.own:
-        ids.append(OWN_IDS)
+    choices = [" and ".join(f"id in ({each})" for each in ids)] if ids else []
     if scope.paper_ids:
         # In hexadecimal, so that no id can be taken for SQL.
-        ids.append(", ".join(f"cast(x'{key.encode().hex()}' as text)" for key in scope.paper_ids))
-    conditions = [f"{row} in (select row from papers where id in ({each}))" for each in ids]
-    if not scope.own_words:
-        conditions.append(f"{row} not in (select row from papers where private)")
-    # A topic of the sample keeps its own records.
-    return " and ".join([*conditions, *([] if ids else [f"{row} not in ({UNLISTED_ROWS})"])])
+        listed = ", ".join(f"cast(x'{key.encode().hex()}' as text)" for key in scope.paper_ids)
+        choices.append(f"id in ({listed})")
+    if choices:  # a topic of the sample keeps its own records
+        condition = f"{row} in (select row from papers where {' or '.join(choices)})"
+    else:
+        condition = f"{row} not in ({UNLISTED_ROWS})"
+    public = f" and {row} not in (select row from papers where private)"
+    return condition if scope.own_words else condition + public
 
 
 def _within(place: HitKind | Part, wanted: Wanted) -> str:

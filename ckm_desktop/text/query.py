@@ -37,6 +37,15 @@ UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 
 _SEARCH_TERM = re.compile(rf'["“]([^"”{UNSPACED}]*)["”]|([{UNSPACED}]+|[^\s"“”{UNSPACED}]+)')
 _MOST_SEARCH_TERMS = 40
+_QUESTION = re.compile(
+    r"^(?:how|what|which|why|when|where|who|is|are|do|does|did|can|has|have|should)\s|[?？]$",
+    re.IGNORECASE,
+)
+# The words in which a question is put to the literature, whatever its subject.
+_FRAMING = frozenset(
+    """people anyone researchers authors papers literature disagree known know say said used me
+    tell please actually really main""".split()  # noqa: SIM905
+)
 LONGEST_SEARCH = 2_000  # characters
 SHORTEST_PREFIX = 3  # letters, for a last word to be taken as the start of one
 WITH_SIGNS = re.compile(r"[a-z0-9]+[+#]+")  # C++, C#: a search index keeps only the letters
@@ -95,11 +104,17 @@ def required_terms(text: str) -> list[str]:
     return [*(phrase for phrase, _ in typed if phrase), *signs][:_MOST_SEARCH_TERMS]
 
 
+def is_question(text: str) -> bool:
+    return _QUESTION.search(text.strip()) is not None
+
+
 def search_words(text: str) -> list[str]:
     """One spelling of each word that carries meaning, or of every word if none does."""
     typed = " ".join(phrase or word for phrase, word in _typed_terms(text))
     every = re.findall(r"[^\W_]+", typed.lower())
     telling = [word for word in every if word not in STOP_WORDS] or every
+    if is_question(text):
+        telling = [word for word in telling if word not in _FRAMING] or telling
     return list({stemmed(word): word for word in telling}.values())
 
 

@@ -1,6 +1,7 @@
 """The briefing as JSON, plain text and Markdown."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Protocol
 
 from ckm_desktop.core.briefing import Part, Parts, Point, Sentence, Voice
 from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper
@@ -12,6 +13,21 @@ COLUMNS = ("Method", "Result", "Conditions")
 NO_RANKING = "Conditions differ, so this is not a ranking."
 
 Cite = Callable[[Point, str], str]  # given a point and a paper's id, the reference as Markdown
+
+
+class Document(Protocol):
+    """Sections of cited points: an `Overview`, or the answer to a question."""
+
+    @property
+    def title(self) -> str: ...
+    @property
+    def byline(self) -> str: ...
+    @property
+    def sections(self) -> Sequence[Section]: ...
+    @property
+    def papers(self) -> Mapping[str, Paper]: ...
+    @property
+    def references(self) -> Mapping[str, str]: ...
 
 
 def as_json(overview: Overview) -> list[dict[str, object]]:
@@ -53,19 +69,19 @@ def as_plain_text(parts: Parts, papers: Mapping[str, Paper]) -> str:
     )
 
 
-def as_markdown(overview: Overview, *, quotes: bool = False, contents: Sequence[str] = ()) -> str:
+def as_markdown(document: Document, *, quotes: bool = False, contents: Sequence[str] = ()) -> str:
     """A document that stands alone. `contents` are blocks to put before the sources."""
-    references = overview.references
+    references = document.references
 
     def cite(_: Point, key: str) -> str:
-        return linked(references[key], overview.papers[key])
+        return linked(references[key], document.papers[key])
 
-    blocks = [f"# {escape_markdown(overview.topic.name)}", f"*{escape_markdown(overview.byline)}*"]
-    for section in overview.sections:
+    blocks = [f"# {escape_markdown(document.title)}", f"*{escape_markdown(document.byline)}*"]
+    for section in document.sections:
         blocks += section_blocks(section, cite)
     blocks += contents
     if references:
-        blocks += ["## Sources", "\n".join(_sources(overview, quotes))]
+        blocks += ["## Sources", "\n".join(_sources(document, quotes))]
     return "\n\n".join(blocks)
 
 
@@ -128,12 +144,12 @@ def _row(point: Point, cite: Cite) -> tuple[str, ...]:
     return method, *map(as_text, cells(point))
 
 
-def _sources(overview: Overview, with_quotes: bool) -> Iterator[str]:
+def _sources(document: Document, with_quotes: bool) -> Iterator[str]:
     quotes: dict[str, dict[str, None]] = {}
-    for item in (e for s in overview.sections for point in s.points for e in point.evidence):
+    for item in (e for s in document.sections for point in s.points for e in point.evidence):
         quotes.setdefault(item.paper_id, {})[item.quote] = None
-    for key, name in overview.references.items():
-        paper = overview.papers[key]
+    for key, name in document.references.items():
+        paper = document.papers[key]
         notice = f" {SAMPLE_NOTICE}" if paper.sample and with_quotes else ""
         yield f"- **{escape_markdown(name)}** {cited(paper)}.{notice}"
         if with_quotes:

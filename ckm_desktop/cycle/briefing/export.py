@@ -14,13 +14,14 @@ from ckm_desktop.cycle.briefing.documents import (
     COLUMNS,
     INFERENCE,
     NO_RANKING,
+    Document,
     as_markdown,
     cells,
     closed,
     is_table,
     with_references,
 )
-from ckm_desktop.cycle.briefing.overview import Overview, Section
+from ckm_desktop.cycle.briefing.overview import Section
 from ckm_desktop.library.citations import bibtex, citation_keys
 from ckm_desktop.notebook.files import saving
 
@@ -33,14 +34,14 @@ _PREAMBLE = r"""\documentclass[11pt]{article}
 _WIDTHS = (0.2, 0.36, 0.34)  # of the results' columns, as shares of the line
 
 
-def save_briefing(overview: Overview, path: Path, *, quotes: bool = False) -> list[Path]:
+def save_briefing(document: Document, path: Path, *, quotes: bool = False) -> list[Path]:
     """The file's ending chooses the format. Returns the files written."""
     match path.suffix.lower():
         case ".md" | ".markdown" | ".txt":
-            texts = {path: as_markdown(overview, quotes=quotes) + "\n"}
+            texts = {path: as_markdown(document, quotes=quotes) + "\n"}
         case ".tex":
             bibliography = _bibliography_beside(path)
-            article, entries = as_latex(overview, bibliography.stem)
+            article, entries = as_latex(document, bibliography.stem)
             texts = {path: article, bibliography: _BIB_HEADER + entries}
         case _:
             raise CkmError(f"End the name of {path} in .md for Markdown, or in .tex for LaTeX.")
@@ -65,15 +66,15 @@ def _is_exported(path: Path) -> bool:
         return False
 
 
-def as_latex(overview: Overview, bibliography: str) -> tuple[str, str]:
+def as_latex(document: Document, bibliography: str) -> tuple[str, str]:
     """The article, and the text of the `.bib` file whose name, without that ending, is given."""
-    papers = [overview.papers[key] for key in overview.references]
+    papers = [document.papers[key] for key in document.references]
     keys, entries = citation_keys(papers), bibtex(papers)
     blocks = [
-        f"\\title{{{_text(overview.topic.name)}}}\n\\author{{}}\n\\date{{}}",
+        f"\\title{{{_text(document.title)}}}\n\\author{{}}\n\\date{{}}",
         "\\begin{document}\n\\maketitle",
-        f"\\noindent\\emph{{{_text(overview.byline)}}}",
-        *(block for section in overview.sections for block in _section(section, keys)),
+        f"\\noindent\\emph{{{_text(document.byline)}}}",
+        *(block for section in document.sections for block in _section(section, keys)),
     ]
     if papers:
         blocks.append(f"\\bibliographystyle{{plain}}\n\\bibliography{{{bibliography}}}")

@@ -101,15 +101,11 @@ class Overview:
 
     @cached_property
     def references(self) -> dict[str, str]:
-        """For each cited paper, in alphabetical order: "Li 2024", or "Li 2024b" among namesakes."""
-        cited = {key for s in self.sections for point in s.points for key in point.paper_ids}
-        papers = sorted((self.papers[key] for key in cited), key=lambda p: (p.published, p.id))
-        plain = {paper.id: reference(paper) for paper in papers}
-        totals, seen, named = Counter(plain.values()), Counter[str](), {}
-        for key, name in plain.items():
-            named[key] = name + _letters(seen[name]) * (totals[name] > 1)
-            seen[name] += 1
-        return dict(sorted(named.items(), key=lambda item: item[1].casefold()))
+        return references_in(self.sections, self.papers)
+
+    @property
+    def title(self) -> str:
+        return self.topic.name
 
     @property
     def byline(self) -> str:
@@ -151,6 +147,18 @@ def changes_in(
     untold = [key for key in basis.ranked if key in recent and key not in covered]
     room = min(MOST_EXTRACTED_CHANGES, max(1, MOST_CHANGES - len(written)))
     return (*written, *islice(extracted_changes(basis, untold), room))
+
+
+def references_in(sections: Sequence[Section], known: Mapping[str, Paper]) -> dict[str, str]:
+    """For each cited paper, in alphabetical order: "Li 2024", or "Li 2024b" among namesakes."""
+    cited = {key for section in sections for point in section.points for key in point.paper_ids}
+    papers = sorted((known[key] for key in cited), key=lambda p: (p.published, p.id))
+    plain = {paper.id: reference(paper) for paper in papers}
+    totals, seen, named = Counter(plain.values()), Counter[str](), {}
+    for key, name in plain.items():
+        named[key] = name + _letters(seen[name]) * (totals[name] > 1)
+        seen[name] += 1
+    return dict(sorted(named.items(), key=lambda item: item[1].casefold()))
 
 
 def _end_of(windows: Sequence[Window], number: int) -> date:

@@ -1,0 +1,1 @@
+"""Questions put to the library, and their cited answers."""
