@@ -31,6 +31,14 @@ from tests.support.builders import paper  # noqa: E402
 from tests.support.clinic import clinic  # noqa: E402
 from tests.support.model_server import ModelServer  # noqa: E402
 from tests.support.pdfs import pdf  # noqa: E402
+from tests.support.provider_servers import (  # noqa: E402
+    ANTHROPIC_KEY,
+    AnthropicServer,
+    ChatGPTServer,
+    OpenRouterServer,
+    any_request,
+    browse,
+)
 
 PATIENCE_SECONDS = 600
 PAGES = {f"tab-{number}": f"ctrl+{number}" for number in range(1, 7)} | {
@@ -65,7 +73,7 @@ class User:
 
     def ckm(self, *arguments: object) -> Any:
         pipe = subprocess.PIPE
-        with self.start(*arguments, "--json", stdout=pipe, stderr=pipe) as process:
+        with self.start(*arguments, "--json", stdin=pipe, stdout=pipe, stderr=pipe) as process:
             output, errors = process.communicate()
         if process.returncode:
             sys.exit(f"FAILED  ckm {' '.join(map(str, arguments))}\n{errors}{self.errors()}")
@@ -146,6 +154,15 @@ def check_providers(user: User) -> None:
             user.ckm("engine", "use", provider)
             answers = user.ckm("engine", "test", "--role", "judge")
             expect(f"the {provider} client works", "answered" in answers["judge"])
+    with AnthropicServer(any_request) as anthropic, OpenRouterServer(any_request) as openrouter:
+        user.environment |= {
+            "CKM_ANTHROPIC_URL": anthropic.url,
+            "ANTHROPIC_API_KEY": ANTHROPIC_KEY,
+            "CKM_OPENROUTER_URL": openrouter.url,
+            "OPENROUTER_API_KEY": openrouter.issue_key(),
+        }
+        for provider in (Provider.ANTHROPIC, Provider.OPENROUTER):
+            expect(f"the {provider} client works", user.ckm("engine", "choose", provider, "--key"))
     expect("their calls are priced", user.ckm("spending")["spent"] > 0)
 
 
@@ -162,11 +179,23 @@ def check_window(user: User, pictures: Path) -> None:
         ImageGrab.grab(xdisplay=display).save(pictures / f"{name}.png")
 
     find = ("search", "--onlyvisible", "--classname", "ckm-desktop")
-    with stopping(user.start()) as app:
+    # The user's browser only notes the page, which is then visited from here.
+    page, browser = user.home / "page", user.home / "bin/xdg-open"
+    browser.parent.mkdir()
+    browser.write_text('#!/bin/sh\necho "$1" > "$HOME/page"\n', encoding="utf-8")
+    browser.chmod(0o755)
+    chatgpt = ChatGPTServer(any_request)
+    user.environment |= dict.fromkeys(chatgpt.VARIABLES, chatgpt.url)
+    with chatgpt, stopping(user.start()) as app:
         wait_until("the window opens", lambda: app.poll() is not None or xdotool(*find))
         expect("and stays open", app.poll() is None)
         xdotool(*find, "windowmove", "0", "0", "windowsize", "1280", "720", "windowfocus")
         photograph("welcome")
+        xdotool("key", "Tab", "Tab", "Tab", "space")  # Continue with ChatGPT
+        wait_until("the browser opens", lambda: page.exists() and page.stat().st_size)
+        browse(page.read_text(encoding="utf-8").strip()).result()
+        wait_until("the window signs in", lambda: user.ckm("engine", "list")[0]["hosted"])
+        photograph("signed-in")
         xdotool("key", "Tab", "space")  # Try the Sample
         wait_until(
             "the window runs the sample",

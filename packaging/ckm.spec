@@ -42,7 +42,7 @@ SYSTEM_LIBRARIES = re.compile(r"lib(stdc\+\+|gcc_s|fontconfig|freetype|X11|X11-x
 
 
 def app_modules():
-    """All of them, since commands and pages are imported by name."""
+    """All of them, since commands, pages, providers and sources are imported by name."""
     for file in sorted((ROOT / "ckm_desktop").rglob("*.py")):
         yield ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
 

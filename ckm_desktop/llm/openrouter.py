@@ -26,6 +26,12 @@ class OpenRouter(CompatibleServer):
     def __init__(self, choice: EngineChoice, key: str) -> None:
         super().__init__(choice, key, f"{_origin()}/api/v1")
 
+    def models(self) -> dict[str, str]:
+        """The list is public, so the key is tried apart."""
+        with self._explained():
+            self._client.get("/key", cast_to=object)
+        return super().models()
+
     def _body(self, prompt: Prompt) -> dict[str, Any]:
         # Only a host that takes every parameter may answer, and few models take a temperature.
         body = super()._body(replace(prompt, reasoning=None, temperature=None))

@@ -328,6 +328,13 @@ def test_openrouter_keeps_its_key_through_a_lack_of_credit(openrouter, ckm, work
     assert keys.find_key(EngineChoice(Provider.OPENROUTER)) is None
 
 
+def test_openrouters_public_list_does_not_pass_a_wrong_key(openrouter, ckm, monkeypatch):
+    monkeypatch.setenv("OPENROUTER_API_KEY", "sk-or-v1-mistyped")
+    assert "did not accept the key" in ckm.error("engine", "models", "openrouter")
+    monkeypatch.setenv("OPENROUTER_API_KEY", openrouter.issue_key())
+    assert ckm.json("engine", "models", "openrouter")[0]["model"] == "openai/gpt-6-luna"
+
+
 def test_a_wrong_key_does_not_replace_one_that_works(anthropic, ckm, workspace, ask):
     tested = choosing.try_key(workspace, Provider.ANTHROPIC, f" {ANTHROPIC_KEY}\n", Job())
     choosing.adopt(workspace, tested.engines)

@@ -292,8 +292,12 @@ class OpenRouterServer(ProviderServer):
             if self._first_broken({"verifier": self.codes.pop(body["code"], None) == proof}):
                 return _json(403, {"error": {"code": 403, "message": "Invalid code or verifier"}})
             return _json(200, {"key": self.issue_key()})
+        if url.path == "/api/v1/models":
+            return _json(200, {"data": [{"id": "openai/gpt-6-luna"}]})
         if headers.get("Authorization", "").removeprefix("Bearer ") not in self.secrets:
             return _json(401, {"error": {"code": 401, "message": "User not found."}})
+        if url.path == "/api/v1/key":
+            return _json(200, {"data": {"limit": None}})
         rules = {
             "path": url.path == "/api/v1/chat/completions",
             "maker's name": "/" in body["model"],

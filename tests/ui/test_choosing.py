@@ -11,6 +11,7 @@ from ckm_desktop.app.demo import sample_papers
 from ckm_desktop.app.update import run_topic
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.settings import Provider, Role
+from ckm_desktop.cycle.briefing.overview import Overview
 from ckm_desktop.library.topics import add_topic
 from ckm_desktop.llm import compatible
 from ckm_desktop.ui.base.actions import PageName, Tab
@@ -128,6 +129,9 @@ def test_five_actions_lead_from_the_first_start_to_a_models_cards(
     assert len(actions) + len(browser.pages) == 5
     shown = window.page.tabs[Tab.HYPOTHESES].list.rows[0].value
     assert shown.author == workspace.model(Role.GENERATE).name
+    briefing = Overview.load(workspace.notebook, window.topic)
+    assert all(point.evidence for point in briefing.sections[0].points)
+    assert any("Briefing" in call.schema_name for call in server.calls)
     assert getattr(server, "broken_rules", []) == []
     assert [job["outcome"] for job in ckm.json("activity")] == ["done"]
 
