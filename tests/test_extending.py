@@ -74,7 +74,9 @@ def add_after(path, anchor, line):
 
 def run(package, *arguments):
     command = [sys.executable, "-m", "ckm_desktop", *arguments, "--json"]
-    result = subprocess.run(command, cwd=package.parent, capture_output=True, check=False)
+    result = subprocess.run(
+        command, cwd=package.parent, input=b"", capture_output=True, check=False
+    )
     assert result.returncode == 0, result.stderr.decode()
     return json.loads(result.stdout)
 
@@ -100,7 +102,7 @@ def test_a_provider_takes_two_files(package, monkeypatch):
     with ModelServer(lambda _: {"ready": True}) as server:
         (package / "llm" / "acme.py").write_text(PROVIDER.format(url=server.url), encoding="utf-8")
         engines = run(package, "engine", "use", "recommended")
-        run(package, "engine", "test")
+        assert run(package, "engine", "choose", "acme") == engines
 
     assert {(engine["provider"], engine["model"]) for engine in engines} == {("acme", "acme-1")}
     assert {call.headers["authorization"] for call in server.calls} == {"Bearer planted"}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ckm_desktop.cli.library import paper_json
-from ckm_desktop.cli.support import DATE, emit, terminal_job
+from ckm_desktop.cli.support import DATE, emit, offer_model, terminal_job
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.hypothesis import Hypothesis
 from ckm_desktop.core.job import Job
@@ -68,7 +68,7 @@ def insight(
     billed = topic.id if topic else None
     model, judge = (workspace.model(role, billed) for role in (Role.GENERATE, Role.JUDGE))
     if against and judge is None:
-        raise CkmError("--against needs a final judge; set one with `ckm engine` or in Settings.")
+        raise CkmError("--against needs a final judge; set one with `ckm engine choose`.")
 
     from ckm_desktop.evaluation.judges import judge_against
     from ckm_desktop.hypotheses.insights import anticipate, save_card
@@ -83,6 +83,7 @@ def insight(
         verdict = judge_against(judge, found.best.text, found.parents, children[0], job)
     card = save_card(workspace, topic, found) if topic and save else None
     emit(_insight_json(found, verdict, card), lambda: _text(_lines(found, verdict, card)))
+    offer_model(workspace, "write the insight")
 
 
 def _suggest(

@@ -27,7 +27,7 @@ from ckm_desktop.llm.language_model import LanguageModel, Request, estimate_toke
 from ckm_desktop.notebook.disclosure import PRIVATE_NOTICE, Disclosure
 from ckm_desktop.workspace import Workspace
 
-NO_JUDGE = "No final judge is set; choose a language model for that role in Settings."
+NO_JUDGE = "No final judge is set; choose a model in Settings or with `ckm engine choose`."
 
 _LONGEST_INSIGHT = 4_000
 _ANSWER_TOKENS = 500

@@ -131,7 +131,7 @@ def test_five_actions_lead_from_the_first_start_to_a_models_cards(
     assert shown.author == workspace.model(Role.GENERATE).name
     briefing = Overview.load(workspace.notebook, window.topic)
     assert all(point.evidence for point in briefing.sections[0].points)
-    assert any("Briefing" in call.schema_name for call in server.calls)
+    assert briefing.written
     assert getattr(server, "broken_rules", []) == []
     assert [job["outcome"] for job in ckm.json("activity")] == ["done"]
 

@@ -39,6 +39,7 @@ from ckm_desktop.ui.widgets.basics import (
 from ckm_desktop.ui.widgets.card_list import CardList, Row, Tag
 from ckm_desktop.ui.widgets.list_page import ListTab
 from ckm_desktop.ui.widgets.markdown import MarkdownView
+from ckm_desktop.ui.widgets.model_offer import ModelOffer
 from ckm_desktop.ui.widgets.screens import Dialog
 
 _LISTED = 50
@@ -69,7 +70,10 @@ class InsightsTab(ListTab):
         self.save = add_command(self, "Make Card", self._save, "C", icon="lightbulb")
         self.list.addActions([self.write, self.save])
         self._write_button = tool_button(self.write)
-        bar = row(tool_button(self.choose), self.engine, self._write_button, tool_button(self.save))
+        offer = ModelOffer(context, "write insights")
+        bar = row(
+            tool_button(self.choose), self.engine, offer, self._write_button, tool_button(self.save)
+        )
         bar.setStretch(1, 1)
         self.lay_out(self.toolbar(bar), pane=self.view, shares=(2, 3))
         self.show_current()
@@ -94,7 +98,7 @@ class InsightsTab(ListTab):
         self.engine.setText(
             f"Written by {model}, when you ask."
             if model
-            else "Key sentences, for an idea of yours. A language model (Settings) writes insights."
+            else "Key sentences, for an idea of yours."
         )
         if model != self._model:
             self._model = model

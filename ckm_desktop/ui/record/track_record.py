@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import SAMPLE_NOTICE
+from ckm_desktop.core.settings import Role
 from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.core.verdict import Backtest, MatchOutcome
@@ -22,6 +23,7 @@ from ckm_desktop.ui.record.report_view import ReportView
 from ckm_desktop.ui.widgets.basics import STRETCH, row, tool_button
 from ckm_desktop.ui.widgets.card_list import CardList, Row, Tag
 from ckm_desktop.ui.widgets.list_page import ListTab
+from ckm_desktop.ui.widgets.model_offer import ModelOffer
 from ckm_desktop.workspace import Workspace
 
 _GROUPS = {
@@ -52,7 +54,8 @@ class TrackRecordTab(ListTab):
         ]
         self.list.addActions(verdicts)
         general = map(tool_button, (self.check, self.backtest, self.export))
-        bar = row(*general, STRETCH, *map(tool_button, verdicts[:2]))
+        offer = ModelOffer(context, "judge matches", Role.JUDGE)
+        bar = row(*general, offer, STRETCH, *map(tool_button, verdicts[:2]))
         self.lay_out(self.toolbar(bar), pane=self.view, shares=(1, 2))
         self.show_current()
 
