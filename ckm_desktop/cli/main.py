@@ -53,6 +53,7 @@ COMMANDS = {
     "search": "library:search",
     "settings": "maintenance:settings",
     "spending": "engines:spending",
+    "table": "table:table",
     "today": "today:today",
     "topic": "topics:topic",
     "tray": "today:tray",

@@ -1,4 +1,4 @@
-"""A topic's ranked papers beside the reading pane, and the rules that hide some."""
+"""A topic's ranked papers beside the reading pane or as a table, and the rules that hide some."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,9 +14,10 @@ from ckm_desktop.library.reading_list import RANKED_PAPERS, mark_read, shelf, wh
 from ckm_desktop.library.rules import RulesPreview, make_rule, preview_rules, set_rules
 from ckm_desktop.ui.base.actions import Tab, add_command
 from ckm_desktop.ui.base.context import Context
-from ckm_desktop.ui.base.theme import Tone
+from ckm_desktop.ui.base.theme import Tone, icon
 from ckm_desktop.ui.library.page import paper_row
 from ckm_desktop.ui.library.paper_pane import PaperPane, rerank, reranking
+from ckm_desktop.ui.library.table_view import LiteratureTable
 from ckm_desktop.ui.widgets.basics import (
     GAP,
     STRETCH,
@@ -73,7 +74,9 @@ class PapersTab(ListTab):
         self.rules = add_command(self, "Rules…", self._edit_rules, icon="funnel")
         self.read_all = add_command(self, "Mark All Read", self._read_all, "Shift+R", icon="checks")
         self.download = add_command(self, "Download Model", self._download, icon="download-simple")
-        add_command(self, "Filter Papers", self.filter.take_focus, "/")
+        add_command(self, "Filter Papers", self._focus_filter, "/")
+        self.table: LiteratureTable | None = None  # made when it is first wanted
+        self.switch = add_command(self, "Show as Table", self._switch_view, "T", icon="table")
         for key, which in enumerate(Shelf, 1):
             show = partial(self.show_shelf, which)
             add_command(self, f"Show {which.capitalize()} Papers", show, str(key))
@@ -88,7 +91,11 @@ class PapersTab(ListTab):
         self.rules.setIconText("Rules on")  # shown only while there are any
         self._rules_button = tool_button(self.rules, text=False)
         self._rules_button.setAccessibleName("Rules")
-        buttons = (tool_button(self.read_all, text=False), self._rules_button)
+        buttons = (
+            tool_button(self.read_all, text=False),
+            self._rules_button,
+            tool_button(self.switch, text=False),
+        )
         bar = row(self.shelves, self.filter, *buttons, margin=GAP, gap=GAP // 2)
         self.lay_out(pane=self.pane, shares=(4, 5), filters=bar, footer=self.words_alone)
         self.shelves.currentIndexChanged.connect(self.restart)
@@ -102,9 +109,28 @@ class PapersTab(ListTab):
         return list(Shelf)[self.shelves.currentIndex()]
 
     def show_shelf(self, which: Shelf) -> None:
+        self.show_table(False)
         self.shelves.setCurrentIndex(list(Shelf).index(which))
 
+    def show_table(self, wanted: bool) -> None:
+        """The literature table, or else the list."""
+        if wanted == self.halves.isHidden():
+            return
+        if self.table is None:
+            self.table = LiteratureTable(self.context, self.topic, self.switch)
+            self.outline.addWidget(self.table)
+        self.halves.setVisible(not wanted)
+        self.table.setVisible(wanted)
+        self.switch.setText("Show as List" if wanted else "Show as Table")
+        self.switch.setToolTip(f"{self.switch.label} ({self.switch.keys})")
+        self.switch.setIcon(icon("list" if wanted else "table"))
+        self.read_all.setVisible(not wanted)
+        self.setFocusProxy(self.table if wanted else self.list)
+        self.setFocus()
+
     def refresh(self) -> None:
+        if self.table:
+            self.table.topic = self.topic
         workspace, view = self.workspace, _View(self.shelf, self.filter.text().strip())
         find = partial(_find, workspace, self.topic.id, view, self.limit)
         self.context.look_up(self, find, self._show)
@@ -112,6 +138,8 @@ class PapersTab(ListTab):
 
     def reveal(self, item: object) -> None:
         self._wanted = item
+        if item is not None:
+            self.show_table(False)
         self.filter.clear()
         self.refresh()
 
@@ -168,6 +196,12 @@ class PapersTab(ListTab):
         self.words_alone.setVisible(not ready)
         for part in (self.download, self._download_button):
             part.setVisible(chosen and not ready)
+
+    def _switch_view(self) -> None:
+        self.show_table(not self.halves.isHidden())
+
+    def _focus_filter(self) -> None:
+        (self.table if self.table and self.table.isVisible() else self).filter.take_focus()
 
     def _combine(self) -> None:
         if current := self.list.current:

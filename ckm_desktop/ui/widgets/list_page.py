@@ -46,7 +46,9 @@ class ListPage(Page):
         below = [footer] if footer else []
         side = boxed(column(*above, self.list, *below, gap=0))
         self._pane = pane
-        self.setLayout(column(*top, split((side, shares[0]), (pane, shares[1])), gap=0))
+        self.halves = split((side, shares[0]), (pane, shares[1]))
+        self.outline = column(*top, self.halves, gap=0)
+        self.setLayout(self.outline)
         self.setFocusProxy(self.list)
         self.list.current_changed.connect(self.show_current)
         self.list.more_wanted.connect(self._read_more)
