@@ -21,7 +21,16 @@ GROUPS = {
         "features",
         "backups",
     ),
-    "quality": ("ranking", "fetching", "gathering", "matching", "forecasts", "insights", "roles"),
+    "quality": (
+        "ranking",
+        "fetching",
+        "gathering",
+        "matching",
+        "checking",
+        "forecasts",
+        "insights",
+        "roles",
+    ),
 }
 
 

@@ -24,6 +24,7 @@ from ckm_desktop.text.embedders import (
     OnnxEmbedder,
     UnusableModelError,
 )
+from ckm_desktop.text.sentences import sentences
 from ckm_desktop.text.weighting import background_idf
 from ckm_desktop.text.words import STOP_WORDS, stem, terms, words
 
@@ -70,7 +71,9 @@ class PreparedCard:
         self._vector = TermVector(" ".join([card.statement, *fields])).vector
         self._mass = sum(self._statement.values())
         self._specificity = min(self._mass / max(len(self._statement), 1), _MOST_SPECIFIC)
-        self._briefness = len(self._statement) / max(len(self._vector), 1)
+        # An idea that is given as a paragraph is no easier to cover than a whole card.
+        length = len(self._vector) * len(sentences(card.statement))
+        self._briefness = len(self._statement) / max(length, 1)
         self._readings: tuple[Embedded, ...] | None = None
 
     def by_words(self, paper: TermVector) -> Features:
