@@ -17,6 +17,7 @@ import numpy as np
 
 from benchmarks.matching import LABELLED, corpus, fit, pairs_by_model, rewritten
 from benchmarks.thresholds import at_least, require
+from ckm_desktop.core.hypothesis import Card
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.search import HitKind, Scope
 from ckm_desktop.core.settings import EmbedderChoice
