@@ -83,6 +83,34 @@ def hypotheses(topic: str, status: str | None, trigger: str | None, high_risk: b
     _emit_list(workspace, ranked, "No hypotheses to show; `ckm run` proposes them.")
 
 
+@click.command()
+@click.argument("topic")
+@click.option("--theme", default="", help="A sub-theme's name.")
+@click.option("--problem", default="", help="An open problem, in words or as a claim such as C12.")
+@click.option("--saved", is_flag=True, help="Build on the papers that you saved.")
+@click.option("--count", type=click.IntRange(1, 10), help="At most so many; a window's by default.")
+def propose(topic: str, theme: str, problem: str, saved: bool, count: int | None) -> None:
+    """Ask the language model for more hypotheses, on the whole topic or one subject."""
+    from ckm_desktop.cycle.requests import NOTHING_NEW, Focus, propose_more
+
+    workspace = Workspace()
+    found, focus = workspace.notebook.topics.named(topic), Focus(theme, problem, saved)
+    _emit_list(workspace, propose_more(workspace, found, focus, terminal_job(), count), NOTHING_NEW)
+
+
+@click.command()
+@_label
+@click.argument("instruction")
+def refine(label: str, instruction: str) -> None:
+    """Add a revision of a hypothesis that follows your instruction. The original stays."""
+    from ckm_desktop.cycle import requests
+
+    workspace = Workspace()
+    original = workspace.notebook.hypotheses.named(label)
+    refined = requests.refine(workspace, original, instruction, terminal_job())
+    _emit_card(workspace, refined.id, card_text(workspace.notebook, refined))
+
+
 @click.group()
 def hypothesis() -> None:
     """Add, read and triage one hypothesis."""

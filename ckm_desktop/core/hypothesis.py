@@ -42,7 +42,7 @@ class Card:
     """What was predicted. An empty field is open: its author had no evidence for it.
 
     Forms, exports, search and JSON follow this class. A field that a language model should fill
-    also goes into `hypotheses/drafts.py` and `prompts/generate.md`.
+    also goes into `hypotheses/drafts.py` and `prompts/write_card.md`.
     """
 
     title: str = ""  # as its author gave it; show `heading`

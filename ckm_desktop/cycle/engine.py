@@ -122,6 +122,7 @@ class Brief:
     leads: Sequence[Lead] = ()
     signals: Sequence[Signal] = ()
     briefing: str = ""
+    focus: str = ""  # what the user asked for ideas on, in a sentence
 
 
 @dataclass(frozen=True, slots=True)

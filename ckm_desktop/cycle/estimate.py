@@ -13,6 +13,7 @@ from ckm_desktop.core.settings import Role
 from ckm_desktop.core.source import Source
 from ckm_desktop.core.topic import Topic, TopicKind, Variant
 from ckm_desktop.cycle.prompted import comparing, generator, reader
+from ckm_desktop.cycle.prompted.view import USUAL_TOKENS
 from ckm_desktop.cycle.selection import FEWEST_PAPERS, full_texts
 from ckm_desktop.cycle.windows import (
     hypothesis_quota,
@@ -57,10 +58,12 @@ READING_PER_CALL, KNOWN_CLAIM = Tokens(1100, 50), Tokens(36, 0)
 COMPARING_PER_CALL, COMPARED_PAPER, PER_TENSION = Tokens(850, 60), Tokens(275, 0), Tokens(0, 190)
 PAPERS_PER_TENSION, COMPARING_REASONING = 10, Tokens(0, 1000)
 PASSAGES = Tokens(300, 0)
-GENERATION_PER_CALL, PER_HYPOTHESIS = Tokens(870, 0), Tokens(0, 480)
-DETECTION = Tokens(400, 340)
-NOTEBOOK_LINE, ABSTRACT = 52, 200
-OLDER_LINES = 25  # of the notebook: related and confirmed claims, gaps and earlier hypotheses
+# What is written includes reasoning: about 2,000 tokens at medium effort, and 600 at low.
+DRAFTING_CALL, REVIEW_CALL, DETECTION = Tokens(800, 2050), Tokens(700, 650), Tokens(400, 950)
+PER_DRAFT, PER_CARD = Tokens(190, 260), Tokens(3400, 1300)  # a draft's review included
+ABSTRACT, CLAIMS_OF_PAPER, LEAST_ABSTRACTS = 280, 100, 8000
+OLDER_PAPERS = 30  # whose claims are shown as related, well supported or open
+PAPERS_PER_DRAFT = 3.5  # the sources and prior work that no other draft shares
 # For one hypothesis. How many papers resemble it varies most of all.
 SCREENING, VERDICTS = Tokens(1250, 135), Tokens(480, 50)
 PAPERS_FOR_A_SHORTLIST, MOST_SHORTLISTS = 30, 4
@@ -110,14 +113,20 @@ def of_reading(topic: Topic, window: Window) -> Tokens:
 def of_generating(topic: Topic, windows: Sequence[Window], count: int) -> Tokens:
     """For so many hypotheses in the last of these windows."""
     recent = sum(window.papers for window in since_last_proposal(windows))
-    asking = GENERATION_PER_CALL + PER_HYPOTHESIS * count
+    read = sum(window.papers for window in windows)
     if topic.plan.variant is Variant.BATCH:
-        return asking + Tokens(min(generator.ABSTRACT_TOKENS, ABSTRACT * recent))
-    older = min(OLDER_LINES, sum(window.papers for window in windows) - recent)
-    notebook = NOTEBOOK_LINE * (recent + older)
-    if topic.plan.variant is Variant.FULL:
-        asking += DETECTION + Tokens(min(notebook, generator.NOTEBOOK_TOKENS_FOR_CHANGES))
-    return asking + Tokens(min(notebook, generator.notebook_tokens(count)))
+        notebook = ABSTRACT * recent
+    else:
+        claims = CLAIMS_OF_PAPER * (recent + min(OLDER_PAPERS, read - recent))
+        notebook = claims + min(ABSTRACT * read, max(LEAST_ABSTRACTS, USUAL_TOKENS - claims))
+    shown = Tokens(min(notebook, generator.NOTEBOOK_TOKENS))
+    drafts = len(generator.ANGLES) * math.ceil(
+        generator.DRAFTS_PER_CARD * count / len(generator.ANGLES)
+    )
+    reviewing = REVIEW_CALL + Tokens(ABSTRACT * min(read, PAPERS_PER_DRAFT * drafts))
+    detecting = (DETECTION + shown) * (topic.plan.variant is Variant.FULL)
+    drafting = (DRAFTING_CALL + shown) * len(generator.ANGLES) + PER_DRAFT * drafts
+    return detecting + drafting + reviewing + PER_CARD * count
 
 
 def _with_expected(

@@ -38,9 +38,9 @@ def run_cycle(workspace: Workspace, topic: Topic, until: date, job: Job) -> list
     notebook = workspace.notebook
     published = []
     with topic_lock(notebook, topic), closing(select_windows(workspace, topic, until, job)) as due:
-        metabolism = _metabolism(workspace, topic)
+        metabolism = metabolism_for(workspace, topic)
         for window in due:
-            outcome = metabolism.step(_history(notebook, topic), window, job)
+            outcome = metabolism.step(history_of(notebook, topic), window, job)
             publish(notebook, topic, outcome)
             job.committed()
             published.append(outcome.window)
@@ -118,17 +118,17 @@ def reader_for(workspace: Workspace, topic: Topic) -> Reader:
 
 def generator_for(workspace: Workspace, topic: Topic) -> Generator:
     if model := workspace.model(Role.GENERATE, topic.id):
-        generator = PromptedGenerator(model, own_words=model.disclosure().unrestricted)
+        generator = PromptedGenerator(workspace, model)
         return WithholdingGenerator(generator, model)
     return BuiltInGenerator(workspace)
 
 
-def _metabolism(workspace: Workspace, topic: Topic) -> Metabolism:
+def metabolism_for(workspace: Workspace, topic: Topic) -> Metabolism:
     reader, generator = reader_for(workspace, topic), generator_for(workspace, topic)
     return Metabolism(workspace, topic, reader, generator)
 
 
-def _history(notebook: Notebook, topic: Topic) -> History:
+def history_of(notebook: Notebook, topic: Topic) -> History:
     return History(
         notebook.knowledge.state(topic.id),
         tuple(notebook.windows.done(topic.id)),
@@ -140,7 +140,7 @@ def _history(notebook: Notebook, topic: Topic) -> History:
 
 def _read_again(workspace: Workspace, topic: Topic, job: Job) -> list[FinishedWindow]:
     notebook = workspace.notebook
-    metabolism = _metabolism(workspace, topic)
+    metabolism = metabolism_for(workspace, topic)
     held = _under_kept_cards(notebook, topic)
     # As if pinned, in memory only, so that the new reading does not add them again in other words.
     kept = [

@@ -145,23 +145,26 @@ class Metabolism:
     def _propose(
         self, history: History, after: Knowledge, window: Window, quota: int, job: Job
     ) -> Proposals:
-        brief = self._brief(history, after, window, job)
+        brief = self.brief(history, after, window, job)
+        if self.topic.plan.variant is Variant.FULL:
+            brief = replace(brief, signals=self.generator.detect(brief, job))
         proposals = self.generator.propose(brief, quota, job)
         seen = [hypothesis.card for hypothesis in (*brief.earlier, *self._elsewhere())]
         cards = select_cards(self.workspace, self.topic, proposals.cards, after, seen, quota, job)
         return replace(proposals, cards=tuple(cards))
 
-    def _brief(self, history: History, after: Knowledge, window: Window, job: Job) -> Brief:
+    def brief(self, history: History, after: Knowledge, window: Window, job: Job) -> Brief:
+        """What a generator may know at the window's end."""
         notebook, topic = self.workspace.notebook, self.topic
         windows = (*history.windows, window)
-        unused = since_last_proposal(windows)
+        unused = since_last_proposal(windows) or [window]
         knowledge = current_knowledge(after, windows)
         recent = notebook.papers.many(key for w in reversed(unused) for key in self._selection(w))
         cited = notebook.papers.many({p for claim in knowledge.claims for p in claim.paper_ids})
         stateless = topic.plan.variant is Variant.BATCH
         has_model = self.generator.name != BUILT_IN_AUTHOR
         wants_leads = has_model and topic.plan.use_forecasts and not stateless
-        brief = Brief(
+        return Brief(
             topic=topic,
             window=window,
             knowledge=knowledge,
@@ -175,9 +178,6 @@ class Metabolism:
             leads=_leads(self.workspace, topic, window.span.end, job) if wants_leads else (),
             briefing=for_generator(notebook, topic, windows, after, history.briefing),
         )
-        if topic.plan.variant is Variant.FULL:
-            return replace(brief, signals=self.generator.detect(brief, job))
-        return brief
 
     def _elsewhere(self) -> list[Hypothesis]:
         """Those of the user's other topics. The sample and backtests stand apart."""

@@ -66,7 +66,7 @@ def select_cards(
     # A claim that other papers support may still name a dismissed one.
     dismissed = workspace.notebook.reading.dismissed(topic.id)
     sound = (card for card in drafts if dismissed.isdisjoint(card.sources))
-    fitted = (_with_fitting_trigger(card, knowledge) for card in sound)
+    fitted = (with_fitting_trigger(card, knowledge) for card in sound)
     return without_repeats(fitted, earlier, count, workspace, job)
 
 
@@ -231,7 +231,7 @@ def _paraphrases(card: Card, nearest: Sequence[Card], workspace: Workspace, job:
     return rows is not None and bool((rows[1:] @ rows[0]).max() >= SAME_MEANING)
 
 
-def _with_fitting_trigger(card: Card, knowledge: Knowledge) -> Card:
+def with_fitting_trigger(card: Card, knowledge: Knowledge) -> Card:
     """The card, relabelled if its evidence cannot carry the trigger that it claims."""
     fitting = fitting_triggers(card, knowledge)
     if card.trigger in fitting:

@@ -4,9 +4,10 @@
 nothing. `prior_art` runs it for a stored hypothesis, adds the source's papers and keeps the result.
 """
 
+import re
 from collections.abc import Sequence
 from datetime import date
-from itertools import combinations
+from itertools import chain, combinations
 
 from ckm_desktop.core.dates import EARLIEST, Span
 from ckm_desktop.core.errors import SourceError
@@ -26,12 +27,15 @@ from ckm_desktop.hypotheses.shortlist import (
     with_papers,
     without_versions,
 )
-from ckm_desktop.library.adding import search_source, sources_of
+from ckm_desktop.library.adding import search_source, sources_of, store_papers
 from ckm_desktop.notebook.disclosure import Disclosure
+from ckm_desktop.text.query import Term, joined
 from ckm_desktop.workspace import Workspace
 
 _QUERY_WORDS = 5
 _SOURCE_RESULTS = 50
+_PER_DRAFT = 3
+_DRAFTS_PER_QUERY = 6  # a source answers only one query every few seconds
 
 
 def nearest_work(
@@ -58,6 +62,39 @@ def nearest_work(
     papers = [*library_candidates(workspace, card, span, sample=sample, within=within), *fetched]
     [scored] = score_papers(workspace, [card], not_withdrawn(papers), job, limit + spare)
     return without_versions(scored, sources, limit)
+
+
+def prior_work_of_drafts(
+    workspace: Workspace,
+    topic: Topic,
+    drafts: Sequence[tuple[Card, Sequence[str]]],
+    as_of: date,
+    job: Job,
+) -> list[list[Paper]]:
+    """For each unsaved card, with its search phrases, the few closest papers through that day.
+
+    The topic's source is searched as well as the library, which keeps only the closest.
+    """
+    notebook = workspace.notebook
+    fetched = _search_phrases(workspace, topic, drafts, as_of, job) if topic.online else []
+    found = []
+    for number, (card, _) in enumerate(drafts):
+        job.report("Looking for prior art", number, len(drafts))
+        nearest = nearest_work(
+            workspace,
+            card,
+            as_of,
+            job,
+            sources=notebook.papers.many(card.sources),
+            fetched=fetched,
+            sample=topic.kind is TopicKind.SAMPLE,
+            limit=_PER_DRAFT,
+            spare=2 * _PER_DRAFT,
+        )
+        found.append([scored.paper for scored in nearest])
+    new = [p for p in dict.fromkeys(chain.from_iterable(found)) if not notebook.papers.many([p.id])]
+    stored = dict(zip(new, store_papers(workspace, new, job), strict=True))
+    return [notebook.papers.many(stored.get(p, p.id) for p in papers) for papers in found]
 
 
 def prior_art(
@@ -128,6 +165,36 @@ def search_sources(
                 all_fields=all_fields,
             )
         except SourceError:
-            name = ONLINE_SOURCES[source].name
-            job.notice(f"{name} did not answer, so prior art was not looked for there.")
+            job.notice(_unanswered(source))
     return found
+
+
+def _search_phrases(
+    workspace: Workspace,
+    topic: Topic,
+    drafts: Sequence[tuple[Card, Sequence[str]]],
+    as_of: date,
+    job: Job,
+) -> list[Paper]:
+    """The source's earlier papers that use all of some draft's phrases."""
+    disclosure = Disclosure.to_sources(workspace.notebook)
+    queries = []
+    for card, phrases in drafts:
+        plain = [" ".join(re.findall(r"[^\W_]+", phrase[:60])[:4]) for phrase in phrases[:2]]
+        public = all(map(disclosure.allows_paper, workspace.notebook.papers.many(card.sources)))
+        if any(plain) and public and disclosure.allows_text(" ".join(plain)):
+            queries.append(joined("AND", (Term("all", phrase) for phrase in plain if phrase)))
+    catalogue = workspace.sources.catalogue(topic.source, all_fields=topic.all_fields)
+    earlier = Span(EARLIEST, as_of)
+    found: list[Paper] = []
+    try:
+        for start in range(0, len(queries), _DRAFTS_PER_QUERY):
+            query = joined("OR", queries[start : start + _DRAFTS_PER_QUERY])
+            found += catalogue.top(query, earlier, "relevant", 2 * _SOURCE_RESULTS, job).papers
+    except SourceError:
+        job.notice(_unanswered(topic.source))
+    return [paper for paper in found if paper.published <= as_of]
+
+
+def _unanswered(source: Source) -> str:
+    return f"{ONLINE_SOURCES[source].name} did not answer, so prior art was not looked for there."

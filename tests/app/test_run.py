@@ -86,7 +86,7 @@ def test_a_judge_that_failed_catches_up_on_a_day_without_papers(workspace, noteb
     assert [match.final.score for match in notebook.verdicts.matches([hypothesis.id])] == [8]
 
 
-@pytest.mark.parametrize("refused", ["Notes", "Update", "Drafts"])
+@pytest.mark.parametrize("refused", ["Notes", "Update", "Ideas"])
 def test_a_refusal_holds_nothing_up_and_is_not_asked_again(workspace, notebook, server, refused):
     topic, job = rlhf_topic(notebook), Job()
     server.answer = lambda call: (

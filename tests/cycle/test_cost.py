@@ -14,14 +14,14 @@ from ckm_desktop.cycle.running import run_cycle
 from ckm_desktop.text.words import terms
 from tests.cycle.conftest import APRIL, DECEMBER, QUERY, library_papers, rlhf_topic
 from tests.support.builders import add_topic
-from tests.support.wordy_engine import wordy_engine
+from tests.support.wordy_engine import REASONING, wordy_engine
 
 JANUARY = date(2024, 1, 1)
 
 
 @pytest.mark.parametrize("variant", list(Variant))
 def test_the_estimate_is_within_a_quarter_of_the_run(workspace, notebook, server, variant):
-    server.answer, job = wordy_engine, Job()
+    server.answer, server.reasoning, job = wordy_engine, REASONING, Job()
     # The sample's summaries are half as long as abstracts.
     papers = [replace(p, abstract=f"{p.abstract} {p.abstract}") for p in library_papers()]
     topic = rlhf_topic(notebook, papers, plan=CyclePlan(variant=variant))
@@ -47,7 +47,7 @@ def test_a_new_topics_estimate_asks_for_its_volume_only_if_a_model_is_used(
 
     assert len(arxiv_server.requests) == 2
     assert unanswered == estimate_cycle(workspace, topic, APRIL, monthly=1000)
-    assert 0 < asked.tokens < unanswered.tokens / 2
+    assert 0 < asked.tokens < unanswered.tokens
 
 
 def test_a_day_without_papers_makes_no_call_even_as_a_month_begins(

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from ckm_desktop.core.errors import ModelError
-from ckm_desktop.core.hypothesis import USER_AUTHOR, Card, Status, Triage, Trigger
+from ckm_desktop.core.hypothesis import USER_AUTHOR, Card, Status, Triage
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.settings import Provider
 from ckm_desktop.core.topic import CyclePlan
@@ -70,7 +70,7 @@ def test_a_paper_that_the_model_refuses_still_reaches_the_state(notebook, topic,
     assert any("built-in engine read" in notice for notice in job.progress.notices)
 
 
-@pytest.mark.parametrize("schema_name", ["Notes", "Update", "Drafts"])
+@pytest.mark.parametrize("schema_name", ["Notes", "Update", "Ideas", "WrittenCard"])
 @pytest.mark.parametrize("fault", ["cut_off", "invalid_json", "wrong_key", "spent_quota"])
 def test_a_failing_model_publishes_nothing_and_the_run_resumes(
     notebook, topic, run, server, answering, schema_name, fault
@@ -87,56 +87,6 @@ def test_a_failing_model_publishes_nothing_and_the_run_resumes(
 
     assert len(notebook.hypotheses.of_topic(topic.id)) == 3
     assert not paid & {call.material for call in server.calls}
-
-
-@pytest.mark.parametrize("field", ["sources", "problem"])
-@pytest.mark.parametrize("repaired", [True, False])
-def test_an_invented_citation_is_repaired_once_or_dropped(
-    notebook, topic, run, server, answering, field, repaired
-):
-    def inventive(material):
-        answer = script.drafts(material)
-        if not (repaired and "rejected" in material):
-            invented = {"sources": ["2411.07595"], "problem": "As 2411.07595 shows."}
-            answer["hypotheses"][0][field] = invented[field]
-        return answer
-
-    answering("Drafts", inventive)
-    window = run(FEBRUARY)[-1]
-
-    cards = [hypothesis.card for hypothesis in notebook.hypotheses.of_topic(topic.id)]
-    assert len(prompts(server, "Drafts")) == 2
-    assert "2411.07595" not in repr(cards)
-    assert (len(cards), window.dropped) == ((3, 0) if repaired else (2, 1))
-
-
-@pytest.mark.parametrize(
-    ("claimed", "sources", "expected"),
-    [
-        ("Convergence", 1, Trigger.INCREMENTAL),
-        ("Convergence", 2, Trigger.CONVERGENCE),
-        ("Contradiction", 2, Trigger.CONVERGENCE),
-        ("Gap_Exploitation", 1, Trigger.INCREMENTAL),
-    ],
-)
-def test_a_trigger_must_fit_the_evidence(
-    notebook, topic, run, answering, claimed, sources, expected
-):
-    def drafts(material):
-        claims = script.shown_claims(material)[:sources]
-        papers, numbers = [ids[0] for *_, ids in claims], [number for number, *_ in claims]
-        return {
-            "hypotheses": [
-                script.draft(r"A larger \beta helps.", papers, numbers, trigger=claimed, impact=9)
-            ]
-        }
-
-    answering("Drafts", drafts)
-    run(FEBRUARY)
-
-    [hypothesis] = notebook.hypotheses.of_topic(topic.id)
-    assert (hypothesis.card.trigger, hypothesis.card.impact) == (expected, 5)
-    assert hypothesis.card.statement == r"A larger \beta helps."
 
 
 @pytest.mark.parametrize("agreed", [False, True])
@@ -164,8 +114,8 @@ def test_the_users_words_reach_a_hosted_model_only_once_agreed(
     expected = {"private-wording", "private-reason", "private-idea"} if agreed else set()
     assert set(re.findall(r"private-\w+", sent)) == expected
     assert claims[0].original not in sent
-    assert "Two small GPUs" in prompts(server, "Drafts")[0]
-    assert "The field moved on." in prompts(server, "Drafts")[0]
+    assert "Two small GPUs" in prompts(server, "Ideas")[0]
+    assert "The field moved on." in prompts(server, "Ideas")[0]
 
 
 def test_relations_come_from_the_call_that_reads_the_paper(workspace, notebook, server, answering):

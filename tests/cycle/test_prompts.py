@@ -52,21 +52,26 @@ def test_calls_of_one_step_begin_alike_so_that_prefix_caches_apply(workspace, no
     for step, last_shared in {
         "Notes": "Paper 1: ",
         "Update": "Open problems:",
-        "DetectedChanges": "# Earlier ",
-        "Drafts": "# Earlier ",
+        "DetectedChanges": "Topic: ",
+        "Ideas": "Topic: ",
     }.items():
         calls = [call for call in server.calls if call.schema_name == step]
         assert len(calls) > 1
         assert len({repr((call.schema, call.body["messages"][0])) for call in calls}) == 1
         assert last_shared in common_start([call.material for call in calls])
+
+
+def test_generation_sees_the_earlier_cards(notebook, topic, run, server):
+    run()
+
     first_cards = [h.card.statement for h in notebook.hypotheses.of_topic(topic.id)[:3]]
-    assert all(text in common_start(prompts(server, "Drafts")[1:]) for text in first_cards)
+    assert all(text in prompts(server, "Ideas")[-1] for text in first_cards)
 
 
 def test_generation_sees_the_earlier_claims_that_new_ones_resemble(notebook, topic, run, server):
     run(FEBRUARY)
 
-    related = prompts(server, "Drafts")[0].partition("# Related earlier claims\n")[2]
+    related = prompts(server, "Ideas")[0].partition("# Related earlier claims\n")[2]
     assert int(related.split()[0]) in {
         c.number for c in notebook.knowledge.state(topic.id, 0).claims
     }
@@ -95,7 +100,7 @@ def test_discards_and_pilots_of_every_topic_inform_generation(
 
     run(FEBRUARY)
 
-    [sent] = prompts(server, "Drafts")
+    sent = prompts(server, "Ideas")[0]
     lessons = ["pilot supported. It held.", "pilot refuted. No gain.", "discarded: Needs 64 GPUs."]
     assert [lesson in sent for lesson in lessons] == [agreed] * 3
     assert "An idea about other." in sent
@@ -109,4 +114,4 @@ def test_forecasts_are_evidence_only_on_request(workspace, notebook, server, wan
 
     run_cycle(workspace, topic, FEBRUARY, Job())
 
-    assert ("# Leads from a statistical forecast" in prompts(server, "Drafts")[0]) == wanted
+    assert ("# Leads from a statistical forecast" in prompts(server, "Ideas")[0]) == wanted

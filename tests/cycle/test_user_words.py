@@ -143,7 +143,7 @@ def test_rereading_keeps_a_card_that_has_the_users_verdict(workspace, notebook, 
 def test_a_failed_rereading_changes_nothing(request, workspace, notebook, topic, run):
     run()
     before = snapshot(notebook, topic)
-    request.getfixturevalue("answering")("Drafts", lambda _: Fault.spent_quota())
+    request.getfixturevalue("answering")("Ideas", lambda _: Fault.spent_quota())
 
     with pytest.raises(ModelError):
         reread(workspace, topic, Job())

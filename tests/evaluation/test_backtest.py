@@ -108,7 +108,7 @@ def test_a_hypothesis_takes_at_most_ten_judge_calls_with_its_controls(workspace,
 
 def test_a_stopped_backtest_resumes_and_pays_for_nothing_twice(workspace, models):
     planned, answer = design(workspace), models.answer
-    for stop_at in ("Drafts", "Screening", "NoveltyScores"):
+    for stop_at in ("Ideas", "Screening", "NoveltyScores"):
         job = Job()
 
         def stopping(call, job=job, stop_at=stop_at):
@@ -132,7 +132,7 @@ def test_a_stopped_backtest_resumes_and_pays_for_nothing_twice(workspace, models
 def test_a_variant_that_halves_coverage_is_to_be_reverted(workspace, models):
     answer = models.answer
     models.answer = lambda call: (
-        {"hypotheses": []} if "Two lines meet." in call.material else answer(call)
+        {"obvious": [], "ideas": []} if "Two lines meet." in call.material else answer(call)
     )
     planned = design(workspace, Arm.LITE, Arm.FULL)
     summary = summarise(workspace, run_backtest(workspace, planned, Job()))

@@ -67,7 +67,7 @@ def test_no_card_is_dated_before_its_sources(workspace, hypothesis):
 
 def test_a_model_is_asked_for_every_field_of_a_card():
     assert set(CARD_FIELDS) <= set(CardText.model_fields)
-    assert [name for name in CARD_FIELDS if name not in prompt("generate")] == []
+    assert [name for name in CARD_FIELDS if name not in prompt("write_card")] == []
 
 
 def test_provenance_says_who_wrote_it(hypothesis):

@@ -35,6 +35,11 @@ class Call:
     headers: dict
 
     @property
+    def effort(self):
+        thinking = self.body.get("generationConfig", {}).get("thinkingConfig", {})
+        return self.body.get("reasoning_effort") or "".join(thinking.values()).lower()
+
+    @property
     def text(self):
         """All that the model reads, in the order that it does."""
         schema = json.dumps(self.schema, separators=(",", ":"))
@@ -88,6 +93,7 @@ class ModelServer(LoopbackServer):
     def __init__(self, answer, count_tokens=estimate_tokens):
         self.answer = answer
         self.count_tokens = count_tokens
+        self.reasoning = {}  # the tokens to charge for each effort that a call asks for
         self.calls = []
         self.usage = []  # each completion's schema name, and its tokens read and written
         self.requests = []  # the path and headers of everything received
@@ -163,6 +169,7 @@ class ModelServer(LoopbackServer):
         if answer.status:
             return answer
         read, written = self.count_tokens(call.text), self.count_tokens(answer.text)
+        written += self.reasoning.get(call.effort, 0)
         self.usage.append((call.schema_name, read, written))
         completion = _gemini_completion if gemini else _openai_completion
         return Fault(status=200, body=completion(answer, read, written))

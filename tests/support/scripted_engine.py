@@ -1,6 +1,7 @@
 """Sound answers to the cycle's requests, made from nothing but what each request shows."""
 
 import re
+import zlib
 
 from ckm_desktop.core.hypothesis import CARD_FIELDS
 from tests.support import scripted_briefing
@@ -81,34 +82,68 @@ def changes(material):
     return {"changes": [{"claims": numbers, "trigger": "Bridge", "description": "Two lines meet."}]}
 
 
-def draft(statement, sources, claims=(), **fields):
+def idea(statement, sources, **fields):
     return {
-        **{name: f"The {title.lower()}." for name, title in CARD_FIELDS.items()},
-        "statement": statement,
         "sources": list(sources),
-        "claims": list(claims),
-        "trigger": "Convergence",
-        "trigger_reason": "They agree.",
-        "pilot_steps": ["Train it.", "Measure it."],
-        "stop_criteria": "No gain.",
-        "novelty": 3,
-        "feasibility": 4,
-        "impact": 3,
+        "observation": "They agree.",
+        "rationale": "A cost is overlooked.",
+        "statement": statement,
+        "test": "Measure it.",
+        "search_terms": [],
         **fields,
     }
 
 
-def drafts(material):
-    wanted = int(re.search(r"Hypotheses wanted: (\d+)", material)[1])
-    abstracts = re.findall(r"^(\d{4}\.\d{4,5}): (.*?)\. ", material, re.MULTILINE)
-    items = shown_claims(material) or [(0, title, [paper]) for paper, title in abstracts]
+def ideas(material):
+    """Each joins two claims, or else two titles, and adds words that no paper uses."""
+    wanted = int(re.search(r"Ideas wanted: (\d+)", material)[1])
+    titles = re.findall(r"^(\S+): (.*?)\. \(", material, re.MULTILINE)
+    new = shown_claims(material.partition("# New claims")[2] or material)
+    items = [(text, ids[0]) for _, text, ids in new] or [(text, key) for key, text in titles]
     earlier = "".join(re.findall(r"^# Earlier hypotheses.*\n((?:.+\n)*)", material, re.MULTILINE))
-    items = [item for item in items if item[1][:40] not in earlier]
-    pairs = list(zip(items[::2], items[1::2], strict=False))[:wanted]
+    items = [item for item in items if item[0][:40] not in earlier]
+    pairs = list(zip(items[::2], items[1::2], strict=False))
+    angle = next(
+        n
+        for n, start in enumerate(("overlooked", "unused", "wrong"))
+        if f" {start} " in material.partition("# Your task")[2]
+    )
     return {
-        "hypotheses": [
-            draft(f"{a[1][:80]} + {b[1][:80]}", [a[2][0], b[2][0]], [a[0], b[0]]) for a, b in pairs
-        ]
+        "obvious": [],
+        "ideas": [
+            idea(f"{a[:80]} + {b[:80]} by {_coined(a)} {_coined(b)} {_coined(a + b)}", [one, other])
+            for (a, one), (b, other) in (pairs[angle::3] or pairs)[:wanted]
+        ],
+    }
+
+
+def _coined(text):
+    return "".join("bcdfghjklm"[int(digit)] for digit in str(zlib.crc32(text.encode())))
+
+
+def reviews(material):
+    numbers = [int(number) for number in re.findall(r"^# Idea (\d+)$", material, re.MULTILINE)]
+    said = {"objection": "It may be small.", "improvement": "Add a control.", "verdict": "sound"}
+    scores = {"novelty": 3, "feasibility": 4, "impact": 3}
+    return {"reviews": [{"idea": n, **said, **scores} for n in numbers], "ranking": numbers}
+
+
+def card(material):
+    """The idea as it was drafted, or the card to refine, on the papers listed as its sources."""
+    listed = "".join(re.findall(r"^# Sources\n((?:.+\n)*)", material, re.MULTILINE))
+    sources = re.findall(r"^(\S+): ", listed, re.MULTILINE)
+    statement = re.search(r"^[Ss]tatement: (.*)", material, re.MULTILINE)[1]
+    asked = re.findall(r"^# The researcher asks\n(.*)", material, re.MULTILINE)
+    return {
+        **{name: f"The {title.lower()}." for name, title in CARD_FIELDS.items()},
+        "statement": " ".join([statement, *asked]),
+        "sources": sources,
+        "claims": [number for number, *_ in shown_claims(material)],
+        "trigger": "Convergence",
+        "trigger_reason": "They agree.",
+        "pilot_steps": ["Train it.", "Measure it."],
+        "resources": "A small model, for an hour.",
+        "stop_criteria": "No gain.",
     }
 
 
@@ -120,7 +155,9 @@ ANSWERS = {
     "Update": update,
     "UpdateWithRelations": update,
     "DetectedChanges": changes,
-    "Drafts": drafts,
+    "Ideas": ideas,
+    "Reviews": reviews,
+    "WrittenCard": card,
 }
 
 

@@ -12,19 +12,23 @@ from tests.support import scripted_engine as script
 from tests.support.judging import scripted_judges
 
 APPROACH_WORDS, RESULT_WORDS, CLAIM_WORDS, SUMMARY_WORDS = 24, 22, 18, 20
+IDEA_WORDS, REVIEW_WORDS = {"observation": 24, "rationale": 26, "test": 14}, 22
 CARD_WORDS = {
-    "statement": 30,
-    "trigger_reason": 15,
-    "problem": 24,
-    "method_delta": 22,
-    "target_setting": 16,
-    "baseline": 13,
-    "expected_observable": 17,
-    "evaluation_plan": 18,
-    "failure_mode": 15,
-    "stop_criteria": 14,
+    "title": 8,
+    "rationale": 55,
+    "trigger_reason": 14,
+    "problem": 48,
+    "method_delta": 42,
+    "target_setting": 18,
+    "baseline": 15,
+    "expected_observable": 25,
+    "evaluation_plan": 20,
+    "failure_mode": 18,
+    "resources": 20,
+    "stop_criteria": 10,
 }
-STEPS, STEP_WORDS = 4, 10
+REASONING = {"low": 600, "medium": 2000}  # tokens; assumed, since no provider was measured
+STEPS, STEP_WORDS = 4, 12
 SCREENING_WORDS, VERDICT_WORDS = 28, 85
 PASSES_ONE_IN = 8  # of the shortlisted papers, to the final judge
 THEMES = [
@@ -113,16 +117,31 @@ def changes(material):
     }
 
 
-def drafts(material):
-    answer = script.drafts(material)
-    texts = {ids[0]: text for _, text, ids in script.shown_claims(material)}
-    for card in answer["hypotheses"]:
-        first, second = (texts.get(paper, card["statement"]) for paper in card["sources"])
-        mixed = f"{_words(first, 16)} {second} {first}"
-        for position, (name, count) in enumerate(CARD_WORDS.items()):
-            card[name] = _words(mixed, count, 7 * position)
-        card["pilot_steps"] = [_words(mixed, STEP_WORDS, step) for step in range(STEPS)]
+def ideas(material):
+    answer = script.ideas(material)
+    for idea in answer["ideas"]:
+        idea |= {name: _prose(idea["statement"], count) for name, count in IDEA_WORDS.items()}
+        idea["search_terms"] = _prose(idea["statement"], 3).split()[1:]
     return answer
+
+
+def reviews(material):
+    answer, text = script.reviews(material), _prose(material, REVIEW_WORDS)
+    for review in answer["reviews"]:
+        review |= {"objection": text, "improvement": text}
+    return answer
+
+
+def card(material):
+    answer = script.card(material)
+    text = answer["statement"]
+    answer |= {name: _prose(text, count) for name, count in CARD_WORDS.items()}
+    return {**answer, "pilot_steps": [_prose(text, STEP_WORDS)] * STEPS}
+
+
+def _prose(text, count):
+    """Without figures or names, which the checks might not find in the card's sources."""
+    return _words(" ".join(re.findall(r"[a-z]+", text.lower())), count)
 
 
 def _judged(call):
@@ -143,7 +162,9 @@ ANSWERS = {
     "Themes": themes,
     "Update": update,
     "DetectedChanges": changes,
-    "Drafts": drafts,
+    "Ideas": ideas,
+    "Reviews": reviews,
+    "WrittenCard": card,
 }
 
 

@@ -1,224 +1,97 @@
-"""A language model proposes hypotheses; one that cites what it was not shown is sent back once."""
+"""A language model drafts many ideas, criticises them beside prior art, and writes up the best.
 
-import re
-from collections.abc import Iterable, Sequence
+That is three rounds of calls. A card that fails the checks is sent back once, in a fourth.
+"""
+
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, zip_longest
+from functools import partial
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel
 
 from ckm_desktop.core.bundled import prompt
-from ckm_desktop.core.hypothesis import (
-    TEXT_FIELDS,
-    USER_AUTHOR,
-    Card,
-    Hypothesis,
-    PilotStage,
-    Status,
-)
+from ckm_desktop.core.errors import ModelError
+from ckm_desktop.core.hypothesis import Card
 from ckm_desktop.core.job import Job
-from ckm_desktop.core.knowledge import ChangeKind, Claim, ClaimKind
-from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.strings import one_line, shorten
 from ckm_desktop.cycle.engine import Brief, Proposals, Signal
 from ckm_desktop.cycle.prompted import responses
-from ckm_desktop.cycle.prompted.batches import MOST_TOKENS, abridged, require_room
-from ckm_desktop.cycle.themes import relevant_claims
-from ckm_desktop.llm.language_model import (
-    LanguageModel,
-    Request,
-    TooLargeError,
-    UnusableAnswerError,
-    estimate_tokens,
+from ckm_desktop.cycle.prompted.batches import require_room
+from ckm_desktop.cycle.prompted.ideas import (
+    Candidate,
+    Ideas,
+    Reviews,
+    Ruling,
+    WrittenCard,
+    card_in_full,
+    ranked,
 )
-from ckm_desktop.text.identity import arxiv_id
-from ckm_desktop.text.weighting import word_similarity
+from ckm_desktop.cycle.prompted.view import (
+    Line,
+    View,
+    abstracts,
+    claim_lines,
+    earlier_hypotheses,
+    fitted,
+    in_turns,
+    notebook_view,
+    signal_lines,
+)
+from ckm_desktop.hypotheses.cards import without_repeats
+from ckm_desktop.hypotheses.checks import restated
+from ckm_desktop.hypotheses.prior_work import prior_work_of_drafts
+from ckm_desktop.llm.failures import TooLargeError, UnusableAnswerError
+from ckm_desktop.llm.language_model import LanguageModel
+from ckm_desktop.llm.request import Effort, Request
+from ckm_desktop.workspace import Workspace
 
-PAPERS_PER_CLAIM = 3
-EARLIER_HYPOTHESES, VERDICTS = 10, 6
-FROM_OTHER_TOPICS = 3  # more of each
-RELATED_CLAIMS = 8
+T = TypeVar("T", bound=BaseModel)
 
-_UNDECIDED = (None, PilotStage.QUEUED, PilotStage.RUNNING)
-
-
-@dataclass(frozen=True, slots=True)
-class Line:
-    text: str
-    papers: tuple[Paper, ...] = ()  # those whose ids it shows
-
-
-class NotebookView:
-    """Sections take turns for the room, so a small context still sees some of each.
-
-    What changes least comes first, so that a provider's prefix cache covers it.
-    """
-
-    def __init__(self, brief: Brief, tokens: int, *, own_words: bool) -> None:
-        self._brief = brief
-        self._own_words = own_words
-        compute = shorten(one_line(brief.compute), 400) or "one GPU, or a modest API budget"
-        self._heading = f"Compute: {compute}\nTopic: {brief.topic.name}"
-        self._date = f"Date: {brief.window.span.end}"
-        sections = self._sections()
-        self._kept: dict[str, list[Line]] = {title: [] for title in sections}
-        tokens -= estimate_tokens(" ".join([self._heading, *sections, self._date]))
-        turns = zip_longest(*([(t, line) for line in lines] for t, lines in sections.items()))
-        shown = set()
-        for title, line in filter(None, chain.from_iterable(turns)):
-            if line.text not in shown and (size := estimate_tokens(line.text) + 1) <= tokens:
-                tokens -= size
-                shown.add(line.text)
-                self._kept[title].append(line)
-        self.papers = {
-            paper.public_id: paper
-            for line in chain.from_iterable(self._kept.values())
-            for paper in line.papers
-        }
-
-    def __str__(self) -> str:
-        sections = (
-            "\n".join([f"# {title}", *(line.text for line in lines)])
-            for title, lines in self._kept.items()
-            if lines
-        )
-        return "\n\n".join([self._heading, *sections, self._date])
-
-    def _sections(self) -> dict[str, list[Line]]:
-        brief = self._brief
-        claims = brief.knowledge.standing
-        if not claims:
-            return {**self._hypotheses(), "Papers": list(map(_abstract, brief.recent))}
-        rank = {paper.id: position for position, paper in enumerate(brief.recent)}
-
-        def best_paper(claim: Claim) -> int:
-            return min(rank.get(paper, len(rank)) for paper in claim.paper_ids)
-
-        def weight(claim: Claim) -> tuple[int, int, int]:
-            return -claim.last_window, -len(claim.paper_ids), best_paper(claim)
-
-        def changed(*kinds: ChangeKind) -> list[Claim]:
-            found = (change.claim for change in brief.changes if change.kind in kinds)
-            return sorted((claim for claim in found if claim.kind is not ClaimKind.GAP), key=weight)
-
-        conflicts = sorted(brief.knowledge.conflicts(), key=lambda pair: -pair[1].window)
-        gaps = sorted((claim for claim in claims if claim.kind is ClaimKind.GAP), key=weight)
-        settled = [claim for claim in claims if claim.pinned or len(claim.paper_ids) > 1]
-        settled.sort(key=lambda claim: (not claim.pinned, -len(claim.paper_ids)))
-        new = changed(ChangeKind.NEW, ChangeKind.ANSWERED)
-        # Without these, the model would not see the baselines that the new work builds on.
-        older = [claim for claim in claims if best_paper(claim) == len(rank)]
-        leading = [claim.original for claim in new[:RELATED_CLAIMS]] or [brief.topic.name]
-        return {
-            **self._hypotheses(),
-            "Earlier periods": [Line(t) for t in reversed(brief.running_summary.splitlines())],
-            "Detected changes": [
-                Line(f"{s.trigger}, claims {list(s.claims)}: {s.description}")
-                for s in brief.signals
-            ],
-            "New claims": self._claims(new),
-            "Related earlier claims": self._claims(relevant_claims(older, leading, RELATED_CLAIMS)),
-            "Claims that gained evidence": self._claims(changed(ChangeKind.CONFIRMED)[:10]),
-            "Best supported or pinned claims": self._claims(settled[:6]),
-            "Gaps": self._claims(gaps[:10]),
-            "Conflicts": [
-                _joined(self._claims(pair), " CONTRADICTED BY ") for pair in conflicts[:3]
-            ],
-            "Leads from a statistical forecast": [
-                _joined([Line(lead.reason), *map(_title, lead.papers)], " ") for lead in brief.leads
-            ],
-        }
-
-    def _claims(self, claims: Iterable[Claim]) -> list[Line]:
-        lines = []
-        for claim in claims:
-            papers = tuple(self._brief.papers[p] for p in claim.paper_ids[-PAPERS_PER_CLAIM:])
-            more = len(claim.paper_ids) - len(papers)
-            ids = ", ".join([p.public_id for p in papers] + [f"{more} more"] * bool(more))
-            text = claim.text if self._own_words else claim.original
-            answers = f" Addresses gap {claim.answers}." if claim.answers else ""
-            lines.append(Line(f"{claim.number} [{claim.theme}] {text}{answers} ({ids})", papers))
-        return lines
-
-    def _hypotheses(self) -> dict[str, list[Line]]:
-        brief = self._brief
-        judged = self._nearest([h for h in brief.earlier if h.status is not Status.NEW], VERDICTS)
-        lessons = [h for h in brief.elsewhere if self._own_words and _lesson(h)]
-        judged += self._nearest(lessons, FROM_OTHER_TOPICS)
-        others = self._nearest([h for h in brief.earlier if h not in judged], EARLIER_HYPOTHESES)
-        others += self._nearest([h for h in brief.elsewhere if h not in judged], FROM_OTHER_TOPICS)
-        return {
-            "Earlier hypotheses that the researcher has judged": [
-                Line(f"{shorten(h.card.statement, 200)} -> {self._verdict(h)}") for h in judged
-            ],
-            "Earlier hypotheses, not to repeat": [
-                Line(shorten(h.card.statement, 200)) for h in others
-            ],
-        }
-
-    def _nearest(self, hypotheses: Sequence[Hypothesis], count: int) -> list[Hypothesis]:
-        """Those that the model may see and that are most like the recent papers, oldest first."""
-        shareable = [h for h in hypotheses if self._own_words or h.author != USER_AUTHOR]
-        if len(shareable) <= count:
-            return shareable
-        period = " ".join(paper.title for paper in self._brief.recent)
-        closeness = word_similarity([period], [h.card.text for h in shareable])[0]
-        return [shareable[n] for n in sorted((-closeness).argsort(kind="stable")[:count])]
-
-    def _verdict(self, hypothesis: Hypothesis) -> str:
-        return shorten((self._own_words and _lesson(hypothesis)) or hypothesis.status, 300)
+ANGLES = (
+    "Start from an overlooked cost. Follow where the time, money, error or harm really goes when "
+    "these methods are used as intended. What does a reported gain leave out, or move elsewhere? "
+    "What is treated as free or constant, but depends on a choice that could be made differently?",
+    "Start from an unused signal. What do these methods or studies already compute, measure or "
+    "record, and then discard or average away? Which decision that is now made blind could it "
+    "inform, and why should it carry that information?",
+    "Start from a wrong assumption. What do most of these papers take for granted, about their "
+    "objective, their measure or the cause of their effect, that some result here puts in doubt? "
+    "Where results disagree, what hidden variable would make both true? What should then change?",
+)
+DRAFTS_PER_CARD = 4
+MOST_IDEAS_PER_CALL = 10
+TOKENS_PER_IDEA, TOKENS_PER_REVIEW, TOKENS_PER_CARD, TOKENS_FOR_CHANGES = 330, 200, 1100, 900
+ROOM_PER_IDEA = 1100  # to review one beside its sources and prior work
+NOTEBOOK_TOKENS = 32_000  # whatever the context, so that the cost stays flat
+CLAIMS_PER_CARD = 16
+CONTEXT_TO_MEND = 8192
 
 
-def _lesson(hypothesis: Hypothesis) -> str:
-    """Why it was discarded or how its pilot ended; empty if the user has said neither."""
-    triage = hypothesis.triage
-    if hypothesis.status is Status.DISCARDED and triage.discard_reason:
-        return f"discarded: {one_line(triage.discard_reason)}"
-    if hypothesis.status is Status.PROMOTED and triage.pilot_stage not in _UNDECIDED:
-        return f"pilot {triage.pilot_stage}. {one_line(triage.pilot_result)}"
-    return ""
+@dataclass(frozen=True)
+class _Question(Generic[T]):
+    """A request whose material is made to fit the room that the model has."""
 
-
-def _title(paper: Paper) -> Line:
-    return Line(f"{paper.public_id}: {paper.title}.", (paper,))
-
-
-def _abstract(paper: Paper) -> Line:
-    return _joined([_title(paper), *map(Line, abridged(paper.abstract, MOST_TOKENS))], " ")
-
-
-def _joined(lines: Sequence[Line], separator: str) -> Line:
-    papers = tuple(paper for line in lines for paper in line.papers)
-    return Line(separator.join(line.text for line in lines), papers)
-
-
-TOKENS_PER_CARD = 900
-TOKENS_FOR_CHANGES = 900
-NOTEBOOK_TOKENS = 3600
-NOTEBOOK_TOKENS_FOR_ONE = 2000
-NOTEBOOK_TOKENS_FOR_CHANGES = 7200
-ABSTRACT_TOKENS = 60_000  # the Batch baseline shows every abstract instead
-CLOSING_TOKENS = 120  # kept free for the last line and a repair's complaint
-
-_PROSE = [name for name in TEXT_FIELDS if name in responses.Draft.model_fields]
-_ARXIV_ID = re.compile(r"\b\d{2}(?:0[1-9]|1[0-2])\.\d{4,5}\b")
-
-
-def notebook_tokens(hypotheses: int) -> int:
-    return NOTEBOOK_TOKENS if hypotheses > 1 else NOTEBOOK_TOKENS_FOR_ONE
+    prompt: str
+    schema: type[T]
+    max_output: int
+    reasoning: Effort
+    view: Callable[[int], View]
+    sample: int = 0
 
 
 class PromptedGenerator:
-    def __init__(self, model: LanguageModel, *, own_words: bool) -> None:
+    def __init__(self, workspace: Workspace, model: LanguageModel) -> None:
         self.name = model.name
+        self._workspace = workspace
         self._model = model
-        self._own_words = own_words
+        self._own_words = model.disclosure().unrestricted
 
     def detect(self, brief: Brief, job: Job) -> list[Signal]:
-        instructions, schema = prompt("detect"), responses.DetectedChanges
-        room = require_room(self._model, self._model.room(instructions, schema, TOKENS_FOR_CHANGES))
-        view = NotebookView(
-            brief, min(room, NOTEBOOK_TOKENS_FOR_CHANGES), own_words=self._own_words
-        )
-        answer = self._model.ask(Request(instructions, str(view), schema, TOKENS_FOR_CHANGES), job)
+        view = partial(notebook_view, brief, own_words=self._own_words)
+        question = _Question("detect", responses.DetectedChanges, TOKENS_FOR_CHANGES, "low", view)
+        [(answer, _)] = _answered(self._ask([question], job, "Looking for what changed"))
         known = brief.knowledge.by_number()
         return [
             Signal(change.trigger, claims, one_line(change.description))
@@ -227,96 +100,228 @@ class PromptedGenerator:
         ]
 
     def propose(self, brief: Brief, count: int, job: Job) -> Proposals:
-        if count == 1 or self._room(count) >= NOTEBOOK_TOKENS_FOR_ONE:
-            try:
-                return self._together(brief, count, job)
-            except TooLargeError:
-                if count == 1:
-                    raise
-        return self._one_by_one(brief, count, job)
+        drafts, faults = self._draft(brief, count, job)
+        if faults and not drafts:
+            drafts, faults = self._draft(brief, count, job, _rejection(faults[0]))
+        drafts = self._with_prior_work(brief, self._fresh(brief, drafts, job), job)
+        best = self._review(brief, drafts, job)[:count]
+        written = self._write(brief, [(one, one.commission) for one in best], job)
+        cards = tuple(
+            candidate.scored(card, rivals=len(drafts) - 1)
+            for card, candidate in zip(written, best, strict=True)
+            if isinstance(card, Card)
+        )
+        # A faulty draft counts only if it cost the user a card.
+        return Proposals(cards, len(best) - len(cards) + min(len(faults), count - len(best)))
 
-    def _one_by_one(self, brief: Brief, count: int, job: Job) -> Proposals:
-        cards: list[Card] = []
-        dropped = 0
-        for number in range(count):
-            drafted = [
-                Hypothesis(topic_id=0, card=card, generated=brief.window.span.end, author=self.name)
-                for card in cards
-            ]
-            one = self._together(replace(brief, earlier=[*drafted, *brief.earlier]), 1, job, number)
-            cards += one.cards[:1]
-            dropped += one.dropped
-        return Proposals(tuple(cards), dropped)
-
-    def _together(self, brief: Brief, count: int, job: Job, sample: int = 0) -> Proposals:
-        wanted = notebook_tokens(count) if brief.knowledge.claims else ABSTRACT_TOKENS
-        tokens = min(wanted, self._room(count))
-        view = NotebookView(brief, require_room(self._model, tokens), own_words=self._own_words)
-
-        def drafts(number: int, complaint: str = "") -> list[responses.Draft]:
-            material = f"{view}\n\n{complaint}Hypotheses wanted: {number}"
-            request = Request(
-                prompt("generate"),
-                material,
-                responses.Drafts,
-                TOKENS_PER_CARD * number,
-                sample=sample,
+    def refine(self, brief: Brief, card: Card, instruction: str, job: Job) -> Card:
+        """The card as the user asks for it. The critic scores it, but cannot reject it."""
+        task = f"# The card\n{card_in_full(card)}\n\n# The researcher asks\n{instruction}"
+        [refined] = self._write(brief, [(self._candidate(brief, card, job), task)], job)
+        if not isinstance(refined, Card):
+            raise ModelError(
+                f"{self.name} twice wrote a card that failed the checks; reword the instruction "
+                f"and try again. {refined}"
             )
-            return self._model.ask(request, job).hypotheses[:number]
+        [[reviewed]] = self._reviewed(brief, [[self._candidate(brief, refined, job)]], job)
+        return reviewed.scored(refined)
 
-        first = drafts(count)
-        sound = [draft for draft in first if not _fault(draft, view)]
-        dropped = 0
-        if faults := [fault for draft in first if (fault := _fault(draft, view))]:
-            try:
-                again = drafts(count, f"A first answer was rejected: {faults[0]}\n")
-            except UnusableAnswerError:
-                again = []
-            repaired = [draft for draft in again if not _fault(draft, view)]
-            dropped = max(0, len(first) - max(len(sound), len(repaired)))
-            sound += repaired
-        return Proposals(tuple(_card(draft, view, brief) for draft in sound), dropped)
+    def develop(self, brief: Brief, card: Card, job: Job) -> Card | None:
+        """A given idea, criticised and written up. None if the result fails the checks."""
+        [[reviewed]] = self._reviewed(brief, [[self._candidate(brief, card, job)]], job)
+        [written] = self._write(brief, [(reviewed, reviewed.commission)], job)
+        return reviewed.scored(written) if isinstance(written, Card) else None
 
-    def _room(self, count: int) -> int:
-        room = self._model.room(prompt("generate"), responses.Drafts, TOKENS_PER_CARD * count)
-        return room - CLOSING_TOKENS
+    def _draft(
+        self, brief: Brief, count: int, job: Job, complaint: str = ""
+    ) -> tuple[list[Candidate], list[str]]:
+        """The drafts that rest on listed papers and restate none, and the faults of the others."""
+        wanted = DRAFTS_PER_CARD * count
+        fitting = max(1, self._model.context_tokens // (6 * TOKENS_PER_IDEA))
+        each = min(math.ceil(wanted / len(ANGLES)), fitting, MOST_IDEAS_PER_CALL)
+        calls = max(len(ANGLES), math.ceil(2 * count / each))
+
+        def question(number: int) -> _Question[Ideas]:
+            angle = ANGLES[number % len(ANGLES)]
+            closing = f"# Your task\n{_lines(angle, brief.focus, complaint)}\nIdeas wanted: {each}"
+            view = partial(
+                notebook_view,
+                brief,
+                own_words=self._own_words,
+                closing=closing,
+                part=number,
+                parts=calls,
+            )
+            return _Question(
+                "draft_ideas", Ideas, TOKENS_PER_IDEA * each + 100, "medium", view, number
+            )
+
+        answers = self._ask(list(map(question, range(calls))), job, "Drafting ideas")
+        drafts, faults = [], []
+        for answer, view in _answered(answers):
+            for idea in answer.ideas[:each]:
+                cited = view.ids(idea.sources)
+                sources = tuple(view.papers[key] for key in cited if key in view.papers)
+                if not sources or not idea.statement:
+                    example = next(iter(view.papers), "")
+                    faults.append(f"An idea needs a statement, and sources such as {example}.")
+                elif paper := restated(idea.statement, sources):
+                    faults.append(f"An idea restated what {paper.public_id} has already done.")
+                else:
+                    drafts.append(Candidate(idea, sources))
+        return drafts, faults
+
+    def _fresh(self, brief: Brief, drafts: Sequence[Candidate], job: Job) -> list[Candidate]:
+        """Without those that cite a dismissed paper or repeat another, before any is paid for."""
+        dismissed = self._workspace.notebook.reading.dismissed(brief.topic.id)
+        by_sketch = {d.sketch: d for d in drafts if dismissed.isdisjoint(d.sketch.sources)}
+        earlier = [hypothesis.card for hypothesis in (*brief.earlier, *brief.elsewhere)]
+        kept = without_repeats(by_sketch, earlier, len(drafts), self._workspace, job)
+        return [by_sketch[sketch] for sketch in kept]
+
+    def _with_prior_work(
+        self, brief: Brief, drafts: Sequence[Candidate], job: Job
+    ) -> list[Candidate]:
+        searches = [(draft.sketch, draft.idea.search_terms) for draft in drafts]
+        as_of = brief.window.span.end
+        found = prior_work_of_drafts(self._workspace, brief.topic, searches, as_of, job)
+        disclosure = self._model.disclosure()
+        return [
+            replace(draft, prior_work=tuple(disclosure.papers(papers)))
+            for draft, papers in zip(drafts, found, strict=True)
+        ]
+
+    def _review(self, brief: Brief, drafts: Sequence[Candidate], job: Job) -> list[Candidate]:
+        """Those that the critic does not reject, best first.
+
+        A small context compares them in groups, whose winners are then ordered by their scores.
+        """
+        room = self._model.room(prompt("review_ideas"), Reviews, 0)
+        at_once = max(2, min(room, NOTEBOOK_TOKENS) // (ROOM_PER_IDEA + TOKENS_PER_REVIEW))
+        calls = math.ceil(len(drafts) / at_once)
+        groups = self._reviewed(brief, [drafts[n::calls] for n in range(calls)], job)
+        placed = [
+            (draft.review is None, place, -draft.total, draft)
+            for group in groups
+            for place, draft in enumerate(group)
+            if draft.review is None or draft.review.verdict is Ruling.SOUND
+        ]
+        return [draft for *_, draft in sorted(placed, key=lambda entry: entry[:-1])]
+
+    def _reviewed(
+        self, brief: Brief, groups: Sequence[Sequence[Candidate]], job: Job
+    ) -> list[list[Candidate]]:
+        """Each group with its reviews, in the critic's order."""
+
+        def question(group: Sequence[Candidate]) -> _Question[Reviews]:
+            sections = {
+                "Sources": abstracts(in_turns(draft.sources for draft in group)),
+                "Earlier papers": abstracts(in_turns(draft.prior_work for draft in group)),
+                **earlier_hypotheses(brief, own_words=self._own_words),
+            }
+            ideas = (f"# Idea {number}\n{draft}" for number, draft in enumerate(group, 1))
+            view = partial(fitted, brief, sections, closing=_lines(*ideas, brief.focus, gap=2))
+            output = TOKENS_PER_REVIEW * len(group) + 100
+            return _Question("review_ideas", Reviews, output, "low", view)
+
+        answers = self._ask(list(map(question, groups)), job, "Criticising the ideas")
+        if not all(isinstance(answer, Reviews) for answer, _ in answers):
+            job.notice(f"{self.name} gave no usable review of some ideas, so they have no scores.")
+        return [
+            ranked(group, answer) if isinstance(answer, Reviews) else list(group)
+            for group, (answer, _) in zip(groups, answers, strict=True)
+        ]
+
+    def _write(
+        self, brief: Brief, tasks: Sequence[tuple[Candidate, str]], job: Job
+    ) -> list[Card | str]:
+        """For each task its card, or else the fault that it still had when it was sent back."""
+        questions = [self._card_question(brief, *task) for task in tasks]
+        answers = self._ask(questions, job, "Writing the cards")
+        _answered(answers)
+        cards = [
+            one.checked(brief, *answer) for (one, _), answer in zip(tasks, answers, strict=True)
+        ]
+        again = {
+            number: self._card_question(
+                brief, candidate, _lines(task, self._rejected(answers[number][0], complaint), gap=2)
+            )
+            for number, (candidate, task) in enumerate(tasks)
+            if isinstance(complaint := cards[number], str)
+        }
+        repairs = self._ask(list(again.values()), job, "Correcting the cards")
+        for number, answer in zip(again, repairs, strict=True):
+            cards[number] = tasks[number][0].checked(brief, *answer)
+        return cards
+
+    def _rejected(self, answer: WrittenCard | UnusableAnswerError, complaint: str) -> str:
+        """A model that sees its own card can mend the one fault without making another."""
+        if not isinstance(answer, WrittenCard) or self._model.context_tokens < CONTEXT_TO_MEND:
+            return _rejection(complaint)
+        card = shorten(answer.model_dump_json(), 6 * TOKENS_PER_CARD)
+        return f"{_rejection(complaint)} Correct that, and keep the rest of it:\n{card}"
+
+    def _card_question(
+        self, brief: Brief, candidate: Candidate, task: str
+    ) -> _Question[WrittenCard]:
+        sources = {paper.id for paper in candidate.sources}
+        claims = [c for c in brief.knowledge.standing if not sources.isdisjoint(c.paper_ids)]
+        claims = claims[-CLAIMS_PER_CARD:]
+        numbers = {claim.number for claim in claims}
+        signals = [signal for signal in brief.signals if not numbers.isdisjoint(signal.claims)]
+        sections: dict[str, list[Line]] = {
+            "Sources": abstracts(candidate.sources),
+            "Closest earlier papers": abstracts(candidate.prior_work),
+            "Claims": claim_lines(brief, claims, own_words=self._own_words),
+            "Detected changes": signal_lines(signals),
+        }
+        view = partial(fitted, brief, sections, closing=task)
+        return _Question("write_card", WrittenCard, TOKENS_PER_CARD, "low", view)
+
+    def _candidate(self, brief: Brief, card: Card, job: Job) -> Candidate:
+        sources = self._workspace.notebook.papers.many(card.sources)
+        return self._with_prior_work(brief, [Candidate.of(card, sources)], job)[0]
+
+    def _ask(
+        self, questions: Sequence[_Question[T]], job: Job, stage: str
+    ) -> list[tuple[T | UnusableAnswerError, View]]:
+        """Each answer with what the model saw. What proves too large is asked again, in brief."""
+
+        def request(question: _Question[T], share: int) -> tuple[Request[T], View]:
+            instructions, schema, output = (
+                prompt(question.prompt),
+                question.schema,
+                question.max_output,
+            )
+            room = require_room(self._model, self._model.room(instructions, schema, output))
+            view = question.view(min(room, NOTEBOOK_TOKENS) // share)
+            asked = Request(instructions, view.text, schema, output, sample=question.sample)
+            if share == 1:
+                return replace(asked, reasoning=question.reasoning), view
+            return replace(asked, max_output=output * 3 // 2), view
+
+        results: dict[int, tuple[T | UnusableAnswerError, View]] = {}
+        waiting: Sequence[int] = range(len(questions))
+        for share in (1, 2):
+            made = [request(questions[number], share) for number in waiting]
+            answers = self._model.ask_all([asked for asked, _ in made], job, stage)
+            for number, answer, (_, view) in zip(waiting, answers, made, strict=True):
+                results[number] = answer, view
+            waiting = [n for n in waiting if isinstance(results[n][0], TooLargeError)]
+        return list(results.values())
 
 
-def _cited(sources: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(arxiv_id(source) or source.strip() for source in sources))
+def _answered(answers: Sequence[tuple[T | UnusableAnswerError, View]]) -> list[tuple[T, View]]:
+    """The usable ones. If there is none, the window stops, so that it can be run again."""
+    usable = [(one, view) for one, view in answers if not isinstance(one, UnusableAnswerError)]
+    if answers and not usable and isinstance(error := answers[0][0], UnusableAnswerError):
+        raise error
+    return usable
 
 
-def _fault(draft: responses.Draft, view: NotebookView) -> str:
-    if not draft.statement.strip() or not draft.sources:
-        return "a hypothesis had no statement or no source."
-    prose = " ".join([*(getattr(draft, name) for name in _PROSE), *draft.pilot_steps])
-    for paper in [*_cited(draft.sources), *_ARXIV_ID.findall(prose)]:
-        if paper not in view.papers:
-            example = next(iter(view.papers), "")
-            return f"it cited {paper[:40]}, which is not a paper in the notebook, as {example} is."
-    return ""
+def _rejection(complaint: str) -> str:
+    return f"A first answer was rejected. {complaint}"
 
 
-def _card(draft: responses.Draft, view: NotebookView, brief: Brief) -> Card:
-    def score(value: int) -> int:
-        return min(5, max(1, value))
-
-    sources = tuple(view.papers[paper].id for paper in _cited(draft.sources))
-    known = brief.knowledge.by_number()
-    return Card(
-        **draft.texts(),
-        trigger_reason=one_line(draft.trigger_reason),
-        stop_criteria=one_line(draft.stop_criteria),
-        sources=sources,
-        claims=tuple(
-            number
-            for number in dict.fromkeys(draft.claims)
-            if number in known and set(known[number].paper_ids) & set(sources)
-        ),
-        trigger=draft.trigger,
-        novelty=score(draft.novelty),
-        feasibility=score(draft.feasibility),
-        impact=score(draft.impact),
-        score_reason="The model's own assessment.",
-        pilot_steps=tuple(one_line(step) for step in draft.pilot_steps if step.strip()),
-    )
+def _lines(*texts: str, gap: int = 1) -> str:
+    return ("\n" * gap).join(filter(None, texts))

@@ -6,7 +6,6 @@ from pydantic import BaseModel, Field
 
 from ckm_desktop.core.forecast import Relation
 from ckm_desktop.core.hypothesis import Trigger
-from ckm_desktop.hypotheses.drafts import CardText
 
 
 def _at_most(items: int) -> Any:
@@ -109,23 +108,3 @@ class DetectedChange(BaseModel):
 
 class DetectedChanges(BaseModel):
     changes: list[DetectedChange] = _at_most(8)
-
-
-class Grounds(BaseModel):
-    claims: list[int] = _at_most(8)
-    sources: list[str] = _at_most(5)
-    trigger: Trigger
-    trigger_reason: str
-
-
-class Draft(CardText, Grounds):
-    # The last base's fields come first, so the model commits to its evidence before it writes.
-    pilot_steps: list[str] = _at_most(5)
-    stop_criteria: str
-    novelty: int
-    feasibility: int
-    impact: int
-
-
-class Drafts(BaseModel):
-    hypotheses: list[Draft]

@@ -8,7 +8,7 @@ from ckm_desktop.core.knowledge import Claim, Knowledge
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.cycle.engine import Brief, Excerpt, Generator, Proposals, Reader, Reading, Signal
 from ckm_desktop.llm.language_model import LanguageModel
-from ckm_desktop.notebook.disclosure import PRIVATE_NOTICE
+from ckm_desktop.notebook.disclosure import PRIVATE_NOTICE, Disclosure
 
 
 class WithholdingReader:
@@ -66,28 +66,32 @@ class WithholdingGenerator:
         return self._generator.propose(shown, count, job) if shown else Proposals()
 
     def _shown(self, brief: Brief, job: Job) -> Brief | None:
-        """None if every paper is withheld."""
-        disclosure = self._model.disclosure()
-        papers = {paper.id: paper for paper in disclosure.papers(brief.papers.values())}
-        if brief.papers and not papers:
+        if not (shown := shown_brief(brief, self._model.disclosure())):
             job.notice(PRIVATE_NOTICE)
-            return None
-        knowledge = disclosure.knowledge(brief.knowledge)
-        numbers = {claim.number for claim in knowledge.claims}
-        periods = filter(disclosure.allows_text, brief.running_summary.splitlines())
-        return replace(
-            brief,
-            knowledge=knowledge,
-            changes=[change for change in brief.changes if change.claim.number in numbers],
-            recent=disclosure.papers(brief.recent),
-            papers=papers,
-            running_summary="\n".join(periods),
-            earlier=list(filter(disclosure.allows_hypothesis, brief.earlier)),
-            elsewhere=list(filter(disclosure.allows_hypothesis, brief.elsewhere)),
-            leads=[
-                lead
-                for lead in brief.leads
-                if all(map(disclosure.allows_paper, lead.papers))
-                and disclosure.allows_text(lead.reason)
-            ],
-        )
+        return shown
+
+
+def shown_brief(brief: Brief, disclosure: Disclosure) -> Brief | None:
+    """The brief without what the recipient may not see. None if that is every paper."""
+    papers = {paper.id: paper for paper in disclosure.papers(brief.papers.values())}
+    if brief.papers and not papers:
+        return None
+    knowledge = disclosure.knowledge(brief.knowledge)
+    numbers = {claim.number for claim in knowledge.claims}
+    periods = filter(disclosure.allows_text, brief.running_summary.splitlines())
+    return replace(
+        brief,
+        knowledge=knowledge,
+        changes=[change for change in brief.changes if change.claim.number in numbers],
+        recent=disclosure.papers(brief.recent),
+        papers=papers,
+        running_summary="\n".join(periods),
+        earlier=list(filter(disclosure.allows_hypothesis, brief.earlier)),
+        elsewhere=list(filter(disclosure.allows_hypothesis, brief.elsewhere)),
+        leads=[
+            lead
+            for lead in brief.leads
+            if all(map(disclosure.allows_paper, lead.papers))
+            and disclosure.allows_text(lead.reason)
+        ],
+    )

@@ -39,7 +39,7 @@ _TRIGGERS = {"Any trigger": None, **{trigger.label: trigger for trigger in Trigg
 _HIGH_RISK, _NEWEST = "High-risk first", "Newest first"
 _SCORE_SORTS = {f"By {name}": name for name in SCORES}
 _STAGE_TONES = {PilotStage.SUPPORTED: Tone.GOOD, PilotStage.REFUTED: Tone.BAD}
-REVISE, JUDGE = "revise", "judge"  # the card's local links
+REVISE, REFINE, JUDGE = "revise", "refine", "judge"  # the card's local links
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,6 +149,7 @@ class CardPage:
     details: HypothesisDetails
     novelty: Novelty | None
     has_judge: bool
+    has_writer: bool
 
 
 def card_page(workspace: Workspace, hypothesis_id: int) -> CardPage:
@@ -157,6 +158,7 @@ def card_page(workspace: Workspace, hypothesis_id: int) -> CardPage:
         hypothesis_details(workspace, hypothesis_id),
         novelty=verdicts.novelty([hypothesis_id]).get(hypothesis_id),
         has_judge=workspace.settings.engine(Role.JUDGE).provider is not Provider.BUILT_IN,
+        has_writer=workspace.settings.engine(Role.GENERATE).provider is not Provider.BUILT_IN,
     )
 
 
@@ -220,6 +222,8 @@ def _scores(shown: CardPage) -> Iterator[str]:
         yield escape_markdown(novelty.reasoning)
     elif shown.has_judge:
         yield local_link("Ask the judge to score its novelty", JUDGE)
+    if shown.has_writer:
+        yield local_link("Refine it by instruction (F)", REFINE)
 
 
 def export_plan(context: Context, parent: QWidget, hypothesis: Hypothesis) -> None:

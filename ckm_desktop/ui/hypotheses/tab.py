@@ -18,6 +18,8 @@ from ckm_desktop.library.adding import split_references
 from ckm_desktop.ui.base.actions import add_command
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.hypotheses.cards import (
+    JUDGE,
+    REFINE,
     REVISE,
     CardListing,
     CardPage,
@@ -71,13 +73,16 @@ class HypothesesTab(TopicTab):
         self._body.addWidget(split((self.list, 29), (reading, 35), (boxed(self._side), 36)))
         self._body.addWidget(self.empty)
         add = add_command(self, "Add Hypothesis…", self._add, "A", icon="plus")
-        bar = row(self.filters, tool_button(add), margin=GAP)
+        more = add_command(self, "More Hypotheses…", self._ask_for_more, "M", icon="lightbulb")
+        more.setIconText("Propose…")
+        bar = row(self.filters, tool_button(more), tool_button(add), margin=GAP)
         self.setLayout(column(bar, rule(), self._body, gap=0))
         self.setFocusProxy(self.list)
         self.filters.changed.connect(self._filter)
         self.filters.words.returnPressed.connect(self.list.setFocus)
         self.list.current_changed.connect(self._show)
-        self.card.followed.connect(lambda name: self._revise() if name == REVISE else self._judge())
+        links = {REVISE: self._revise, REFINE: self._refine, JUDGE: self._judge}
+        self.card.followed.connect(lambda name: links[name]())
         # The checklist is slow to build, and a delay lets the tab be painted first.
         QTimer.singleShot(1, self, lambda: self.checklist)
 
@@ -119,6 +124,7 @@ class HypothesesTab(TopicTab):
                 add_command(self, "Promote Hypothesis", self._promote, "P"),
                 add_command(self, "Discard Hypothesis…", self._ask_reason, "D"),
                 add_command(self, "Reopen Hypothesis", self._reopen, "R"),
+                add_command(self, "Refine Hypothesis…", self._refine, "F"),
                 add_command(self, "Export Pilot Plan…", self._export, "X"),
             ]
         )
@@ -286,6 +292,21 @@ class HypothesesTab(TopicTab):
         dialog = NewHypothesisDialog(self.context, self.topic)
         dialog.added.connect(self.reveal)
         dialog.show()
+
+    def _ask_for_more(self) -> None:
+        from ckm_desktop.ui.hypotheses.requests import MoreDialog
+
+        dialog = MoreDialog(self.context, self.topic)
+        dialog.added.connect(self.reveal)
+        dialog.show()
+
+    def _refine(self) -> None:
+        from ckm_desktop.ui.hypotheses.requests import RefineDialog
+
+        if hypothesis := self.current:
+            dialog = RefineDialog(self.context, hypothesis)
+            dialog.added.connect(self.reveal)
+            dialog.show()
 
     def _revise(self) -> None:
         from ckm_desktop.evaluation.revision import revise
