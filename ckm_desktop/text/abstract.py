@@ -249,4 +249,6 @@ def coined_name(paper: Paper) -> str:
     is_used = re.search(rf"(?<!\w){re.escape(heading)}(?!\w)", abstract)
     if colon and len(heading.split()) <= 3 and is_used:
         return heading
-    return next((found[1] for naming in _NAMINGS if (found := naming.search(abstract))), "")
+    name = next((found[1] for naming in _NAMINGS if (found := naming.search(abstract))), "")
+    # Abstracts often have a hyphen where the author typed a dash.
+    return re.sub(r"-+(?:which|that|an?)$", "", name)

@@ -11,6 +11,7 @@ from ckm_desktop.core.knowledge import Knowledge, Window
 from ckm_desktop.core.paper import Vote
 from ckm_desktop.cycle.builtin.generator import BuiltInGenerator
 from ckm_desktop.cycle.engine import Brief
+from ckm_desktop.text.abstract import parse
 from tests.cycle.conftest import DECEMBER
 from tests.support.builders import add_hypothesis, add_topic, paper
 from tests.support.embedding import use_model
@@ -96,6 +97,7 @@ def test_a_method_is_tried_on_a_benchmark_once(draft):
         {"title": "A Survey of Counting Apples Hidden behind Leaves"},
         {"title": "LeafPeek: Counting Apples Hidden behind Leaves for Hydroponic Greenhouses"},
         {"title": "LeafPeek: Counting Apples Hidden behind Leaves from Audio"},
+        {"title": "LeafPeek: Counting Apples Hidden behind Leaves from Video"},
         {"title": "LeafPeek: An Attack on Counting Apples, and an Attack on Leaves"},
         {"withdrawn": True},
     ],
@@ -167,6 +169,7 @@ def test_two_treatments_that_helped_are_tried_together(draft):
         trial(2, "turmeric"),
         trial(2, "taping", outcome="snoring"),
         trial(2, "taping", group="older horses"),
+        trial(2, "taping", verb="is expected to reduce"),
     ],
 )
 def test_trials_need_two_treatments_that_helped_one_outcome(draft, other):
@@ -179,3 +182,8 @@ def test_the_samples_cards_have_distinct_titles_and_no_later_source(notebook, to
     assert len({h.card.title for h in cards}) == len(cards) >= 3
     for each in cards:
         assert all(p.published <= each.generated for p in notebook.papers.many(each.card.sources))
+
+
+def test_a_dash_typed_as_a_hyphen_is_no_part_of_a_name():
+    abstract = "We propose a counter-termed LeafPeek-which finds the apples behind leaves."
+    assert parse(paper(1, "Counting apples", abstract)).name == "LeafPeek"

@@ -21,7 +21,7 @@ def _cues(pattern: str) -> re.Pattern[str]:
 _TEST_BED = r"benchmark|datasets?\b|corpus|test ?(?:bed|set|suite)|evaluation|shared task|new task"
 TEST_BED = _cues(_TEST_BED)
 _NO_EVIDENCE = _cues(
-    r"protocol (?:for|of)|study protocol|rationale|position|perspectives? on|toolkit|library"
+    r"protocol (?:for|of)|study protocol|rationale|position|perspectives? o[nf]|toolkit|library"
     r"|technical report|meta-analys|open-source|easy-to-use|platform|thesis"
     r"|theor|provabl|bounds?\b|rethinking|interface|review\b|open problems|at \w+-?20\d\d"
 )
@@ -64,7 +64,9 @@ _DEFENDS = _cues(r"defen[cds]|mitigat|safeguard(?!s|ed)|protect(?:ing)?\b|securi
 _AIMS = _cues(r"efficien|robust|accelerat|improv|enhanc|fast|better|learn\w* from|lightw|mitigat")
 # Methods fit together only if they agree on each of these.
 _MEDIA = {
-    "pictures": _cues(r"images?\b|vis(?:ion|ual)|video|multi-?modal"),
+    "pictures": _cues(r"images?\b|vis(?:ion|ual)|multi-?modal"),
+    "video": _cues(r"video"),
+    "programs": _cues(r"(?:source|generated|of) codes?\b|code (?:generation|completion|models?)"),
     "detection": _cues(r"detect|diagnos"),
     "sound": _cues(r"speech|audio|music"),
 }
@@ -92,6 +94,7 @@ _ANIMALS = _cues(r"(?:rats?|mice|dogs|cats|rabbits|pigs|horses)\b")
 _PADDING = re.compile(
     r"^(?:(?:an?|the|(?:improv|reduc|prevent|provid|manag|treat)ing|effective) )+", re.IGNORECASE
 )
+_PLANNED = _cues(r"will (?:be|receive|enrol|assess|provide)|expected to|(?:study|trial) protocol")
 _BENEFIT = _cues(r"improv|reduc|lower|decreas|benefi|effective|superior|better|efficacious")
 _NO_EFFECT = _cues(r"no\b|not\b|neither|similar|unchanged|fail|non-?significant|ineffective")
 _REGISTRATION = _cues(r"regist|clinicaltrials|online version|[A-Z]{3,}\d{6}")
@@ -244,7 +247,9 @@ def _effect(abstract: Abstract) -> Effect | None:
     # A trial's verdict is in its closing sentences, after the figures.
     told = [text for text, _ in abstract.sentences if is_informative(text)]
     closing = [text for text in told if not _REGISTRATION.search(text)][-2:]
-    if _ANIMALS.search(abstract.paper.text) or not (phrases := next(_claimed(abstract), None)):
+    if _ANIMALS.search(abstract.paper.text) or _PLANNED.search(abstract.paper.text):
+        return None
+    if not (phrases := next(_claimed(abstract), None)):
         return None
     named = set(terms(phrases[0]))
     verdicts = [text for text in closing if _BENEFIT.search(text) and named & set(terms(text))]
