@@ -26,7 +26,6 @@ from ckm_desktop.text.markdown import reference
 FIRST_PAPERS, LATER_PAPERS, CARDS = 20, 30, 6
 CHAT_TOKENS = 9000
 SAMPLED_ENTRIES = 20
-ENTRY_PARTS = ("approach", "result", "limitation")
 TEXTS = ("title", "statement", "rationale", *CARD_FIELDS, "resources", "stop_criteria")
 
 ChatCard = create_model(
@@ -105,12 +104,7 @@ def cards_of(workspace, topic):
 def app_writing(workspace, topic):
     """What its user gets: the briefing, the literature table and the cards."""
     briefing = _ckm(workspace, "briefing", topic.name, "--since", str(topic.since))
-    rows = [("Paper", *(part.title() for part in ENTRY_PARTS)), ("---",) * 4]
-    for entry in Edition.load(workspace.notebook, topic.id).entries.values():
-        parts = (getattr(entry, part) for part in ENTRY_PARTS)
-        name = f"{entry.name or entry.paper.title} ({reference(entry.paper)})"
-        rows.append((name, *(part.text if part else "" for part in parts)))
-    table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    table = _ckm(workspace, "table", topic.name)
     return Writing(f"{briefing}\n{table}", cards_of(workspace, topic))
 
 
