@@ -1,11 +1,12 @@
-"""The morning's briefing: the most notable news since the user last caught up, and its Markdown."""
+"""Today: the most notable news since the user last caught up, and its Markdown."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 from itertools import islice
 
+from ckm_desktop.core.briefing import Point
 from ckm_desktop.core.edit import Edit
 from ckm_desktop.core.hypothesis import CARD_FIELDS, Hypothesis
 from ckm_desktop.core.knowledge import Change, Claim, Knowledge
@@ -14,6 +15,9 @@ from ckm_desktop.core.paper import SAMPLE_NOTICE, Listed, Paper
 from ckm_desktop.core.source import Source
 from ckm_desktop.core.strings import counted, shorten
 from ckm_desktop.core.topic import Activity, FetchOutcome, JobOutcome, Mark, Topic, TopicKind
+from ckm_desktop.cycle.briefing.basis import Basis, in_turns
+from ckm_desktop.cycle.briefing.documents import plain, quotations
+from ckm_desktop.cycle.briefing.overview import changes_in
 from ckm_desktop.evaluation.triggers import ordered
 from ckm_desktop.hypotheses.cards import provenance, waiting
 from ckm_desktop.hypotheses.shortlist import Alert, open_alerts
@@ -66,6 +70,15 @@ class TopicChange:
 
 
 @dataclass(frozen=True, slots=True)
+class TopicNews:
+    """A change as a topic's briefing tells it."""
+
+    topic_id: int
+    since: date  # the start of the first window that the user has not caught up with
+    point: Point
+
+
+@dataclass(frozen=True, slots=True)
 class Totals:
     """How many there are, of which the briefing shows the best."""
 
@@ -79,7 +92,7 @@ class Totals:
 class BriefingSection:
     name: str  # in one word
     title: str
-    items: Sequence[Alert | Listed | TopicChange | Hypothesis]
+    items: Sequence[Alert | Listed | TopicNews | TopicChange | Hypothesis]
     total: int
 
     @property
@@ -93,6 +106,7 @@ class Briefing:
     topics: dict[int, Topic]
     alerts: list[Alert]
     papers: list[Listed]
+    news: list[TopicNews]  # of the topics whose briefing a model writes
     changes: list[TopicChange]
     cards: list[Hypothesis]
     totals: Totals
@@ -102,7 +116,16 @@ class Briefing:
 
     @property
     def has_news(self) -> bool:
-        return bool(self.papers or self.changes or self.cards)
+        return bool(self.papers or self.told or self.cards)
+
+    @property
+    def told(self) -> list[TopicNews | TopicChange]:
+        """What changed, with the topics in turn. Claims stand in for a topic that has no news."""
+        with_news = {item.topic_id for item in self.news}
+        by_topic: dict[int, list[TopicNews | TopicChange]] = {}
+        for item in [*self.news, *(c for c in self.changes if c.topic_id not in with_news)]:
+            by_topic.setdefault(item.topic_id, []).append(item)
+        return in_turns(by_topic.values())[:MOST_CHANGES]
 
     @property
     def sections(self) -> list[BriefingSection]:
@@ -110,7 +133,7 @@ class Briefing:
         sections = (
             BriefingSection("Alerts", "Scoop alerts", self.alerts, self.totals.alerts),
             BriefingSection("Papers", "Best new papers", self.papers, self.totals.papers),
-            BriefingSection("Changes", "What changed", self.changes, self.totals.changes),
+            BriefingSection("Changes", "What changed", self.told, total=0),
             BriefingSection("Hypotheses", "Hypotheses to triage", self.cards, self.totals.cards),
         )
         return [section for section in sections if section.items]
@@ -120,10 +143,10 @@ class Briefing:
         counts = (
             (self.totals.alerts, "scoop alert", ""),
             (self.totals.papers, "new paper", ""),
-            (self.totals.changes, "changed claim", ""),
             (self.totals.cards, "new hypothesis", "new hypotheses"),
         )
-        return ", ".join(counted(*count) for count in counts if count[0])
+        summary = ", ".join(counted(*count) for count in counts if count[0])
+        return summary or ("Only changes to what is known" if self.told else "")
 
 
 def briefing(workspace: Workspace) -> Briefing:
@@ -139,6 +162,8 @@ def briefing(workspace: Workspace) -> Briefing:
     changes = list(islice(_grouped_changes(notebook, changed), MOST_CHANGES))
     cards = sorted(_new_cards(workspace), key=lambda card: card.topic_id in sample)
     cited = {paper_id for card in cards[:MOST_CARDS] for paper_id in card.card.sources}
+    news = in_turns(_news(notebook, topics, marks))[:MOST_CHANGES]
+    cited.update(key for each in news for key in each.point.paper_ids)
     for item in changes:
         for claim in filter(None, (item.change.claim, item.change.earlier)):
             cited.update(claim.paper_ids)
@@ -147,6 +172,7 @@ def briefing(workspace: Workspace) -> Briefing:
         topics=topics,
         alerts=alerts[:MOST_ALERTS],
         papers=list(filter(None, (notebook.reading.listed(papers[key], key) for key in best))),
+        news=news,
         changes=changes,
         cards=cards[:MOST_CARDS],
         totals=Totals(len(alerts), len(papers), changed[0].total if changed else 0, len(cards)),
@@ -174,6 +200,25 @@ def _new_papers(notebook: Notebook) -> dict[str, int]:
 def _new_cards(workspace: Workspace) -> list[Hypothesis]:
     seen = {mark.topic_id: mark.hypothesis_id for mark in workspace.notebook.activity.marks()}
     return ordered(workspace, (h for h in waiting(workspace) if h.id > seen.get(h.topic_id, 0)))
+
+
+def _news(
+    notebook: Notebook, topics: Mapping[int, Topic], latest: Sequence[Mark]
+) -> list[list[TopicNews]]:
+    """Of each topic in which a model has told of a window since the user last caught up."""
+    seen = {mark.topic_id: mark.window for mark in notebook.activity.marks()}
+    found = []
+    for mark in latest:
+        topic, first = topics[mark.topic_id], seen.get(mark.topic_id, 0) + 1
+        if any(notebook.briefings.changes(topic.id, first, mark.window).values()):
+            done = [w for w in notebook.windows.done(topic.id) if w.number <= mark.window]
+            basis = Basis.load(notebook, topic, done, notebook.knowledge.state(topic.id))
+            unseen = [window for window in done if window.number >= first]
+            points = changes_in(notebook, basis, unseen)
+            found.append([TopicNews(topic.id, unseen[0].span.start, point) for point in points])
+        if len(found) == MOST_CHANGES:
+            break
+    return found
 
 
 def _grouped_changes(notebook: Notebook, claims: Iterable[ChangedClaim]) -> Iterator[TopicChange]:
@@ -251,11 +296,14 @@ def digest(briefing: Briefing) -> str:
 
 def describe(
     briefing: Briefing,
-    item: Alert | TopicChange | Hypothesis,
+    item: Alert | TopicNews | TopicChange | Hypothesis,
     link: Link,
     quotes: int = _MOST_QUOTES,
 ) -> tuple[str, str, Iterator[str]]:
     """An item's title and line of facts, both plain, and the rest as blocks of Markdown."""
+    if isinstance(item, TopicNews):
+        blocks = quotations(item.point, briefing.cited, link)
+        return plain(item.point), change_facts(briefing, item), blocks
     if isinstance(item, TopicChange):
         line = f"{item.change.kind.capitalize()} · {change_facts(briefing, item)}"
         return item.change.claim.text, line, _change_blocks(briefing, item, link, quotes)
@@ -270,10 +318,10 @@ def facts(briefing: Briefing, topic_id: int, *others: object) -> str:
     return " · ".join(str(fact) for fact in (*others, briefing.topics[topic_id].name) if fact)
 
 
-def change_facts(briefing: Briefing, item: TopicChange) -> str:
-    claim = item.change.claim
-    source = reference(briefing.cited[claim.paper_ids[0]])
-    if others := len(claim.paper_ids) - 1:
+def change_facts(briefing: Briefing, item: TopicNews | TopicChange) -> str:
+    paper_ids = (item.point if isinstance(item, TopicNews) else item.change.claim).paper_ids
+    source = reference(briefing.cited[paper_ids[0]])
+    if others := len(paper_ids) - 1:
         source += f" and {counted(others, 'other paper')}"
     return facts(briefing, item.topic_id, source)
 

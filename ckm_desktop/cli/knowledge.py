@@ -1,7 +1,7 @@
 """Reading a topic's knowledge, and editing its claims."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import click
 
@@ -9,8 +9,11 @@ from ckm_desktop.cli.support import emit
 from ckm_desktop.core.errors import CkmError, NotFoundError
 from ckm_desktop.core.knowledge import Claim
 from ckm_desktop.core.topic import Topic
+from ckm_desktop.cycle.briefing.documents import linked, with_synthesis
+from ckm_desktop.cycle.briefing.overview import Overview
 from ckm_desktop.cycle.files import pin_claim, retract_claim, reword_claim
 from ckm_desktop.cycle.pages import Edition, changes_page, claim_with_evidence, theme_page
+from ckm_desktop.notebook import Notebook
 from ckm_desktop.workspace import Workspace
 
 
@@ -21,7 +24,8 @@ from ckm_desktop.workspace import Workspace
 def knowledge(name: str, window: int | None, changes: bool) -> None:
     """Print a topic's claims with their evidence."""
     notebook = Workspace().notebook
-    edition = Edition.load(notebook, notebook.topics.named(name).id, window)
+    topic = notebook.topics.named(name)
+    edition = Edition.load(notebook, topic.id, window)
     if not edition.windows:
         emit([], "Nothing has been read yet; `ckm run` reads the topic's papers.")
     elif changes:
@@ -31,9 +35,15 @@ def knowledge(name: str, window: int | None, changes: bool) -> None:
             lambda: changes_page(edition, claim_with_evidence),
         )
     else:
-        pages = (theme_page(edition, theme, claim_with_evidence) for theme in edition.themes())
         claims = [_claim_json(edition, claim) for claim in edition.knowledge.standing]
-        emit(claims, lambda: "\n\n".join(pages))
+        emit(claims, lambda: "\n\n".join(_pages(notebook, topic, edition)))
+
+
+def _pages(notebook: Notebook, topic: Topic, edition: Edition) -> Iterator[str]:
+    overview = Overview.of_edition(notebook, topic, edition)
+    for theme in edition.themes():
+        page = theme_page(edition, theme, claim_with_evidence)
+        yield with_synthesis(page, overview, theme, linked)
 
 
 @click.group()

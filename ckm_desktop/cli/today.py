@@ -10,6 +10,7 @@ from ckm_desktop.cli.support import emit
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.strings import one_line
 from ckm_desktop.core.topic import Activity
+from ckm_desktop.cycle.briefing.documents import point_json
 from ckm_desktop.text.markdown import reference
 from ckm_desktop.workspace import Workspace
 
@@ -65,6 +66,7 @@ def _briefing_json(found: Briefing) -> dict[str, object]:
             for a in found.alerts
         ],
         "papers": [paper(p.paper) | {"reason": p.reason} | topic(p.topic_id) for p in found.papers],
+        "news": [point_json(n.point, found.cited) | topic(n.topic_id) for n in found.news],
         "changes": [
             {"kind": c.change.kind, "claim": c.change.claim.label, "text": c.change.claim.text}
             | {"reference": reference(found.cited[c.change.claim.paper_ids[0]])}

@@ -3,16 +3,19 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
+from urllib.parse import quote
 
 from ckm_desktop.core.edit import Edit
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.strings import file_stem, one_line
 from ckm_desktop.core.topic import Topic
+from ckm_desktop.cycle.briefing.documents import as_markdown, linked, with_synthesis
+from ckm_desktop.cycle.briefing.overview import Overview
 from ckm_desktop.cycle.pages import Edition, claim_with_evidence, theme_page
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.notebook.files import (
@@ -22,8 +25,10 @@ from ckm_desktop.notebook.files import (
     leads_nowhere,
     write_atomically,
 )
+from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.workspace import Workspace
 
+INDEX = ""  # stands for a sub-theme's name in the record of the file that holds the briefing
 NOTES_HEADING = "## My notes"
 _NOTES_START = re.compile(rf"^{NOTES_HEADING}[ \t]*$", re.MULTILINE)
 
@@ -94,12 +99,14 @@ def _access(notebook: Notebook, topic: Topic) -> Iterator[None]:
 def _sync(notebook: Notebook, topic: Topic, rewrites: dict[str, tuple[str, str]]) -> None:
     edition = Edition.load(notebook, topic.id)
     stored = notebook.files.of_topic(topic.id)
-    folder, themes = topic_folder(notebook, topic), edition.themes()
-    taken = {notebook.folder / file.path for file in stored.values()}
-    for theme in dict.fromkeys([*themes, *stored, *rewrites]):
+    overview = Overview.of_edition(notebook, topic, edition)
+    folder, themes = topic_folder(notebook, topic), [INDEX] * bool(overview) + edition.themes()
+    paths = {theme: notebook.folder / file.path for theme, file in stored.items()}
+    for theme in (*themes, *rewrites):
+        if theme not in paths:
+            paths[theme] = _free_path(folder, theme or "index", set(paths.values()))
+    for theme, path in paths.items():
         old = stored.get(theme)
-        path = notebook.folder / old.path if old else _free_path(folder, theme, taken)
-        taken.add(path)
         if leads_nowhere(path):
             if theme not in rewrites:
                 continue  # it is brought up to date once its folder is back
@@ -107,7 +114,7 @@ def _sync(notebook: Notebook, topic: Topic, rewrites: dict[str, tuple[str, str]]
                 f"{path} is a link into {path.resolve().parent}, which is missing; "
                 "bring that folder back, or delete the link."
             )
-        page = theme_page(edition, theme, claim_with_evidence)
+        page = _page(edition, overview, theme, paths)
         found = _read_back(path, old, page)
         notes, in_conflict = found.notes, found.edited
         if theme in rewrites:
@@ -129,6 +136,17 @@ def _sync(notebook: Notebook, topic: Topic, rewrites: dict[str, tuple[str, str]]
             notebook.files.save(topic.id, replace(new, digest=both, notes=found.notes))
             write_atomically(path, f"{page}\n\n{NOTES_HEADING}\n\n{notes}".rstrip() + "\n")
             notebook.files.save(topic.id, new)
+
+
+def _page(
+    edition: Edition, overview: Overview | None, theme: str, paths: Mapping[str, Path]
+) -> str:
+    if theme != INDEX or overview is None:
+        page = theme_page(edition, theme, claim_with_evidence)
+        return with_synthesis(page, overview, theme, linked)
+    links = [f"- [{escape_markdown(t)}]({quote(paths[t].name)})" for t in edition.themes()]
+    contents = ["## Sub-themes", "\n".join(links)] if links else []
+    return as_markdown(overview, quotes=True, contents=contents)
 
 
 def _read_back(path: Path, stored: KnowledgeFile | None, page: str) -> _ReadBack:

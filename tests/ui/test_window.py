@@ -96,9 +96,9 @@ def test_the_keyboard_reaches_a_topic_and_comes_back(topic, window, press):
     press("F6")
     press("End")
     assert (window.topic, window.sidebar.hasFocus()) == (topic, True)
-    press("Ctrl+3")
+    press("Ctrl+4")
     assert window.page.tab is Tab.HYPOTHESES
-    assert list(window.page.tabs) == [Tab.PAPERS, Tab.HYPOTHESES]
+    assert list(window.page.tabs) == [Tab.OVERVIEW, Tab.HYPOTHESES]
     press("Alt+Left")
     press("Alt+Left")
     assert window.topic is None

@@ -1,18 +1,21 @@
 """The briefing as JSON, plain text and Markdown."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Protocol
 
 from ckm_desktop.core.briefing import Part, Parts, Point, Sentence, Voice
 from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.cycle.briefing.overview import Overview, Section
-from ckm_desktop.text.markdown import as_text, cited, escape_markdown
+from ckm_desktop.text.identity import known_date
+from ckm_desktop.text.markdown import as_text, cited, escape_markdown, reference
 
 INFERENCE = "Inference:"
 COLUMNS = ("Method", "Result", "Conditions")
 NO_RANKING = "Conditions differ, so this is not a ranking."
 
 Cite = Callable[[Point, str], str]  # given a point and a paper's id, the reference as Markdown
+Link = Callable[[str, Paper], str]  # given a reference and its paper
 
 
 class Document(Protocol):
@@ -34,15 +37,26 @@ def as_json(overview: Overview) -> list[dict[str, object]]:
     return [
         {
             "heading": section.heading,
-            "points": [point_json(point, overview.papers) for point in section.points],
+            "points": [
+                point_json(piece, overview.papers)
+                for point in section.points
+                for piece in _pieces(point)
+            ],
         }
         for section in overview.sections
     ]
 
 
+def _pieces(point: Point) -> list[Point]:
+    """The authors' sentences stand apart, so that each text is one that a paper has."""
+    quoted = point.said(Voice.QUOTED)
+    return [replace(point, sentences=(sentence,)) for sentence in quoted] or [point]
+
+
 def point_json(point: Point, papers: Mapping[str, Paper]) -> dict[str, object]:
     return {
-        "text": plain(point),
+        "heading": point.heading,
+        "text": point.sentences[0].text if point.said(Voice.QUOTED) else plain(point),
         "evidence": [
             {"paper": papers[item.paper_id].public_id, "quote": item.quote}
             for item in point.evidence
@@ -83,6 +97,33 @@ def as_markdown(document: Document, *, quotes: bool = False, contents: Sequence[
     if references:
         blocks += ["## Sources", "\n".join(_sources(document, quotes))]
     return "\n\n".join(blocks)
+
+
+def with_synthesis(page: str, overview: Overview | None, theme: str, link: Link) -> str:
+    """A sub-theme's page, with its synthesis under its title."""
+    if not (overview and (point := overview.synthesis(theme))):
+        return page
+    papers = overview.papers
+    opening = paragraph(point, lambda _, key: link(reference(papers[key]), papers[key]))
+    title, _, rest = page.partition("\n\n")
+    return f"{title}\n\n{opening}\n\n{rest}"
+
+
+def quotations(
+    point: Point,
+    papers: Mapping[str, Paper],
+    link: Callable[[Paper], str],
+    references: Mapping[str, str] | None = None,
+) -> Iterator[str]:
+    """Blocks for each of the point's papers: its linked title, and the sentences cited."""
+    for key in point.paper_ids:
+        paper = papers[key]
+        name = references[key] if references else reference(paper)
+        facts = [name, known_date(paper), SAMPLE_NOTICE * paper.sample]
+        yield link(paper)
+        yield f"###### {escape_markdown(' · '.join(filter(None, facts)))}"
+        quotes = (item.quote for item in point.evidence if item.paper_id == key)
+        yield "\n>\n".join(f"> {as_text(quote)}" for quote in quotes)
 
 
 def section_blocks(section: Section, cite: Cite) -> list[str]:

@@ -35,11 +35,11 @@ def extracted(basis: Basis, wanted: Iterable[Part]) -> dict[Part, tuple[Point, .
 
 
 def extracted_changes(basis: Basis, paper_ids: Sequence[str]) -> Iterator[Point]:
-    """What each of these papers did and found."""
+    """Under each paper's title, what it found or else what it did."""
     for key in paper_ids:
-        quotes = [*_quotes(basis, key, ClaimKind.METHOD)[:1], *_findings(basis, key)[:1]]
-        if quotes:
-            yield _point(quotes)
+        quotes = [*_findings(basis, key), *_quotes(basis, key, ClaimKind.METHOD)]
+        if best := min(quotes, key=lambda item: not _reads_alone(item.quote), default=None):
+            yield _point([best], readable(basis.papers[key].title))
 
 
 def extracted_synthesis(basis: Basis, theme: str) -> Point | None:
@@ -64,7 +64,7 @@ def _approaches(basis: Basis) -> Iterator[Point]:
 def _results(basis: Basis) -> Iterator[Point]:
     for key in dict.fromkeys([*basis.saved, *in_turns(basis.themes.values())]):
         if figures := [item for item in _findings(basis, key) if has_figure(item.quote)]:
-            yield _point(figures[:1])
+            yield _point(figures[:1], _short_title(basis, key))
 
 
 def _disagreements(basis: Basis) -> Iterator[Point]:
@@ -75,7 +75,14 @@ def _disagreements(basis: Basis) -> Iterator[Point]:
 
 def _problems(basis: Basis) -> Iterator[Point]:
     unanswered = (gap.evidence[0] for gap, answers in basis.gaps if not answers)
-    return (_point([item]) for item in unanswered if stands_alone(item.quote))
+    for item in unanswered:
+        if stands_alone(item.quote):
+            yield _point([item], _short_title(basis, item.paper_id))
+
+
+def _short_title(basis: Basis, paper_id: str) -> str:
+    """It tells the reader whose sentence says "our method"."""
+    return readable(basis.papers[paper_id].title).partition(": ")[0]
 
 
 def _leading(basis: Basis, papers: Sequence[str]) -> list[Evidence]:

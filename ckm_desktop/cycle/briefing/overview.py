@@ -15,6 +15,7 @@ from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.cycle.briefing.basis import NEW_AT_FIRST, Basis, in_turns
 from ckm_desktop.cycle.briefing.extracts import extracted, extracted_changes, extracted_synthesis
+from ckm_desktop.cycle.pages import Edition
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.notebook.disclosure import Disclosure
 from ckm_desktop.text.markdown import reference
@@ -61,14 +62,23 @@ class Overview:
         done = [w for w in notebook.windows.done(topic.id) if window is None or w.number <= window]
         if not done:
             return None
-        last = done[-1]
-        knowledge = notebook.knowledge.state(topic.id, last.number)
-        basis = Basis.load(notebook, topic, done, knowledge, disclosure)
+        knowledge = notebook.knowledge.state(topic.id, done[-1].number)
+        return cls.on(notebook, Basis.load(notebook, topic, done, knowledge, disclosure), since)
+
+    @classmethod
+    def of_edition(cls, notebook: Notebook, topic: Topic, edition: Edition) -> "Overview | None":
+        if not edition.windows:
+            return None
+        return cls.on(notebook, Basis.load(notebook, topic, edition.windows, edition.knowledge))
+
+    @classmethod
+    def on(cls, notebook: Notebook, basis: Basis, since: date | None = None) -> "Overview":
+        done, last = basis.windows, basis.window
         if since is None:
             start = last.span.start if last.number else last.span.end - NEW_AT_FIRST + DAY
             since = min(start, last.span.end - RECENT)
         changes = changes_in(notebook, basis, [w for w in done if w.span.end >= since], since)
-        written = notebook.briefings.last_rewrite(topic.id, last.number)
+        written = notebook.briefings.last_rewrite(basis.topic.id, last.number)
         if written and last.span.end - _end_of(done, written.window) > OUTDATED_AFTER:
             written = None
         return cls(basis, written and basis.revised(written), since, changes)

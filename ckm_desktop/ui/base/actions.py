@@ -68,6 +68,7 @@ class PageName(StrEnum):
 
 
 class Tab(StrEnum):
+    OVERVIEW = "Overview"
     PAPERS = "Papers"
     KNOWLEDGE = "Knowledge"
     HYPOTHESES = "Hypotheses"

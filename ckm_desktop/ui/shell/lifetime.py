@@ -203,7 +203,7 @@ def _preload_soon(context: Context) -> None:
 
 def _preload(job: Job) -> None:
     markdown_parser()
-    for tab in (Tab.PAPERS, Tab.HYPOTHESES, Tab.KNOWLEDGE):
+    for tab in (Tab.OVERVIEW, Tab.PAPERS, Tab.HYPOTHESES, Tab.KNOWLEDGE):
         load(TABS[tab])
     readable(r"$\alpha$")
     for name in _PRELOADED_MODULES:

@@ -57,6 +57,7 @@ PAGES = {
     PageName.ACTIVITY: PageSpec("maintenance.activity:ActivityPage", "activity", "Ctrl+Shift+A"),
 }
 TABS = {
+    Tab.OVERVIEW: "topics.overview_tab:OverviewTab",
     Tab.PAPERS: "library.papers_tab:PapersTab",
     Tab.KNOWLEDGE: "topics.knowledge_tab:KnowledgeTab",
     Tab.HYPOTHESES: "hypotheses.tab:HypothesesTab",

@@ -9,6 +9,7 @@ from ckm_desktop.app.today import (
     Briefing,
     State,
     TopicChange,
+    TopicNews,
     TopicStatus,
     briefing,
     change_facts,
@@ -21,6 +22,7 @@ from ckm_desktop.core.hypothesis import Hypothesis
 from ckm_desktop.core.knowledge import ChangeKind
 from ckm_desktop.core.paper import Listed, Paper
 from ckm_desktop.core.strings import counted, shorten
+from ckm_desktop.cycle.briefing.documents import plain
 from ckm_desktop.hypotheses.shortlist import Alert, dismiss_alert, overrule
 from ckm_desktop.text.identity import known_date
 from ckm_desktop.text.markdown import escape_markdown
@@ -136,7 +138,7 @@ class TodayPage(Page):
         self.pane.show_paper(None)
         if found and isinstance(item, TopicStatus):
             self._show_status(found, item)
-        elif found and isinstance(item, Alert | TopicChange | Hypothesis):
+        elif found and isinstance(item, Alert | TopicNews | TopicChange | Hypothesis):
             self.view.set_markdown("\n\n".join(_blocks(found, item)))
             self._detail.setCurrentWidget(self._document)
 
@@ -155,6 +157,8 @@ class TodayPage(Page):
         match self.item:
             case Listed(topic_id=topic_id, paper=paper):
                 self.context.show_topic(topic_id, Tab.PAPERS, paper.id)
+            case TopicNews(topic_id=topic_id, since=since):
+                self.context.show_topic(topic_id, Tab.OVERVIEW, since)
             case TopicChange(topic_id=topic_id, change=change):
                 self.context.show_claim(topic_id, change.claim.number)
             case (Hypothesis() as hypothesis) | Alert(hypothesis=hypothesis):
@@ -187,7 +191,7 @@ def _link(paper: Paper) -> str:
     return paper_link(paper.title, paper.id)
 
 
-def _blocks(found: Briefing, item: Alert | TopicChange | Hypothesis) -> Iterator[str]:
+def _blocks(found: Briefing, item: Alert | TopicNews | TopicChange | Hypothesis) -> Iterator[str]:
     title, line, blocks = describe(found, item, _link)
     yield from (f"## {escape_markdown(title)}", f"###### {escape_markdown(line)}", *blocks)
     if isinstance(item, Alert):
@@ -209,7 +213,7 @@ def _rows(found: Briefing, running: Container[int]) -> Iterator[Row]:
     yield from (_status_row(found, status, status.topic_id in running) for status in found.statuses)
 
 
-def _news_row(found: Briefing, item: Alert | Listed | TopicChange | Hypothesis) -> Row:
+def _news_row(found: Briefing, item: Alert | Listed | TopicNews | TopicChange | Hypothesis) -> Row:
     match item:
         case Alert(hypothesis=hypothesis, paper=paper):
             return Row(
@@ -224,6 +228,9 @@ def _news_row(found: Briefing, item: Alert | Listed | TopicChange | Hypothesis) 
             topic = shorten(found.topics[item.topic_id].name, _LONGEST_TOPIC)
             meta = " · ".join(filter(None, (known_date(paper), topic, item.reason)))
             return Row(("paper", paper.id), paper.title, meta=meta, value=item)
+        case TopicNews(point=point):
+            key = ("news", item.topic_id, point)
+            return Row(key, plain(point), meta=change_facts(found, item), value=item)
         case TopicChange(change=change):
             return Row(
                 ("claim", item.topic_id, change.claim.number),

@@ -15,7 +15,10 @@ from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Topic
+from ckm_desktop.cycle.briefing.documents import quotations, with_synthesis
+from ckm_desktop.cycle.briefing.overview import Overview
 from ckm_desktop.cycle.files import (
+    INDEX,
     conflict_copies,
     pin_claim,
     retract_claim,
@@ -49,7 +52,7 @@ from ckm_desktop.ui.widgets.markdown import MarkdownView
 from ckm_desktop.ui.widgets.screens import Dialog, TopicTab
 
 CHANGES = 0  # the id of the first row; a sub-theme's is its name and a conflict copy's its path
-SHOW_ALL = "all"
+SHOW_ALL, SYNTHESIS = "all", "synthesis"
 CLAIMS_PER_SECTION = 15  # laying out hundreds at once would stall the window
 _CLAIM_LINK = re.compile(r"\]\(ckm:local/(\d+)\)")
 
@@ -60,6 +63,7 @@ class KnowledgeFiles:
 
     topic: Topic
     edition: Edition
+    overview: Overview | None  # for the syntheses
     windows: list[Window]  # all of them, for the timeline
     notes: dict[str, str]
     conflicts: list[Path]
@@ -67,11 +71,13 @@ class KnowledgeFiles:
 
     @classmethod
     def load(cls, notebook: Notebook, topic: Topic, window: int | None) -> "KnowledgeFiles":
+        edition, files = Edition.load(notebook, topic.id, window), notebook.files.of_topic(topic.id)
         return cls(
             topic,
-            Edition.load(notebook, topic.id, window),
+            edition,
+            Overview.of_edition(notebook, topic, edition),
             notebook.windows.done(topic.id),
-            {theme: file.notes for theme, file in notebook.files.of_topic(topic.id).items()},
+            {theme: file.notes for theme, file in files.items() if theme != INDEX},
             conflict_copies(notebook, topic),
             topic_folder(notebook, topic),
         )
@@ -114,7 +120,14 @@ class KnowledgeFiles:
         if isinstance(key, str) and (notes := self.notes.get(key)):
             title, _, rest = page.partition("\n\n")
             page = f"{title}\n\n## My notes\n\n{notes}\n\n{rest}"
+        if isinstance(key, str):
+            return with_synthesis(page, self.overview, key, lambda n, _: local_link(n, SYNTHESIS))
         return page
+
+    def synthesis_evidence(self, theme: str) -> str:
+        if not (self.overview and (point := self.overview.synthesis(theme))):
+            return ""
+        return "\n\n".join(quotations(point, self.overview.papers, _linked_paper))
 
     def evidence(self, claim: Claim) -> str:
         edition = self.edition
@@ -288,6 +301,10 @@ class KnowledgeTab(TopicTab):
         if name == SHOW_ALL:
             self._whole = True
             self._write_page(keep_scroll=True)
+        elif name == SYNTHESIS and self._loaded and self.files.current:
+            self._open_claim(None)
+            self.page.setExtraSelections([])
+            self.evidence.set_markdown(self._loaded.synthesis_evidence(str(self.files.current.id)))
         elif name.isdecimal():
             self._open_claim(int(name))
         else:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from PySide6.QtCore import QEvent, QUrl, Signal
-from PySide6.QtGui import QDesktopServices, QImage, QResizeEvent
+from PySide6.QtGui import QDesktopServices, QImage, QResizeEvent, QTextCursor, QTextFormat
 from PySide6.QtWidgets import QTextBrowser
 
 from ckm_desktop.core.latex import readable
@@ -64,6 +64,22 @@ class MarkdownView(QTextBrowser):
         if markdown != self.markdown:
             self.markdown = markdown
             self._render(keep_scroll)
+
+    def local_links(self, name: str) -> list[QTextCursor]:
+        """A selection of each `local_link` with this name, which must need no escaping."""
+        found, block = [], self.document().begin()
+        while block.isValid():
+            for run in block.textFormats():
+                if (
+                    run.format.stringProperty(QTextFormat.Property.AnchorHref)
+                    == f"ckm:local/{name}"
+                ):
+                    cursor = QTextCursor(block)
+                    cursor.setPosition(block.position() + run.start)
+                    cursor.setPosition(cursor.position() + run.length, cursor.MoveMode.KeepAnchor)
+                    found.append(cursor)
+            block = block.next()
+        return found
 
     def loadResource(self, type: int, name: QUrl | str) -> QImage:
         # Given None or empty bytes, Qt would go on to load the local file.
