@@ -13,6 +13,7 @@ from ckm_desktop.core.knowledge import (
     ClaimKind,
     Entry,
     Knowledge,
+    Statement,
     Tension,
     Window,
 )
@@ -146,6 +147,15 @@ def cited_with_notice(paper: Paper) -> str:
 
 ClaimWriter = Callable[[Edition, Claim], str]
 PaperWriter = Callable[[Paper], str]
+SideWriter = Callable[[Edition, Tension, Statement], str]
+
+
+def side_with_evidence(edition: Edition, _: Tension, side: Statement) -> str:
+    quotes = (
+        f"“{as_text(item.quote)}” {cited_with_notice(edition.papers[item.paper_id])}"
+        for item in side.evidence
+    )
+    return as_text(side.text) + _nested(quotes)
 
 
 def theme_page(
@@ -154,6 +164,7 @@ def theme_page(
     write: ClaimWriter,
     most: int | None = None,
     link: PaperWriter = cited_with_notice,
+    write_side: SideWriter = side_with_evidence,
 ) -> str:
     blocks = [f"# {escape_markdown(theme)}"]
     for heading, claims in edition.sections(theme).items():
@@ -162,7 +173,7 @@ def theme_page(
         blocks += _section(heading, listed, most)
     own = {claim.source for claim in edition.knowledge.standing if claim.theme == theme}
     tensions = [t for t in edition.knowledge.standing_tensions if own.intersection(t.paper_ids)]
-    blocks += _tensions(edition, tensions, link, most)
+    blocks += _tensions(edition, tensions, write_side, most)
     if len(blocks) == 1:
         blocks.append("Its claims have moved to other sub-themes.")
     return "\n\n".join(blocks)
@@ -173,6 +184,7 @@ def changes_page(
     write: ClaimWriter,
     most: int | None = None,
     link: PaperWriter = cited_with_notice,
+    write_side: SideWriter = side_with_evidence,
 ) -> str:
     """What the edition's last window changed."""
     window = edition.windows[-1]
@@ -193,7 +205,7 @@ def changes_page(
         return text
 
     tensions = [t for t in edition.knowledge.standing_tensions if t.window == window.number]
-    blocks += _tensions(edition, tensions, link, most)
+    blocks += _tensions(edition, tensions, write_side, most)
     changes = edition.knowledge.changes(window.number)
     for kind, heading in _CHANGE_HEADINGS.items():
         written = [(change.claim, entry(change)) for change in changes if change.kind is kind]
@@ -244,17 +256,11 @@ def _resources(entry: Entry) -> list[str]:
 
 
 def _tensions(
-    edition: Edition, tensions: Sequence[Tension], link: PaperWriter, most: int | None
+    edition: Edition, tensions: Sequence[Tension], write: SideWriter, most: int | None
 ) -> list[str]:
     items = []
     for tension in tensions:
-        lines = []
-        for side in tension.sides:
-            quotes = (
-                f"“{as_text(item.quote)}” {link(edition.papers[item.paper_id])}"
-                for item in side.evidence
-            )
-            lines.append(as_text(side.text) + _nested(quotes))
+        lines = [write(edition, tension, side) for side in tension.sides]
         lines += [f"*Likely reason:* {as_text(tension.reason)}"] if tension.reason else []
         items.append(f"**{as_text(tension.question)}**{_nested(lines)}")
     return _section("Where papers disagree", items, most)

@@ -27,7 +27,7 @@ T = TypeVar("T")
 FEWEST_PAPERS = 5  # a thinner window merges into the next
 # Each full text costs a paced request, so only the best papers get one.
 FULL_TEXTS_AT_FIRST = 8
-PAPERS_PER_FULL_TEXT = 48
+PAPERS_PER_FULL_TEXT = 16
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,12 +10,13 @@ from ckm_desktop.core.paper import FullText, Paper
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.llm.request import estimate_tokens
 from ckm_desktop.text.abstract import is_informative, leaves_open
+from ckm_desktop.text.mentions import code_link
 from ckm_desktop.text.roles import Role, role_alone
 from ckm_desktop.text.sentences import sentences
 from ckm_desktop.text.words import terms
 from ckm_desktop.workspace import Workspace
 
-MAX_TOKENS = 400
+MAX_TOKENS = 800
 OPENING_CHARACTERS = 2000
 MISSES = 2  # papers in a row without full text, after which none is asked for that day
 REPEATS_AT = 0.6  # the share of a sentence's terms that were already said
@@ -25,6 +26,9 @@ ABSTRACTS_ALONE = "arXiv is giving no full text, so this run reads abstracts alo
 _ROLES = (Role.RESULT, Role.METHOD, Role.OBJECTIVE)
 _TELLING_SECTION = re.compile(r"limitation|conclu|discussion|result|experiment", re.IGNORECASE)
 _OTHERS_WORK = re.compile(r"related|background|preliminar|prior work", re.IGNORECASE)
+_OWN_CODE = re.compile(
+    r"^Codes? |\b[Oo]ur (?:\w+ )?(?:code|implementation)|\b[Ww]e (?:\w+ )?release"
+)
 # Pointers to what the reader cannot see, and the scraps of a figure that a PDF's text mixes in.
 _UNFIT = re.compile(
     r"\b(Fig|Figure|Table|Tab|Eq|Equation|Sec|Section|Appendix|panel)\b|§|http|[a-z]{3}\. [a-z\[]"
@@ -80,7 +84,16 @@ def choose_passages(body: FullText, paper: Paper, subject: str) -> list[str]:
                 said.append(own)
                 chosen.add(sentence)
                 room -= cost
-    return [sentence for sentence in sections if sentence in chosen]
+    return [*(sentence for sentence in sections if sentence in chosen), *_code_offer(body, paper)]
+
+
+def _code_offer(body: FullText, paper: Paper) -> list[str]:
+    """The sentence with the authors' own code. A body also links to the code of many others."""
+    if code_link(paper.abstract):
+        return []
+    lines = (line for section in body for line in section.text.split("\n") if "git" in line)
+    offers = (s for line in lines for s in sentences(line) if _OWN_CODE.search(s) and code_link(s))
+    return [sentence for sentence in offers if len(sentence) <= 400][:1]
 
 
 def _candidates(body: FullText) -> Iterator[tuple[str, str]]:

@@ -10,7 +10,9 @@ _REPOSITORY = re.compile(
     r"https?://(?:www\.)?(?:(?:git(?:hub|lab|ee)\.com|bitbucket\.org|codeberg\.org)/[\w.-]+/?"
     r"|anonymous\.4open\.science/)"
 )
-_OFFERS = re.compile(r"\b(?:availab|releas|open.?sourc|found|access|provid|public)", re.IGNORECASE)
+_OFFERS = re.compile(
+    r"\b(?:availab|releas|open.?sourc|found|access|provid|public|see\b)", re.IGNORECASE
+)
 _CODE = re.compile(r"\b(?:code|implementation|software|toolkit|scripts?\b)", re.IGNORECASE)
 _BORROWS = re.compile(r"\b(?:we (?:\w+ )?(?:use|adopt|follow)|buil[dt]s? (?:up)?on)", re.IGNORECASE)
 
@@ -24,6 +26,7 @@ _DATASETS = (
     re.compile(rf"\bon ({_NAME}(?:(?:{_AND}){_NAME})+) {_KIND}\b"),
     re.compile(
         rf"\b{_KIND}(?:,? (?:such as|including|namely|like),? |: | \((?:e\.g\.,? |i\.e\.,? )?)"
+        r"(?!CC[- ]BY|CC0)"  # a licence
         rf"({_NAMES})(?=[,.;)]| (?:show|demonstrat|reveal|indicat|confirm|validat))"
     ),
     re.compile(rf"\b(?:dataset|benchmark|corpus),? (?:called|named|dubbed) ({_NAME})"),
@@ -66,5 +69,5 @@ def sentence_naming(name: str, sentences: Iterable[str]) -> str:
     if not pieces:
         return ""
     spelling = r"[\W_]{0,2}".join(map(re.escape, pieces))
-    pattern = re.compile(rf"(?<![^\W_]){spelling}s?(?![^\W_])", re.IGNORECASE)
+    pattern = re.compile(rf"(?<![^\W_]){spelling}s?(?![^\W_]|\.\d)", re.IGNORECASE)
     return next((sentence for sentence in sentences if pattern.search(readable(sentence))), "")

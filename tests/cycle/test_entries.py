@@ -8,10 +8,11 @@ import pytest
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import ASIDE_THEME, Claim, ClaimKind, Evidence, Knowledge
 from ckm_desktop.core.settings import Role
+from ckm_desktop.cycle.engine import Excerpt, apply_reading
 from ckm_desktop.cycle.entries import entries
 from ckm_desktop.cycle.files import pin_claim, retract_claim, reword_claim
 from ckm_desktop.cycle.pages import Edition, changes_page, claim_with_evidence, theme_page
-from ckm_desktop.cycle.running import reread, run_cycle
+from ckm_desktop.cycle.running import reader_for, reread, run_cycle
 from tests.cycle.conftest import APRIL, FEBRUARY, prompts, rlhf_topic
 from tests.support import scripted_engine as script
 from tests.support.builders import paper
@@ -124,15 +125,16 @@ def test_an_entry_has_each_part_with_its_quotation_and_no_name_that_the_paper_la
     ],
 )
 def test_a_figure_finds_its_sentence_or_the_authors_words_take_over(
-    run, said, edition, result, text, quotes, dropped
+    workspace, topic, said, result, text, quotes, dropped
 ):
     said["Notes"] = {"papers": [script.entry(1, ("Trim adds a head.", 2), result)]}
 
-    [first, _] = run(FEBRUARY)
+    reading = reader_for(workspace, topic).initialise(topic, [Excerpt(TRIM)], Job())
 
-    kept = edition().entries[TRIM.id].result
+    [entry] = entries(apply_reading(Knowledge(), reading, 0, 1), {TRIM.id: TRIM})
+    kept = entry.result
     assert ((kept.text, len(kept.evidence)) if kept else (None, 0)) == (text, quotes)
-    assert first.dropped == dropped
+    assert reading.dropped == dropped
 
 
 def test_a_confirmed_claim_is_reworded_and_earlier_states_keep_their_wording(

@@ -10,7 +10,15 @@ import pytest
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.hypothesis import Card
 from ckm_desktop.core.job import Job
-from ckm_desktop.core.knowledge import Claim, ClaimKind, Evidence, Knowledge
+from ckm_desktop.core.knowledge import (
+    Claim,
+    ClaimKind,
+    Evidence,
+    Knowledge,
+    PaperNotes,
+    Statement,
+    Tension,
+)
 from ckm_desktop.core.paper import Vote
 from ckm_desktop.core.settings import Provider, Role
 from ckm_desktop.core.source import Source
@@ -239,3 +247,20 @@ def test_pdfs_that_the_first_release_imported_become_private(tmp_path):
     papers = Notebook(folder).papers
     assert [each.id for each in papers.private()] == [row[0] for row in rows[:4]]
     assert papers.get("doi:template").doi is None
+
+
+def test_a_tension_with_it_stays_here(workspace, draft):
+    public = paper()
+    sides = [Statement("It holds.", (Evidence(p.id, "A quotation.", 0),)) for p in (draft, public)]
+    claims = (
+        Claim(n, "Rewards", ClaimKind.FINDING, side.text, 0, side.evidence)
+        for n, side in enumerate(sides, 1)
+    )
+    knowledge = Knowledge(
+        tuple(claims), (PaperNotes(draft.id, "Quillwort"),), (Tension(1, 0, "Does it?", *sides),)
+    )
+
+    shown = Disclosure(workspace.notebook, leaves_machine=True).knowledge(knowledge)
+
+    assert knowledge.standing_tensions
+    assert (shown.notes, shown.tensions, len(shown.claims)) == ((), (), 1)

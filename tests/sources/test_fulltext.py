@@ -118,6 +118,6 @@ def test_real_papers_give_whole_sentences_within_the_budget(name, read):
     body = read((SHARED / "services" / "arxiv" / name).read_bytes())
     chosen = choose_passages(body, paper(), "")
     assert body[0].heading == "Introduction"
-    assert 200 < sum(map(estimate_tokens, chosen)) <= 400
+    assert 400 < sum(map(estimate_tokens, chosen)) <= 800
     assert all(any(sentence in section.text for section in body) for sentence in chosen)
     assert any("future" in sentence for sentence in chosen)
