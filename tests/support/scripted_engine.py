@@ -102,7 +102,7 @@ def ideas(material):
     items = [(text, ids[0]) for _, text, ids in new] or [(text, key) for key, text in titles]
     earlier = "".join(re.findall(r"^# Earlier hypotheses.*\n((?:.+\n)*)", material, re.MULTILINE))
     items = [item for item in items if item[0][:40] not in earlier]
-    pairs = list(zip(items[::2], items[1::2], strict=False))
+    pairs = [*zip(items[::2], items[1::2], strict=False), *zip(items, items[3:], strict=False)]
     angle = next(
         n
         for n, start in enumerate(("overlooked", "unused", "wrong"))

@@ -20,7 +20,7 @@ from ckm_desktop.cycle.engine import Brief, Proposals, Signal
 from ckm_desktop.cycle.prompted import responses
 from ckm_desktop.cycle.prompted.batches import require_room
 from ckm_desktop.cycle.prompted.ideas import (
-    Candidate,
+    DraftedIdea,
     Ideas,
     Reviews,
     Ruling,
@@ -30,7 +30,7 @@ from ckm_desktop.cycle.prompted.ideas import (
 )
 from ckm_desktop.cycle.prompted.view import (
     Line,
-    View,
+    Material,
     abstracts,
     claim_lines,
     earlier_hypotheses,
@@ -77,7 +77,7 @@ class _Question(Generic[T]):
     schema: type[T]
     max_output: int
     reasoning: Effort
-    view: Callable[[int], View]
+    view: Callable[[int], Material]
     sample: int = 0
 
 
@@ -134,7 +134,7 @@ class PromptedGenerator:
 
     def _draft(
         self, brief: Brief, count: int, job: Job, complaint: str = ""
-    ) -> tuple[list[Candidate], list[str]]:
+    ) -> tuple[list[DraftedIdea], list[str]]:
         """The drafts that rest on listed papers and restate none, and the faults of the others."""
         wanted = DRAFTS_PER_CARD * count
         fitting = max(1, self._model.context_tokens // (6 * TOKENS_PER_IDEA))
@@ -168,10 +168,10 @@ class PromptedGenerator:
                 elif paper := restated(idea.statement, sources):
                     faults.append(f"An idea restated what {paper.public_id} has already done.")
                 else:
-                    drafts.append(Candidate(idea, sources))
+                    drafts.append(DraftedIdea(idea, sources))
         return drafts, faults
 
-    def _fresh(self, brief: Brief, drafts: Sequence[Candidate], job: Job) -> list[Candidate]:
+    def _fresh(self, brief: Brief, drafts: Sequence[DraftedIdea], job: Job) -> list[DraftedIdea]:
         """Without those that cite a dismissed paper or repeat another, before any is paid for."""
         dismissed = self._workspace.notebook.reading.dismissed(brief.topic.id)
         by_sketch = {d.sketch: d for d in drafts if dismissed.isdisjoint(d.sketch.sources)}
@@ -180,8 +180,8 @@ class PromptedGenerator:
         return [by_sketch[sketch] for sketch in kept]
 
     def _with_prior_work(
-        self, brief: Brief, drafts: Sequence[Candidate], job: Job
-    ) -> list[Candidate]:
+        self, brief: Brief, drafts: Sequence[DraftedIdea], job: Job
+    ) -> list[DraftedIdea]:
         searches = [(draft.sketch, draft.idea.search_terms) for draft in drafts]
         as_of = brief.window.span.end
         found = prior_work_of_drafts(self._workspace, brief.topic, searches, as_of, job)
@@ -191,7 +191,7 @@ class PromptedGenerator:
             for draft, papers in zip(drafts, found, strict=True)
         ]
 
-    def _review(self, brief: Brief, drafts: Sequence[Candidate], job: Job) -> list[Candidate]:
+    def _review(self, brief: Brief, drafts: Sequence[DraftedIdea], job: Job) -> list[DraftedIdea]:
         """Those that the critic does not reject, best first.
 
         A small context compares them in groups, whose winners are then ordered by their scores.
@@ -209,11 +209,11 @@ class PromptedGenerator:
         return [draft for *_, draft in sorted(placed, key=lambda entry: entry[:-1])]
 
     def _reviewed(
-        self, brief: Brief, groups: Sequence[Sequence[Candidate]], job: Job
-    ) -> list[list[Candidate]]:
+        self, brief: Brief, groups: Sequence[Sequence[DraftedIdea]], job: Job
+    ) -> list[list[DraftedIdea]]:
         """Each group with its reviews, in the critic's order."""
 
-        def question(group: Sequence[Candidate]) -> _Question[Reviews]:
+        def question(group: Sequence[DraftedIdea]) -> _Question[Reviews]:
             sections = {
                 "Sources": abstracts(in_turns(draft.sources for draft in group)),
                 "Earlier papers": abstracts(in_turns(draft.prior_work for draft in group)),
@@ -233,7 +233,7 @@ class PromptedGenerator:
         ]
 
     def _write(
-        self, brief: Brief, tasks: Sequence[tuple[Candidate, str]], job: Job
+        self, brief: Brief, tasks: Sequence[tuple[DraftedIdea, str]], job: Job
     ) -> list[Card | str]:
         """For each task its card, or else the fault that it still had when it was sent back."""
         questions = [self._card_question(brief, *task) for task in tasks]
@@ -262,7 +262,7 @@ class PromptedGenerator:
         return f"{_rejection(complaint)} Correct that, and keep the rest of it:\n{card}"
 
     def _card_question(
-        self, brief: Brief, candidate: Candidate, task: str
+        self, brief: Brief, candidate: DraftedIdea, task: str
     ) -> _Question[WrittenCard]:
         sources = {paper.id for paper in candidate.sources}
         claims = [c for c in brief.knowledge.standing if not sources.isdisjoint(c.paper_ids)]
@@ -278,16 +278,16 @@ class PromptedGenerator:
         view = partial(fitted, brief, sections, closing=task)
         return _Question("write_card", WrittenCard, TOKENS_PER_CARD, "low", view)
 
-    def _candidate(self, brief: Brief, card: Card, job: Job) -> Candidate:
+    def _candidate(self, brief: Brief, card: Card, job: Job) -> DraftedIdea:
         sources = self._workspace.notebook.papers.many(card.sources)
-        return self._with_prior_work(brief, [Candidate.of(card, sources)], job)[0]
+        return self._with_prior_work(brief, [DraftedIdea.of(card, sources)], job)[0]
 
     def _ask(
         self, questions: Sequence[_Question[T]], job: Job, stage: str
-    ) -> list[tuple[T | UnusableAnswerError, View]]:
+    ) -> list[tuple[T | UnusableAnswerError, Material]]:
         """Each answer with what the model saw. What proves too large is asked again, in brief."""
 
-        def request(question: _Question[T], share: int) -> tuple[Request[T], View]:
+        def request(question: _Question[T], share: int) -> tuple[Request[T], Material]:
             instructions, schema, output = (
                 prompt(question.prompt),
                 question.schema,
@@ -300,7 +300,7 @@ class PromptedGenerator:
                 return replace(asked, reasoning=question.reasoning), view
             return replace(asked, max_output=output * 3 // 2), view
 
-        results: dict[int, tuple[T | UnusableAnswerError, View]] = {}
+        results: dict[int, tuple[T | UnusableAnswerError, Material]] = {}
         waiting: Sequence[int] = range(len(questions))
         for share in (1, 2):
             made = [request(questions[number], share) for number in waiting]
@@ -311,7 +311,9 @@ class PromptedGenerator:
         return list(results.values())
 
 
-def _answered(answers: Sequence[tuple[T | UnusableAnswerError, View]]) -> list[tuple[T, View]]:
+def _answered(
+    answers: Sequence[tuple[T | UnusableAnswerError, Material]],
+) -> list[tuple[T, Material]]:
     """The usable ones. If there is none, the window stops, so that it can be run again."""
     usable = [(one, view) for one, view in answers if not isinstance(one, UnusableAnswerError)]
     if answers and not usable and isinstance(error := answers[0][0], UnusableAnswerError):

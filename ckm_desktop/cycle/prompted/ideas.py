@@ -13,7 +13,7 @@ from ckm_desktop.core.hypothesis import CARD_FIELDS, Card, Trigger
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.strings import counted, one_line, shorten
 from ckm_desktop.cycle.engine import Brief
-from ckm_desktop.cycle.prompted.view import View
+from ckm_desktop.cycle.prompted.view import Material
 from ckm_desktop.hypotheses.checks import card_fault
 from ckm_desktop.hypotheses.drafts import CardText, called
 from ckm_desktop.llm.failures import UnusableAnswerError
@@ -32,7 +32,7 @@ def _list(most: int, description: str | None = None) -> Any:
     return Field(description=description, json_schema_extra={"maxItems": most})
 
 
-class Idea(BaseModel):
+class IdeaText(BaseModel):
     # The evidence comes first, so that the model commits to it before it concludes.
     sources: list[str] = _list(4, "ids of listed papers")
     observation: Sentences
@@ -44,7 +44,7 @@ class Idea(BaseModel):
 
 class Ideas(BaseModel):
     obvious: list[str] = _list(5)
-    ideas: list[Idea] = _list(10)
+    ideas: list[IdeaText] = _list(10)
 
 
 class Ruling(StrEnum):
@@ -84,17 +84,17 @@ class WrittenCard(CardText, _Grounds):
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class DraftedIdea:
     """An idea with its papers and, once it has been criticised, its review."""
 
-    idea: Idea
+    idea: IdeaText
     sources: tuple[Paper, ...]
     prior_work: tuple[Paper, ...] = ()  # closest first
     review: Review | None = None
 
     @classmethod
-    def of(cls, card: Card, sources: Iterable[Paper]) -> "Candidate":
-        idea = Idea(
+    def of(cls, card: Card, sources: Iterable[Paper]) -> "DraftedIdea":
+        idea = IdeaText(
             sources=[],
             observation=card.problem,
             rationale=card.rationale,
@@ -136,7 +136,7 @@ class Candidate:
         return task
 
     def checked(
-        self, brief: Brief, answer: WrittenCard | UnusableAnswerError, view: View
+        self, brief: Brief, answer: WrittenCard | UnusableAnswerError, view: Material
     ) -> Card | str:
         """The card that was written for it, or else the card's fault."""
         if not isinstance(answer, WrittenCard):
@@ -180,7 +180,7 @@ class Candidate:
         )
 
 
-def ranked(group: Sequence[Candidate], answer: Reviews) -> list[Candidate]:
+def ranked(group: Sequence[DraftedIdea], answer: Reviews) -> list[DraftedIdea]:
     """With their reviews, in the critic's order. Those that it did not rank follow by score."""
     reviews = {review.idea: review for review in answer.reviews}
     numbered = {n: replace(one, review=reviews.get(n)) for n, one in enumerate(group, 1)}

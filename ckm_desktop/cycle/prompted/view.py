@@ -41,7 +41,7 @@ Sections = Mapping[str, Sequence[Line]]  # by their titles, each with its best l
 
 
 @dataclass(frozen=True, slots=True)
-class View:
+class Material:
     text: str
     papers: Mapping[str, Paper]  # those that may be cited, by their public ids
 
@@ -58,7 +58,7 @@ class View:
 
 def notebook_view(
     brief: Brief, tokens: int, *, own_words: bool, closing: str = "", part: int = 0, parts: int = 1
-) -> View:
+) -> Material:
     """The topic as of the brief's window, in so many tokens.
 
     Of several `parts`, all show the very best abstracts and each its own share of the next best.
@@ -85,7 +85,7 @@ def notebook_view(
     return fitted(brief, {**shown, **known, **sections}, tokens, closing)
 
 
-def fitted(brief: Brief, sections: Sections, tokens: int, closing: str = "") -> View:
+def fitted(brief: Brief, sections: Sections, tokens: int, closing: str = "") -> Material:
     """The sections take turns for the room, so that a small context still sees some of each."""
     resources = shorten(one_line(brief.compute), 400) or "one computer and a modest budget"
     opening = (
@@ -104,7 +104,7 @@ def fitted(brief: Brief, sections: Sections, tokens: int, closing: str = "") -> 
         if shown := [line for line in dict.fromkeys(lines) if line in kept]:
             kept.difference_update(shown)
             blocks.append("\n".join([f"# {title}", *(line.text for line in shown)]))
-    return View("\n\n".join(filter(None, [*blocks, closing])), dict(sorted(papers.items())))
+    return Material("\n\n".join(filter(None, [*blocks, closing])), dict(sorted(papers.items())))
 
 
 def in_turns(lists: Iterable[Sequence[T]]) -> list[T]:
