@@ -23,6 +23,7 @@ from ckm_desktop.core.paper import Vote
 from ckm_desktop.core.settings import Provider, Role
 from ckm_desktop.core.source import Source
 from ckm_desktop.core.topic import CyclePlan, Variant
+from ckm_desktop.cycle.requests import Focus, develop, propose_more, refine
 from ckm_desktop.cycle.running import run_cycle
 from ckm_desktop.evaluation.idea_check import check_idea
 from ckm_desktop.evaluation.judges import (
@@ -33,7 +34,7 @@ from ckm_desktop.evaluation.judges import (
     judge_novelty,
 )
 from ckm_desktop.hypotheses.insights import anticipate
-from ckm_desktop.hypotheses.prior_work import prior_art
+from ckm_desktop.hypotheses.prior_work import prior_art, prior_work_of_drafts
 from ckm_desktop.library.adding import add_pdf
 from ckm_desktop.library.fetching import fetch_matches
 from ckm_desktop.llm.language_model import Request
@@ -264,3 +265,33 @@ def test_a_tension_with_it_stays_here(workspace, draft):
 
     assert knowledge.standing_tensions
     assert (shown.notes, shown.tensions, len(shown.claims)) == ((), (), 1)
+
+
+def test_a_request_for_hypotheses_sends_none_of_it(workspace, draft, models, leaked):
+    notebook = workspace.notebook
+    topic = rlhf_topic(notebook)
+    run_cycle(workspace, topic, date(2024, 4, 30), Job())
+    notebook.reading.set_votes(topic.id, dict.fromkeys([draft.id, "2304.05302"], Vote.SAVED))
+    resembling = add_hypothesis(notebook, topic, Card(statement=IDEA))
+    made_from_it = Card(statement=IDEA, sources=(draft.id,))
+
+    assert propose_more(workspace, topic, Focus(saved=True), Job())
+    refine(workspace, resembling, "Shorter.", Job())
+    assert develop(workspace, topic, made_from_it, Job()) == (made_from_it, "")
+    assert leaked() == []
+
+
+def test_only_a_public_draft_is_looked_up_at_the_source(workspace, draft, arxiv_server, leaked):
+    topic = rlhf_topic(workspace.notebook, source=Source.ARXIV)
+    earlier = paper(7, title="Lantern averaging of reward models", abstract=IDEA)
+    arxiv_server.papers = [earlier]
+    drafts = [
+        (Card(statement=IDEA), ["zorbic averaging"]),
+        (Card(statement=IDEA, sources=(draft.id,)), ["marlspike"]),
+        (Card(statement=IDEA), ['"lantern" averaging)', "reward models"]),
+    ]
+
+    found = prior_work_of_drafts(workspace, topic, drafts, TODAY, Job())
+
+    assert found[2][0] == workspace.notebook.papers.get(earlier.id)
+    assert leaked() == []
