@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from ckm_desktop.core.errors import CkmError, ModelError
-from ckm_desktop.core.hypothesis import Card, Hypothesis
+from ckm_desktop.core.hypothesis import USER_AUTHOR, Card, Hypothesis
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.settings import Role
@@ -17,6 +17,7 @@ from ckm_desktop.core.strings import counted, one_line
 from ckm_desktop.core.topic import Topic, TopicKind
 from ckm_desktop.core.verdict import Closeness, Finding, IdeaVerdict
 from ckm_desktop.evaluation.idea_judge import ClosePaper, judge_idea
+from ckm_desktop.hypotheses.cards import add_card
 from ckm_desktop.hypotheses.own import MAX_FIELD_CHARACTERS, add_own
 from ckm_desktop.hypotheses.prior_work import nearest_work, search_sources
 from ckm_desktop.hypotheses.shortlist import SHORTLIST_LENGTH
@@ -119,6 +120,32 @@ def check_hypothesis(workspace: Workspace, hypothesis: Hypothesis, job: Job) -> 
 def watch_idea(workspace: Workspace, check: IdeaCheck, topic: Topic, job: Job) -> Hypothesis:
     """Store the idea as the user's own hypothesis, so that each update checks new papers."""
     hypothesis = add_own(workspace, topic, {"statement": check.card.statement}, job)
+    _keep(workspace, hypothesis, check)
+    return hypothesis
+
+
+def card_recipients(workspace: Workspace, topic: Topic) -> list[str] | None:
+    """Who must first be allowed to see an idea to write its card. None if no model would."""
+    if not (model := workspace.model(Role.GENERATE, topic.id)):
+        return None
+    if Disclosure.to_sources(workspace.notebook).unrestricted:
+        return []
+    sources = [ONLINE_SOURCES[source].name for source in sources_of(workspace, topic)]
+    return [model.name] * model.hosted + sources
+
+
+def write_card(workspace: Workspace, check: IdeaCheck, topic: Topic, job: Job) -> Hypothesis:
+    """Have the model write out the idea, once the user has allowed its `card_recipients`.
+
+    The statement keeps the user's words, and so the card is theirs.
+    """
+    from ckm_desktop.cycle.requests import develop
+
+    card, author = develop(workspace, topic, check.card, job)
+    if not author:
+        raise CkmError("The model wrote no card that passed the checks; fill in the form yourself.")
+    card = replace(card, statement=check.card.statement)
+    hypothesis = add_card(workspace, topic, card, author=USER_AUTHOR)
     _keep(workspace, hypothesis, check)
     return hypothesis
 

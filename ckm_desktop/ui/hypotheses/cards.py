@@ -2,13 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date
 from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
-from ckm_desktop.core.hypothesis import CARD_FIELDS, SCORES, Hypothesis, PilotStage, Status, Trigger
+from ckm_desktop.core.hypothesis import (
+    ASSISTANT_AUTHOR,
+    BUILT_IN_AUTHOR,
+    CARD_FIELDS,
+    SCORES,
+    USER_AUTHOR,
+    Hypothesis,
+    PilotStage,
+    Status,
+    Trigger,
+)
 from ckm_desktop.core.settings import Provider, Role
 from ckm_desktop.core.verdict import Novelty
 from ckm_desktop.evaluation.triggers import ordered
@@ -21,6 +30,7 @@ from ckm_desktop.hypotheses.details import (
     hypothesis_details,
 )
 from ckm_desktop.hypotheses.plan import pilot_plan, plan_name
+from ckm_desktop.hypotheses.shortlist import alerted_ids
 from ckm_desktop.hypotheses.triage import TRIGGER_MEANINGS, stage_of
 from ckm_desktop.text.markdown import escape_markdown
 from ckm_desktop.ui.base.actions import claim_link, hypothesis_link, local_link, paper_link
@@ -38,6 +48,7 @@ _STATUSES = {
 _TRIGGERS = {"Any trigger": None, **{trigger.label: trigger for trigger in Trigger}}
 _HIGH_RISK, _NEWEST = "High-risk first", "Newest first"
 _SCORE_SORTS = {f"By {name}": name for name in SCORES}
+_ORIGINS = {BUILT_IN_AUTHOR: "Draft", ASSISTANT_AUTHOR: "Assistant"}
 _STAGE_TONES = {PilotStage.SUPPORTED: Tone.GOOD, PilotStage.REFUTED: Tone.BAD}
 REVISE, REFINE, JUDGE = "revise", "refine", "judge"  # the card's local links
 
@@ -49,12 +60,12 @@ class CardFilter:
     trigger: Trigger | None
     sort: str
 
-    def admits(self, hypothesis: Hypothesis, today: date) -> bool:
+    def admits(self, hypothesis: Hypothesis, now: Standing) -> bool:
         card = hypothesis.card
         fields = (getattr(card, name) for name in ("title", "statement", "rationale", *CARD_FIELDS))
         text = " ".join([hypothesis.label, *fields, hypothesis.triage.notes]).casefold()
         return (
-            standing(hypothesis, today) in self.standings
+            now in self.standings
             and self.trigger in (None, card.trigger)
             and all(word in text for word in self.words.casefold().split())
         )
@@ -101,33 +112,37 @@ def listing(workspace: Workspace, topic_id: int, chosen: CardFilter) -> CardList
     """The chosen cards, with those to triage first and in the chosen order within each status."""
     today, groups = workspace.today(), list(Standing)
     cards = workspace.notebook.hypotheses.of_topic(topic_id, superseded=True)
-    admitted = [hypothesis for hypothesis in cards if chosen.admits(hypothesis, today)]
+    alerted = alerted_ids(workspace)
+    now = {h.id: standing(h, today, alerted=h.id in alerted) for h in cards}
+    admitted = [h for h in cards if chosen.admits(h, now[h.id])]
     shown = ordered(workspace, admitted, high_risk=chosen.sort == _HIGH_RISK)
     if chosen.sort == _NEWEST:
         shown.sort(key=lambda h: h.generated, reverse=True)
     elif score := _SCORE_SORTS.get(chosen.sort):
         shown.sort(key=lambda h: h.scores.get(score, 0), reverse=True)
-    shown.sort(key=lambda h: groups.index(standing(h, today)))
+    shown.sort(key=lambda h: groups.index(now[h.id]))
     raised = flags(workspace, shown)
-    return CardListing({h.id: h for h in cards}, [card_row(h, raised[h.id], today) for h in shown])
+    rows = [card_row(h, raised[h.id], now[h.id]) for h in shown]
+    return CardListing({h.id: h for h in cards}, rows)
 
 
-def card_row(hypothesis: Hypothesis, raised: list[Flag], today: date) -> Row:
-    card, now = hypothesis.card, standing(hypothesis, today)
-    draft = [Tag("Draft")] if hypothesis.is_draft else []
+def card_row(hypothesis: Hypothesis, raised: list[Flag], now: Standing) -> Row:
+    card = hypothesis.card
+    origin = [Tag(_ORIGINS[hypothesis.author])] if hypothesis.author in _ORIGINS else []
     return Row(
         hypothesis.id,
         card.heading,
         body=card.subheading,
         meta=" · ".join(filter(None, [hypothesis.label, hypothesis.score_line])),
-        tags=(_status_tag(hypothesis, now), *draft, *flag_tags(raised), Tag(card.trigger.label)),
+        tags=(_status_tag(hypothesis, now), *flag_tags(raised), *origin, Tag(card.trigger.label)),
         dimmed=now not in (Standing.WAITING, Standing.PROMOTED),
         value=hypothesis,
     )
 
 
 def flag_tags(raised: list[Flag]) -> list[Tag]:
-    return [Tag(text, Tone.WARNING) for text in dict.fromkeys(flag.label for flag in raised)]
+    tones = {f.label: Tone.BAD if f.kind is FlagKind.SCOOP else Tone.WARNING for f in raised}
+    return [Tag(text, tone) for text, tone in tones.items()]
 
 
 def stage_tag(pilot: Hypothesis) -> Tag:
@@ -177,10 +192,14 @@ def _claim(found: HypothesisDetails) -> Iterator[str]:
     yield escape_markdown(card.subheading)
     yield f"###### {escape_markdown(provenance(hypothesis))}"
     yield from (f"> **{flag.label}.** {escape_markdown(flag.text)}" for flag in found.flags)
+    if any(flag.kind is FlagKind.SCOOP for flag in found.flags):
+        yield "###### Confirm, reject or dismiss the alert on Today."
     if any(flag.kind is FlagKind.CONTRADICTED for flag in found.flags):
         yield local_link("Draft a revised hypothesis (V)", REVISE)
     if found.revisions:
         yield f"Revised as {', '.join(hypothesis_link(f'H{n}', n) for n in found.revisions)}."
+    if hypothesis.author in (USER_AUTHOR, ASSISTANT_AUTHOR):  # no critic has weighed these
+        yield from _earlier_work(found)
     if card.rationale:
         yield from ("### Rationale", escape_markdown(card.rationale))
     for name, heading in CARD_FIELDS.items():
@@ -189,6 +208,17 @@ def _claim(found: HypothesisDetails) -> Iterator[str]:
         yield escape_markdown(getattr(card, name)) or "*Open; fill it in at step 4.*" * (not edited)
         if edited:
             yield f"> In your pilot: {escape_markdown(edited)}"
+
+
+def _earlier_work(found: HypothesisDetails) -> Iterator[str]:
+    if not found.prior_art:
+        return
+    closest, verdict = found.prior_art[0], found.verdict
+    yield f"### Earlier work: {(verdict.finding if verdict else closest.match.closeness).lower()}"
+    yield f"The closest paper found is {paper_link(closest.paper.title, closest.paper.id)}."
+    yield f"> {escape_markdown(closest.match.quote)}"
+    if verdict and verdict.left_open:
+        yield escape_markdown(f"Left open, in {verdict.model}'s reading: {verdict.left_open}")
 
 
 def _grounds(found: HypothesisDetails) -> Iterator[str]:

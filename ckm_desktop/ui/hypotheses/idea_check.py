@@ -1,21 +1,24 @@
 """An idea's closest work and its verdict, with the ways to keep the idea."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from ckm_desktop.core.errors import CkmError
+from ckm_desktop.core.errors import CancelledError, CkmError
 from ckm_desktop.core.hypothesis import Hypothesis
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import SAMPLE_NOTICE
+from ckm_desktop.core.settings import Role
 from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.evaluation.idea_check import (
     IdeaCheck,
+    card_recipients,
     closest_work,
     watch_idea,
     with_verdict,
+    write_card,
 )
 from ckm_desktop.text.markdown import escape_markdown, reference
 from ckm_desktop.ui.base.actions import add_command, paper_link
@@ -35,6 +38,8 @@ from ckm_desktop.ui.widgets.basics import (
     rule,
 )
 from ckm_desktop.ui.widgets.markdown import MarkdownView
+from ckm_desktop.ui.widgets.model_offer import ModelOffer
+from ckm_desktop.ui.widgets.screens import Dialog
 from ckm_desktop.workspace import Workspace
 
 _EDGES = (MARGIN, GAP, MARGIN, GAP)
@@ -52,15 +57,19 @@ class CheckPane(QWidget):
         self.result = MarkdownView(context, "Closest work")
         self.remark = Notice("muted")
         self.question = label(wrap=True)
-        self.send = button("Send This Once", self._send)
-        self._consent = boxed(row(self.question, self.send, margin=GAP, stretch=[1]), panel=True)
+        self._answers: tuple[Callable[[], object], ...] = ()
+        self.send = button("Send This Once", lambda: self._answers[0]())
+        self.decline = button("Write It Myself", lambda: self._answers[1]())
+        asking = row(self.question, self.decline, self.send, margin=GAP, stretch=[1])
+        self._consent = boxed(asking, panel=True)
+        offer = ModelOffer(context, "say what is done and what is left open", Role.JUDGE)
         self.topic = choice("Topic to keep the idea in", [])
         self.watch = button("Watch for Scoops (W)", self._watch)
         self.write = button("Make a Full Card (C)", self._write, primary=True)
         add_command(self, "Watch Idea for Scoops", self.watch.click, "W")
         add_command(self, "Make Idea a Full Card", self.write.click, "C")
         keeping = row(label("Keep it in", "muted"), self.topic, STRETCH, self.watch, self.write)
-        footer = column(self.remark, self._consent, keeping, margin=_EDGES)
+        footer = column(self.remark, offer, self._consent, keeping, margin=_EDGES)
         self._body = QStackedWidget()
         self._body.addWidget(self.empty)
         self._body.addWidget(boxed(column(self.result, rule(), footer, gap=0)))
@@ -105,12 +114,19 @@ class CheckPane(QWidget):
         self.found, notices = result
         self.result.set_markdown("\n\n".join(check_markdown(self.found)))
         self.remark.say(" ".join(notices) if final else "Weighing the closest papers…")
-        unsent = " and ".join(self.found.unsent)
-        self.question.setText(f"The idea has not left this machine. Send {unsent}?")
-        self._consent.setVisible(final and bool(unsent))
+        self._consent.hide()
+        if final and (unsent := " and ".join(self.found.unsent)):
+            self._ask(f"The idea has not left this machine. Send {unsent}?", self._send)
         for control in (self.topic, self.watch, self.write):
             control.setEnabled(bool(self._topics))
         self._body.setCurrentIndex(1)
+
+    def _ask(self, question: str, *answers: Callable[[], object]) -> None:
+        """The first answer is the user's agreement, and any second is what they do instead."""
+        self._answers = answers
+        self.question.setText(question)
+        self.decline.setVisible(len(answers) > 1)
+        self._consent.show()
 
     def _send(self) -> None:
         if found := self.found:
@@ -128,16 +144,55 @@ class CheckPane(QWidget):
         )
 
     def _write(self) -> None:
-        if self.found and (topic := self._topics.get(self.topic.currentText())):
-            self._by_hand(self.found, topic)
+        """A model writes the card, if there is one and it may see the idea. Else the user does."""
+        found, topic = self.found, self._topics.get(self.topic.currentText())
+        if not found or not topic:
+            return
 
-    def _by_hand(self, found: IdeaCheck, topic: Topic) -> None:
+        def by_model() -> None:
+            self._consent.hide()
+            self.write.setEnabled(False)
+            work = partial(write_card, self._workspace, found, topic)
+            running = self._context.start(
+                "Write a card", work, self._written, topic_id=topic.id, failed=failed
+            )
+            running.finished.connect(partial(self.write.setEnabled, True))
+
+        def failed(error: CkmError) -> None:
+            if not isinstance(error, CancelledError):
+                self._open_form(found, topic).show_error(str(error))
+
+        def choose(recipients: list[str] | None) -> None:
+            if recipients is None:
+                self._open_form(found, topic)
+            elif recipients:
+                question = f"Writing the card sends the idea to {' and '.join(recipients)}."
+                self._ask(question, by_model, partial(self._open_form, found, topic))
+                self.send.setFocus()
+            else:
+                by_model()
+
+        recipients = partial(card_recipients, self._workspace, topic)
+        self._context.read(self, recipients, choose, key="card")
+
+    def _written(self, hypothesis: Hypothesis) -> None:
+        open_card = partial(self._context.show_hypothesis, hypothesis.id)
+        if self.isVisible():
+            open_card()
+        else:
+            self._context.toast(f"{hypothesis.label} is written.", button=("Open Card", open_card))
+
+    def _open_form(self, found: IdeaCheck, topic: Topic) -> Dialog:
         from ckm_desktop.ui.hypotheses.tab import NewHypothesisDialog
 
         dialog = NewHypothesisDialog(self._context, topic)
         dialog.added.connect(self._context.show_hypothesis)
         dialog.show()
-        dialog.texts["statement"].setPlainText(found.card.statement)
+        statement = dialog.texts["statement"]
+        # The form may have restored a draft, which must not be lost.
+        if found.card.statement not in (drafted := statement.toPlainText()):
+            statement.setPlainText(f"{found.card.statement}\n{drafted}".strip())
+        return dialog
 
 
 def _judged(

@@ -377,6 +377,15 @@ class NewHypothesisDialog(Dialog):
         self.rejected.connect(running.job.cancel)
 
     def _done(self, hypothesis: Hypothesis) -> None:
+        from ckm_desktop.evaluation.idea_check import IdeaCheck, check_hypothesis
+
+        context = self.context  # the dialog is gone by the time that the check ends
+
+        def checked(found: IdeaCheck) -> None:
+            context.toast(f"{hypothesis.label}: {found.verdict.lower()}. {found.searched}")
+
+        check = partial(check_hypothesis, self.workspace, hypothesis)
+        context.start(f"Check {hypothesis.label}", check, checked, topic_id=self._topic.id)
         self.added.emit(hypothesis.id)
         self.accept()
 
