@@ -6,6 +6,7 @@ It unpacks ARCHIVE into the new FOLDER, and leaves a screenshot of each page the
 xdotool and the project's `dev` extra. Only servers on loopback are contacted.
 """
 
+import asyncio
 import json
 import os
 import shutil
@@ -19,6 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub.constants import HF_HUB_CACHE
+from mcp import Client, StdioServerParameters
 from PIL import ImageGrab
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -166,6 +168,22 @@ def check_providers(user: User) -> None:
     expect("their calls are priced", user.ckm("spending")["spent"] > 0)
 
 
+def check_assistant(user: User) -> None:
+    pasted = json.loads(user.ckm("mcp", "--setup")[0]["lines"])["mcpServers"]["ckm"]
+    expect("an assistant is told to start this bundle", pasted["command"] == str(user.program))
+    topic = {"topic": user.ckm("demo")["topic"]}
+    idea = {"idea": "Ensembles of reward models delay reward hacking."}
+
+    async def talk() -> None:
+        async with Client(StdioServerParameters(**pasted, env=user.environment)) as client:
+            for tool, arguments in (("briefing", topic), ("check_idea", idea)):
+                result = await client.call_tool(tool, arguments)
+                expect(f"an assistant can use {tool}", not result.is_error)
+            expect("and the prompt", await client.get_prompt("propose_hypotheses", topic))
+
+    asyncio.run(talk())
+
+
 def check_window(user: User, pictures: Path) -> None:
     display = user.environment["DISPLAY"]
 
@@ -243,6 +261,7 @@ def main(archive: Path, folder: Path) -> None:
         variables = {"DISPLAY": display, "CKM_ARXIV_URL": arxiv.url, "CKM_ARXIV_PACE": "0"}
         typist, clicker = (User(program, folder / name, **variables) for name in ("cli", "window"))
         check_demo(typist)
+        check_assistant(typist)
         check_numerics(typist)
         check_readers(typist)
         check_providers(typist)

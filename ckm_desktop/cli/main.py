@@ -41,6 +41,7 @@ COMMANDS = {
     "knowledge": "knowledge:knowledge",
     "launcher": "maintenance:launcher",
     "match": "evaluation:match",
+    "mcp": "mcp:mcp",
     "paper": "reading:paper",
     "papers": "library:papers",
     "pilot": "hypotheses:pilot",

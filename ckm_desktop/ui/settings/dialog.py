@@ -27,6 +27,7 @@ from ckm_desktop.app.engines import (
 from ckm_desktop.core.settings import EngineChoice
 from ckm_desktop.notebook.calls import Price, Spending
 from ckm_desktop.ui.base.context import Context
+from ckm_desktop.ui.settings.assistants import AssistantsTab
 from ckm_desktop.ui.settings.engines import EnginesTab
 from ckm_desktop.ui.settings.form import GeneralTab, ReadingTab, SettingsForm
 from ckm_desktop.ui.widgets.basics import STRETCH, button, label, named, row
@@ -45,12 +46,14 @@ class SettingsDialog(Dialog):
         self.engines = EnginesTab(self)
         self.spending = SpendingTab(self)
         self.reading = ReadingTab(self)
+        self.assistants = AssistantsTab(self)
         self.general = GeneralTab(self)
         self.tabs = named(QTabWidget(documentMode=True), "Settings")
         self.tabs.addTab(self.engines, "Model")
         self.tabs.addTab(self.spending, "Spending")
         self.tabs.addTab(self.reading, "Reading")
         self.tabs.addTab(self.general, "General")
+        self.tabs.addTab(self.assistants, "Assistants")
         self.body.addWidget(self.tabs)
         self.set_size(62, 44)
         self.tabs.currentChanged.connect(self._refresh)
