@@ -1,4 +1,4 @@
-"""Search speed beside the bare FTS5 query, on the large notebook.
+"""The speed of search's shortlists beside the bare FTS5 query, on the large notebook.
 
 python -m benchmarks.searching [PAPERS]
 
@@ -16,8 +16,11 @@ import numpy as np
 from benchmarks.large_notebook import PAPERS, large_notebook
 from benchmarks.thresholds import at_most, require
 from ckm_desktop.core.job import Job
-from ckm_desktop.library.search import search
+from ckm_desktop.core.search import HitKind
+from ckm_desktop.library.search import papers_with_words, search
+from ckm_desktop.library.semantic_search import nearest
 from ckm_desktop.notebook.embeddings import digest
+from ckm_desktop.notebook.search import Wanted
 from ckm_desktop.workspace import Workspace
 
 QUERIES, LIMIT = 200, 50
@@ -62,29 +65,32 @@ def measure(workspace):
     chance.shuffle(papers)
     line = "{:38} median {:5.1f} ms, 95th percentile {:5.1f} ms".format
     print(f"{len(papers):,} papers")
-    bare, words = milliseconds(
+    bare, words, quoted = milliseconds(
         list(queries_from(papers, chance)),
         lambda query: notebook.database.rows(BARE, query),
-        lambda query: search(workspace, query, job, limit=LIMIT),
+        lambda query: next(papers_with_words(notebook.papers, notebook.search, query), None),
+        lambda query: search(workspace, query, job, limit=LIMIT, quick=True),
     )
     print(line("bare FTS5", *bare))
-    print(line("words", *words), f"({words[1] / bare[1]:.2f} times bare)")
-    yield at_most("Words: 95th percentile, times bare", words[1] / bare[1], MOST_TIMES_BARE)
+    print(line("filter", *words), f"({words[1] / bare[1]:.2f} times bare)")
+    print(line("any word, with quotations", *quoted))
+    yield at_most("Filter: 95th percentile, times bare", words[1] / bare[1], MOST_TIMES_BARE)
     if not workspace.vectors.ensure(job):
         sys.exit("Search by meaning needs the embedding model.")
     width = workspace.vectors.of_texts(["warm"], job).shape[1]
     cache_random_vectors(workspace, [(text, "") for text in ideas_of(notebook)], width)
 
     def by_meaning(query):
-        search(workspace, query, job, by_meaning=True, limit=LIMIT, embed=False)
+        [vector] = workspace.vectors.of_texts([query], job)
+        nearest(workspace, vector, HitKind.PAPER, Wanted(()), LIMIT)
 
     tenth = len(papers) // 10
     for label, more in (("a tenth", papers[:tenth]), ("all", papers[tenth:])):
         cache_random_vectors(workspace, [(paper.text, paper.id) for paper in more], width)
         first = milliseconds(["first search"], by_meaning)[0, 0]
         [times] = milliseconds(list(queries_from(papers, chance)), by_meaning)
-        print(line(f"meaning, {label} embedded", *times), f"(the first {first:.0f} ms)")
-        yield at_most(f"Meaning, {label} embedded: median, ms", times[0], MOST_MEANING_MS)
+        print(line(f"nearest, {label} embedded", *times), f"(the first {first:.0f} ms)")
+        yield at_most(f"Nearest, {label} embedded: median, ms", times[0], MOST_MEANING_MS)
 
 
 def main(papers=PAPERS):

@@ -49,8 +49,7 @@ def steps(window, topic, papers):
     def command(name):
         return window.commands[name].label, window.commands[name].trigger
 
-    def search(text, method):
-        window.page.method.setCurrentIndex(method)
+    def search(text):
         window.page.box.enter(text)
 
     def dialog():
@@ -75,9 +74,9 @@ def steps(window, topic, papers):
         ("Export a plan", partial(press, "x")),
         visit(PageName.COMPARE),
         visit(PageName.ACTIVITY),
-        visit(PageName.SEARCH),
-        ("Search by words", partial(search, "reward hacking", 0)),
-        ("Search by meaning, and embed", partial(search, "agents that deceive their makers", 1)),
+        visit(PageName.ASK),
+        ("Search", partial(search, "agents that deceive their makers")),
+        ("Ask", lambda: window.page.ask()),
         visit(PageName.LIBRARY),
         ("Export the library as BibTeX", partial(press, "e")),
         ("Import 10,000 papers", partial(import_dropped, window.context, [papers])),

@@ -10,7 +10,7 @@ from ckm_desktop.core.edit import Edit
 from ckm_desktop.core.errors import CkmError, SourceError
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.search import NOTE, HitKind, Scope
-from ckm_desktop.core.settings import Role
+from ckm_desktop.core.settings import Provider, Role
 from ckm_desktop.core.source import ONLINE_SOURCES
 from ckm_desktop.core.strings import counted, one_line
 from ckm_desktop.library.search import search
@@ -76,6 +76,10 @@ def ask(
         findings=tuple(findings),
     )
     return notebook.answers.save(answer)
+
+
+def has_model(workspace: Workspace) -> bool:
+    return workspace.settings.engine(WRITER).provider is not Provider.BUILT_IN
 
 
 def write_answer(workspace: Workspace, answer: Answer, job: Job) -> Answer:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from functools import lru_cache
 
 from Stemmer import Stemmer
@@ -44,3 +45,8 @@ def terms(text: str) -> list[str]:
 def stemmed(text: str) -> str:
     """A form in which all spellings of a phrase are equal."""
     return " ".join(map(stem, words(text)))
+
+
+def spans_of(stems: Collection[str], text: str) -> list[tuple[int, int]]:
+    """Where the text has a word with one of these stems."""
+    return [word.span() for word in _WORD.finditer(text) if stemmed(word[0]) in stems]

@@ -72,7 +72,7 @@ def test_it_stays_text_in_every_view_tooltip_and_notification(
                 elif "planted" in document.toPlainText():
                     shown.add(where)
 
-    places = [Place(name, item="reward" if name is PageName.SEARCH else None) for name in PageName]
+    places = [Place(name, item="reward" if name is PageName.ASK else None) for name in PageName]
     places += [Place(topic.id, tab) for topic in notebook.topics.visible() for tab in Tab]
     for place in places:
         window.go(place)

@@ -2,8 +2,7 @@ from PySide6.QtWidgets import QApplication
 
 from ckm_desktop.ui.library.adding import ImportReportDialog, import_dropped
 from ckm_desktop.ui.library.page import LibraryPage
-from ckm_desktop.ui.library.search_page import SearchPage
-from tests.support.builders import add_hypothesis, add_topic, paper
+from tests.support.builders import paper
 
 
 def test_the_library_pages_filters_and_exports(context, notebook, show, settle, saved_file):
@@ -43,18 +42,3 @@ def test_a_wrong_drop_is_one_sentence(context, settle, toasts, tmp_path):
     import_dropped(context, [path])
     settle()
     assert toasts[0].startswith("notes.txt is not a list of papers")
-
-
-def test_search_leads_to_a_hypothesis(context, notebook, show, settle, qtbot):
-    topic = add_topic(notebook, papers=[paper(1, "Ensembles of rewards")])
-    hypothesis = add_hypothesis(notebook, topic)
-    page = show(SearchPage(context))
-    qtbot.keyClicks(page.box, "ensembles\r")
-    settle()
-    assert [row.value.label for row in page.list.rows] == ["2401.00001", "H1"]
-    page.list.step()
-    settle()
-    assert hypothesis.card.heading in page.view.toPlainText()
-    with qtbot.waitSignal(context.navigated) as went:
-        page.list.opened.emit(page.list.current)
-    assert (went.args[0].page, went.args[0].item) == (topic.id, hypothesis.id)

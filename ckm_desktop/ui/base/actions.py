@@ -60,10 +60,10 @@ def commands_in(window: QWidget) -> list[Command]:
 
 class PageName(StrEnum):
     TODAY = "Today"
+    ASK = "Ask"
     PILOTS = "Pilots"
     COMPARE = "Compare topics"
     LIBRARY = "Library"
-    SEARCH = "Search"
     ACTIVITY = "Activity"
 
 

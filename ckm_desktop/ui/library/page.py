@@ -6,11 +6,12 @@ from itertools import islice
 
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import Paper
+from ckm_desktop.core.search import Scope
 from ckm_desktop.core.strings import counted
 from ckm_desktop.library.citations import save_bibtex
 from ckm_desktop.library.search import papers_with_words
 from ckm_desktop.text.identity import known_date, surname
-from ckm_desktop.ui.base.actions import add_command
+from ckm_desktop.ui.base.actions import PageName, add_command
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.base.theme import Tone
 from ckm_desktop.ui.library.adding import AddPaperDialog, choose_and_import, seed_topic
@@ -62,12 +63,14 @@ class LibraryPage(ListPage):
         self.import_files = add_command(self, "Import…", self._import, icon="download-simple")
         self.export = add_command(self, "Export BibTeX…", self._export, "E", icon="export")
         self.seed = add_command(self, "Seed a Topic…", self._seed, "T", icon="leaf")
+        self.ask = add_command(self, "Ask These", self._ask, "Q", icon="chat-text")
+        self.ask.setToolTip("Ask a question of the selected papers (Q)")
         add_command(self, "Filter Library", self.filter.take_focus, "/")
         self.export.setToolTip("Export the selected papers, or else all that are listed (E)")
         self.seed.setToolTip("Start a topic from the selected papers (T)")
-        self.list.addActions([*self.pane.commands, self.seed, self.export])
+        self.list.addActions([*self.pane.commands, self.ask, self.seed, self.export])
 
-        commands = (self.add, self.import_files, self.export, self.seed)
+        commands = (self.add, self.import_files, self.export, self.seed, self.ask)
         bar = row(self.filter, self.count, margin=GAP + 2)
         header = page_header("Library", *map(tool_button, commands))
         self.lay_out(header, pane=self.pane, filters=bar)
@@ -107,6 +110,10 @@ class LibraryPage(ListPage):
 
     def _seed(self) -> None:
         seed_topic(self.context, [chosen.value.id for chosen in self.list.selected])
+
+    def _ask(self) -> None:
+        chosen = tuple(each.value.id for each in self.list.selected)
+        self.context.show_page(PageName.ASK, Scope(paper_ids=chosen))
 
     def _export(self) -> None:
         context, text = self.context, str(self.question or "")

@@ -173,7 +173,7 @@ def _palette(context: Context, window: QWidget, topics: Callable[[], Iterable[To
     usable.sort(key=lambda command: command.parent() is window)
     choices: list[Choice] = [(c.label, c.keys, c.trigger) for c in usable]
     choices += [(topic.name, "Topic", partial(context.show_topic, topic.id)) for topic in topics()]
-    Palette(window, choices, partial(context.show_page, PageName.SEARCH)).show()
+    Palette(window, choices, partial(context.show_page, PageName.ASK)).show()
 
 
 def _show_tab(tab: Tab, context: Context, topic: Topic) -> None:

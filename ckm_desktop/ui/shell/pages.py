@@ -50,10 +50,10 @@ class PageSpec(NamedTuple):
 
 PAGES = {
     PageName.TODAY: PageSpec("shell.today:TodayPage", "sun", "Ctrl+Shift+T"),
+    PageName.ASK: PageSpec("ask.page:AskPage", "magnifying-glass", "Ctrl+F"),
     PageName.PILOTS: PageSpec("hypotheses.pilots:PilotsPage", "flask", "Ctrl+Shift+P"),
     PageName.COMPARE: PageSpec("record.compare:ComparePage", "chart-bar", "Ctrl+Shift+M"),
     PageName.LIBRARY: PageSpec("library.page:LibraryPage", "books", "Ctrl+Shift+L"),
-    PageName.SEARCH: PageSpec("library.search_page:SearchPage", "magnifying-glass", "Ctrl+F"),
     PageName.ACTIVITY: PageSpec("maintenance.activity:ActivityPage", "activity", "Ctrl+Shift+A"),
 }
 TABS = {

@@ -210,6 +210,7 @@ def number(name: str, most: int, value: int = 1) -> QSpinBox:
 
 class SearchBox(QLineEdit):
     settled = Signal()  # the typing has paused
+    submitted = Signal()  # by Enter
 
     def __init__(self, name: str, placeholder: str, results: QWidget) -> None:
         super().__init__(placeholderText=placeholder, clearButtonEnabled=True)
@@ -225,15 +226,21 @@ class SearchBox(QLineEdit):
         self.setText(text)
         self.settled.emit()
 
+    def settle(self) -> None:
+        """Search now for what was just typed, instead of after the pause."""
+        if self._pause.isActive():
+            self.enter(self.text())
+
     def take_focus(self) -> None:
         self.setFocus()
         self.selectAll()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            if self._pause.isActive():
-                self.enter(self.text())
+            self.settle()
             self._results.setFocus()
+            if event.key() != Qt.Key.Key_Down:
+                self.submitted.emit()
         elif event.key() == Qt.Key.Key_Escape and self.text():
             self.enter("")
         else:

@@ -1,7 +1,7 @@
 """A card in a list: what it holds, and how it is measured and painted."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.strings import one_line
+from ckm_desktop.text.words import spans_of
 from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.base.theme import Tone
 
@@ -41,7 +42,13 @@ class Row:
     unread: bool = False  # a dot in the margin
     dimmed: bool = False
     heading: bool = False  # a section's title and meta line, which cannot be selected
+    marks: frozenset[str] = frozenset()  # the stems of the words to highlight
     value: Any = None  # the owner's own
+
+
+def marker_colour() -> QColor:
+    """Behind the words that a search has matched."""
+    return QColor(250, 200, 50, 56)
 
 
 class TextStyle:
@@ -84,13 +91,19 @@ class TextStyle:
             rest = rest[len(lines[-1]) :]
         return [*lines, self.metrics.elidedText(rest, _ELIDE, width)]
 
-    def draw(self, painter: QPainter, text: str, area: QRect, colour: str) -> None:
+    def draw(
+        self, painter: QPainter, text: str, area: QRect, colour: str, marks: Collection[str] = ()
+    ) -> None:
         """Paint at the top of the area, and take that much off it."""
         if not self._count(text, area.width()):
             return
         painter.setFont(self.font)
         painter.setPen(QColor(colour))
         for line in self.lines(text, area.width()):
+            for start, end in spans_of(marks, line) if marks else ():
+                left, right = (self.metrics.horizontalAdvance(line[:at]) for at in (start, end))
+                behind = QRect(area.left() + left, area.top(), right - left, self.leading)
+                painter.fillRect(behind, marker_colour())
             painter.drawText(area.left(), area.top() + self.metrics.ascent() + 1, line)
             area.setTop(area.top() + self.leading)
         area.setTop(area.top() + _GAP)
@@ -131,9 +144,9 @@ class CardPainter(QStyledItemDelegate):
                 painter.setBrush(QColor(colours.accent))
                 painter.drawEllipse(area.topLeft() + QPoint(-7, self._title.leading // 2), 2, 2)
             self._title.draw(
-                painter, row.title, area, colours.muted if row.dimmed else colours.text
+                painter, row.title, area, colours.muted if row.dimmed else colours.text, row.marks
             )
-            self._body.draw(painter, row.body, area, colours.muted)
+            self._body.draw(painter, row.body, area, colours.muted, row.marks)
             area.setHeight(self._small.leading + 2)
             self._paint_footer(painter, row, area)
         painter.restore()

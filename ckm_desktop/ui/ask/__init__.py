@@ -1,0 +1,1 @@
+"""The Ask page: search, questions and their answers."""
