@@ -120,7 +120,7 @@ def check_demo(user: User) -> None:
     user.ckm("restore")
     expect("a backup restores", user.ckm("hypotheses", topic) == cards)
     entry = Path(user.ckm("launcher")["entry"]).read_text(encoding="utf-8")
-    expect("the menu entry starts this bundle", f'Exec="{user.program}"' in entry)
+    expect("the menu entry starts this bundle", f'"{user.program}"\n' in entry)
 
 
 def check_numerics(user: User) -> None:
