@@ -27,6 +27,7 @@ GROUPS = {
         "gathering",
         "matching",
         "checking",
+        "asking",
         "forecasts",
         "insights",
         "roles",
