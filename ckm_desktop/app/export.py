@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
+from ckm_desktop.asking.documents import as_document
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.hypothesis import CARD_FIELDS, Hypothesis, Status
 from ckm_desktop.core.job import Job
@@ -13,6 +14,7 @@ from ckm_desktop.core.knowledge import Claim
 from ckm_desktop.core.paper import Paper, Shelf
 from ckm_desktop.core.strings import file_stem
 from ckm_desktop.core.topic import Topic, TopicKind
+from ckm_desktop.cycle.briefing.documents import as_markdown
 from ckm_desktop.cycle.files import sync_files
 from ckm_desktop.cycle.pages import Edition, changes_page
 from ckm_desktop.hypotheses.cards import provenance
@@ -46,7 +48,8 @@ def export_notebook(workspace: Workspace, destination: Path, job: Job) -> Path:
             for done, topic in enumerate(topics):
                 job.report("Writing the topics", done, len(topics))
                 workspace.compute.run(job, _write_topic, notebook.folder, topic, today, draft)
-            _write({"README.md": _index(workspace, topics), "notes.md": _notes(notebook)}, draft)
+            pages = {"notes.md": _notes(notebook), "answers.md": _answers(notebook)}
+            _write({"README.md": _index(workspace, topics), **pages}, draft)
             put_in_place(draft, folder)
     except OSError as error:
         raise CkmError(
@@ -74,7 +77,7 @@ def _index(workspace: Workspace, topics: list[Topic]) -> Iterator[str]:
     yield from (
         f"# Notebook, exported on {workspace.today()}",
         _ABOUT,
-        "[Notes on papers](notes.md)",
+        "[Notes on papers](notes.md) · [Answers](answers.md)",
     )
     for topic in topics:
         yield f"## {as_text(topic.name)}{' (in the trash)' * topic.trashed}"
@@ -89,6 +92,11 @@ def _notes(notebook: Notebook) -> Iterator[str]:
     yield "# Notes on papers"
     for paper in notebook.papers.with_notes():
         yield from (f"## {cited(paper)}", typed_lines(notebook.reading.note(paper.id)))
+
+
+def _answers(notebook: Notebook) -> Iterator[str]:
+    for answer in notebook.answers.latest():
+        yield as_markdown(as_document(notebook, answer), quotes=True)
 
 
 def _topic_pages(workspace: Workspace, topic: Topic) -> dict[str, Iterable[str]]:

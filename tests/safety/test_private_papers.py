@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from ckm_desktop.asking.questions import ask, write_answer
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.hypothesis import Card
 from ckm_desktop.core.job import Job
@@ -101,6 +102,19 @@ def test_agreeing_to_send_an_idea_does_not_send_the_draft(workspace, draft, mode
     found = check_idea(workspace, IDEA, Job(), agreed=True)
 
     assert (found.papers[0].paper, found.judged.papers_read) == (draft, 1)
+    assert leaked() == []
+
+
+def test_a_question_sends_neither_the_draft_nor_a_note(workspace, draft, models, leaked):
+    workspace.notebook.papers.add([public := paper()])
+    workspace.notebook.reading.set_note(public.id, "Averaging reward models beats marlspike.")
+    models.answer = lambda call: {"answered": "no"}
+
+    found = ask(workspace, "Does averaging reward models reduce hacking?", Job(), at_source=True)
+    written = write_answer(workspace, found, Job())
+
+    assert found.cited == [draft.id, public.id]
+    assert (len(models.calls), written.writing.saw_own_words) == (1, False)
     assert leaked() == []
 
 

@@ -65,6 +65,8 @@ def live_in(ckm, workspace, monkeypatch, provider=Provider.COMPATIBLE, odd=""):
 
 
 def _answer(call):
+    if call.schema_name == "CitedAnswer":
+        return {"answered": "yes", "statements": [{"text": "Often, it does.", "cites": [1]}]}
     return (scripted_engine if call.schema_name in ANSWERS else scripted_judges())(call)
 
 
@@ -97,6 +99,8 @@ def _use_commands(ckm, workspace, papers, odd):
         ("promote", "H1"),
         ("pilot", "set", "H1", "supported", "--result", WORDS["result"]),
         ("discard", "H2", "--reason", WORDS["discard"]),
+        ("add", first),
+        ("ask", "Does a reward model learn preferences?", "--topic", TOPIC, "--anyway"),
         ("today", "--caught-up"),
         ("run", TOPIC, "--until", "2024-12-31"),
         ("validate", TOPIC, "--until", "2024-12-31"),
