@@ -42,6 +42,7 @@ _NUMBER = re.compile(
     ))?""",
     re.VERBOSE,
 )
+_IDIOM = re.compile(r"(?<![\w-])(?:one (?:point|day|bit)|(?:19|20)\d0s)\b", re.IGNORECASE)
 _RANGE = re.compile(r" ?(?:[-–—−~∼]|to|and|or) ?")
 _GROUPED_BY_SPACES = re.compile(r"(?<=\d)\s(?=\d{3}\b)")
 _ENDS_IN_NAME = re.compile(r"[^\W\d][-@]?$")  # as in GPT-4, HbA1c and pass@1
@@ -122,7 +123,7 @@ def fault(text: str, evidence: Iterable[str], papers: Iterable[Paper]) -> str:
 
 def unsupported_figures(text: str, evidence: Iterable[str]) -> list[str]:
     """The text's figures that the evidence does not hold in any spelling. None is rounded."""
-    prose = _POINTER.sub(" ", _IDENTIFIER.sub(" ", text))
+    prose = _IDIOM.sub(" ", _POINTER.sub(" ", _IDENTIFIER.sub(" ", text)))
     if not (stated := [figure for figure in _figures(prose) if figure.is_result]):
         return []
     held = [figure for quote in evidence for figure in _figures(_in_every_spelling(quote))]

@@ -37,6 +37,7 @@ FERN = Paper(
         ("HbA1c fell by 0.8% (p = 0.03).", "HbA1c: −0·8%, P=.03"),
         ("At 5 mg for 24 weeks.", "5mg daily in a 24-week trial"),
         ("GPT-4, SGLT2, pass@100 and COVID-19 in 2023, on Llama 3.1.", ""),
+        ("On one point they agree, as trials have since the 1990s.", ""),
         ("Two papers on type 2 diabetes, such as 2403.01234.", ""),
     ],
 )
