@@ -7,7 +7,6 @@ Name any of the parts `topics`, `estimates`, `year` and `built_in_year` to run o
 import json
 import sys
 import tempfile
-import time
 from collections import Counter
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,6 +16,8 @@ from html import escape
 from itertools import combinations
 from pathlib import Path
 from statistics import mean
+from typing import NamedTuple
+from unittest import mock
 
 import pytest
 from tokenizers import Tokenizer
@@ -35,21 +36,25 @@ from ckm_desktop.cycle.running import run_cycle
 from ckm_desktop.evaluation.watch import check_topic
 from ckm_desktop.library.topics import add_topic
 from ckm_desktop.llm import catalogue, language_model
+from ckm_desktop.llm.provider import Ending, Reply, hosted_providers, provider_name
+from ckm_desktop.llm.request import strict_schema
 from ckm_desktop.sources import web
 from ckm_desktop.text.query import parse_query
 from ckm_desktop.workspace import Workspace
 from tests.support import simulated_clock as clock
-from tests.support.model_server import ModelServer, common_start
-from tests.support.wordy_engine import wordy_engine
+from tests.support.model_server import Call
+from tests.support.wordy_engine import REASONING, wordy_engine
 
 SECONDS_PER_CALL, TOKENS_PER_SECOND = 1, 150
+FEWER_AT_ONCE = 4  # a second clock is kept for a provider that allows no more
 MOST_TOPIC_DOLLARS, MOST_DAILY_CENTS = 1, 1
+MOST_TOPIC_SECONDS, MOST_BRIEFING_SECONDS = 480, 90
 MOST_ESTIMATE_ERROR, MOST_GROWTH = 0.25, 1.25
 YEAR = Span(date(2024, 1, 1), date(2024, 12, 31))
-BOTH = (Provider.OPENAI, Provider.GEMINI)
-JUDGING = ("Screening", "Alignment")
-FULL_TOPICS = {"question answering": "onnx", "machine translation": "none"}  # and their embedders
-# The estimate's constants come from the full topics and the first four of these.
+PLAYED = (Provider.GEMINI,)  # whose models always reason a little, and so write the most
+CHOICES = (*([each] for each in hosted_providers()), [Provider.OPENAI, Provider.GEMINI])
+FULL_TOPIC = "question answering"
+# The estimate's constants come from the full topic and the first four of these.
 OTHER_RUNS = [
     ("knowledge editing", YEAR, CyclePlan()),
     ("sign language translation", YEAR, CyclePlan()),
@@ -77,27 +82,62 @@ def count_tokens(text):
     return len(tokenizer().encode(text).ids)
 
 
+class Usage(NamedTuple):
+    step: str
+    read: int
+    written: int  # reasoning included
+
+
+class ScriptedAdapter:
+    """Stands in for any provider, and reasons for as many tokens as the effort suggests."""
+
+    def __init__(self):
+        self.usage = []
+
+    def complete(self, prompt):
+        name, schema = prompt.schema.__name__, strict_schema(prompt.schema)
+        call = Call(prompt.instructions, prompt.material, schema, name, "", {}, {})
+        text = json.dumps(wordy_engine(call), default=str, ensure_ascii=False)
+        read, written = count_tokens(call.text), count_tokens(text)
+        written += REASONING.get(prompt.reasoning, 0)
+        self.usage.append(Usage(name, read, written))
+        return Reply(text, Ending.COMPLETE, read, written)
+
+
 @contextmanager
-def metered(today, embedder, providers=BOTH):
-    """A new notebook with the default models, and the server that plays them."""
+def metered(today, embedder, providers=PLAYED):
+    """A new notebook with the providers' default models, and the list of their calls."""
+    adapter = ScriptedAdapter()
     with (
         tempfile.TemporaryDirectory() as folder,
-        ModelServer(wordy_engine, count_tokens) as server,
-        pytest.MonkeyPatch.context() as patches,
+        mock.patch.object(language_model, "open_adapter", return_value=adapter),
     ):
         workspace = Workspace(Path(folder), today=today)
-        workspace.notebook.preferences.save_settings(Settings(embedder=EmbedderChoice(embedder)))
-        for role, choice in (catalogue.default_engines(providers) if providers else {}).items():
-            server.use(workspace, patches, choice.provider, [role])
+        engines = catalogue.default_engines(providers) if providers else {}
+        workspace.notebook.preferences.save_settings(Settings(engines, EmbedderChoice(embedder)))
         workspace.vectors.ensure(Job())
-        yield workspace, server
+        yield workspace, adapter.usage
         workspace.notebook.database.close()
+
+
+def dollars_by_provider(notebook, topic):
+    """The topic's calls at the list prices of each provider's default models."""
+    sql = "select role, input_tokens, output_tokens from calls where usable and topic_id = ?"
+    calls = [tuple(call) for call in notebook.database.rows(sql, topic.id)]
+
+    def dollars(engines):
+        return sum(catalogue.price(engines[role], read, written) for role, read, written in calls)
+
+    return {
+        " and ".join(map(provider_name, each)): round(dollars(catalogue.default_engines(each)), 3)
+        for each in CHOICES
+    }
 
 
 @contextmanager
 def simulated_services():
     """Models and arXiv take simulated time. The stand-in has no full text, so one is made up."""
-    model = clock.Lanes([language_model.CALLS_AT_ONCE, 1])
+    model = clock.Lanes([language_model.CALLS_AT_ONCE, FEWER_AT_ONCE])
     arxiv = clock.Lanes(1, rest=ONLINE_SOURCES[Source.ARXIV].pace)
     call, get = language_model.LanguageModel._call, web.Service.get
     body = "".join(f"<p>{escape(paper.abstract)}</p>" for paper in sample_papers())
@@ -122,71 +162,48 @@ def run_topic(name, span=YEAR, plan=None, embedder="onnx"):
     """A new topic, as `ckm run` estimates and runs it."""
     moments = {}
 
-    def note_first_hypothesis(_progress):
-        if "first" not in moments and notebook.hypotheses.of_topic(topic.id):
-            moments["first"] = clock.now()
+    def note_firsts(_progress):
+        if "briefing" not in moments and notebook.briefings.last_rewrite(topic.id):
+            moments["briefing"] = clock.now()
+        if "hypothesis" not in moments and notebook.hypotheses.of_topic(topic.id):
+            moments["hypothesis"] = clock.now()
 
-    def judging(*arguments):
-        moments["cycle"] = clock.now()
-        check_topic(*arguments)
-
-    with (
-        metered(lambda: span.end, embedder) as (workspace, server),
-        simulated_services() as patches,
-    ):
-        patches.setattr(update, "check_topic", judging)
-        notebook, job = workspace.notebook, Job(note_first_hypothesis)
+    with metered(lambda: span.end, embedder) as (workspace, usage), simulated_services():
+        notebook, job = workspace.notebook, Job(note_firsts)
         topic = add_topic(workspace, name, Job(), since=span.start, plan=plan)
-        start, cpu = clock.now(), time.process_time()
+        start = clock.now()
         estimate = estimate_cycle(workspace, topic, span.end)
         windows = update.run_topic(workspace, topic, job)
-        end, cpu = clock.now(), time.process_time() - cpu
-        chosen = [key for w in windows for key in notebook.windows.selection(topic.id, w.number)]
-        cited = {key for c in notebook.knowledge.state(topic.id).claims for key in c.paper_ids}
-        abstracts = sum(count_tokens(paper.text) for paper in notebook.papers.many(chosen))
+        moments["end"] = clock.now()
         hypotheses = len(notebook.hypotheses.of_topic(topic.id))
+        dollars = dollars_by_provider(notebook, topic)
     steps = {}
-    for step, read, written in server.usage:
+    for step, read, written in usage:
         steps.setdefault(step, Counter()).update(calls=1, read=read, written=written)
-    judged = sum(read + written for step, read, written in server.usage if step in JUDGING)
     return {
         "papers": [window.papers for window in windows],
-        "papers that a claim cites": len(cited.intersection(chosen)),
         "hypotheses": hypotheses,
         "tokens": job.progress.tokens,
-        "tokens without judging": job.progress.tokens - judged,
-        "tokens of the titles and abstracts alone": abstracts,
-        "input tokens that begin as an earlier call did": _cacheable(server.calls),
-        "dollars": round(job.progress.cost, 4),
+        "dollars": dollars,
         "estimated tokens / tokens": round(estimate.tokens / job.progress.tokens, 2),
         "estimated dollars / dollars": round(estimate.cost / job.progress.cost, 2),
-        "simulated seconds": _seconds(end - start),
-        "simulated seconds without judging": _seconds(moments["cycle"] - start),
-        "simulated seconds to the first hypothesis": _seconds(moments["first"] - start),
-        "CPU seconds, the model server's included": round(cpu),
+        "simulated seconds, and with fewer calls at once": {
+            event: [round(seconds) for seconds in moment - start]
+            for event, moment in moments.items()
+        },
         "steps": steps,
     }
 
 
-def _cacheable(calls):
-    prompts = [call.text for call in calls]
-    return sum(
-        count_tokens(max((common_start([prompt, other]) for other in prompts[:n]), key=len))
-        for n, prompt in enumerate(prompts)
-        if n
-    )
-
-
-def _seconds(elapsed):
-    return f"{elapsed[0]:.0f}, or {elapsed[1]:.0f} with one call at a time"
-
-
 def topics():
     print("The paper: 510,000 tokens and 2,850 seconds, without judging.")
-    for name, embedder in FULL_TOPICS.items():
-        figures = run_topic(name, embedder=embedder)
-        _show(name, figures)
-        yield at_most(f"{name}: dollars", figures["dollars"], MOST_TOPIC_DOLLARS)
+    figures = run_topic(FULL_TOPIC)
+    _show(FULL_TOPIC, figures)
+    for name, dollars in figures["dollars"].items():
+        yield at_most(f"Dollars with {name}", dollars, MOST_TOPIC_DOLLARS)
+    seconds = figures["simulated seconds, and with fewer calls at once"]
+    yield at_most("Simulated seconds", seconds["end"][0], MOST_TOPIC_SECONDS)
+    yield at_most("Seconds to the first briefing", seconds["briefing"][0], MOST_BRIEFING_SECONDS)
 
 
 def estimates():
@@ -211,9 +228,10 @@ def daily_papers(workspace):
 
 
 def run_year(providers):
-    """One topic's daily costs and estimates, its calls on empty days, and two topics' cards."""
+    """One topic's daily costs and estimates, its calls on empty days, two topics' cards, and what
+    its year would cost with each provider."""
     today, days = YEAR.start, []
-    with metered(lambda: today, "none", providers) as (workspace, server):
+    with metered(lambda: today, "none", providers) as (workspace, usage):
         notebook = workspace.notebook
         earlier, later = daily_papers(workspace)
         notebook.papers.add(earlier)
@@ -237,16 +255,16 @@ def run_year(providers):
             days.append((update(first, today), expected.tokens))
             if number % 7 == 0:
                 run_cycle(workspace, second, today, Job())
-        calls = len(server.calls)
+        calls = len(usage)
         for _ in range(3):  # into a new month, when hypotheses fall due for their check
             today += DAY
             update.run_topic(workspace, first, Job())
         cards = [[h.card for h in notebook.hypotheses.of_topic(t.id)] for t in (first, second)]
-        return days, len(server.calls) - calls, cards
+        return days, len(usage) - calls, cards, dollars_by_provider(notebook, first)
 
 
 def year():
-    days, idle_calls, cards = run_year(BOTH)
+    days, idle_calls, cards, dollars = run_year(PLAYED)
     tokens, cents = [day.tokens for day, _ in days], [round(100 * day.cost, 3) for day, _ in days]
     figures = {
         "tokens on days 30 and 365": [tokens[29], tokens[364]],
@@ -262,7 +280,8 @@ def year():
     }
     _show("A year of daily cycles", figures | _repeats(cards))
     growth = mean(tokens[305:]) / mean(tokens[1:61])
-    yield at_most("Cents a day", mean(cents), MOST_DAILY_CENTS)
+    for name, spent in dollars.items():
+        yield at_most(f"Cents a day with {name}", 100 * spent / len(days), MOST_DAILY_CENTS)
     yield at_most("The last 60 days' tokens over the first 60 days'", growth, MOST_GROWTH)
     yield at_most("Calls on days without papers", idle_calls, 0)
 

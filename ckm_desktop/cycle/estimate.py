@@ -12,6 +12,7 @@ from ckm_desktop.core.knowledge import Window
 from ckm_desktop.core.settings import Role
 from ckm_desktop.core.source import Source
 from ckm_desktop.core.topic import Topic, TopicKind, Variant
+from ckm_desktop.cycle.briefing import writer
 from ckm_desktop.cycle.prompted import comparing, generator, reader
 from ckm_desktop.cycle.prompted.view import USUAL_TOKENS
 from ckm_desktop.cycle.selection import FEWEST_PAPERS, full_texts
@@ -64,6 +65,7 @@ PER_DRAFT, PER_CARD = Tokens(190, 260), Tokens(3400, 1300)  # a draft's review i
 ABSTRACT, CLAIMS_OF_PAPER, LEAST_ABSTRACTS = 280, 100, 8000
 OLDER_PAPERS = 30  # whose claims are shown as related, well supported or open
 PAPERS_PER_DRAFT = 3.5  # the sources and prior work that no other draft shares
+BRIEFING_CALL, SYNTHESIS_CALL, NEWS_CALL = Tokens(1800, 3300), Tokens(600, 1000), Tokens(2000, 250)
 # For one hypothesis. How many papers resemble it varies most of all.
 SCREENING, VERDICTS = Tokens(1250, 135), Tokens(480, 50)
 PAPERS_FOR_A_SHORTLIST, MOST_SHORTLISTS = 30, 4
@@ -79,7 +81,8 @@ def estimate_cycle(
     done = store.done(topic.id)
     pending = None if search_is_new(workspace, topic) else store.pending(topic.id)
     windows = _with_expected(workspace, topic, [*done, *filter(None, [pending])], until, monthly)
-    usages = _cycle(topic, windows, len(done))
+    briefing = workspace.notebook.briefings.last_rewrite(topic.id)
+    usages = _cycle(topic, windows, len(done), briefing.window if briefing else None)
     if topic.kind is not TopicKind.BACKTEST:  # which has judging of its own
         usages |= _judging(topic, windows, len(done), until)
     return _priced(workspace, usages)
@@ -108,6 +111,18 @@ def of_reading(topic: Topic, window: Window) -> Tokens:
     claims = min(most, 2 * reader.FINDINGS_PER_PAPER * window.papers)
     relations = RELATIONS_PER_PAPER * window.papers * topic.plan.use_forecasts
     return read + KNOWN_CLAIM * claims + relations
+
+
+def of_briefing(topic: Topic, windows: Sequence[Window], *, rewrite: bool) -> Tokens:
+    """For the last of these windows, which rewrites the briefing or only says what is new."""
+    if topic.plan.variant is Variant.BATCH or not windows[-1].papers:
+        return Tokens()
+    if not rewrite:
+        return NEWS_CALL + Tokens(ABSTRACT * windows[-1].papers)
+    abstracts = ABSTRACT * sum(window.papers for window in windows)
+    briefing = BRIEFING_CALL + Tokens(min(abstracts, writer.MOST_MATERIAL))
+    syntheses = SYNTHESIS_CALL + Tokens(min(abstracts, writer.MOST_FOR_SYNTHESES))
+    return briefing + syntheses * (topic.kind is not TopicKind.BACKTEST)
 
 
 def of_generating(topic: Topic, windows: Sequence[Window], count: int) -> Tokens:
@@ -226,11 +241,16 @@ def _steady(daily: float) -> Callable[[Span], float]:
     return lambda span: daily * min(span.days, HISTORY_DAYS)
 
 
-def _cycle(topic: Topic, windows: Sequence[Window], finished: int) -> dict[Role, Tokens]:
+def _cycle(
+    topic: Topic, windows: Sequence[Window], finished: int, briefed: int | None = None
+) -> dict[Role, Tokens]:
+    """`briefed` is the last window that rewrote the briefing."""
     reading, generating = Tokens(), Tokens()
     past = list(windows[:finished])
     for window in windows[finished:]:
-        reading += of_reading(topic, window)
+        rewrite = writer.rewrite_is_due([*past, window], briefed)
+        briefed = window.number if rewrite else briefed
+        reading += of_reading(topic, window) + of_briefing(topic, [*past, window], rewrite=rewrite)
         if quota := hypothesis_quota(topic.plan, [*past, window]):
             generating += of_generating(topic, [*past, window], quota)
         past.append(replace(window, proposed=quota > 0))
@@ -263,5 +283,7 @@ def _priced(workspace: Workspace, usages: dict[Role, Tokens]) -> Estimate:
     for role, used in usages.items():
         if model := workspace.model(role):
             read, written = round(used.read), round(used.written)
-            total += Estimate(read + written, model.price(read, written))
+            # Some models cost more for each token of a very long prompt, and no call is one.
+            calls = 1 + read // generator.NOTEBOOK_TOKENS
+            total += Estimate(read + written, calls * model.price(read // calls, written // calls))
     return total

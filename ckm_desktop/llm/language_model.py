@@ -42,7 +42,8 @@ __all__ = [
 
 T = TypeVar("T", bound=BaseModel)
 
-CALLS_AT_ONCE = 4
+CALLS_AT_ONCE = 8  # enough to read a full window in one round
+LOCAL_CALLS_AT_ONCE = 4
 HOSTED_SECONDS = 240.0
 LOCAL_SECONDS = 1200.0  # a laptop may have to load the model, then write a few tokens a second
 TOKENIZER_MARGIN = 1.15  # how far a model's count may exceed the estimate
@@ -187,7 +188,7 @@ class LanguageModel:
         if self.hosted:
             return CALLS_AT_ONCE
         largest = max(r.input_tokens * TOKENIZER_MARGIN + r.max_output for r in requests)
-        return max(1, min(CALLS_AT_ONCE, int(self.context_tokens / largest)))
+        return max(1, min(LOCAL_CALLS_AT_ONCE, int(self.context_tokens / largest)))
 
     def _context_once_known(self, job: Job) -> int:
         """A server may take a while to load the model, and Cancel must not wait for that."""

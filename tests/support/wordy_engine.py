@@ -27,7 +27,8 @@ CARD_WORDS = {
     "resources": 20,
     "stop_criteria": 10,
 }
-REASONING = {"low": 600, "medium": 2000}  # tokens; assumed, since no provider was measured
+# Tokens by effort. They are assumed, since no provider was measured.
+REASONING = {"minimal": 100, "low": 600, "medium": 2000}
 STEPS, STEP_WORDS = 4, 12
 SCREENING_WORDS, VERDICT_WORDS = 28, 85
 PASSES_ONE_IN = 8  # of the shortlisted papers, to the final judge
