@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ckm_desktop.cli.support import emit, terminal_job
+from ckm_desktop.cli.support import emit, offer_model, terminal_job
 from ckm_desktop.core.hypothesis import CARD_FIELDS, Hypothesis, PilotStage, Status, Trigger
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.strings import one_line
@@ -81,6 +81,7 @@ def hypotheses(topic: str, status: str | None, trigger: str | None, high_risk: b
     wanted = [h for h in stored if status in (None, h.status) and trigger in (None, h.card.trigger)]
     ranked = ordered(workspace, wanted, high_risk=high_risk)
     _emit_list(workspace, ranked, "No hypotheses to show; `ckm run` proposes them.")
+    offer_model(workspace, "write full hypotheses")
 
 
 @click.command()

@@ -14,6 +14,7 @@ from ckm_desktop.core.job import Job, in_background
 from ckm_desktop.core.settings import EngineChoice, Provider, Role
 from ckm_desktop.llm import browser, chatgpt_account, failures, keychain, keys
 from tests.llm.asking import in_turn, request
+from tests.support.builders import add_topic
 from tests.support.keyrings import SharedKeyring
 from tests.support.model_server import KEYS, Fault
 from tests.support.provider_servers import (
@@ -357,6 +358,13 @@ def test_openai_moved_to_another_service_keeps_that_services_key(connect, server
     monkeypatch.setenv("OPENAI_API_KEY", "sk-or-v1-planted")
     model.ask(request(), Job())
     assert server.calls[0].headers["authorization"] == "Bearer sk-or-v1-planted"
+
+
+def test_a_command_offers_a_model_only_while_there_is_none(ckm, workspace, connect):
+    add_topic(workspace.notebook, "Tides")
+    assert "`ckm engine choose` sets one up" in ckm.run("hypotheses", "Tides").stderr
+    connect()
+    assert ckm.run("hypotheses", "Tides").stderr == ""
 
 
 def test_the_command_lists_the_ways_and_takes_a_server_or_none(server, ckm, workspace):

@@ -70,12 +70,10 @@ class InsightsTab(ListTab):
         self.save = add_command(self, "Make Card", self._save, "C", icon="lightbulb")
         self.list.addActions([self.write, self.save])
         self._write_button = tool_button(self.write)
-        offer = ModelOffer(context, "write insights")
-        bar = row(
-            tool_button(self.choose), self.engine, offer, self._write_button, tool_button(self.save)
-        )
+        offer = ModelOffer(context, "write an insight from each pair")
+        bar = row(tool_button(self.choose), self.engine, self._write_button, tool_button(self.save))
         bar.setStretch(1, 1)
-        self.lay_out(self.toolbar(bar), pane=self.view, shares=(2, 3))
+        self.lay_out(self.toolbar(bar, offer), pane=self.view, shares=(2, 3))
         self.show_current()
 
     def refresh(self) -> None:

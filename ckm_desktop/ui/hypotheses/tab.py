@@ -48,6 +48,7 @@ from ckm_desktop.ui.widgets.basics import (
 from ckm_desktop.ui.widgets.card_list import CardList, Row
 from ckm_desktop.ui.widgets.drafts import GrowingText, SavedText
 from ckm_desktop.ui.widgets.markdown import MarkdownView
+from ckm_desktop.ui.widgets.model_offer import ModelOffer
 from ckm_desktop.ui.widgets.screens import Dialog, TopicTab
 
 _HINTS = {SOURCES: "Space scrolls", PILOT: "E edits"}
@@ -76,7 +77,8 @@ class HypothesesTab(TopicTab):
         more = add_command(self, "More Hypotheses…", self._ask_for_more, "M", icon="lightbulb")
         more.setIconText("Propose…")
         bar = row(self.filters, tool_button(more), tool_button(add), margin=GAP)
-        self.setLayout(column(bar, rule(), self._body, gap=0))
+        offer = row(ModelOffer(context, "write full hypotheses"), margin=(GAP, 0, GAP, GAP // 2))
+        self.setLayout(column(bar, offer, rule(), self._body, gap=0))
         self.setFocusProxy(self.list)
         self.filters.changed.connect(self._filter)
         self.filters.words.returnPressed.connect(self.list.setFocus)

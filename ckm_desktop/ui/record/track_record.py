@@ -54,9 +54,9 @@ class TrackRecordTab(ListTab):
         ]
         self.list.addActions(verdicts)
         general = map(tool_button, (self.check, self.backtest, self.export))
-        offer = ModelOffer(context, "judge matches", Role.JUDGE)
-        bar = row(*general, offer, STRETCH, *map(tool_button, verdicts[:2]))
-        self.lay_out(self.toolbar(bar), pane=self.view, shares=(1, 2))
+        offer = ModelOffer(context, "judge which later papers confirm a hypothesis", Role.JUDGE)
+        bar = row(*general, STRETCH, *map(tool_button, verdicts[:2]))
+        self.lay_out(self.toolbar(bar, offer), pane=self.view, shares=(1, 2))
         self.show_current()
 
     def refresh(self) -> None:

@@ -14,7 +14,7 @@ from ckm_desktop.llm.provider import provider_name, recipient, takes_address
 from ckm_desktop.ui.settings.form import SettingsForm
 from ckm_desktop.ui.settings.model import ModelRow, RereadOffer
 from ckm_desktop.ui.settings.providers import ModelList, Providers
-from ckm_desktop.ui.widgets.basics import GAP, STRETCH, boxed, button, column, label, row
+from ckm_desktop.ui.widgets.basics import GAP, STRETCH, boxed, button, column, label, row, scrolling
 from ckm_desktop.ui.widgets.screens import Dialog
 
 _PURPOSES = {
@@ -46,7 +46,7 @@ class EnginesTab(SettingsForm):
         self.status = label(role="muted", wrap=True)
         self.in_use = ModelRow(self.context)
         keys, roles = label("Keys and servers", "strong"), label("Roles", "strong")
-        details = boxed(column(keys, self.providers, roles, grid, self.advice))
+        details = scrolling(column(keys, self.providers, roles, grid, self.advice, STRETCH))
         details.hide()
         self.advanced = button("Advanced", lambda: details.setVisible(self.advanced.isChecked()))
         self.advanced.setCheckable(True)
@@ -55,7 +55,7 @@ class EnginesTab(SettingsForm):
             "share_own_words", "Let hosted models see my notes, drafts, hypotheses and pilots"
         )
         self.form.addRow(row(self.advanced, STRETCH))
-        self.page.insertWidget(1, details)
+        self.page.insertWidget(1, details, 100)
         self.page.addWidget(self.status)
         self.page.addWidget(self.offer)
 

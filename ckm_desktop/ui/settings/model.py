@@ -87,6 +87,8 @@ class ModelStep(QWidget):
         self.report = Notice("muted")
         self.setLayout(column(self.routes, self.in_use, self.report))
         self.routes.chosen.connect(self._show_choice)
+        for outdating in (self.in_use.change, self.in_use.sign_out):
+            outdating.clicked.connect(lambda: self.report.say(""))
 
     def fold_once_decided(self) -> None:
         """For the first run, which asks once."""

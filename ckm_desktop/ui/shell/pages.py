@@ -10,7 +10,6 @@ from PySide6.QtWidgets import (
     QFrame,
     QLabel,
     QMenu,
-    QScrollArea,
     QSizePolicy,
     QStackedWidget,
     QTabBar,
@@ -34,6 +33,7 @@ from ckm_desktop.ui.widgets.basics import (
     named,
     row,
     rule,
+    scrolling,
     tool_button,
 )
 from ckm_desktop.ui.widgets.screens import Page, TopicTab
@@ -209,11 +209,7 @@ class WelcomePage(QWidget):
         second = column(label("Start", "heading"), choices)
         middle = boxed(column(STRETCH, header, first, second, STRETCH, gap=MARGIN))
         middle.setMaximumWidth(self.fontMetrics().averageCharWidth() * _WELCOME_WIDTH_IN_CHARACTERS)
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setFrameShape(QFrame.Shape.NoFrame)
-        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroll.setWidget(boxed(row(middle, margin=(2 * MARGIN, 0, 2 * MARGIN, 0))))
-        self.setLayout(column(scroll))
+        self.setLayout(column(scrolling(row(middle, margin=(2 * MARGIN, 0, 2 * MARGIN, 0)))))
         self.setFocusProxy(self.track)
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QLineEdit,
     QPushButton,
+    QScrollArea,
     QSizePolicy,
     QSpinBox,
     QSplitter,
@@ -131,6 +132,15 @@ def boxed(layout: QLayout, *, panel: bool = False) -> QFrame:
     frame.setProperty("role", "panel" if panel else "")
     frame.setLayout(layout)
     return frame
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    """For content that a small screen cannot hold. It has no frame, and takes no focus itself."""
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(boxed(layout))
+    return area
 
 
 def rule() -> QFrame:
