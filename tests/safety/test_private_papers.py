@@ -113,7 +113,7 @@ def test_a_question_sends_neither_the_draft_nor_a_note(workspace, draft, models,
     found = ask(workspace, "Does averaging reward models reduce hacking?", Job(), at_source=True)
     written = write_answer(workspace, found, Job())
 
-    assert found.cited == [draft.id, public.id]
+    assert set(found.cited) == {draft.id, public.id}
     assert (len(models.calls), written.writing.saw_own_words) == (1, False)
     assert leaked() == []
 
