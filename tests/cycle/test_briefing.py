@@ -7,13 +7,18 @@ from datetime import date, timedelta
 import pytest
 
 from ckm_desktop.app import today
+from ckm_desktop.app.update import run_topic
 from ckm_desktop.core.briefing import Part, Voice
+from ckm_desktop.core.errors import ModelError
 from ckm_desktop.core.job import Job
+from ckm_desktop.core.knowledge import Statement, Tension
 from ckm_desktop.core.paper import Vote
 from ckm_desktop.core.settings import Provider
 from ckm_desktop.core.topic import CyclePlan, Variant
 from ckm_desktop.cycle.briefing import writer
 from ckm_desktop.cycle.briefing.documents import as_json, as_markdown
+from ckm_desktop.cycle.briefing.dossier import for_section
+from ckm_desktop.cycle.briefing.extracts import extracted
 from ckm_desktop.cycle.briefing.overview import Overview
 from ckm_desktop.cycle.files import INDEX, retract_claim, sync_files
 from ckm_desktop.cycle.running import reread, run_cycle
@@ -258,6 +263,34 @@ def test_a_model_that_cannot_write_it_stops_nothing(
 
     assert Overview.load(notebook, topic).byline.startswith("The authors' own sentences")
     assert shown(notebook, topic)[Part.APPROACHES]
+
+
+def test_a_topic_whose_model_is_down_shows_its_papers_own_sentences(
+    workspace, notebook, topic, server
+):
+    server.answer = lambda _: Fault.wrong_key()
+    with pytest.raises(ModelError):
+        run_topic(workspace, topic, Job(), APRIL)
+
+    parts = shown(notebook, topic)
+
+    assert not notebook.windows.done(topic.id)
+    assert parts.keys() >= {Part.CHANGES, Part.APPROACHES}
+    assert notebook.papers.get(parts[Part.CHANGES][0].paper_ids[0]).published > FEBRUARY
+
+
+def test_a_tension_leads_the_writer_and_is_shown_without_one(notebook, topic, run):
+    run(FEBRUARY)
+    basis = Overview.load(notebook, topic).basis
+    sides = (Statement(claim.text, claim.evidence) for claim in (basis.claims[0], basis.claims[-1]))
+    tension = Tension(1, 1, "Does it scale?", *sides)
+    basis = replace(basis, knowledge=replace(basis.knowledge, tensions=(tension,)))
+
+    [point] = extracted(basis, Part)[Part.DISAGREEMENTS]
+
+    assert (point.heading, point.evidence) == (tension.question, tension.evidence)
+    lead = r"- Does it scale\? .* \(\d+\.\d+\) Against: .* \(\d+\.\d+\)"
+    assert re.search(lead, str(for_section(basis, Part.DISAGREEMENTS, {}, 2000)))
 
 
 def test_a_model_chosen_later_writes_it_on_request(request, workspace, notebook, topic, run, ckm):

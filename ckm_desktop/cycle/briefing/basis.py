@@ -8,7 +8,16 @@ from itertools import chain, zip_longest
 from typing import TypeVar
 
 from ckm_desktop.core.briefing import Part, Point, Revision, Sentence, standing_points
-from ckm_desktop.core.knowledge import Claim, ClaimKind, Evidence, Knowledge, Window
+from ckm_desktop.core.knowledge import (
+    ASIDE_THEME,
+    Claim,
+    ClaimKind,
+    Evidence,
+    Knowledge,
+    Statement,
+    Tension,
+    Window,
+)
 from ckm_desktop.core.paper import Paper, Vote
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.cycle.windows import current_knowledge
@@ -41,12 +50,18 @@ class Basis:
         windows: Sequence[Window],
         knowledge: Knowledge,
         disclosure: Disclosure | None = None,
+        unread: Sequence[str] = (),
     ) -> "Basis":
-        """Give a `disclosure` if what is made of it may leave this machine."""
+        """Give a `disclosure` if what is made of it may leave this machine.
+
+        `unread` are the papers of a last window that is not stored as it is given here.
+        """
         last = windows[-1]
         selections = {
             w.number: list(notebook.windows.selection(topic.id, w.number)) for w in windows
         }
+        if unread:
+            selections[last.number] = list(unread)
         votes = notebook.reading.votes(topic.id)
         saved = [key for key in reversed(votes) if votes[key] is not Vote.DISMISSED]
         read = {key for chosen in selections.values() for key in chosen}
@@ -107,11 +122,12 @@ class Basis:
 
     @cached_property
     def claims(self) -> list[Claim]:
-        """The standing claims, each with only its allowed evidence."""
+        """The standing claims on the topic, each with only its allowed evidence."""
         return [
             replace(claim, evidence=evidence)
             for claim in self.knowledge.standing
-            if (evidence := tuple(filter(self.allows, claim.evidence)))
+            if claim.theme != ASIDE_THEME
+            and (evidence := tuple(filter(self.allows, claim.evidence)))
         ]
 
     @cached_property
@@ -158,10 +174,14 @@ class Basis:
         return [key for key in self.ranked if self.papers[key].days_after(start) > 0]
 
     @cached_property
-    def disputes(self) -> list[tuple[str, tuple[Evidence, ...], tuple[Evidence, ...]]]:
-        """The question, if it is known, and the evidence on each side. The newest is first."""
-        found = [("", old.evidence, new.evidence) for old, new in self.knowledge.conflicts()[::-1]]
-        return [each for each in found if all(map(self.allows, (*each[1], *each[2])))]
+    def disputes(self) -> list[Tension]:
+        """The tensions and the contradicted claims that reading found, the newest first."""
+        conflicts = [
+            Tension(0, new.window, "", *(Statement(c.original, c.evidence) for c in (old, new)))
+            for old, new in self.knowledge.conflicts()
+        ]
+        found = sorted([*self.knowledge.standing_tensions, *conflicts], key=lambda t: -t.window)
+        return [tension for tension in found if all(map(self.allows, tension.evidence))]
 
     @cached_property
     def gaps(self) -> list[tuple[Claim, list[Claim]]]:

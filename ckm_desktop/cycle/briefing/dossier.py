@@ -35,7 +35,7 @@ class Lead:
     """A line that points into the papers: each piece of text is followed by its citations."""
 
     section: str
-    pieces: tuple[tuple[str, Sequence[Evidence]], ...]
+    pieces: tuple[tuple[str, tuple[Evidence, ...]], ...]
 
     @property
     def evidence(self) -> list[Evidence]:
@@ -183,8 +183,8 @@ class Dossier:
 
 def for_briefing(basis: Basis, previous: Parts, written_at: int, tokens: int) -> Dossier:
     """All that matters. Once a topic outgrows the room, its past is what the last version cites."""
-    leads = [*_disputes(basis), *_previous(previous), *_gaps(basis)]
-    pointed_to = (item.paper_id for lead in leads for item in lead.evidence)
+    leads = [*_previous(previous), *in_turns([_disputes(basis), _gaps(basis)])]
+    pointed_to = in_turns([item.paper_id for item in lead.evidence] for lead in leads)
     wanted = [
         *basis.saved[:MOST_SAVED],
         *in_turns([basis.read_after(written_at), pointed_to]),
@@ -229,8 +229,14 @@ def for_themes(basis: Basis, themes: Sequence[str], tokens: int) -> Dossier:
 
 def _disputes(basis: Basis) -> list[Lead]:
     return [
-        Lead("Leads: possible disagreements", ((question, one), ("against", other)))
-        for question, one, other in basis.disputes[:MOST_DISPUTES]
+        Lead(
+            "Leads: possible disagreements",
+            (
+                (f"{tension.question} {tension.one.text}", tension.one.evidence),
+                (f"Against: {tension.other.text}", tension.other.evidence),
+            ),
+        )
+        for tension in basis.disputes[:MOST_DISPUTES]
     ]
 
 

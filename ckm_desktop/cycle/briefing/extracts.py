@@ -56,9 +56,13 @@ def extracted_synthesis(basis: Basis, theme: str) -> Point | None:
 
 
 def _approaches(basis: Basis) -> Iterator[Point]:
-    for theme in sorted(basis.themes, key=lambda name: name == GENERAL_THEME):
-        if quotes := _leading(basis, basis.themes[theme]):
+    """Papers that no sub-theme holds yet follow, each under its own title."""
+    for theme, papers in basis.themes.items():
+        if theme != GENERAL_THEME and (quotes := _leading(basis, papers)):
             yield _point(quotes, theme)
+    for key in basis.themes.get(GENERAL_THEME, ()):
+        if quotes := _quotes(basis, key, ClaimKind.METHOD)[:1]:
+            yield _point(quotes, _short_title(basis, key))
 
 
 def _results(basis: Basis) -> Iterator[Point]:
@@ -69,8 +73,8 @@ def _results(basis: Basis) -> Iterator[Point]:
 
 def _disagreements(basis: Basis) -> Iterator[Point]:
     """Only those that a model found while reading."""
-    for question, one, other in basis.disputes:
-        yield _point([one[0], other[0]], question)
+    for tension in basis.disputes:
+        yield _point((side.evidence[0] for side in tension.sides), tension.question)
 
 
 def _problems(basis: Basis) -> Iterator[Point]:

@@ -2,25 +2,27 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
 from itertools import islice
 
 from ckm_desktop.core.briefing import Part, Point, Revision
-from ckm_desktop.core.dates import DAY
-from ckm_desktop.core.knowledge import Window
-from ckm_desktop.core.paper import Paper
+from ckm_desktop.core.dates import DAY, Span
+from ckm_desktop.core.knowledge import GENERAL_THEME, Knowledge, Window
+from ckm_desktop.core.paper import Paper, Shelf
 from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.cycle.briefing.basis import NEW_AT_FIRST, Basis, in_turns
 from ckm_desktop.cycle.briefing.extracts import extracted, extracted_changes, extracted_synthesis
+from ckm_desktop.cycle.engine import apply_edits
 from ckm_desktop.cycle.pages import Edition
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.notebook.disclosure import Disclosure
 from ckm_desktop.text.markdown import reference
 
 MOST_CHANGES, MOST_EXTRACTED_CHANGES = 6, 3
+MOST_GATHERED_SINCE = 24
 RECENT = timedelta(days=30)  # the least that "what changed" covers unless a date is given
 # A model that is gone or keeps failing must not leave an old text standing for the field.
 OUTDATED_AFTER = timedelta(days=125)
@@ -58,12 +60,22 @@ class Overview:
         since: date | None = None,
         disclosure: Disclosure | None = None,
     ) -> "Overview | None":
-        """None until the topic has read a paper."""
+        """By default as it stands now. None until the topic has chosen papers to read."""
         done = [w for w in notebook.windows.done(topic.id) if window is None or w.number <= window]
+        knowledge = notebook.knowledge.state(topic.id, done[-1].number if done else -1)
+        unread: list[Paper] = []
+        if window is None and (pending := notebook.windows.pending(topic.id)):
+            unread = _waiting(notebook, topic, pending)
+            if unread:
+                end = max(pending.span.end, *(paper.earliest for paper in unread))
+                done.append(
+                    replace(pending, span=Span(pending.span.start, end), papers=len(unread))
+                )
+                knowledge = _with_quoted(knowledge, unread, pending.number)
         if not done:
             return None
-        knowledge = notebook.knowledge.state(topic.id, done[-1].number)
-        return cls.on(notebook, Basis.load(notebook, topic, done, knowledge, disclosure), since)
+        basis = Basis.load(notebook, topic, done, knowledge, disclosure, [p.id for p in unread])
+        return cls.on(notebook, basis, since)
 
     @classmethod
     def of_edition(cls, notebook: Notebook, topic: Topic, edition: Edition) -> "Overview | None":
@@ -169,6 +181,24 @@ def references_in(sections: Sequence[Section], known: Mapping[str, Paper]) -> di
         named[key] = name + _letters(seen[name]) * (totals[name] > 1)
         seen[name] += 1
     return dict(sorted(named.items(), key=lambda item: item[1].casefold()))
+
+
+def _waiting(notebook: Notebook, topic: Topic, pending: Window) -> list[Paper]:
+    """The papers that a slow or failing model has yet to read, and the best gathered since."""
+    chosen = notebook.papers.many(notebook.windows.selection(topic.id, pending.number))
+    listed = notebook.reading.shelf(topic.id, Shelf.UNREAD, MOST_GATHERED_SINCE)
+    later = [
+        i.paper for i in listed if i.paper.abstract and i.paper.days_after(pending.span.end) > 0
+    ]
+    return in_turns([later, chosen])
+
+
+def _with_quoted(knowledge: Knowledge, papers: Sequence[Paper], window: int) -> Knowledge:
+    """With these papers' own sentences as claims, in memory only."""
+    from ckm_desktop.cycle.builtin.reader import quoted_claims  # which loads NumPy
+
+    claims = quoted_claims(papers, {paper.id: GENERAL_THEME for paper in papers})
+    return apply_edits(knowledge, claims, window, 1)
 
 
 def _end_of(windows: Sequence[Window], number: int) -> date:

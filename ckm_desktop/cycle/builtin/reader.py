@@ -47,7 +47,7 @@ class BuiltInReader:
         vectors, compute = self._workspace.vectors.of_papers(papers, job), self._workspace.compute
         wording = f"{topic.name} {topic.query}"
         homes = compute.run(job, arrange, papers, vectors, wording, before, kept, afresh)
-        claims = compute.run(job, _read, new, homes)
+        claims = compute.run(job, quoted_claims, new, homes)
         notes = tuple(PaperNotes(each.paper.id, passages=each.passages) for each in excerpts)
         return Reading((*_moves(knowledge, homes, kept), *claims), notes)
 
@@ -80,7 +80,7 @@ def _moves(knowledge: Knowledge, homes: Mapping[str, str], kept: set[str]) -> li
     return moves
 
 
-def _read(papers: Sequence[Paper], homes: Mapping[str, str]) -> list[Add]:
+def quoted_claims(papers: Sequence[Paper], homes: Mapping[str, str]) -> list[Add]:
     return [claim for paper in papers for claim in _claims(parse(paper), homes[paper.id])]
 
 
