@@ -14,10 +14,25 @@ from ckm_desktop.notebook.files import saving
 
 _BIB_HEADER = "% The sources of an article. CKM Desktop replaces this file at each export.\n\n"
 _PACKAGES = ("amssymb", "array", "longtable")
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f]")
+_CHARACTER_COMMAND = re.compile(r"\{(?:\\\W)?\\(?!raggedright|ensuremath)([A-Za-z]+)")
+# The commands of the T1 encoding, whose fonts a basic TeX system lacks.
+_LIKENESSES = {
+    **{name: name for name in ("DJ", "dj", "NG", "ng", "TH", "th")},
+    "DH": "D",
+    "dh": "d",
+    "k": "\\c",
+    "guillemotleft": "``",
+    "guillemotright": "''",
+    "guilsinglleft": "`",
+    "guilsinglright": "'",
+    "quotedblbase": ",,",
+    "quotesinglbase": ",",
+}
 
 
 def latex_text(outside: str) -> str:
-    return to_latex(one_line(readable(outside)))
+    return to_latex(_CONTROL_CHARACTERS.sub("", one_line(readable(outside))))
 
 
 def long_table(shares: Mapping[str, int], rows: Iterable[Sequence[str]]) -> str:
@@ -41,7 +56,7 @@ def save_article(
     landscape: bool = False,
 ) -> list[Path]:
     """The blocks are LaTeX that cites the papers by `citation_keys`. Returns the files written."""
-    bibliography, entries = _bibliography_beside(path), bibtex(papers)
+    bibliography, entries = _bibliography_beside(path), _CONTROL_CHARACTERS.sub("", bibtex(papers))
     parts = [
         f"\\title{{{latex_text(title)}}}\n\\author{{}}\n\\date{{}}",
         "\\begin{document}\n\\maketitle",
@@ -79,8 +94,16 @@ def _is_exported(path: Path) -> bool:
 
 
 def _stand_ins(source: str) -> Iterator[str]:
-    """pdfLaTeX stops at a character that it has no glyph for. Other engines set it themselves."""
-    yield "\\ifdefined\\DeclareUnicodeCharacter"
-    for character in sorted(set(re.findall(r"[^\0-\x7f]", source))):
-        yield f"\\DeclareUnicodeCharacter{{{ord(character):04X}}}{{?}}"
-    yield "\\fi"
+    """LaTeX stops at a letter that its basic fonts lack, so each gets a likeness or a "?"."""
+    for name in sorted(set(_CHARACTER_COMMAND.findall(source))):
+        if name in _LIKENESSES:
+            yield f"\\DeclareTextCommand{{\\{name}}}{{OT1}}{{{_LIKENESSES[name]}}}"
+        else:
+            yield f"\\providecommand{{\\{name}}}{{?}}"
+    if "{\\|}" in source:
+        yield "\\renewcommand{\\|}{\\ensuremath{\\Vert}}"
+    # XeLaTeX and LuaLaTeX have no such command, and set these characters themselves.
+    if characters := sorted(set(re.findall(r"[^\n -~]", source))):
+        yield "\\ifdefined\\DeclareUnicodeCharacter"
+        yield from (f"\\DeclareUnicodeCharacter{{{ord(each):04X}}}{{?}}" for each in characters)
+        yield "\\fi"

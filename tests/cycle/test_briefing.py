@@ -218,7 +218,8 @@ def test_a_day_adds_only_its_news_which_today_tells(workspace, notebook, topic, 
     run(day)
 
     [call] = [call for call in server.calls if call.schema_name in script.ANSWERS]
-    assert (call.schema_name, len(script.shown_papers(call.material))) == ("News", 2)
+    assert (call.schema_name, call.material.count(", new)")) == ("News", 2)
+    assert estimate_tokens(call.text) < 4000
     assert shown(notebook, topic)[Part.APPROACHES] == standing
     found = today.briefing(workspace)
     assert {key for item in found.told for key in item.point.paper_ids} == {p.id for p in PAIR}

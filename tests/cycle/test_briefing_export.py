@@ -11,7 +11,8 @@ from tests.cycle.conftest import FEBRUARY, library_papers, rlhf_topic
 
 ODD = (
     r"[x] 100% & #1 _a^b~ }{{ \input{planted} \end{document} $5 @misc{a, ^^5cbye “é” 奖励 🙂 ą đ þ "
-    r'« ř α ≤ ℝ € ° \\ <b> | "q" $\mathcal{O}(n^2)$ ¬ ‰ ħ ŋ ⟨ ⊕ ∑ ½ ‚ Ж ő ǎ ệ '
+    r'« ř α ≤ ℝ € ° \\ <b> | "q" $\mathcal{O}(n^2)$ ¬ ‰ ħ ŋ ⟨ ⊕ ∑ ½ ‚ Ж ő ǎ ệ ‖ '
+    "\x1b "
 )
 
 

@@ -119,9 +119,8 @@ def _add_the_rest(workspace, paper, odd):
     """What needs an embedder or a large library goes straight into the notebook."""
     notebook = workspace.notebook
     topic, day = notebook.topics.named(TOPIC), date(2024, 12, 31)
-    set_notes(
-        notebook, topic, next(iter(notebook.files.of_topic(topic.id))), WORDS["theme"], was=""
-    )
+    for page in list(notebook.files.of_topic(topic.id))[:2]:  # the index and a sub-theme
+        set_notes(notebook, topic, page, WORDS["theme"], was="")
     subject, other = (Concept(name, odd + name, forms=(name,)) for name in ("reward", "preference"))
     relation = Relation.CO_MENTIONED
     forecast = Forecast(subject=subject, relation=relation, object=other, probability=0.25)
