@@ -41,10 +41,6 @@ def within(lines: Iterable[str], tokens: int) -> list[str]:
     return kept
 
 
-def abridged(abstract: str, tokens: int) -> list[str]:
-    return within(sentences(abstract), tokens)
-
-
 def sentences_within(excerpt: Excerpt, tokens: int) -> list[str]:
     """The abstract and the passages, in order. If they do not fit, the most telling that do."""
     every = [*sentences(excerpt.paper.abstract), *excerpt.passages]

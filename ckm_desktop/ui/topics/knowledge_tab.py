@@ -1,16 +1,16 @@
 """A topic's knowledge files, each claim's evidence, and a timeline of earlier states."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtGui import QColor, QKeySequence, QShortcut, QShowEvent, QTextCursor, QTextDocument
+from PySide6.QtGui import QColor, QKeySequence, QShortcut, QShowEvent, QTextCursor
 from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QStackedWidget, QTextEdit
 
 from ckm_desktop.core.edit import Edit
-from ckm_desktop.core.knowledge import Claim, Window
+from ckm_desktop.core.knowledge import Claim, Evidence, Statement, Tension, Window
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.core.strings import counted
@@ -30,7 +30,7 @@ from ckm_desktop.cycle.files import (
 from ckm_desktop.cycle.pages import Edition, changes_page, theme_page
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.text.identity import known_date
-from ckm_desktop.text.markdown import escape_markdown
+from ckm_desktop.text.markdown import as_text, escape_markdown, reference
 from ckm_desktop.ui.base.actions import add_command, claim_link, local_link, paper_link
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.base.folders import open_folder
@@ -53,6 +53,8 @@ from ckm_desktop.ui.widgets.screens import Dialog, TopicTab
 
 CHANGES = 0  # the id of the first row; a sub-theme's is its name and a conflict copy's its path
 SHOW_ALL, SYNTHESIS = "all", "synthesis"
+TENSION = "tension-"  # followed by its number
+QUOTE = "quote"  # the text of the link to a claim's evidence
 CLAIMS_PER_SECTION = 15  # laying out hundreds at once would stall the window
 _CLAIM_LINK = re.compile(r"\]\(ckm:local/(\d+)\)")
 
@@ -89,13 +91,14 @@ class KnowledgeFiles:
         if not self.edition.windows:
             return []
         window, knowledge = self.edition.windows[-1], self.edition.knowledge
-        changed = [change.claim.theme for change in knowledge.changes(window.number)]
         standing = knowledge.themes()
         rows = [Row(CHANGES, "What changed", meta=str(window.span))]
         for theme in dict.fromkeys([*self.edition.themes(), *filter(self.notes.get, self.notes)]):
-            meta = counted(len(standing.get(theme, ())), "claim")
-            if window.number and theme in changed:
-                meta += f" · {changed.count(theme)} changed"
+            claims = standing.get(theme, ())
+            meta = counted(len({claim.paper_ids[0] for claim in claims}), "paper")
+            new = {claim.source for claim in claims if claim.window == window.number} - {None}
+            if window.number and new:
+                meta += f" · {len(new)} new"
             rows.append(Row(theme, theme, meta=meta))
         outside = (Tag("Edited outside", Tone.WARNING),)
         return rows + [Row(path, path.name, tags=outside) for path in self.conflicts]
@@ -110,9 +113,10 @@ class KnowledgeFiles:
             )
 
         def write(most: int | None) -> str:
+            writers = (_linked_claim, most, _linked_paper, _linked_side)
             if isinstance(key, str):
-                return theme_page(self.edition, key, _linked_claim, most, _linked_paper)
-            return changes_page(self.edition, _linked_claim, most, _linked_paper)
+                return theme_page(self.edition, key, *writers)
+            return changes_page(self.edition, *writers)
 
         page = write(None)
         if not whole and (brief := write(CLAIMS_PER_SECTION)) != page:
@@ -138,14 +142,10 @@ class KnowledgeFiles:
             blocks.append(escape_markdown(claim.text))
         if claim.rewording:
             blocks += ["### Before your edit", escape_markdown(claim.original)]
-        for item in claim.evidence:
-            paper = edition.papers[item.paper_id]
-            notice = f" · {SAMPLE_NOTICE}" if paper.sample else ""
-            blocks += [
-                f"> {escape_markdown(item.quote)}",
-                paper_link(paper.title, paper.id),
-                f"###### {known_date(paper)}{' · withdrawn' * paper.withdrawn}{notice}",
-            ]
+        blocks += self._quoted(claim.evidence)
+        if claim.first_wording:
+            blocks += [f"### As first noted from {as_text(edition.reference(claim))}"]
+            blocks += [escape_markdown(claim.first_wording)]
         for other in edition.knowledge.standing:
             relations = {
                 "Contradicts": other.number == claim.contradicts,
@@ -157,6 +157,24 @@ class KnowledgeFiles:
             for relation in filter(relations.get, relations):
                 blocks += [f"### {relation}", f"{link} {escape_markdown(other.text)}"]
         return "\n\n".join(blocks)
+
+    def tension_evidence(self, number: int) -> str:
+        blocks = []
+        for tension in self.edition.knowledge.tensions:
+            if tension.number == number:
+                blocks.append(f"### {as_text(tension.question)}")
+                for side in tension.sides:
+                    blocks += [as_text(side.text), *self._quoted(side.evidence)]
+        return "\n\n".join(blocks)
+
+    def _quoted(self, evidence: Sequence[Evidence]) -> Iterator[str]:
+        """Each paper's quotations, then that paper."""
+        for paper_id in dict.fromkeys(item.paper_id for item in evidence):
+            paper = self.edition.papers[paper_id]
+            notice = f" · {SAMPLE_NOTICE}" if paper.sample else ""
+            yield from (f"> {as_text(e.quote)}" for e in evidence if e.paper_id == paper_id)
+            yield paper_link(paper.title, paper.id)
+            yield f"###### {known_date(paper)}{' · withdrawn' * paper.withdrawn}{notice}"
 
 
 class KnowledgeTab(TopicTab):
@@ -286,9 +304,8 @@ class KnowledgeTab(TopicTab):
 
     def _highlight(self, claim: Claim) -> None:
         document, found = self.page.document(), QTextCursor()
-        whole = QTextDocument.FindFlag.FindWholeWords | QTextDocument.FindFlag.FindCaseSensitively
-        while not (found := document.find(claim.label, found, whole)).isNull():
-            if found.charFormat().isAnchor():
+        while not (found := document.find(QUOTE, found)).isNull():
+            if found.charFormat().anchorHref() == f"ckm:local/{claim.number}":
                 mark = QTextEdit.ExtraSelection()
                 mark.cursor = QTextCursor(found)
                 mark.format.setBackground(QColor(colours().selected))
@@ -302,13 +319,19 @@ class KnowledgeTab(TopicTab):
             self._whole = True
             self._write_page(keep_scroll=True)
         elif name == SYNTHESIS and self._loaded and self.files.current:
-            self._open_claim(None)
-            self.page.setExtraSelections([])
-            self.evidence.set_markdown(self._loaded.synthesis_evidence(str(self.files.current.id)))
+            self._show_instead(self._loaded.synthesis_evidence(str(self.files.current.id)))
+        elif name.startswith(TENSION) and self._loaded:
+            self._show_instead(self._loaded.tension_evidence(int(name.removeprefix(TENSION))))
         elif name.isdecimal():
             self._open_claim(int(name))
         else:
             self._open_folder()
+
+    def _show_instead(self, evidence: str) -> None:
+        """Evidence that is not a claim's."""
+        self._open_claim(None)
+        self.page.setExtraSelections([])
+        self.evidence.set_markdown(evidence)
 
     def _step(self, offset: int) -> None:
         if numbers := claims_on(self.page.markdown):
@@ -384,9 +407,14 @@ def _linked_paper(paper: Paper) -> str:
     return paper_link(paper.title, paper.id)
 
 
+def _linked_side(edition: Edition, tension: Tension, side: Statement) -> str:
+    names = "; ".join(reference(edition.papers[paper_id]) for paper_id in side.paper_ids)
+    return f"{as_text(side.text)} ({local_link(names, f'{TENSION}{tension.number}')})"
+
+
 def _linked_claim(edition: Edition, claim: Claim) -> str:
     # A mark may hold an author's name, in which a backtick would end the code span.
     words = (mark.replace("`", "'").split() for mark in edition.marks(claim))
     marks = "".join(" `" + "\N{NO-BREAK SPACE}".join(mark) + "`" for mark in words)
     text = escape_markdown(edition.attributed(claim))
-    return f"{text} {local_link(claim.label, str(claim.number))}{marks}"
+    return f"{text} {local_link(QUOTE, str(claim.number))}{marks}"
