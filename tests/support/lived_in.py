@@ -14,7 +14,7 @@ from ckm_desktop.notebook.calls import Price
 from tests.support.arxiv_server import ArxivServer
 from tests.support.judging import scripted_judges
 from tests.support.model_server import ModelServer
-from tests.support.scripted_engine import ANSWERS, scripted_engine
+from tests.support.scripted_engine import ANSWERS, known_claims, scripted_engine
 
 TOPIC, QUERY = "human feedback", "all:reward OR all:preference OR all:feedback"
 # What the user types. Each must outlive every later version of the app.
@@ -28,6 +28,7 @@ WORDS = {
     "discard": "Done before.",
 }
 _PROSE = {"description", "problem", "reasoning", "statement", "summary", "text", "trigger_reason"}
+_PROSE |= {"question", "reason", "wording"}
 _BODY = b"""<article class="ltx_document"><h2>Limitations</h2>
 <p>A limitation is that our study covers English summarisation and no other task.</p></article>"""
 
@@ -65,6 +66,9 @@ def live_in(ckm, workspace, monkeypatch, provider=Provider.COMPATIBLE, odd=""):
 
 
 def _answer(call):
+    if call.schema_name == "Update" and (known := known_claims(call.material, "Known findings")):
+        confirmed = {"claim": known[0], "paper": 1, "sentences": [1], "wording": "Both agree."}
+        return {**scripted_engine(call), "confirmed": [confirmed]}
     if call.schema_name == "CitedAnswer":
         return {"answered": "yes", "statements": [{"text": "Often, it does.", "cites": [1]}]}
     return (scripted_engine if call.schema_name in ANSWERS else scripted_judges())(call)
