@@ -123,7 +123,7 @@ def metered(today, embedder, providers=PLAYED):
 def dollars_by_provider(notebook, topic):
     """The topic's calls at the list prices of each provider's default models."""
     sql = "select role, input_tokens, output_tokens from calls where usable and topic_id = ?"
-    calls = [tuple(call) for call in notebook.database.rows(sql, topic.id)]
+    calls = [tuple(call.values()) for call in notebook.database.rows(sql, topic.id)]
 
     def dollars(engines):
         return sum(catalogue.price(engines[role], read, written) for role, read, written in calls)
