@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ckm_desktop.app.saving import save_forecast
 from ckm_desktop.cli.support import DATE, F, emit, terminal_job
 from ckm_desktop.core.forecast import PER_CONCEPT, Forecast, Quote, Relation, Triple, chance
 from ckm_desktop.core.strings import counted
@@ -175,7 +176,7 @@ def evidence(
 def card(subject: str, target: str, relation: str | None, name: str, as_of: date | None) -> None:
     """Turn a forecast into a hypothesis card of a topic."""
     from ckm_desktop.cli.hypotheses import card_json, card_text
-    from ckm_desktop.forecast import cards, questions
+    from ckm_desktop.forecast import questions
 
     workspace = Workspace()
     forecaster = _forecaster(workspace, name, as_of)
@@ -183,7 +184,7 @@ def card(subject: str, target: str, relation: str | None, name: str, as_of: date
         (found,) = questions.complete(forecaster.fitted, subject, Relation(relation), target, 1)
     else:
         found = questions.between(forecaster.fitted, subject, target)
-    made = cards.make_card(workspace, forecaster, found)
+    made = save_forecast(workspace, forecaster, found, terminal_job())
     emit(card_json(workspace.notebook, made), lambda: card_text(workspace.notebook, made))
 
 

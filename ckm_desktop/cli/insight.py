@@ -70,8 +70,9 @@ def insight(
     if against and judge is None:
         raise CkmError("--against needs a final judge; set one with `ckm engine choose`.")
 
+    from ckm_desktop.app.saving import save_insight
     from ckm_desktop.evaluation.judges import judge_against
-    from ckm_desktop.hypotheses.insights import anticipate, save_card
+    from ckm_desktop.hypotheses.insights import anticipate
 
     first, second = find_papers(workspace, references, topic, job)
     children = find_papers(workspace, [against], topic, job) if against else []
@@ -81,7 +82,7 @@ def insight(
     verdict = None
     if judge and children:
         verdict = judge_against(judge, found.best.text, found.parents, children[0], job)
-    card = save_card(workspace, topic, found) if topic and save else None
+    card = save_insight(workspace, topic, found, found.best, job) if topic and save else None
     emit(_insight_json(found, verdict, card), lambda: _text(_lines(found, verdict, card)))
     offer_model(workspace, "write the insight")
 

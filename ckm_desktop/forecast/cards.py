@@ -2,19 +2,17 @@
 
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.forecast import Forecast, Path, Relation, chance
-from ckm_desktop.core.hypothesis import BUILT_IN_AUTHOR, Card, Hypothesis, Trigger
+from ckm_desktop.core.hypothesis import Card, Trigger
 from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.forecast import graph
 from ckm_desktop.forecast.explanations import explain, quotations
 from ckm_desktop.forecast.forecaster import FittedForecaster
 from ckm_desktop.forecast.questions import row_of
-from ckm_desktop.hypotheses.cards import add_card
 from ckm_desktop.hypotheses.drafts import called, quoted, two_paper_card
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.text.abstract import Abstract, parse
 from ckm_desktop.text.markdown import reference
-from ckm_desktop.workspace import Workspace
 
 # The claim, and what would be seen if it held.
 _BETTER = "Better results on {1} with {0} than without"
@@ -45,19 +43,11 @@ _CLAIMS = {
 _SURPRISING = 3  # times the chance that popularity gives
 
 
-def make_card(workspace: Workspace, forecaster: FittedForecaster, forecast: Forecast) -> Hypothesis:
-    """Dated as the forecast is. Asking again gives the same card."""
-    notebook, topic = workspace.notebook, forecaster.topic
-    assert topic, "a card belongs to a topic"
-    if forecast.reported:
-        raise CkmError(f"A paper has already reported “{forecast.text}”; choose another forecast.")
-    card = _card(notebook, topic, forecaster, forecast)
-    return add_card(workspace, topic, card, author=BUILT_IN_AUTHOR, generated=forecaster.as_of)
-
-
-def _card(
+def card_of(
     notebook: Notebook, topic: Topic, forecaster: FittedForecaster, forecast: Forecast
 ) -> Card:
+    if forecast.reported:
+        raise CkmError(f"A paper has already reported “{forecast.text}”; choose another forecast.")
     model, subject, target = forecaster.fitted, forecast.subject, forecast.object
     means, host = (
         max(map(parse, graph.papers_on(model.graph, number, notebook.papers.get)), key=_worth)

@@ -9,12 +9,11 @@ from datetime import date
 from itertools import islice
 
 from ckm_desktop.core.errors import CkmError, ModelError, NotFoundError
-from ckm_desktop.core.hypothesis import BUILT_IN_AUTHOR, Card, Hypothesis, Trigger
+from ckm_desktop.core.hypothesis import BUILT_IN_AUTHOR, Card, Trigger
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper, sample_id
 from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Topic, TopicKind
-from ckm_desktop.hypotheses.cards import add_card
 from ckm_desktop.hypotheses.drafts import called, quoted, titled, two_paper_card
 from ckm_desktop.hypotheses.insight_writing import (
     NEAR_COPY,
@@ -123,12 +122,9 @@ def anticipate(
     return Insight(parents, past or today, author, samples, tuple(ranked), tuple(prior_work))
 
 
-def save_card(
-    workspace: Workspace, topic: Topic, insight: Insight, candidate: Candidate | None = None
-) -> Hypothesis:
-    """The best candidate or another, dated as the insight is. Saving again gives the same card."""
+def card_of(topic: Topic, insight: Insight, candidate: Candidate) -> Card:
+    """One of its candidates, as an unsaved card of the topic."""
     check_parents(*insight.parents, topic, None)
-    candidate = candidate or insight.best
     card = replace(
         candidate.card,
         # With no model the quotations are all there is, and the change is the user's to write.
@@ -137,8 +133,7 @@ def save_card(
         trigger_reason="Two papers were read together.",
     )
     said = (quotation.text for quotation in candidate.quotations)
-    card = two_paper_card(card, *zip(insight.parents, said, strict=True))
-    return add_card(workspace, topic, card, author=insight.author, generated=insight.as_of)
+    return two_paper_card(card, *zip(insight.parents, said, strict=True))
 
 
 def find_papers(

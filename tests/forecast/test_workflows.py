@@ -16,6 +16,8 @@ from ckm_desktop.forecast.record import settle
 from ckm_desktop.workspace import Workspace
 from tests.support.builders import add_topic, paper
 from tests.support.clinic import clinic
+from tests.support.model_server import ModelServer
+from tests.support.scripted_engine import scripted_engine
 
 CUTOFF = date(2023, 6, 30)
 
@@ -143,6 +145,16 @@ def test_a_forecast_is_explained_and_becomes_one_card(ckm, notebook, topic):
     assert top["subject"] in card["expected_observable"]
     assert ckm.json("concept", "card", *pair)["id"] == card["id"]
     assert ckm.json("concept", "record", "--topic", "clinic")[0]["outcome"] == "open"
+
+
+def test_a_model_scores_a_forecasts_card_and_gives_it_steps(ckm, workspace, topic, monkeypatch):
+    (top,) = ckm.json("forecast", "clinic", "--limit", 1)
+    pair = top["subject"], top["object"], "--topic", "clinic"
+    with ModelServer(scripted_engine) as server:
+        server.use(workspace, monkeypatch, roles=["generate"], model="a-model")
+        card, again = ckm.json("concept", "card", *pair), ckm.json("concept", "card", *pair)
+    assert (card["author"], again["id"], len(server.calls)) == ("a-model", card["id"], 2)
+    assert all(card[name] for name in ("novelty", "feasibility", "impact", "pilot_steps"))
 
 
 def test_merging_banning_and_restoring(ckm, topic):

@@ -12,6 +12,7 @@ from PySide6.QtCore import QStringListModel, Qt
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QCompleter, QLineEdit, QStyledItemDelegate
 
+from ckm_desktop.app.saving import save_forecast
 from ckm_desktop.core.edit import Edit
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.forecast import (
@@ -341,11 +342,9 @@ class ForecastsTab(ListTab):
             self.pane.show_forecast(model, value)
 
     def _make_card(self) -> None:
-        from ckm_desktop.forecast.cards import make_card
-
         if (forecaster := self._forecaster) and (current := self.list.current):
-            workspace = self.workspace
-            self.context.write(lambda: make_card(workspace, forecaster, current.value), self._made)
+            save = partial(save_forecast, self.workspace, forecaster, current.value)
+            self.context.start("Make a card", save, self._made, topic_id=self.topic.id)
 
     def _made(self, card: Hypothesis) -> None:
         opening = "Open", partial(self.context.show_hypothesis, card.id)

@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from ckm_desktop.app.saving import save_insight
 from ckm_desktop.core.errors import CancelledError, CkmError
 from ckm_desktop.core.hypothesis import Hypothesis, Trigger
 from ckm_desktop.core.job import Job
@@ -17,7 +18,6 @@ from ckm_desktop.hypotheses.insights import (
     anticipate,
     next_samples,
     possible_parents,
-    save_card,
     side_by_side,
 )
 from ckm_desktop.hypotheses.pairs import Pair, in_order, partners, pool_version, suggest_pairs
@@ -209,8 +209,8 @@ class InsightsTab(ListTab):
             dialog.show()
         elif insight:
             candidate = insight.ranked[place].candidate
-            save = partial(save_card, self.workspace, self.topic, insight, candidate)
-            self.context.write(save, self._saved)
+            save = partial(save_insight, self.workspace, self.topic, insight, candidate)
+            self.context.start("Make a card", save, self._saved, topic_id=self.topic.id)
 
     def _saved(self, card: Hypothesis) -> None:
         opening = "Open", partial(self.context.show_hypothesis, card.id)

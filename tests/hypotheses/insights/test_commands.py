@@ -2,6 +2,7 @@ import pytest
 
 from ckm_desktop.app.demo import NAME, sample_topic
 from tests.support.parents import FERN, INSIGHT, MOSS, PRECEDENT, draft
+from tests.support.scripted_engine import scripted_engine
 
 pytestmark = pytest.mark.usefixtures("topic")
 
@@ -26,16 +27,20 @@ def test_fewer_ids_give_suggestions(ckm):
 def test_a_models_insight_is_judged_and_saved(ckm, server, workspace, monkeypatch):
     workspace.notebook.papers.add([PRECEDENT])
     verdict = {"reasoning": "Both fold keys.", "score": 8}
-    server.answer = lambda call: verdict if call.schema_name == "Similarity" else draft()
+    given = {"Similarity": verdict, "InsightDraft": draft()}
+    server.answer = lambda call: given.get(call.schema_name) or scripted_engine(call)
     server.use(workspace, monkeypatch)
     options = "--topic", "caches", "--save", "--against", PRECEDENT.id
     found = ckm.json("insight", FERN.id, MOSS.id, *options)
     assert (found["similarity"]["score"], found["hypothesis"]) == (8, "H1")
-    assert [PRECEDENT.abstract in call.material for call in server.calls] == [False] * 4 + [True]
+    shown = [PRECEDENT.abstract in call.material for call in server.calls]
+    assert shown[:5] == [False] * 4 + [True]
+    assert INSIGHT in server.calls[5].material
     told = ckm.run("insight", FERN.id, MOSS.id, *options).stdout
     assert told.endswith(": 8 of 10. Both fold keys.\n\nSaved as H1.\n")
     [card] = ckm.json("hypotheses", "caches")
-    assert (card["method_delta"], card["sources"]) == (INSIGHT, [FERN.id, MOSS.id])
+    assert card["sources"][:2] == [FERN.id, MOSS.id]
+    assert all(card[name] for name in ("novelty", "feasibility", "impact", "pilot_steps"))
 
 
 def test_the_samples_suggestions_can_be_taken_up(ckm, workspace):

@@ -5,9 +5,11 @@ from itertools import pairwise
 import pytest
 
 from ckm_desktop.app.demo import sample_papers
+from ckm_desktop.app.saving import save_insight
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.hypothesis import BUILT_IN_AUTHOR, Trigger
-from ckm_desktop.hypotheses.insights import open_question, save_card, side_by_side
+from ckm_desktop.core.job import Job
+from ckm_desktop.hypotheses.insights import open_question, side_by_side
 from ckm_desktop.hypotheses.pairs import shared_subjects
 from tests.support.builders import paper
 from tests.support.parents import BYSTANDERS, FERN, MOSS, PRECEDENT
@@ -59,8 +61,8 @@ def test_prior_work_leaves_out_the_parents_their_copies_and_the_future(insight_o
 
 def test_a_card_is_saved_once_with_its_date_and_quotations(insight_of, workspace, topic):
     found = insight_of(as_of=date(2024, 5, 1))
-    saved = save_card(workspace, topic, found)
-    assert save_card(workspace, topic, found).id == saved.id
+    saved = save_insight(workspace, topic, found, found.best, Job())
+    assert save_insight(workspace, topic, found, found.best, Job()).id == saved.id
     assert (saved.generated, saved.retrospective) == (date(2024, 5, 1), True)
     assert (saved.author, saved.card.trigger) == (BUILT_IN_AUTHOR, Trigger.BRIDGE)
     assert saved.card.sources == (FERN.id, MOSS.id)
