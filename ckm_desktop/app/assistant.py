@@ -103,15 +103,9 @@ class ClientSetup:
 
 def client_setups() -> list[ClientSetup]:
     """With full paths, since a client has neither the shell's path nor its variables."""
-    program, *arguments = [
-        *start_command(console=True),
-        "mcp",
-        "--notebook",
-        str(notebook_folder()),
-    ]
-    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    command = join([program, *arguments])
-    servers = {"mcpServers": {SERVER_NAME: {"command": program, "args": arguments}}}
+    words = [*start_command(console=True), "mcp", "--notebook", str(notebook_folder())]
+    command = subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+    servers = {"mcpServers": {SERVER_NAME: {"command": words[0], "args": words[1:]}}}
     entry = json.dumps(servers, indent=2, ensure_ascii=False)
     return [
         ClientSetup(

@@ -4,6 +4,7 @@ A search can show that an idea has been done, but never that it is new. So a res
 what was searched.
 """
 
+import re
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -11,6 +12,7 @@ from ckm_desktop.core.errors import CkmError, ModelError
 from ckm_desktop.core.hypothesis import USER_AUTHOR, Card, Hypothesis
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import Paper
+from ckm_desktop.core.search import Scope
 from ckm_desktop.core.settings import Role
 from ckm_desktop.core.source import ONLINE_SOURCES
 from ckm_desktop.core.strings import counted, one_line
@@ -20,7 +22,7 @@ from ckm_desktop.evaluation.idea_judge import ClosePaper, judge_idea
 from ckm_desktop.hypotheses.cards import add_card
 from ckm_desktop.hypotheses.own import MAX_FIELD_CHARACTERS, add_own
 from ckm_desktop.hypotheses.prior_work import nearest_work, search_sources
-from ckm_desktop.hypotheses.shortlist import SHORTLIST_LENGTH
+from ckm_desktop.hypotheses.shortlist import SHORTLIST_LENGTH, ScoredPaper
 from ckm_desktop.library.adding import sources_of
 from ckm_desktop.notebook.disclosure import Disclosure
 from ckm_desktop.text.words import terms
@@ -28,15 +30,16 @@ from ckm_desktop.workspace import Workspace
 
 SHOWN = 10
 CANDIDATES = 20  # a judge reads more than are shown, since it sees through different wording
+_FUSION = 60  # the usual constant of reciprocal rank fusion
 
 _SUMMARIES = {
     Closeness.VERY_CLOSE: "A paper may have this idea. Read it before you go on.",
     Closeness.CLOSE: "A paper shares much of this idea, and may have all of it.",
-    Closeness.RELATED: "The closest papers may share the problem or the method, but hardly both.",
-    Closeness.DISTANT: "Nothing that was searched comes close. It may have been done elsewhere.",
+    Closeness.RELATED: "The closest papers probably share its problem or its method.",
+    Closeness.DISTANT: "No paper is worded much like it, though one may have it in other words.",
     Finding.DONE: "A paper has this problem, mechanism and kind of outcome.",
     Finding.PARTLY_DONE: "Parts of this idea have been published.",
-    Finding.NOT_FOUND: "Nothing that was searched has this idea. It may have been done elsewhere.",
+    Finding.NOT_FOUND: "The search found no paper with this idea. It may have been done elsewhere.",
 }
 
 
@@ -188,10 +191,36 @@ def _search(
         within=within.id if within else None,
         limit=CANDIDATES,
     )
+    nearest = _reordered(workspace, card, nearest, job)
     searched = f"Searched the titles and abstracts of {' and '.join(places)}"
     searched += "" if as_of >= workspace.today() else f", as far as they are from {as_of} or before"
     searched += "." if places[1:] else ", and nothing beyond."
     return IdeaCheck(card, topic, tuple(map(ClosePaper.of, nearest)), searched, tuple(unsent))
+
+
+def _reordered(
+    workspace: Workspace, card: Card, nearest: list[ScoredPaper], job: Job
+) -> list[ScoredPaper]:
+    """Within each grade, by the matcher's rank and the search's together.
+
+    The matcher was built for whole cards. One sentence gives it little to go on, and the search
+    makes other mistakes.
+    """
+    from ckm_desktop.library.retrieval import Retrieval
+
+    if not nearest:
+        return []
+    scope = Scope(paper_ids=tuple(one.paper.id for one in nearest))
+    text = re.sub('["“”]', " ", card.statement)  # a search would require a quoted phrase
+    retrieval = Retrieval(workspace, text, "", scope, False, job)
+    retrieval.use_meaning()
+    hits, _ = retrieval.papers(len(nearest), quotes=1)
+    fused = {one.paper.id: 1 / (_FUSION + rank) for rank, one in enumerate(nearest)}
+    for rank, hit in enumerate(hits):
+        if hit.paper:
+            fused[hit.paper.id] += 1 / (_FUSION + rank)
+    grades = list(Closeness)
+    return sorted(nearest, key=lambda one: (grades.index(one.closeness), -fused[one.paper.id]))
 
 
 def _keep(workspace: Workspace, hypothesis: Hypothesis, check: IdeaCheck) -> None:

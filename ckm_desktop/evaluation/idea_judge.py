@@ -134,7 +134,7 @@ class _IdeaPrompt:
     def read(self, answer: IdeaOverlaps) -> _CheckedAnswer:
         reading = _CheckedAnswer({}, [])
         for overlap in answer.overlaps:
-            if overlap.verdict == Finding.NOT_FOUND:
+            if (finding := Finding(overlap.verdict)) is Finding.NOT_FOUND:
                 continue
             said = self._sentences.get(overlap.paper, {})
             cited = [said[n] for n in dict.fromkeys(overlap.sentences) if n in said][:_QUOTES]
@@ -148,7 +148,7 @@ class _IdeaPrompt:
                 one,
                 quote=cited[0],
                 quotes=tuple(cited),
-                finding=Finding(overlap.verdict),
+                finding=finding,
                 shared=shared,
             )
             reading.overlaps.setdefault(one.paper.id, found)

@@ -7,7 +7,7 @@ from datetime import date
 from ckm_desktop.app.demo import sample_papers
 from ckm_desktop.core.forecast import Concept, ConceptEdit, Forecast, Relation, StatedFact
 from ckm_desktop.core.settings import Provider
-from ckm_desktop.core.verdict import Trajectory
+from ckm_desktop.core.verdict import Finding, IdeaVerdict, Trajectory
 from ckm_desktop.cycle.files import set_notes
 from ckm_desktop.forecast.record import issue
 from ckm_desktop.notebook.calls import Price
@@ -131,6 +131,8 @@ def _add_the_rest(workspace, paper, odd):
     issue(workspace, topic, [forecast], day, 6)
     notebook.concepts.save_edit(ConceptEdit("model", "model"))
     notebook.concepts.add_stated([StatedFact(paper.id, "reward", relation, "policy", paper.title)])
+    verdict = IdeaVerdict(Finding.PARTLY_DONE, f"{odd}Long dialogues.", "a judge", 5, paper.id)
+    notebook.verdicts.save_idea_verdict(notebook.hypotheses.of_topic(topic.id)[0].id, verdict)
     path = Trajectory(0.1, False, (date(2024, 6, 30), day), ((0.0, 0.0), (0.1, 0.2)))
     notebook.verdicts.save_trajectory(topic.id, path)
     notebook.vectors.add("an embedder", {(b"digest", paper.id): bytes(range(16))})

@@ -130,7 +130,7 @@ class CheckPane(QWidget):
 
     def _send(self) -> None:
         if found := self.found:
-            self.check(found.card.statement, found.topic and found.topic.id, agreed=True)
+            self.check(found.card.statement, found.topic.id if found.topic else None, agreed=True)
 
     def _watch(self) -> None:
         if self.found and (topic := self._topics.get(self.topic.currentText())):
@@ -213,8 +213,9 @@ def check_markdown(found: IdeaCheck) -> Iterator[str]:
     yield f"###### {escape_markdown(basis)}"
     for one in found.papers:
         paper = one.paper
-        yield f"**{one.grade}** · {paper_link(paper.title, paper.id)}"
-        facts = f"{reference(paper)}. {SAMPLE_NOTICE * paper.sample}"
-        yield f"###### {escape_markdown(facts)}"
+        title = paper_link(paper.title, paper.id)
+        yield f"**{one.grade}** · {title} ({escape_markdown(reference(paper))})"
+        if paper.sample:
+            yield f"###### {SAMPLE_NOTICE}"
         yield escape_markdown(one.shared)
         yield f"> {' … '.join(map(escape_markdown, one.quotes))}"
