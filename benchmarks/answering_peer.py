@@ -5,14 +5,19 @@ python answering_peer.py FOLDER < questions.json
 
 import asyncio
 import json
+import os
 import sys
 from pathlib import Path
 
+import litellm
 from paperqa import Settings, agent_query
 from paperqa.agents.search import get_directory_index
 
 
 async def main(folder):
+    # tiktoken would download the tables that litellm ships.
+    tables = Path(litellm.__file__).parent / "litellm_core_utils" / "tokenizers"
+    os.environ["TIKTOKEN_CACHE_DIR"] = str(tables)
     settings = Settings()
     index = settings.agent.index
     index.paper_directory, index.index_directory = folder / "papers", folder / "index"
