@@ -231,6 +231,7 @@ def test_a_large_topic_keeps_to_its_room_and_to_the_saved_papers(
     notebook, topic, run, server, monkeypatch
 ):
     monkeypatch.setattr(writer, "MOST_MATERIAL", 3000)
+    monkeypatch.setattr(writer, "FEW_PAPERS", 0)
     run()
     saved = notebook.papers.get(list(notebook.windows.selection(topic.id, 0))[-1])
     notebook.reading.set_votes(topic.id, {saved.id: Vote.SAVED})

@@ -38,6 +38,8 @@ PAPERS_BETWEEN_REWRITES, GROWTH_BETWEEN_REWRITES = 48, 0.25
 
 # Tokens of material. The caps keep the cost flat: the first holds about 80 whole abstracts.
 MOST_MATERIAL, MOST_FOR_A_SECTION, MOST_FOR_SYNTHESES, MOST_FOR_A_THEME = 26_000, 8000, 12_000, 2000
+# A young topic gets more, so that even long medical abstracts are all read whole.
+FEW_PAPERS, MOST_FOR_FEW_PAPERS = 64, 38_000
 LEAST_FOR_ONE_CALL = 6000  # with less room, each section is asked for alone
 BRIEFING_OUTPUT, SECTION_OUTPUT, SYNTHESIS_OUTPUT = 5000, 900, 280
 THEMES_PER_CALL = 8
@@ -194,7 +196,7 @@ def _briefing_calls(model: LanguageModel, basis: Basis, previous: Revision) -> l
     room = model.room(instructions, responses.Briefing, BRIEFING_OUTPUT)
     if room < LEAST_FOR_ONE_CALL:
         return _section_calls(model, basis, previous.parts)
-    tokens = min(room, MOST_MATERIAL)
+    tokens = min(room, MOST_FOR_FEW_PAPERS if len(basis.ranked) <= FEW_PAPERS else MOST_MATERIAL)
     dossier = dossiers.for_briefing(basis, previous.parts, previous.window, tokens)
     return [
         _Call(
