@@ -15,6 +15,7 @@ from ckm_desktop.cli.mcp import LONGEST_RESULT, make_server
 from ckm_desktop.core.hypothesis import USER_AUTHOR, Card, PilotStage
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import Section
+from ckm_desktop.core.settings import Provider
 from ckm_desktop.core.verdict import Match
 from ckm_desktop.cycle.running import run_cycle
 from ckm_desktop.hypotheses import edits
@@ -22,6 +23,7 @@ from tests.conftest import TODAY
 from tests.cycle.conftest import library_papers, rlhf_topic
 from tests.support.builders import add_hypothesis, paper
 from tests.support.model_server import ModelServer
+from tests.support.scripted_engine import scripted_engine
 
 STATEMENT = "Shuffling annotators between batches will expose drift that accuracy hides."
 PLANTED = {
@@ -67,8 +69,8 @@ def assistant():
 
 
 @pytest.fixture
-def topic(workspace):
-    """It has read a private PDF beside the public papers."""
+def topic(workspace, monkeypatch, request):
+    """It has read a private PDF beside the public papers, with a local model if a test asks."""
     word = PLANTED["pdf"]
     draft = paper(
         title=f"{word} reward models for reinforcement learning from human feedback",
@@ -79,7 +81,10 @@ def topic(workspace):
         private=True,
     )
     topic = rlhf_topic(workspace.notebook, [*library_papers(), draft])
-    run_cycle(workspace, topic, TODAY, Job())
+    with ModelServer(scripted_engine) as local:
+        if getattr(request, "param", None):
+            local.use(workspace, monkeypatch, Provider.COMPATIBLE, context_tokens=32_000)
+        run_cycle(workspace, topic, TODAY, Job())
     return topic
 
 
@@ -155,6 +160,11 @@ def test_over_standard_streams_nothing_private_is_shown_and_no_model_is_used(
     assert source.title in said
     assert [word for word in PLANTED.values() if word in said.lower()] == []
     assert (models.requests, arxiv_server.requests) == ([], [])
+
+
+@pytest.mark.parametrize("topic", ["local model"], indirect=True)
+def test_what_a_local_model_wrote_of_a_private_paper_is_not_shown(assistant, topic, source):
+    assert PLANTED["pdf"] not in transcript(assistant, topic, source).lower()
 
 
 def test_own_words_are_shown_once_shared_and_still_no_model_is_used(

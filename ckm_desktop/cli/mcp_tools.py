@@ -30,7 +30,7 @@ from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper
 from ckm_desktop.core.search import HitKind, Scope
 from ckm_desktop.core.strings import one_line, shorten
-from ckm_desktop.cycle.briefing.documents import as_json
+from ckm_desktop.cycle.briefing.documents import as_json, plain, point_json
 from ckm_desktop.cycle.briefing.overview import Overview
 from ckm_desktop.evaluation.idea_check import IdeaCheck, check_hypothesis, closest_work
 from ckm_desktop.evaluation.triggers import ordered
@@ -145,6 +145,12 @@ def today(workspace: AssistantWorkspace) -> Json:
             _paper(item.paper) | {"topic": names[item.topic_id]}
             for item in news.papers
             if disclosure.allows_paper(item.paper)
+        ],
+        "news": [
+            point_json(item.point, news.cited) | {"topic": names[item.topic_id]}
+            for item in news.news
+            if all(disclosure.allows_paper(news.cited[key]) for key in item.point.paper_ids)
+            and disclosure.allows_text(plain(item.point))
         ],
         "changes": [
             {

@@ -1,17 +1,26 @@
 import pytest
 from PySide6.QtWidgets import QApplication
 
+from ckm_desktop.cli.mcp import make_server
 from ckm_desktop.core.hypothesis import USER_AUTHOR
 from ckm_desktop.core.settings import Role
+from ckm_desktop.core.verdict import Match
+from ckm_desktop.hypotheses.edits import promote
+from ckm_desktop.ui.ask.page import AskPage
+from ckm_desktop.ui.base.actions import PageName, Tab
 from ckm_desktop.ui.hypotheses.cards import card_markdown, card_page
 from ckm_desktop.ui.hypotheses.idea_check import CheckPane
-from ckm_desktop.ui.hypotheses.tab import NewHypothesisDialog
+from ckm_desktop.ui.hypotheses.pilots import PilotsPage
+from ckm_desktop.ui.hypotheses.tab import HypothesesTab, NewHypothesisDialog
 from ckm_desktop.ui.settings.dialog import SettingsDialog
+from ckm_desktop.ui.shell.scheduler import Scheduler
+from ckm_desktop.ui.widgets.card_list import Tag
 from tests.evaluation.test_idea_check import IDEA, OPEN, overlaps
-from tests.support.builders import add_topic
+from tests.support.builders import add_hypothesis, add_topic
 from tests.support.judging import OVERLAP, scoop
 from tests.support.model_server import ModelServer
 from tests.support.scripted_engine import scripted_engine
+from tests.test_mcp import STATEMENT, Assistant
 
 
 @pytest.fixture
@@ -86,6 +95,45 @@ def test_a_model_writes_the_card_once_allowed(checked, settle, workspace, monkey
     [written] = workspace.notebook.hypotheses.of_topic(topic.id)
     assert (written.author, written.card.statement) == (USER_AUTHOR, idea)
     assert written.card.baseline
+
+
+def test_the_ask_page_checks_an_idea(window, context, settle, topic):
+    context.show_page(PageName.ASK, IDEA)
+    settle()
+    window.findChild(AskPage).check()
+    settle()
+
+    assert window.findChild(CheckPane).result.toPlainText().startswith("Very close")
+
+
+def test_an_assistants_card_appears_in_the_open_window(window, context, settle, qtbot, topic):
+    context.show_topic(topic.id, Tab.HYPOTHESES)
+    settle()
+    Scheduler(context).look_outside()
+    settle()
+    cards = window.findChild(HypothesesTab).list
+
+    card = {"topic": topic.name, "statement": STATEMENT, "sources": [scoop().id]}
+    Assistant(make_server()).call("add_hypothesis", **card)
+
+    qtbot.waitUntil(lambda: bool(cards.rows), timeout=20_000)
+    assert Tag("Assistant") in cards.rows[0].tags
+
+
+def test_an_old_card_with_an_alert_is_tagged_and_not_dimmed(context, show, notebook, topic):
+    old = add_hypothesis(notebook, topic, author=USER_AUTHOR)
+    alert = Match(hypothesis_id=old.id, paper_id=scoop().id, lead_days=9, score=0.9, quote=OVERLAP)
+    notebook.verdicts.shortlist([alert])
+
+    [listed] = show(HypothesesTab(context, topic)).list.rows
+
+    assert [tag.text for tag in listed.tags[:2]] == ["New", "Scoop alert"]
+    assert not listed.dimmed
+
+    promote(context.workspace, old.id)
+
+    [pilot] = show(PilotsPage(context)).columns[0].rows
+    assert [tag.text for tag in pilot.tags] == ["Scoop alert"]
 
 
 def test_an_empty_idea_says_what_to_type(checked):

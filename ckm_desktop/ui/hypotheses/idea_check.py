@@ -156,7 +156,7 @@ class CheckPane(QWidget):
             running = self._context.start(
                 "Write a card", work, self._written, topic_id=topic.id, failed=failed
             )
-            running.finished.connect(partial(self.write.setEnabled, True))
+            running.finished.connect(self._writing_ended)
 
         def failed(error: CkmError) -> None:
             if not isinstance(error, CancelledError):
@@ -174,6 +174,9 @@ class CheckPane(QWidget):
 
         recipients = partial(card_recipients, self._workspace, topic)
         self._context.read(self, recipients, choose, key="card")
+
+    def _writing_ended(self) -> None:
+        self.write.setEnabled(True)
 
     def _written(self, hypothesis: Hypothesis) -> None:
         open_card = partial(self._context.show_hypothesis, hypothesis.id)
