@@ -118,7 +118,8 @@ def as_markdown(entries: Sequence[Entry]) -> str:
         text, url = escape_markdown(cell(entry, column)), entry.paper.url
         return f"[{text}]({url.replace('|', '%7C')})" if column is Column.PAPER and url else text
 
-    rows = [columns, ["---"] * len(columns), *([written(e, c) for c in columns] for e in entries)]
+    rows = [list(map(str, columns)), ["---"] * len(columns)]
+    rows += [[written(entry, column) for column in columns] for entry in entries]
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
@@ -179,7 +180,7 @@ def _latex_table(entries: Sequence[Entry], keys: Mapping[str, str]) -> str:
     def written(entry: Entry, column: Column) -> str:
         if column is Column.PAPER:
             name = cell(entry, Column.NAME) or cell(entry, column)
-            return f"{latex_text(name)}~\\cite{{{keys[entry.paper.id]}}}"
+            return f"{latex_text(name)} \\cite{{{keys[entry.paper.id]}}}"
         if column is Column.CODE:  # a link has no spaces at which to break
             pieces = re.findall(r".{1,8}", cell(entry, column).partition("://")[2])
             return "\\allowbreak{}".join(map(latex_text, pieces))
