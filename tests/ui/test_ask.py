@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtWidgets import QApplication, QMenu
@@ -9,7 +11,7 @@ from ckm_desktop.ui.base.actions import PageName, Place
 from ckm_desktop.ui.hypotheses.idea_check import CheckPane
 from ckm_desktop.ui.hypotheses.tab import NewHypothesisDialog
 from tests.support.answering import FAILS, HELPS, PAPERS, QUESTION, answer_from
-from tests.support.builders import add_hypothesis, add_topic
+from tests.support.builders import add_hypothesis, add_topic, paper
 from tests.support.model_server import Fault, ModelServer
 
 
@@ -102,10 +104,10 @@ def test_a_failed_model_leaves_the_quotations_and_can_be_asked_again(
     assert "It depends" in page.answer.view.toPlainText()
 
 
-def test_an_unanswerable_or_empty_question_says_so(server, page, type_in, settle):
+def test_an_unanswerable_or_empty_question_says_so(server, page, type_in, settle, toasts):
     page.ask()
     settle()
-    assert "no words" in page.note.text()
+    assert "no words" in toasts[-1]
     type_in(page.box, "Why do octopuses bend their arms?\r")
     assert "Not found here." in page.answer.view.toPlainText()
     assert server.calls == []
@@ -146,3 +148,17 @@ def test_the_librarys_selection_can_be_asked_and_an_idea_checked(topic, window, 
     assert isinstance(page.body.currentWidget(), CheckPane)
     type_in(page.box, "x\r")
     assert page.body.currentIndex() == 0
+
+
+def test_markup_in_a_question_a_paper_or_an_answer_stays_text(server, page, notebook, settle):
+    markup = '<img src="planted.png"> [planted](planted.md) **'
+    notebook.papers.add([paper(4, f"Wombats {markup}", f"Wombats dig {markup}", authors=(markup,))])
+    said = [{"text": f"They dig {markup}", "cites": [1]}]
+    server.answer = lambda _: {"answered": "yes", "statements": said, "missing": markup}
+    page.box.enter(f"Do wombats dig {markup}")
+    page.ask()
+    settle()
+    page.answer.evidence.trigger()
+    view = page.answer.view
+    assert view.toPlainText().count(markup) >= 4
+    assert not re.search(r'<(img src|a href)="[^"]*planted', view.toHtml())

@@ -321,7 +321,8 @@ class AskPage(Page):
                 self._write(answer)
 
         def refuse(error: CkmError) -> None:
-            self.note.say(str(error))
+            self.note.say(self._listing.note)
+            self.context.toast(str(error), error=True)
 
         self.box.settle()
         self.body.setCurrentIndex(0)
