@@ -48,6 +48,9 @@ def scripted_judges(prefilter=7, final=8):
             return {f"paper_{n}": alignment(prefilter, text) for n, text in enumerate(papers, 1)}
         if call.schema_name in ("Alignment", "Similarity"):
             return alignment(final, call.material)
+        if call.schema_name == "IdeaOverlaps":
+            overlap = {"paper": 1, "sentences": [1], "shared": "Some.", "verdict": "partly done"}
+            return {"overlaps": [overlap], "left_open": "The rest."}
         assert call.schema_name == "NoveltyScores"
         scores = {"originality": 4, "cross_field": 5, "gap_precision": 6, "falsifiability": 8}
         return {"reasoning": "Scripted.", **scores}
