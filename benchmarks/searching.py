@@ -68,7 +68,7 @@ def measure(workspace):
     bare, words, quoted = milliseconds(
         list(queries_from(papers, chance)),
         lambda query: notebook.database.rows(BARE, query),
-        lambda query: next(papers_with_words(notebook.papers, notebook.search, query), None),
+        lambda query: list(papers_with_words(notebook.papers, notebook.search, query, LIMIT)),
         lambda query: search(workspace, query, job, limit=LIMIT, quick=True),
     )
     print(line("bare FTS5", *bare))

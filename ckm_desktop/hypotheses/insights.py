@@ -6,7 +6,6 @@ With no language model, the two papers' key sentences stand side by side for the
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from itertools import islice
 
 from ckm_desktop.core.errors import CkmError, ModelError, NotFoundError
 from ckm_desktop.core.hypothesis import BUILT_IN_AUTHOR, Card, Trigger
@@ -163,7 +162,7 @@ def possible_parents(
         found = latest(workspace, topic, workspace.today())[::-1]
     else:
         notebook = workspace.notebook
-        found = list(islice(papers_with_words(notebook.papers, notebook.search, text), 4 * limit))
+        found = list(papers_with_words(notebook.papers, notebook.search, text, 4 * limit))
     if topic.kind is TopicKind.SAMPLE:
         twins = dict.fromkeys(sample_id(paper.public_id) for paper in found)
         return workspace.notebook.papers.many(twins)[:limit]

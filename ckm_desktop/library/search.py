@@ -65,15 +65,17 @@ def search(
     return Results(tuple(hits[:limit]), retrieval.searched, found, retrieval.stems(hits))
 
 
-def papers_with_words(papers: PaperStore, index: SearchStore, text: str) -> Iterator[Paper]:
+def papers_with_words(
+    papers: PaperStore, index: SearchStore, text: str, limit: int | None = None
+) -> Iterator[Paper]:
     """A filter: every paper that has all the words, best first, without holding them in memory."""
     if not (terms := search_terms(text)):
         return iter(())
     if paper := _named(papers, terms):
         return iter([paper])
-    rows = index.paper_rows(terms)
+    rows = index.paper_rows(terms, limit)
     if not rows and len(terms[-1]) >= SHORTEST_PREFIX:
-        rows = index.paper_rows(terms, unfinished=True)
+        rows = index.paper_rows(terms, limit, unfinished=True)
     return papers.in_rows(rows)
 
 

@@ -163,9 +163,11 @@ class SearchStore(Store):
         )
         return [Hit(HitKind.NOTE, **row) for row in rows]
 
-    def paper_rows(self, terms: Sequence[str], *, unfinished: bool = False) -> list[int]:
-        """Of all the papers that have every term, best first. The last may be `unfinished`."""
-        query = _with_all(HitKind.PAPER, terms, _ALL, unfinished)
+    def paper_rows(
+        self, terms: Sequence[str], limit: int | None, *, unfinished: bool = False
+    ) -> list[int]:
+        """Of the papers that have every term, best first. The last may be `unfinished`."""
+        query = _with_all(HitKind.PAPER, terms, limit or _ALL, unfinished)
         sql = f"select papers.row, {query.score} as score from {query.source}"
         return self._db.column(sql, *query.values)
 

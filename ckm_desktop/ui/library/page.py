@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import Paper
@@ -129,7 +128,7 @@ class LibraryPage(ListPage):
 def _find(workspace: Workspace, text: str, limit: int) -> _LibraryRows:
     if text:
         notebook = workspace.notebook
-        papers = list(islice(papers_with_words(notebook.papers, notebook.search, text), limit + 1))
+        papers = list(papers_with_words(notebook.papers, notebook.search, text, limit + 1))
     else:
         papers = workspace.notebook.papers.page(limit + 1)
     rows = [paper_row(paper) for paper in papers[:limit]]
