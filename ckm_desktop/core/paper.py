@@ -37,7 +37,7 @@ class Paper:
     text_version: int | None = None  # the arXiv version that the abstract is from
     withdrawn: bool = False
     sample: bool = False
-    private: bool = False  # read from a PDF that no public source knows, and so the user's words
+    private: bool = False  # its text is from a PDF that no source knew, and so the user's words
 
     @property
     def public_id(self) -> str:

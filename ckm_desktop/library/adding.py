@@ -10,6 +10,7 @@ from pathlib import Path
 from ckm_desktop.core.dates import Span
 from ckm_desktop.core.errors import CkmError, NotFoundError, SourceError
 from ckm_desktop.core.job import Job
+from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import Paper, paper_key, title_key
 from ckm_desktop.core.source import ONLINE_SOURCES, Source
 from ckm_desktop.core.strings import one_line, shorten
@@ -78,18 +79,26 @@ def fetch_papers(workspace: Workspace, references: Sequence[str], job: Job) -> l
 
 
 def add_pdf(workspace: Workspace, path: Path, job: Job) -> Paper:
-    """The paper that the file's arXiv stamp or DOI names; failing that, what the file says."""
+    """The paper that the file's arXiv stamp, name or DOI gives; failing that, what it says."""
     from ckm_desktop.sources.pdf import read_pdf_file
 
     job.report(f"Reading {path.name}")
     pdf = workspace.compute.run(job, read_pdf_file, path)
     today, paper, doi = workspace.today(), None, pdf.doi
+    opening = title_key(pdf.first_page[:1500])
+
+    def is_own(record: Paper) -> bool:
+        """Any file can be named like an arXiv id, and any first page can cite a DOI."""
+        return not opening or title_key(readable(record.title))[:40] in opening
+
     with suppress(SourceError, NotFoundError):
         if pdf.arxiv_id:
             paper = fetch_paper(workspace, pdf.arxiv_id, job)
-        elif doi and (named := _by_doi(workspace, doi, job)):
-            is_own = title_key(named.title)[:40] in title_key(pdf.first_page[:1500])
-            paper, doi = (named, doi) if is_own else (None, None)
+        elif key := identity.arxiv_id(path.stem):
+            paper = next(filter(is_own, _public_records(workspace, key, job)), None)
+    with suppress(SourceError):
+        if doi and not (paper or pdf.arxiv_id) and (named := _public_records(workspace, doi, job)):
+            paper, doi = (named[0], doi) if is_own(named[0]) else (None, None)
     if paper is None:
         if not pdf.title:
             raise CkmError(f"{path.name} has no text, as with a scan; add it by arXiv id or DOI.")
@@ -104,13 +113,17 @@ def add_pdf(workspace: Workspace, path: Path, job: Job) -> Paper:
             doi=doi,
             private=not pdf.arxiv_id,
         )
-    [key] = store_papers(workspace, [replace(paper, abstract=paper.abstract or pdf.abstract)], job)
-    workspace.notebook.papers.mark_added([key])
-    paper = workspace.notebook.papers.get(key)
-    # A later version's text could tell an as-of step what came after the paper's date.
-    if pdf.body and (pdf.first_submitted or not paper.arxiv_id):
-        workspace.notebook.fulltexts.save(paper.id, pdf.body, today)
-    return paper
+    library = workspace.notebook.papers
+    # One transaction, so that the paper cannot become public before the body is stored.
+    with workspace.notebook.transaction():
+        [entry] = library.add([replace(paper, abstract=paper.abstract or pdf.abstract)])
+        library.mark_added([entry.id])
+        stored = library.get(entry.id)
+        # A later version's text could tell an as-of step what came after the paper's date.
+        is_timely = pdf.first_submitted or not stored.arxiv_id
+        if pdf.body and is_timely and (stored.private or not paper.private):
+            workspace.notebook.fulltexts.save(stored.id, pdf.body, today)
+    return stored
 
 
 def complete_abstracts(workspace: Workspace, paper_ids: Iterable[str], job: Job) -> int:
@@ -204,10 +217,13 @@ def _in_library(workspace: Workspace, reference: str) -> Paper | None:
     return None if paper is None or paper.sample else paper
 
 
-def _by_doi(workspace: Workspace, doi: str, job: Job) -> Paper | None:
-    """Without adding it to the library."""
-    known = _in_library(workspace, doi)
-    return known or next(iter(workspace.sources.openalex().by_dois([doi], job)), None)
+def _public_records(workspace: Workspace, key: str, job: Job) -> list[Paper]:
+    """Of an arXiv id or a DOI, without adding them to the library."""
+    if (known := _in_library(workspace, key)) and not known.private:
+        return [known]
+    if identity.arxiv_id(key):
+        return workspace.sources.arxiv.by_ids([key], job)
+    return workspace.sources.openalex().by_dois([key], job)
 
 
 def _fetched(reference: str, found: dict[str | None, Paper]) -> Paper:

@@ -1,7 +1,7 @@
 """Papers as rows ready to store, and which of a batch are new or fill in a stored one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from itertools import chain, count, islice
 from operator import attrgetter, itemgetter
@@ -51,7 +51,12 @@ def paper_row(paper: Paper, *, cited: bool = False) -> PaperRow:
     return _row(Record.of(paper, cited=cited))
 
 
-def merge(batch: Sequence[PaperRow], alike: Sequence[PaperRow], known: "Namesakes") -> Merge:
+def merge(
+    batch: Sequence[PaperRow],
+    alike: Sequence[PaperRow],
+    known: "Namesakes",
+    is_quoted: Callable[[str], bool],
+) -> Merge:
     """`alike` are the stored papers that share a name with any of the batch, crowds aside."""
     on_arxiv = {_id_of(row): row for row in alike if _arxiv_id_of(row)}
     fresh = [row for row in batch if row != on_arxiv.get(_id_of(row))]
@@ -75,8 +80,10 @@ def merge(batch: Sequence[PaperRow], alike: Sequence[PaperRow], known: "Namesake
             result.stored.append(Stored(_id_of(row), added=True))
             continue
         record = _record(row)
-        match = known.same_as(record)
-        record = merged(match, record) if match else known.with_free_id(record)
+        if match := known.same_as(record):
+            record = merged(match, record, quoted=match.paper.private and is_quoted(match.paper.id))
+        else:
+            record = known.with_free_id(record)
         if record != match:
             known.remember(record, instead_of=match)
             is_new = match is None or record.paper.id in result.new

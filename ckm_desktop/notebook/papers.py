@@ -38,6 +38,7 @@ OWN_IDS = (
 
 ABSENCE_LASTS = timedelta(days=30)  # how long to believe that a paper has no full text
 
+_QUOTING_TABLES = ("selections", "evidence", "stated_facts", "matches")
 _BATCH = 500  # rows in one statement, within SQLite's limit on parameters
 # With these, a power cut may undo the last commits, but cannot damage the notebook.
 _BULK_PRAGMAS = {
@@ -193,15 +194,27 @@ class PaperStore(Store):
 
     def _add(self, batch: Sequence[PaperRow], known: Namesakes) -> list[Stored]:
         alike = self._alike(batch, known)
-        result = merge(batch, list(alike.values()), known)
+        result = merge(batch, list(alike.values()), known, self._is_quoted)
         for paper_id, row in result.changed.items():
             before = alike.get(paper_id) or self._rows("id = ?", paper_id)[paper_id]
             columns = zip(COLUMNS, before, row, strict=True)
             # A batch may change a paper and then change it back.
             if changed := {name: value for name, old, value in columns if value != old}:
                 self._db.update("papers", {"id": paper_id}, changed)
+            if changed.get("private") is False:  # its body was the draft's
+                self._db.execute("delete from fulltexts where paper_id = ?", paper_id)
         self._insert(list(result.new.values()))
         return result.stored
+
+    def _is_quoted(self, paper_id: str) -> bool:
+        """Whether anything in the notebook may have been made from the paper's text."""
+        uses = (
+            *(f"{table} where paper_id = ?1" for table in _QUOTING_TABLES),
+            "hypotheses where instr(card, json_quote(?1))",
+            "answers where instr(answer, json_quote(?1))",
+        )
+        sql = " or ".join(f"exists (select 1 from {use})" for use in uses)
+        return bool(self._db.value(f"select {sql}", paper_id))
 
     def _alike(self, batch: Sequence[PaperRow], known: Namesakes) -> dict[str, PaperRow]:
         """The stored papers that share an identifier or a title with any of these, crowds aside."""

@@ -36,7 +36,7 @@ class Pdf:
     title: str
     abstract: str
     body: FullText
-    arxiv_id: str | None
+    arxiv_id: str | None  # from arXiv's stamp
     first_submitted: date | None  # known only from the stamp of a first version
     doi: str | None  # the first on the first page, which may be a cited paper's
     first_page: str
@@ -73,7 +73,7 @@ def read_pdf(content: bytes, name: str) -> Pdf:
         title=title,
         abstract=shorten(abstract, 3000),
         body=body_of(sections),
-        arxiv_id=identity.arxiv_id(stamp[0] if stamp else name.removesuffix(".pdf")),
+        arxiv_id=identity.arxiv_id(stamp[0]) if stamp else None,
         first_submitted=_day(stamp[2]) if stamp and stamp[1] == "1" else None,
         doi=identity.doi(texts[0]),
         first_page=texts[0],

@@ -38,7 +38,10 @@ _DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"]+")
 # What the templates of ACM, IEEE and others print until the publisher assigns a DOI.
 _PLACEHOLDER = re.compile(
     r"10\.(?:0+/|1145/(?:1122445\.1122456|1234567(?:890?|\.1234567)?$))"
-    r"|.*(?:xxxxx|nnnnn|[/.-](?:x{4}|n{4}|\?{2,})(?![a-z\d])|[/.](?:doi|tb[ad])$)"
+    r"|.*(?:xxxxx|nnnnn|[/.-](?:x{4}|n{4}|\?{2,})(?![a-z\d])|[/.](?:doi|tb[ad]|tobeassigned)$)"
+    r"|.*/(?:xx[x.-]*|0+)$|10\.1145/(?:0+1\.0+1|1+\.1+)$|10\.1002/[a-z]+\.0000$"
+    r"|10\.1007/978-3-\d+-00000-0|10\.3390/[a-z]*1010000$|10\.4230/lipics\.cvit\.2016\.23$"
+    r"|10\.1109/access\.\d{4}\.0\d{3}000$"
     r"|10\.1109/[a-z]+\.\d{4}\.(?:0+|1234567|doi.*)$"
 )
 
@@ -137,16 +140,26 @@ def traits(record: Record) -> list[object]:
     ]
 
 
-def merged(known: Record, other: Record) -> Record:
-    """Fill the gaps. A stored abstract stays, because claims quote it."""
+def merged(known: Record, other: Record, *, quoted: bool = False) -> Record:
+    """Fill the gaps. A stored abstract stays, because claims quote it.
+
+    A draft may say more than was published, so its text never passes to a public record. It gives
+    way to the public abstract, or, once it has been `quoted`, keeps the paper private.
+    """
     a, b = known.paper, other.paper
+    if _is_public(a) and b.private:
+        worded, private = a, False
+    elif a.private and _is_public(b) and b.abstract and not quoted:
+        worded, private = b, False
+    else:
+        worded, private = a if a.abstract else b, a.private or b.private
     dated = _better_dated(known, other)
     titled = other if a.private and _is_public(b) else known  # a PDF's title may be misread
     paper = replace(
         a,
         title=titled.paper.title,
-        abstract=a.abstract or b.abstract,
-        text_version=a.text_version if a.abstract else b.text_version,
+        abstract=worded.abstract,
+        text_version=worded.text_version,
         published=dated.paper.published,
         precision=dated.paper.precision,
         authors=a.authors or b.authors,
@@ -155,7 +168,7 @@ def merged(known: Record, other: Record) -> Record:
         doi=_journal_doi(a) or _journal_doi(b) or a.doi or b.doi,
         venue=a.venue or b.venue,
         withdrawn=a.withdrawn or b.withdrawn,
-        private=(a.private or b.private) and not (_is_public(a) or _is_public(b)),
+        private=private,
     )
     return Record(paper, titled.key, dated.trust)
 

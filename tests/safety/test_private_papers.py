@@ -20,7 +20,7 @@ from ckm_desktop.core.knowledge import (
     Statement,
     Tension,
 )
-from ckm_desktop.core.paper import Vote
+from ckm_desktop.core.paper import Paper, Vote
 from ckm_desktop.core.settings import Provider, Role
 from ckm_desktop.core.source import Source
 from ckm_desktop.core.topic import CyclePlan, Variant
@@ -230,6 +230,50 @@ def test_it_is_private_until_a_record_with_an_identifier_joins_it(notebook, draf
     ]
     notebook.papers.add([paper(7, TITLE, ABSTRACT)])
     assert (notebook.papers.private(), notebook.papers.count()) == ([], 1)
+
+
+PUBLISHED = "We learn a reward model from human feedback, and reduce reward hacking in RLHF."
+
+
+@pytest.mark.parametrize("order", ["draft first", "record first", "read before the record"])
+def test_its_published_version_does_not_make_its_text_public(
+    workspace, tmp_path, models, leaked, order
+):
+    notebook, path = workspace.notebook, tmp_path / "draft.pdf"
+    title = "Averaged reward models for reinforcement learning from human feedback"
+    path.write_bytes(pdf(title, "Abstract", ABSTRACT, "1 Results", BODY))
+    record = Paper("doi:10.5555/rm", title, PUBLISHED, date(2024, 4, 2), doi="10.5555/rm")
+    topic = rlhf_topic(notebook)
+    if order == "record first":
+        notebook.papers.add([replace(record, abstract="")])
+    workspace.today = lambda: date(2024, 4, 10)
+    key = add_pdf(workspace, path, Job()).id
+    workspace.today = lambda: TODAY
+    notebook.reading.set_votes(topic.id, {key: Vote.SAVED})
+    if was_read := order == "read before the record":
+        run_cycle(workspace, topic, date(2024, 4, 30), Job())
+
+    assert notebook.papers.add([record])[0].id == key
+    run_cycle(workspace, topic, date(2024, 8, 31), Job())
+
+    joined = notebook.papers.get(key)
+    assert (joined.doi, joined.private) == (record.doi, was_read)
+    assert joined.abstract == (ABSTRACT if was_read else PUBLISHED)
+    assert bool(notebook.fulltexts.get(key, TODAY)) == was_read
+    assert models.calls
+    assert leaked() == []
+
+
+@pytest.mark.parametrize("on_arxiv", [[], [paper(7, abstract="")]], ids=["unknown", "another"])
+def test_a_name_like_an_arxiv_id_does_not_make_it_public(
+    workspace, tmp_path, arxiv_server, on_arxiv
+):
+    arxiv_server.papers = on_arxiv
+    path = tmp_path / "2401.00007.pdf"
+    path.write_bytes(pdf(TITLE, "Abstract", ABSTRACT))
+    added = add_pdf(workspace, path, Job())
+    assert (added.title, added.arxiv_id, added.private) == (TITLE, None, True)
+    assert workspace.notebook.papers.count() == 1
 
 
 def test_it_stays_private_in_a_list_of_papers(ckm, draft, tmp_path, monkeypatch):

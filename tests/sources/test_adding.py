@@ -68,6 +68,36 @@ def test_a_stamped_pdf_becomes_arxivs_record(workspace, add_file, arxiv_server, 
     assert body_opening(workspace, paper(7), Job(), fetch=False) == opening
 
 
+@pytest.mark.parametrize("content", [pdf(TITLE, *PARTS), pdf()], ids=["text", "scan"])
+def test_a_pdf_named_after_its_arxiv_id_becomes_arxivs_record(add_file, arxiv_server, content):
+    arxiv_server.papers = [paper(7, TITLE)]
+    added = add_file(content, "2401.00007v2.pdf")
+    assert (added["id"], added.get("private")) == ("2401.00007", None)
+
+
+def test_a_pdf_added_offline_becomes_public_when_added_again(add_file, notebook, openalex_server):
+    content = pdf(TITLE, "https://doi.org/10.1234/abc", *PARTS)
+    assert add_file(content)["private"]
+    openalex_server.works = [work(TITLE, "2020-02-02", doi="10.1234/abc")]
+    assert "private" not in add_file(content)
+    assert notebook.fulltexts.get("doi:10.1234/abc", date(2025, 1, 15))
+
+
+@pytest.mark.parametrize(
+    "doi",
+    [
+        "10.14778/XX.XX",
+        "10.1177/ToBeAssigned",
+        "10.1002/sim.0000",
+        "10.3390/app1010000",
+        "10.1109/ACCESS.2023.0322000",
+        "10.4230/LIPIcs.CVIT.2016.23",
+    ],
+)
+def test_a_templates_doi_is_not_the_pdfs(add_file, doi):
+    assert add_file(pdf(TITLE, f"DOI: {doi}", *PARTS))["doi"] is None
+
+
 def test_offline_a_pdf_speaks_for_itself(add_file, offline):
     added = add_file(pdf(TITLE, "arXiv:2401.00007v1 [cs.CL] 15 Jan 2024", *PARTS))
     assert (added["id"], added["published"]) == ("2401.00007", "2024-01-15")
