@@ -241,18 +241,18 @@ def run_year(providers):
             for name in DAILY_TOPICS
         )
 
-        def update(topic, until):
+        def cycle(topic, until):
             job = Job()
             run_cycle(workspace, topic, until, job)
             check_topic(workspace, topic, until, job)
             return job.progress
 
-        update(first, today - DAY)
+        cycle(first, today - DAY)
         for number in range(365):
             today = YEAR.start + DAY * number
             notebook.papers.add(later[2 * number : 2 * number + 2])
             expected = estimate_cycle(workspace, first, today)
-            days.append((update(first, today), expected.tokens))
+            days.append((cycle(first, today), expected.tokens))
             if number % 7 == 0:
                 run_cycle(workspace, second, today, Job())
         calls = len(usage)
