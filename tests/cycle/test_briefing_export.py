@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from ckm_desktop.cli.support import inert
 from ckm_desktop.core.job import Job
 from ckm_desktop.cycle.running import run_cycle
 from tests.cycle.conftest import FEBRUARY, library_papers, rlhf_topic
@@ -79,5 +80,5 @@ def test_markdown_is_saved_and_other_endings_are_refused(workspace, topic, ckm, 
 
     ckm.json("briefing", topic.id, "--output", path)
 
-    assert path.read_text("utf-8") == ckm.run("briefing", topic.id).stdout
+    assert inert(path.read_text("utf-8")) == ckm.run("briefing", topic.id).stdout
     assert "in .md" in ckm.error("briefing", topic.id, "--output", tmp_path / "review.pdf")

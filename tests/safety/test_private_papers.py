@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from ckm_desktop.asking.questions import ask, write_answer
+from ckm_desktop.core.briefing import Part, Point, Sentence
 from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.hypothesis import Card
 from ckm_desktop.core.job import Job
@@ -25,7 +26,7 @@ from ckm_desktop.core.settings import Provider, Role
 from ckm_desktop.core.source import Source
 from ckm_desktop.core.topic import CyclePlan, Variant
 from ckm_desktop.cycle.requests import Focus, develop, propose_more, refine
-from ckm_desktop.cycle.running import run_cycle
+from ckm_desktop.cycle.running import rewrite_briefing, run_cycle
 from ckm_desktop.evaluation.idea_check import check_idea
 from ckm_desktop.evaluation.judges import (
     Similarity,
@@ -146,6 +147,25 @@ def test_what_a_local_model_made_of_it_is_not_sent_later(
     models.use(workspace, monkeypatch).calls.clear()
     run_cycle(workspace, topic, date(2024, 8, 31), Job())
     assert models.calls
+    assert leaked() == []
+
+
+def test_a_local_models_briefing_is_not_shown_to_a_hosted_one(
+    workspace, draft, models, leaked, monkeypatch
+):
+    notebook = workspace.notebook
+    topic = rlhf_topic(notebook)
+    notebook.reading.set_votes(topic.id, {draft.id: Vote.SAVED})
+    models.use(workspace, monkeypatch, Provider.COMPATIBLE, context_tokens=32_000)
+    run_cycle(workspace, topic, date(2024, 4, 30), Job())
+    written = notebook.briefings.last_rewrite(topic.id)
+    point = Point((Sentence("Zorbic averaging helps.", (Evidence(draft.id, ABSTRACT, 0),)),))
+    notebook.briefings.save(topic.id, replace(written, parts={Part.SUMMARY: (point,)}))
+    models.use(workspace, monkeypatch).calls.clear()
+
+    rewrite_briefing(workspace, topic, Job())
+
+    assert {"Briefing", "Syntheses"} <= {call.schema_name for call in models.calls}
     assert leaked() == []
 
 
