@@ -121,10 +121,13 @@ class Briefing:
     @property
     def told(self) -> list[TopicNews | TopicChange]:
         """What changed, with the topics in turn. Claims stand in for a topic that has no news."""
-        with_news = {item.topic_id for item in self.news}
         by_topic: dict[int, list[TopicNews | TopicChange]] = {}
-        for item in [*self.news, *(c for c in self.changes if c.topic_id not in with_news)]:
-            by_topic.setdefault(item.topic_id, []).append(item)
+        for news in self.news:
+            by_topic.setdefault(news.topic_id, []).append(news)
+        with_news = set(by_topic)
+        for change in self.changes:
+            if change.topic_id not in with_news:
+                by_topic.setdefault(change.topic_id, []).append(change)
         return in_turns(by_topic.values())[:MOST_CHANGES]
 
     @property

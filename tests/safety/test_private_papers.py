@@ -160,7 +160,9 @@ def test_a_local_models_briefing_is_not_shown_to_a_hosted_one(
     run_cycle(workspace, topic, date(2024, 4, 30), Job())
     written = notebook.briefings.last_rewrite(topic.id)
     point = Point((Sentence("Zorbic averaging helps.", (Evidence(draft.id, ABSTRACT, 0),)),))
-    notebook.briefings.save(topic.id, replace(written, parts={Part.SUMMARY: (point,)}))
+    notebook.briefings.save(
+        topic.id, replace(written, parts={Part.SUMMARY: (point,)}, syntheses={})
+    )
     models.use(workspace, monkeypatch).calls.clear()
 
     rewrite_briefing(workspace, topic, Job())
