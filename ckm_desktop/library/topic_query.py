@@ -105,7 +105,12 @@ def readings(name: str) -> list[NameReading]:
     if before and (rest := _wanted([*before, *after])):
         query = _without(rest, [*unwanted, doubt[1:]])
         excluding = NameReading(query, " ".join([*before, *after]), " ".join(doubt), excludes=True)
-        describes = at == 1 or is_stop_word(doubt[1]) or stemmed(doubt[-1]) in _DISPENSABLE
+        describes = (
+            at == 1
+            or before[-1].lower() in ("do", "does")  # "models that do not forget"
+            or is_stop_word(doubt[1])
+            or stemmed(doubt[-1]) in _DISPENSABLE
+        )
         found.insert(len(found) if describes else 0, excluding)
     return found
 

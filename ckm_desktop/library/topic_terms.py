@@ -18,6 +18,13 @@ _TOKEN = re.compile(
     r"|[^\W_]+(?:[-.][^\W_]+)*[+#*]*"
     r"|[,;/&]"
 )
+_REWRITES = {
+    r"\bw/o\b": "without",
+    r"\bcan(?: ?not|['’]t)\b(?=[^\"]*$)": "can",  # what a thing cannot do is still the subject
+    r"\b(do|does|is|are)n['’]t\b(?=[^\"]*$)": r"\1 not",
+    r"(?<=\w)(?: ?\((?=not? )|(?::| [-—]) (?=not ))": ", ",  # an aside: "agents (not robots)"
+    r"(?<![^\s(])([^\W\d_]) (vs|versus)\.? (\w+)(?=[^\"]*$)": r'"\1 \2 \3"',  # "P vs NP"
+}
 _MOST_TOKENS = 20
 _LONGEST_TOKEN = 60
 _LONGEST_TERM = 6  # tokens
@@ -71,7 +78,8 @@ def tokens_of(name: str) -> list[str]:
     text = unicodedata.normalize("NFKC", name)
     text = "".join(c if c.isprintable() and c != "\\" else " " for c in text)
     text = re.sub("[“”]", '"', re.sub("[‐‑–−]", "-", re.sub(r"['’]s\b", " ", text)))
-    text = re.sub(r"(?i)\bw/o\b", "without", text)
+    for written, meant in _REWRITES.items():
+        text = re.sub(written, meant, text, flags=re.IGNORECASE)
     found = (" ".join(t.strip('"')[:_LONGEST_TOKEN].split()) for t in _TOKEN.findall(text))
     kept = [t for t in found if any(map(str.isalnum, t)) or t in CONJUNCTIONS or t == "-"]
     return kept[:_MOST_TOKENS]
