@@ -1,6 +1,5 @@
 import json
 import os
-import re
 import socket
 from datetime import date
 
@@ -9,6 +8,8 @@ from click.testing import CliRunner
 
 from ckm_desktop.cli.main import ckm as root_command
 from ckm_desktop.core.settings import EmbedderChoice, Settings
+from ckm_desktop.core.source import ONLINE_SOURCES
+from ckm_desktop.llm.provider import MODEL_PROVIDERS, describe
 from ckm_desktop.workspace import Workspace
 from tests.support.arxiv_server import arxiv_server  # noqa: F401
 from tests.support.openalex_server import openalex_server  # noqa: F401
@@ -16,6 +17,12 @@ from tests.support.openalex_server import openalex_server  # noqa: F401
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 TODAY = date(2025, 1, 15)
+
+# A service's SDK reads more variables than its key, so all that begin like the key are cleared.
+SERVICE_PREFIXES = (
+    *(key.removesuffix("API_KEY") for p in MODEL_PROVIDERS for key in describe(p).key_variables),
+    *(f"{own}{source.name}_" for source in ONLINE_SOURCES for own in ("", "CKM_")),
+)
 
 
 @pytest.fixture(scope="session")
@@ -36,19 +43,18 @@ def offline(monkeypatch, refusing_url):
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch, refusing_url):
     """Keep every test away from the user's notebook, keys and folders, and from real services."""
+    for name in [name for name in os.environ if name.startswith(SERVICE_PREFIXES)]:
+        monkeypatch.delenv(name)
     monkeypatch.setenv("CKM_NOTEBOOK", str(tmp_path / "notebook"))
     monkeypatch.setenv("CKM_ARXIV_URL", f"{refusing_url}/api/query")
     monkeypatch.setenv("CKM_ARXIV_PACE", "0")
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
-    for service in ("ANTHROPIC", "OPENROUTER", "CHATGPT", "CHATGPT_AUTH"):
-        monkeypatch.setenv(f"CKM_{service}_URL", refusing_url)
-    for name in ("ANTHROPIC_API_KEY", "OPENROUTER_API_KEY"):
-        monkeypatch.delenv(name, raising=False)
-    for name in list(os.environ):
-        if re.match("OPENAI_|GEMINI_|GOOGLE_|OPENALEX_|CKM_OPENALEX_|CKM_COMPATIBLE_", name):
-            monkeypatch.delenv(name)
+    for provider in MODEL_PROVIDERS:
+        if not describe(provider).takes_address:
+            monkeypatch.setenv(f"CKM_{provider.name}_URL", refusing_url)
+    monkeypatch.setenv("CKM_CHATGPT_AUTH_URL", refusing_url)
 
 
 @pytest.fixture
