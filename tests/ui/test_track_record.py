@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import date
 from itertools import product
 
@@ -5,6 +6,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog
 
+from ckm_desktop.core.source import ONLINE_SOURCES, Source
 from ckm_desktop.evaluation.compare import CELLS
 from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.record.backtest import BacktestDialog
@@ -84,6 +86,17 @@ def test_a_backtest_is_estimated_run_shown_and_exported(
     tab.export.trigger()
     settle()
     assert (tmp_path / "backtest-1.json").exists()
+
+
+@pytest.mark.parametrize(("versioned", "chosen"), [(False, "arXiv"), (True, "OpenAlex")])
+def test_a_backtest_offers_the_sources_that_tell_first_versions(
+    context, notebook, show, settle, offline, monkeypatch, versioned, chosen
+):
+    described = replace(ONLINE_SOURCES[Source.OPENALEX], versioned=versioned)
+    monkeypatch.setitem(ONLINE_SOURCES, Source.OPENALEX, described)
+    dialog = show(BacktestDialog(context, add_topic(notebook, "sepsis", source=Source.OPENALEX)))
+    settle()
+    assert (dialog.source.currentText(), dialog.source.count()) == (chosen, 2 + versioned)
 
 
 def test_topics_are_compared_once_there_are_some(context, notebook, show, settle, saved_file):

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QDateEdit
 
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.settings import Role
-from ckm_desktop.core.source import Source
+from ckm_desktop.core.source import Source, backtest_sources
 from ckm_desktop.core.strings import shorten
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.core.verdict import Arm, Backtest, Design
@@ -23,8 +23,6 @@ from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.widgets.basics import STRETCH, Form, choice, label, row
 from ckm_desktop.ui.widgets.screens import Dialog
 
-_SOURCES = {"The library": Source.LIBRARY, "arXiv": Source.ARXIV}
-
 
 class BacktestDialog(Dialog):
     started = Signal(object)  # the running job
@@ -34,14 +32,18 @@ class BacktestDialog(Dialog):
         super().__init__(context, "Backtest")
         self._topic = topic
         self._design: Design | None = None
-        source = Source.ARXIV if topic.online else Source.LIBRARY
+        self._sources = backtest_sources()
+        source = topic.source if topic.online else Source.LIBRARY
         usual = Design({topic.name: topic.query}, source=source)
         self._initial = initial = earlier.design if earlier else usual
         self.scope = choice("Topics", [shorten(initial.title, 60)])
         if initial.topics != benchmark_topics():
             self.scope.addItem("The CKM paper's fifty topics")
-        self.source = choice("Papers from", list(_SOURCES))
-        self.source.setCurrentIndex(int(initial.source is not Source.LIBRARY))
+        self.source = choice("Papers from", list(self._sources))
+        offered = list(self._sources.values())
+        # The first online source stands in for one that cannot tell first versions.
+        place = offered.index(initial.source) if initial.source in offered else 1
+        self.source.setCurrentIndex(place)
         self.arms = {arm: QCheckBox(arm.label) for arm in Arm}
         for arm in initial.arms:
             self.arms[arm].setChecked(True)
@@ -87,7 +89,7 @@ class BacktestDialog(Dialog):
             arms=[arm for arm in order if self.arms[arm].isChecked()],
             since=_day(self.since),
             until=_day(self.until),
-            source=_SOURCES[self.source.currentText()],
+            source=self._sources[self.source.currentText()],
         )
 
         def work(_: Job) -> tuple[Design, str]:
