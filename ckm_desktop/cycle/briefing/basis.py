@@ -177,7 +177,7 @@ class Basis:
     def disputes(self) -> list[Tension]:
         """The tensions and the contradicted claims that reading found, the newest first."""
         conflicts = [
-            Tension(0, new.window, "", *(Statement(c.original, c.evidence) for c in (old, new)))
+            Tension(0, new.window, "", _side(old), _side(new))
             for old, new in self.knowledge.conflicts()
         ]
         found = sorted([*self.knowledge.standing_tensions, *conflicts], key=lambda t: -t.window)
@@ -200,6 +200,10 @@ class Basis:
             )
         )
         return [(gap, answers.get(gap.number, [])) for gap in gaps]
+
+
+def _side(claim: Claim) -> Statement:
+    return Statement(claim.original, claim.evidence)
 
 
 def in_turns(lists: Iterable[Iterable[T]]) -> list[T]:
