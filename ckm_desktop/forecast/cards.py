@@ -1,7 +1,7 @@
 """A forecast as a hypothesis card. Fields for which the papers have no evidence stay open."""
 
 from ckm_desktop.core.errors import CkmError
-from ckm_desktop.core.forecast import Forecast, Path, Relation, chance
+from ckm_desktop.core.forecast import Concept, Forecast, Path, Relation, chance
 from ckm_desktop.core.hypothesis import Card, Trigger
 from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Topic
@@ -49,15 +49,21 @@ def card_of(
     if forecast.reported:
         raise CkmError(f"A paper has already reported “{forecast.text}”; choose another forecast.")
     model, subject, target = forecaster.fitted, forecast.subject, forecast.object
-    means, host = (
-        max(map(parse, graph.papers_on(model.graph, number, notebook.papers.get)), key=_worth)
-        for number in model.snapshot.concepts[[row_of(model, c.key) for c in (subject, target)]]
-    )
+    dismissed = notebook.reading.dismissed(topic.id)
+
+    def best_paper(concept: Concept) -> Abstract:
+        number = model.snapshot.concepts[row_of(model, concept.key)]
+        papers = graph.papers_on(model.graph, number, notebook.papers.get)
+        if kept := [parse(paper) for paper in papers if paper.id not in dismissed]:
+            return max(kept, key=_worth)
+        raise CkmError(f"You dismissed the papers on {concept.name}; choose another forecast.")
+
+    means, host = best_paper(subject), best_paper(target)
     paths = explain(notebook, model, forecast).paths
-    along = [
-        quotations(notebook, model, edge.subject, edge.object, limit=1)[0].paper_id
-        for edge in (paths[0].edges if paths else ())
-    ]
+    along: list[str] = []
+    for edge in paths[0].edges if paths else ():
+        quotes = quotations(notebook, model, edge.subject, edge.object)
+        along += [quote.paper_id for quote in quotes if quote.paper_id not in dismissed][:1]
     claim, observable = _CLAIMS[forecast.relation]
     direct = any(len(path.edges) == 2 for path in paths)
     surprising = (forecast.lift or 0) >= _SURPRISING or not direct

@@ -147,6 +147,17 @@ def test_a_forecast_is_explained_and_becomes_one_card(ckm, notebook, topic):
     assert ckm.json("concept", "record", "--topic", "clinic")[0]["outcome"] == "open"
 
 
+def test_a_forecasts_card_rests_on_no_dismissed_paper(ckm, notebook, topic):
+    (top,) = ckm.json("forecast", "clinic", "--limit", 1)
+    pair = top["subject"], top["object"], "--topic", "clinic"
+    twin = add_topic(notebook, "twin", notebook.papers.of_topic(topic.id), query=topic.query)
+    usual = ckm.json("concept", "card", *pair[:3], twin.name)["sources"]
+    ckm.json("paper", "dismiss", "clinic", *usual)
+    sources = ckm.json("concept", "card", *pair)["sources"]
+    assert len(sources) >= 2
+    assert set(sources).isdisjoint(usual)
+
+
 def test_a_model_scores_a_forecasts_card_and_gives_it_steps(ckm, workspace, topic, monkeypatch):
     (top,) = ckm.json("forecast", "clinic", "--limit", 1)
     pair = top["subject"], top["object"], "--topic", "clinic"
