@@ -4,7 +4,7 @@ from itertools import accumulate, pairwise
 from pathlib import PureWindowsPath
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from ckm_desktop.core.dates import DAY
@@ -51,6 +51,7 @@ def topic(notebook):
 
 @settings(max_examples=40, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(USER_EDITS, max_size=6))
+@example([(reading_list.dismiss, None, paper(901).id), (files.pin_claim, None, 2, False)])
 def test_undoing_any_edits_brings_back_every_row_and_file(workspace, topic, wanted):
     before, made = contents(workspace.notebook.folder), []
     for function, *arguments in wanted:
@@ -58,6 +59,8 @@ def test_undoing_any_edits_brings_back_every_row_and_file(workspace, topic, want
             made.append(function(workspace, *(topic if a is None else a for a in arguments)))
     for edit in reversed(made):
         edit.undo()
+        if edit.label.endswith("Paper"):  # the app follows a vote, and its undo, in the background
+            sync_files(workspace.notebook, topic)
     assert contents(workspace.notebook.folder) == before
 
 
