@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from ckm_desktop.app.export import export_notebook
@@ -42,6 +42,7 @@ def export(workspace, topic, tmp_path):
 
 @settings(max_examples=30, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(TEXT, min_size=6, max_size=6), VALUES, st.floats(allow_nan=False), st.dates())
+@example(["a"] * 6, None, 0.0, date.min)
 def test_any_notebook_comes_back_from_its_export(tmp_path, texts, value, score, day):
     name, title, theme, statement, notes, note = texts
     scratch = tmp_path / str(next(_examples))

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 
 from ckm_desktop.core.briefing import Part, Point, Revision
-from ckm_desktop.core.dates import DAY, Span
+from ckm_desktop.core.dates import DAY, EARLIEST, Span
 from ckm_desktop.core.knowledge import GENERAL_THEME, Knowledge, Window
 from ckm_desktop.core.paper import Paper, Shelf
 from ckm_desktop.core.strings import counted
@@ -87,8 +87,8 @@ class Overview:
     def on(cls, notebook: Notebook, basis: Basis, since: date | None = None) -> "Overview":
         done, last = basis.windows, basis.window
         if since is None:
-            start = last.span.start if last.number else last.span.end - NEW_AT_FIRST + DAY
-            since = min(start, last.span.end - RECENT)
+            end = max(last.span.end, EARLIEST)  # so that going back stays within the calendar
+            since = min(last.span.start if last.number else end - NEW_AT_FIRST + DAY, end - RECENT)
         changes = changes_in(notebook, basis, [w for w in done if w.span.end >= since], since)
         written = notebook.briefings.last_rewrite(basis.topic.id, last.number)
         if written and last.span.end - _end_of(done, written.window) > OUTDATED_AFTER:
