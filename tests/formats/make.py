@@ -14,7 +14,7 @@ import pytest
 
 from ckm_desktop.workspace import Workspace
 from tests.conftest import CommandLine
-from tests.support.contents import tables
+from tests.support.contents import RETIRED, tables
 from tests.support.lived_in import live_in
 
 
@@ -31,7 +31,8 @@ def main():
         workspace = Workspace()
         live_in(ckm, workspace, patch)
         ckm.json("engine", "use", "built-in")
-        if empty := [name for name, rows in tables(workspace.notebook.folder).items() if not rows]:
+        stored = tables(workspace.notebook.folder)
+        if empty := [name for name, rows in stored.items() if not rows and name not in RETIRED]:
             raise SystemExit(f"Make tests/support/lived_in.py fill these tables: {empty}")
         target.mkdir(exist_ok=True)
         shutil.copyfile(ckm.json("backup")["path"], target / "backup.zip")

@@ -8,7 +8,7 @@ import pytest
 from ckm_desktop.notebook import Notebook, migrations
 from tests.conftest import CommandLine
 from tests.support.builders import paper
-from tests.support.contents import assert_sound, connect, contents, files, tables
+from tests.support.contents import RETIRED, assert_sound, connect, contents, files, tables
 from tests.support.lived_in import TOPIC, WORDS
 
 VERSIONS = sorted(path.parent for path in Path(__file__).parent.glob("*/backup.zip"))
@@ -66,7 +66,7 @@ def test_it_migrates_to_the_present_schema_and_keeps_every_value(folder, tmp_pat
     assert files(folder) == knowledge
     opened = tables(folder)
     for table, rows in stored.items():
-        assert rows
+        assert rows or table in RETIRED
         assert all(old.items() <= new.items() for old, new in zip(rows, opened[table], strict=True))
 
 

@@ -9,6 +9,8 @@ from ckm_desktop.notebook import backups, migrations
 
 _SEARCH_INDEXES = ("papers_fts", "claims_fts", "hypotheses_fts")
 
+RETIRED = {"paper_notes"}  # tables that keep what an earlier version stored, and get no new rows
+
 
 def connect(folder):
     return closing(sqlite3.connect(folder / "notebook.db", isolation_level=None))

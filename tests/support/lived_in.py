@@ -14,7 +14,7 @@ from ckm_desktop.notebook.calls import Price
 from tests.support.arxiv_server import ArxivServer
 from tests.support.judging import scripted_judges
 from tests.support.model_server import ModelServer
-from tests.support.scripted_engine import ANSWERS, known_claims, scripted_engine
+from tests.support.scripted_engine import ANSWERS, coined, known_claims, scripted_engine
 
 TOPIC, QUERY = "human feedback", "all:reward OR all:preference OR all:feedback"
 # What the user types. Each must outlive every later version of the app.
@@ -79,6 +79,9 @@ def _with(odd, answer, key=""):
         return {name: _with(odd, value, name) for name, value in answer.items()}
     if isinstance(answer, list):
         return [_with(odd, value, key) for value in answer]
+    if key == "statement":
+        # The papers hold `odd` too, so without as many new words an idea would restate them.
+        answer = " ".join([answer, *(coined(word + answer) for word in odd.split())])
     return odd + answer if key in (*_PROSE, "name") and isinstance(answer, str) else answer
 
 

@@ -111,13 +111,13 @@ def ideas(material):
     return {
         "obvious": [],
         "ideas": [
-            idea(f"{a[:80]} + {b[:80]} by {_coined(a)} {_coined(b)} {_coined(a + b)}", [one, other])
+            idea(f"{a[:80]} + {b[:80]} by {coined(a)} {coined(b)} {coined(a + b)}", [one, other])
             for (a, one), (b, other) in (pairs[angle::3] or pairs)[:wanted]
         ],
     }
 
 
-def _coined(text):
+def coined(text):
     return "".join("bcdfghjklm"[int(digit)] for digit in str(zlib.crc32(text.encode())))
 
 
