@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, Field
 
 from ckm_desktop.core.answer import Answer, Writing
-from ckm_desktop.core.briefing import Part, Point, Sentence, standing_points
+from ckm_desktop.core.briefing import Part, Point, Sentence
 from ckm_desktop.core.bundled import prompt
 from ckm_desktop.core.errors import ModelError
 from ckm_desktop.core.job import Job
@@ -24,6 +24,7 @@ from ckm_desktop.llm.language_model import (
 from ckm_desktop.text.abstract import is_boilerplate
 from ckm_desktop.text.grounding import fault
 from ckm_desktop.text.identity import known_date
+from ckm_desktop.text.point_checks import PointChecker
 from ckm_desktop.text.sentences import sentences
 
 _MAX_OUTPUT = 900  # tokens
@@ -82,7 +83,7 @@ def write(
     material = f"{_listed(lines)}\n\n{question}"
     reply = model.ask(Request(instructions, material, CitedAnswer, _MAX_OUTPUT, 0.2), job)
 
-    checker = _Checker(lines)
+    checker = _AnswerChecker(lines)
     points, disputes = [], []
     if reply.answered != "no":
         points = [checker.point(reply.statements)]
@@ -158,18 +159,17 @@ def _listed(lines: dict[int, _Line]) -> str:
     return "\n\n".join("\n".join(block) for block in blocks.values())
 
 
-class _Checker:
+class _AnswerChecker(PointChecker):
     """Make every point with `point`, call `repair` once, then pass them through `sound`."""
 
     def __init__(self, lines: dict[int, _Line]) -> None:
-        self.dropped = 0
+        super().__init__(_LONGEST_STATEMENT)
         self._lines = lines
         self._papers = list(dict.fromkeys(line.paper for line in lines.values()))
-        self._faults: dict[Sentence, tuple[str, list[int]]] = {}  # each with what it cites
-        self._repaired: dict[Sentence, Sentence] = {}
+        self._cites: dict[Sentence, list[int]] = {}
 
     def point(self, statements: Iterable[Statement], heading: str = "") -> Point:
-        stated = [self._sentence(each) for each in statements if each.text.strip()]
+        stated = [sentence for sentence in map(self._sentence, statements) if sentence.text]
         kept = tuple(dict.fromkeys(stated))[:_MOST_STATEMENTS]
         return Point(kept, self.uncited(heading, "", _LONGEST_HEADING))
 
@@ -180,16 +180,16 @@ class _Checker:
         return "" if fault(text, shown, self._papers) else text
 
     def repair(self, model: LanguageModel, job: Job) -> None:
-        """A statement that cites nothing real gives a model nothing to repair it by."""
         instructions = prompt("repair_answer")
         room = model.room(instructions, Restatements, _MAX_OUTPUT)
         failed, blocks = dict[int, Sentence](), []
-        for number, (sentence, (problem, cites)) in enumerate(self._faults.items(), 1):
+        for number, sentence in enumerate(self._repairable(), 1):
+            cited = {cite: self._lines[cite] for cite in self._cites[sentence]}
             block = (
                 f"Statement {number}: {shorten(sentence.text, _LONGEST_STATEMENT)}\n"
-                f"Fault: {problem}\n{_listed({cite: self._lines[cite] for cite in cites})}"
+                f"Fault: {self._faults[sentence]}\n{_listed(cited)}"
             )
-            if cites and (room := room - estimate_tokens(block)) >= 0:
+            if (room := room - estimate_tokens(block)) >= 0:
                 failed[number] = sentence
                 blocks.append(block)
         if not failed:
@@ -200,16 +200,8 @@ class _Checker:
         except UnusableAnswerError:
             return
         for each in reply.restatements:
-            if each.statement in failed and each.text.strip():
-                self._repaired[failed[each.statement]] = self._sentence(each)
-
-    def sound(self, part: Part, points: Sequence[Point]) -> tuple[Point, ...]:
-        repaired = [
-            Point(tuple(self._repaired.get(each, each) for each in point.sentences), point.heading)
-            for point in points
-        ]
-        self.dropped += sum(each in self._faults for point in repaired for each in point.sentences)
-        return standing_points(part, repaired, lambda sentence: sentence not in self._faults)
+            if old := failed.get(each.statement):
+                self._mend(old, self._sentence(each))
 
     def _sentence(self, statement: Statement) -> Sentence:
         inline = re.findall(r"\d+", " ".join(_INLINE_CITES.findall(statement.text)))
@@ -218,14 +210,6 @@ class _Checker:
         lines = [self._lines[number] for number in cites]
         text = one_line(_INLINE_CITES.sub("", statement.text))
         sentence = Sentence(text, tuple(Evidence(p.id, quote.text, 0) for p, quote in lines))
-        if not cites or not named.keys() <= self._lines.keys():
-            problem = "It cites a sentence that does not exist."
-        elif len(text) > _LONGEST_STATEMENT:
-            problem = "It is too long for one sentence."
-        else:
-            problem = fault(text, [line.quote.text for line in lines], self._papers)
-        if problem:
-            self._faults[sentence] = problem, cites
-        else:
-            self._faults.pop(sentence, None)
+        self._cites[sentence] = cites
+        self._check(sentence, self._papers, miscited=not named.keys() <= self._lines.keys())
         return sentence

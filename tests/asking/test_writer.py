@@ -45,7 +45,8 @@ def test_what_fails_its_check_is_repaired_once_or_dropped(ckm, topic, server):
     server.answer = answer
     result = ckm.json("ask", QUESTION)
     assert result["answer"] == "They cut it by 40%. It holds on summaries (Okafor 2024)."
-    assert (result["dropped"], len(server.calls)) == (2, 2)
+    # Two statements, and both sides of a disagreement that has one paper.
+    assert (result["dropped"], len(server.calls)) == (4, 2)
 
 
 def test_the_model_may_find_that_the_papers_do_not_answer(ckm, topic, server):

@@ -132,6 +132,15 @@ def test_a_statement_is_repaired_once(written, server):
     assert dropped == 1
 
 
+def test_a_repair_may_only_drop_a_false_citation(written):
+    repairs = [{"statement": 1, **says("It cuts hacking by 31%.", "1.2")}]
+
+    parts, dropped = written(repairs, summary=[says("It cuts hacking by 31%.", "1.2", "9.1")])
+
+    assert dropped == 0
+    assert [p.sentences[0].text for p in parts[Part.SUMMARY]] == ["It cuts hacking by 31%."]
+
+
 def test_an_inference_is_marked_and_a_disagreement_needs_both_sides(written, notebook):
     def argument(heading, other):
         sides = [says("Averaging cuts hacking.", "1.2"), other]

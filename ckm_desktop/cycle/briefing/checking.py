@@ -1,10 +1,10 @@
 """A model's statements get their quotations. One that fails a check is repaired once or dropped."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from ckm_desktop.core.briefing import Part, Point, Sentence, Voice, standing_points
+from ckm_desktop.core.briefing import Point, Sentence, Voice
 from ckm_desktop.core.bundled import prompt
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import Evidence
@@ -14,6 +14,7 @@ from ckm_desktop.cycle.briefing.basis import Basis
 from ckm_desktop.cycle.briefing.dossier import Dossier, Lead
 from ckm_desktop.llm.language_model import LanguageModel, Request, UnusableAnswerError
 from ckm_desktop.text.grounding import fault
+from ckm_desktop.text.point_checks import PointChecker
 
 MOST_SENTENCES, MOST_QUOTES = 5, 10  # of a point, and of a sentence
 LONGEST_SENTENCE, LONGEST_HEADING = 600, 120  # characters
@@ -26,14 +27,12 @@ _NAME = re.compile(r"\b[^\W_]+[A-Z][\w+-]*")  # with an inner capital, as in "Lo
 Drafted = responses.Statement | responses.Approach | responses.Result
 
 
-class Checker:
+class BriefingChecker(PointChecker):
     """Make every point with `point`, call `repair` once, then pass them through `sound`."""
 
     def __init__(self, basis: Basis) -> None:
-        self.dropped = 0
+        super().__init__(LONGEST_SENTENCE)
         self._basis = basis
-        self._faults: dict[Sentence, str] = {}
-        self._repaired: dict[Sentence, Sentence] = {}
 
     def point(self, drafted: Drafted, dossier: Dossier) -> Point:
         match drafted:
@@ -54,17 +53,16 @@ class Checker:
         )
         if isinstance(drafted, responses.Argument) and (text := _prose(drafted.inference)):
             inference = Sentence(text, point.evidence, Voice.INFERRED)
-            self._note(inference, self._fault(inference, dossier))
+            self._check(inference, dossier.papers)
             point = replace(point, sentences=(*point.sentences, inference))
-        if fault(point.heading, _quotes(point.evidence), dossier.papers):
+        if fault(point.heading, (item.quote for item in point.evidence), dossier.papers):
             return replace(point, heading="")
         return point
 
     def repair(self, model: LanguageModel, job: Job) -> None:
-        """A sentence that cites nothing real gives a model nothing to repair it by."""
         instructions = prompt("repair_briefing")
         most = min(MOST_REPAIRS, model.context_tokens // 1000)
-        failed = [sentence for sentence in self._faults if sentence.evidence][:most]
+        failed = self._repairable()[:most]
         if not failed:
             return
         max_output = TOKENS_PER_REPAIR * (len(failed) + 1)
@@ -90,18 +88,7 @@ class Checker:
         numbered = dict(enumerate(failed, 1))
         for repair in answer.repairs:
             if old := numbered.get(repair.statement):
-                new = self._sentence(repair.text, repair.cites, dossier, old.voice)
-                if new.text and new not in self._faults:
-                    self._repaired[old] = new
-
-    def sound(self, part: Part, points: Sequence[Point]) -> tuple[Point, ...]:
-        repaired = [
-            replace(point, sentences=tuple(self._repaired.get(s, s) for s in point.sentences))
-            for point in points
-        ]
-        kept = standing_points(part, repaired, lambda sentence: sentence not in self._faults)
-        self.dropped += sum(len(p.sentences) for p in points) - sum(len(p.sentences) for p in kept)
-        return kept
+                self._mend(old, self._sentence(repair.text, repair.cites, dossier, old.voice))
 
     def _sentence(
         self,
@@ -115,28 +102,12 @@ class Checker:
         evidence = list(dict.fromkeys(filter(None, found)))[:MOST_QUOTES]
         text = _prose(text)
         sentence = Sentence(text, _with_names(f"{named} {text}", evidence, dossier), voice)
-        if None in found or not evidence:
-            self._note(sentence, "It cites a sentence that does not exist.")
-        else:
-            self._note(sentence, self._fault(sentence, dossier))
+        self._check(sentence, dossier.papers, miscited=None in found)
         return sentence
-
-    def _fault(self, sentence: Sentence, dossier: Dossier) -> str:
-        if len(sentence.text) > LONGEST_SENTENCE:
-            return "It is too long for one sentence."
-        return fault(sentence.text, _quotes(sentence.evidence), dossier.papers)
-
-    def _note(self, sentence: Sentence, found: str) -> None:
-        if found and sentence.text:
-            self._faults[sentence] = found
 
 
 def _prose(text: str) -> str:
     return one_line(_INLINE_CITES.sub("", text))
-
-
-def _quotes(evidence: Iterable[Evidence]) -> list[str]:
-    return [item.quote for item in evidence]
 
 
 def _with_names(text: str, evidence: Sequence[Evidence], dossier: Dossier) -> tuple[Evidence, ...]:

@@ -19,7 +19,7 @@ from ckm_desktop.core.topic import Topic, TopicKind, Variant
 from ckm_desktop.cycle.briefing import dossier as dossiers
 from ckm_desktop.cycle.briefing import responses
 from ckm_desktop.cycle.briefing.basis import Basis
-from ckm_desktop.cycle.briefing.checking import Checker
+from ckm_desktop.cycle.briefing.checking import BriefingChecker
 from ckm_desktop.cycle.briefing.documents import as_plain_text
 from ckm_desktop.cycle.briefing.dossier import Dossier
 from ckm_desktop.cycle.windows import SHORTEST_MONTH
@@ -155,7 +155,7 @@ def _checked(
     answers: Sequence[tuple[Dossier, BaseModel]],
     job: Job,
 ) -> Revision:
-    checker = Checker(basis)
+    checker = BriefingChecker(basis)
     drafts: dict[Part, list[Point]] = {}
     paragraphs: dict[str, Point] = {}
     themes = {title_key(theme): theme for theme in basis.themes}
