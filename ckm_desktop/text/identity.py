@@ -91,7 +91,7 @@ def doi(text: str) -> str | None:
 def surname(author: str) -> str:
     """The last word of a name, without a "Jr." or the like."""
     words = [word for word in author.split() if not _SUFFIX.fullmatch(word)]
-    return words[-1].rstrip(",") if words else author
+    return words[-1].rstrip(",.") if words else author
 
 
 def known_date(paper: Paper) -> str:
