@@ -23,7 +23,15 @@ from sklearn.preprocessing import normalize
 
 from benchmarks.thresholds import at_least, require
 from ckm_desktop.core.bundled import resource
-from ckm_desktop.text.roles import ROLES, WEIGHTS, Role, features, in_context, roles, split_heading
+from ckm_desktop.text.roles import (
+    ROLES,
+    WEIGHTS,
+    SentenceRole,
+    features,
+    in_context,
+    roles,
+    split_heading,
+)
 from ckm_desktop.text.sentences import sentences
 from tests.support.shared import SHARED
 
@@ -47,7 +55,7 @@ def records(name):
 
 def csabstruct(part):
     return [
-        Labelled(row["sentences"], [Role(label) for label in row["labels"]], row["confs"])
+        Labelled(row["sentences"], [SentenceRole(label) for label in row["labels"]], row["confs"])
         for row in records(f"sentences/roles-{part}.jsonl.xz")
     ]
 
@@ -60,7 +68,11 @@ def trials():
         labels = []
         for heading, _ in parts:
             labels.append(heading or (labels[-1] if labels else None))
-        if None not in labels and {Role.OBJECTIVE, Role.METHOD, Role.RESULT} <= set(labels):
+        if None not in labels and {
+            SentenceRole.OBJECTIVE,
+            SentenceRole.METHOD,
+            SentenceRole.RESULT,
+        } <= set(labels):
             found.append(Labelled([body for _, body in parts], labels, [0.6] * len(labels)))
     np.random.default_rng(0).shuffle(order := np.arange(len(found)))
     return [found[n] for n in order]

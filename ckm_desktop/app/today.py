@@ -80,7 +80,7 @@ class TopicNews:
 
 @dataclass(frozen=True, slots=True)
 class Totals:
-    """How many there are, of which the briefing shows the best."""
+    """How many there are, of which the digest shows the best."""
 
     alerts: int
     papers: int
@@ -89,7 +89,7 @@ class Totals:
 
 
 @dataclass(frozen=True, slots=True)
-class BriefingSection:
+class DigestSection:
     name: str  # in one word
     title: str
     items: Sequence[Alert | Listed | TopicNews | TopicChange | Hypothesis]
@@ -101,7 +101,7 @@ class BriefingSection:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Briefing:
+class Digest:
     day: date
     topics: dict[int, Topic]
     alerts: list[Alert]
@@ -112,7 +112,7 @@ class Briefing:
     totals: Totals
     statuses: list[TopicStatus]  # every topic's on a day with no papers, else those to be run
     cited: dict[str, Paper]  # by the changes and the cards
-    marks: list[Mark]  # how far this briefing reaches
+    marks: list[Mark]  # how far this digest reaches
 
     @property
     def has_news(self) -> bool:
@@ -131,13 +131,13 @@ class Briefing:
         return in_turns(by_topic.values())[:MOST_CHANGES]
 
     @property
-    def sections(self) -> list[BriefingSection]:
-        """Those with news, in the order of the page and of the digest."""
+    def sections(self) -> list[DigestSection]:
+        """Those with news, in the order of the page and of its Markdown."""
         sections = (
-            BriefingSection("Alerts", "Scoop alerts", self.alerts, self.totals.alerts),
-            BriefingSection("Papers", "Best new papers", self.papers, self.totals.papers),
-            BriefingSection("Changes", "What changed", self.told, total=0),
-            BriefingSection("Hypotheses", "Hypotheses to triage", self.cards, self.totals.cards),
+            DigestSection("Alerts", "Scoop alerts", self.alerts, self.totals.alerts),
+            DigestSection("Papers", "Best new papers", self.papers, self.totals.papers),
+            DigestSection("Changes", "What changed", self.told, total=0),
+            DigestSection("Hypotheses", "Hypotheses to triage", self.cards, self.totals.cards),
         )
         return [section for section in sections if section.items]
 
@@ -152,7 +152,7 @@ class Briefing:
         return summary or ("Only changes to what is known" if self.told else "")
 
 
-def briefing(workspace: Workspace) -> Briefing:
+def gather_digest(workspace: Workspace) -> Digest:
     notebook = workspace.notebook
     # Taken first, so that what a running cycle adds meanwhile is not passed over unseen.
     marks = notebook.activity.latest_marks()
@@ -170,7 +170,7 @@ def briefing(workspace: Workspace) -> Briefing:
     for item in changes:
         for claim in filter(None, (item.change.claim, item.change.earlier)):
             cited.update(claim.paper_ids)
-    return Briefing(
+    return Digest(
         day=workspace.today(),
         topics=topics,
         alerts=alerts[:MOST_ALERTS],
@@ -185,8 +185,8 @@ def briefing(workspace: Workspace) -> Briefing:
     )
 
 
-def mark_caught_up(workspace: Workspace, seen: Briefing) -> Edit:
-    """Clear Today up to this briefing. Nothing is marked read or triaged, and alerts stay."""
+def mark_caught_up(workspace: Workspace, seen: Digest) -> Edit:
+    """Clear Today up to this digest. Nothing is marked read or triaged, and alerts stay."""
     store = workspace.notebook.activity
     topic_ids = [mark.topic_id for mark in seen.marks]
     before = store.marks()
@@ -293,40 +293,40 @@ def _why_quiet(notebook: Notebook, topic: Topic, checked: date) -> tuple[State, 
     return State.CAUGHT_UP, f"{found}, and there is no new one to recommend."
 
 
-def digest(briefing: Briefing) -> str:
-    return "\n\n".join(_digest_blocks(briefing)) + "\n"
+def digest_markdown(digest: Digest) -> str:
+    return "\n\n".join(_digest_blocks(digest)) + "\n"
 
 
 def describe(
-    briefing: Briefing,
+    digest: Digest,
     item: Alert | TopicNews | TopicChange | Hypothesis,
     link: Link,
     quotes: int = _MOST_QUOTES,
 ) -> tuple[str, str, Iterator[str]]:
     """An item's title and line of facts, both plain, and the rest as blocks of Markdown."""
     if isinstance(item, TopicNews):
-        blocks = quotations(item.point, briefing.cited, link)
-        return plain(item.point), change_facts(briefing, item), blocks
+        blocks = quotations(item.point, digest.cited, link)
+        return plain(item.point), change_facts(digest, item), blocks
     if isinstance(item, TopicChange):
-        line = f"{item.change.kind.capitalize()} · {change_facts(briefing, item)}"
-        return item.change.claim.text, line, _change_blocks(briefing, item, link, quotes)
+        line = f"{item.change.kind.capitalize()} · {change_facts(digest, item)}"
+        return item.change.claim.text, line, _change_blocks(digest, item, link, quotes)
     if isinstance(item, Hypothesis):
-        line = facts(briefing, item.topic_id, item.card.trigger.label, item.label, item.score_line)
-        return item.card.heading, line, _card_blocks(briefing, item, link)
-    line = facts(briefing, item.hypothesis.topic_id, item.hypothesis.label)
+        line = facts(digest, item.topic_id, item.card.trigger.label, item.label, item.score_line)
+        return item.card.heading, line, _card_blocks(digest, item, link)
+    line = facts(digest, item.hypothesis.topic_id, item.hypothesis.label)
     return item.hypothesis.card.heading, line, _alert_blocks(item, link)
 
 
-def facts(briefing: Briefing, topic_id: int, *others: object) -> str:
-    return " · ".join(str(fact) for fact in (*others, briefing.topics[topic_id].name) if fact)
+def facts(digest: Digest, topic_id: int, *others: object) -> str:
+    return " · ".join(str(fact) for fact in (*others, digest.topics[topic_id].name) if fact)
 
 
-def change_facts(briefing: Briefing, item: TopicNews | TopicChange) -> str:
+def change_facts(digest: Digest, item: TopicNews | TopicChange) -> str:
     paper_ids = (item.point if isinstance(item, TopicNews) else item.change.claim).paper_ids
-    source = reference(briefing.cited[paper_ids[0]])
+    source = reference(digest.cited[paper_ids[0]])
     if others := len(paper_ids) - 1:
         source += f" and {counted(others, 'other paper')}"
-    return facts(briefing, item.topic_id, source)
+    return facts(digest, item.topic_id, source)
 
 
 def _alert_blocks(alert: Alert, link: Link) -> Iterator[str]:
@@ -335,30 +335,30 @@ def _alert_blocks(alert: Alert, link: Link) -> Iterator[str]:
     yield _quotation(alert.match.quote, alert.paper, link)
 
 
-def _change_blocks(briefing: Briefing, item: TopicChange, link: Link, quotes: int) -> Iterator[str]:
+def _change_blocks(digest: Digest, item: TopicChange, link: Link, quotes: int) -> Iterator[str]:
     def evidence(claim: Claim, most: int) -> Iterator[str]:
         for cited in reversed(claim.evidence[-most:]):
             quote = "" if readable(cited.quote) == claim.text else cited.quote
-            yield _quotation(quote, briefing.cited[cited.paper_id], link)
+            yield _quotation(quote, digest.cited[cited.paper_id], link)
 
     change = item.change
     yield from (as_text(claim.text) for claim in item.alongside)
     yield from evidence(change.claim, quotes)
     if change.earlier:
-        source = reference(briefing.cited[change.earlier.paper_ids[0]])
+        source = reference(digest.cited[change.earlier.paper_ids[0]])
         heading = f"The {change.kind} claim, {as_text(source)}"
         yield f"**{heading}:** {as_text(change.earlier.text)}"
         yield from evidence(change.earlier, 1)
 
 
-def _card_blocks(briefing: Briefing, hypothesis: Hypothesis, link: Link) -> Iterator[str]:
+def _card_blocks(digest: Digest, hypothesis: Hypothesis, link: Link) -> Iterator[str]:
     card = hypothesis.card
     if card.subheading:
         yield as_text(card.subheading)
     for name in ("problem", "method_delta", "expected_observable"):
         if text := getattr(card, name):
             yield f"**{CARD_FIELDS[name]}:** {as_text(text)}"
-    if sources := [briefing.cited[key] for key in card.sources if key in briefing.cited]:
+    if sources := [digest.cited[key] for key in card.sources if key in digest.cited]:
         yield "**Sources:**"
         yield "\n".join(f"- {link(paper)}" for paper in sources)
     yield as_text(provenance(hypothesis))
@@ -373,31 +373,31 @@ def _notice(paper: Paper) -> str:
     return f" *{SAMPLE_NOTICE}*" if paper.sample else ""
 
 
-def _paper_blocks(briefing: Briefing, item: Listed) -> Iterator[str]:
+def _paper_blocks(digest: Digest, item: Listed) -> Iterator[str]:
     paper = item.paper
     yield f"### {linked_title(paper)}"
-    yield as_text(facts(briefing, item.topic_id, known_date(paper), item.reason))
+    yield as_text(facts(digest, item.topic_id, known_date(paper), item.reason))
     if paper.abstract:
         yield f"> {as_text(shorten(paper.abstract, _ABSTRACT_LENGTH))}{_notice(paper)}"
 
 
-def _digest_blocks(briefing: Briefing) -> Iterator[str]:
-    yield f"# Today, {briefing.day}"
-    if not briefing.marks:
+def _digest_blocks(digest: Digest) -> Iterator[str]:
+    yield f"# Today, {digest.day}"
+    if not digest.marks:
         yield "No topic is tracked yet; add one with `ckm topic add NAME`."
         return
-    yield f"{briefing.summary or 'Nothing new'}."
-    for section in briefing.sections:
+    yield f"{digest.summary or 'Nothing new'}."
+    for section in digest.sections:
         yield f"## {section.title} ({section.share})" if section.share else f"## {section.title}"
         for item in section.items:
             if isinstance(item, Listed):
-                yield from _paper_blocks(briefing, item)
+                yield from _paper_blocks(digest, item)
             else:
-                title, line, blocks = describe(briefing, item, linked_title, quotes=1)
+                title, line, blocks = describe(digest, item, linked_title, quotes=1)
                 yield from (f"### {as_text(title)}", as_text(line), *blocks)
-    if briefing.statuses:
+    if digest.statuses:
         yield "## Topics"
         yield "\n".join(
-            f"- {as_text(f'{briefing.topics[s.topic_id].name}: {s.state}. {s.why}')}"
-            for s in briefing.statuses
+            f"- {as_text(f'{digest.topics[s.topic_id].name}: {s.state}. {s.why}')}"
+            for s in digest.statuses
         )

@@ -13,7 +13,7 @@ from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.search import NOTE
 from ckm_desktop.core.strings import counted, one_line
 from ckm_desktop.cycle.briefing.documents import closed, with_references
-from ckm_desktop.cycle.briefing.overview import Section, references_in
+from ckm_desktop.cycle.briefing.overview import PointSection, references_in
 from ckm_desktop.library.reading_list import write_note
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.workspace import Workspace
@@ -27,7 +27,7 @@ class AnswerDocument:
 
     title: str
     byline: str
-    sections: list[Section]
+    sections: list[PointSection]
     papers: dict[str, Paper]
     references: dict[str, str]
 
@@ -100,17 +100,19 @@ def card_basis(notebook: Notebook, answer: Answer, *, sample: bool) -> tuple[str
     return rationale, [paper.public_id for paper in papers]
 
 
-def _sections(answer: Answer, papers: Mapping[str, Paper]) -> Iterator[Section]:
+def _sections(answer: Answer, papers: Mapping[str, Paper]) -> Iterator[PointSection]:
     if writing := answer.writing:
-        yield Section(Part.SUMMARY, "Answer", _marked(answer, writing.points))
-        yield Section(
+        yield PointSection(Part.SUMMARY, "Answer", _marked(answer, writing.points))
+        yield PointSection(
             Part.DISAGREEMENTS, "Where papers disagree", _marked(answer, writing.disagreements)
         )
         left_open = (Point((Sentence(writing.missing, ()),)),) if writing.missing else ()
-        yield Section(Part.OPEN_PROBLEMS, "Not answered by these papers", left_open)
+        yield PointSection(Part.OPEN_PROBLEMS, "Not answered by these papers", left_open)
     if not answer.points:
         heading = "Nearest papers" if answer.is_not_found else "What the papers say"
-        yield Section(Part.APPROACHES, heading, _marked(answer, tuple(_quoted(answer, papers))))
+        yield PointSection(
+            Part.APPROACHES, heading, _marked(answer, tuple(_quoted(answer, papers)))
+        )
 
 
 def _quoted(answer: Answer, papers: Mapping[str, Paper]) -> Iterator[Point]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import date
 from itertools import combinations
 
-from ckm_desktop.core.answer import Answer, Finding
+from ckm_desktop.core.answer import Answer, FoundPaper
 from ckm_desktop.core.dates import Span
 from ckm_desktop.core.edit import Edit
 from ckm_desktop.core.errors import CkmError, SourceError
@@ -61,7 +61,9 @@ def ask(
         context=context,
     )
     findings = (
-        Finding(hit.paper.id, hit.quotes[:QUOTES], tuple(q for q in hit.quotes[QUOTES:] if q.place))
+        FoundPaper(
+            hit.paper.id, hit.quotes[:QUOTES], tuple(q for q in hit.quotes[QUOTES:] if q.place)
+        )
         for hit in results.hits
         if hit.paper
     )

@@ -36,24 +36,24 @@ _TOKENS_A_LINE = 4  # its number and brackets
 _INLINE_CITES = re.compile(r" ?\[(\d{1,3}(?:[,;] ?\d{1,3})*)\]")
 
 
-class Statement(BaseModel):
+class AnswerStatement(BaseModel):
     cites: list[int] = Field(description="The numbers of the sentences that it rests on.")
     text: str = Field(description="One sentence.")
 
 
 class Disagreement(BaseModel):
     about: str = Field(description="What is in dispute, in a few words.")
-    sides: list[Statement]
+    sides: list[AnswerStatement]
 
 
 class CitedAnswer(BaseModel):
     answered: Literal["yes", "partly", "no"] = Field(description="Whether the papers answer it.")
-    statements: list[Statement] = []
+    statements: list[AnswerStatement] = []
     disagreements: list[Disagreement] = []
     missing: str = Field("", description="What the papers leave unanswered, or empty.")
 
 
-class Restatement(Statement):
+class Restatement(AnswerStatement):
     statement: int = Field(description="The number of the statement that this replaces.")
 
 
@@ -61,7 +61,7 @@ class Restatements(BaseModel):
     restatements: list[Restatement] = []
 
 
-class _Line(NamedTuple):
+class _QuotedLine(NamedTuple):
     paper: Paper
     quote: Quote
 
@@ -117,14 +117,14 @@ def _recalled(earlier: list[Answer], own_words: bool, room: int) -> str:
 
 def _fitting(
     answer: Answer, papers: Sequence[Paper], own_words: bool, room: int
-) -> dict[int, _Line]:
+) -> dict[int, _QuotedLine]:
     """By number. Every paper's quotations come first, and then the rest of the best papers."""
     findings = {finding.paper_id: finding for finding in answer.findings}
     quoted = [
-        _Line(p, quote) for p in papers for quote in findings[p.id].quotes or [Quote(p.title)]
+        _QuotedLine(p, quote) for p in papers for quote in findings[p.id].quotes or [Quote(p.title)]
     ]
     rest = [
-        _Line(paper, quote)
+        _QuotedLine(paper, quote)
         for paper in papers
         for quote in (*findings[paper.id].passages, *map(Quote, sentences(paper.abstract)))
         if not is_boilerplate(quote.text)
@@ -137,7 +137,7 @@ def _fitting(
             room -= cost
             chosen.setdefault(paper, []).append(quote)
     in_order = (
-        _Line(paper, quote)
+        _QuotedLine(paper, quote)
         for paper, quotes in chosen.items()
         for quote in sorted(quotes, key=lambda q: (q.place, paper.abstract.find(q.text)))
     )
@@ -149,7 +149,7 @@ def _heading(paper: Paper) -> str:
     return f"Paper: {one_line(paper.title)} ({', '.join(facts) or 'undated'})"
 
 
-def _listed(lines: dict[int, _Line]) -> str:
+def _listed(lines: dict[int, _QuotedLine]) -> str:
     """Each sentence is one line, so that none can pass for a heading or for the question."""
     blocks: dict[Paper, list[str]] = {}
     for number, (paper, quote) in lines.items():
@@ -162,13 +162,13 @@ def _listed(lines: dict[int, _Line]) -> str:
 class _AnswerChecker(PointChecker):
     """Make every point with `point`, call `repair` once, then pass them through `sound`."""
 
-    def __init__(self, lines: dict[int, _Line]) -> None:
+    def __init__(self, lines: dict[int, _QuotedLine]) -> None:
         super().__init__(_LONGEST_STATEMENT)
         self._lines = lines
         self._papers = list(dict.fromkeys(line.paper for line in lines.values()))
         self._cites: dict[Sentence, list[int]] = {}
 
-    def point(self, statements: Iterable[Statement], heading: str = "") -> Point:
+    def point(self, statements: Iterable[AnswerStatement], heading: str = "") -> Point:
         stated = [sentence for sentence in map(self._sentence, statements) if sentence.text]
         kept = tuple(dict.fromkeys(stated))[:_MOST_STATEMENTS]
         return Point(kept, self.uncited(heading, "", _LONGEST_HEADING))
@@ -203,7 +203,7 @@ class _AnswerChecker(PointChecker):
             if old := failed.get(each.statement):
                 self._mend(old, self._sentence(each))
 
-    def _sentence(self, statement: Statement) -> Sentence:
+    def _sentence(self, statement: AnswerStatement) -> Sentence:
         inline = re.findall(r"\d+", " ".join(_INLINE_CITES.findall(statement.text)))
         named = dict.fromkeys([*statement.cites, *map(int, inline)])
         cites = sorted([number for number in named if number in self._lines][:_MOST_CITES])

@@ -94,7 +94,7 @@ def show(label: str) -> None:
 )
 def export(label: str, output: Path | None) -> None:
     """Print an answer as Markdown, with its sources and quotations."""
-    from ckm_desktop.cycle.briefing.export import save_briefing
+    from ckm_desktop.cycle.briefing.export import save_document
 
     notebook = Workspace().notebook
     document = as_document(notebook, notebook.answers.named(label))
@@ -102,7 +102,7 @@ def export(label: str, output: Path | None) -> None:
         markdown = as_markdown(document, quotes=True)
         emit({"markdown": markdown}, markdown)
     else:
-        files = save_briefing(document, output, quotes=True)
+        files = save_document(document, output, quotes=True)
         emit({"files": files}, f"Wrote {' and '.join(map(str, files))}.")
 
 

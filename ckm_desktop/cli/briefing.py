@@ -48,9 +48,9 @@ def briefing(
             raise CkmError(_NOTHING_READ)
         emit([], _NOTHING_READ)
     elif output:
-        from ckm_desktop.cycle.briefing.export import save_briefing
+        from ckm_desktop.cycle.briefing.export import save_document
 
-        paths = save_briefing(overview, output, quotes=quotes)
+        paths = save_document(overview, output, quotes=quotes)
         emit({"files": paths}, f"Saved {' and '.join(map(str, paths))}.")
     else:
         emit(as_json(overview), lambda: as_markdown(overview, quotes=quotes))

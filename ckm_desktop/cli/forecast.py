@@ -10,7 +10,7 @@ import click
 
 from ckm_desktop.app.saving import save_forecast
 from ckm_desktop.cli.support import DATE, F, emit, terminal_job
-from ckm_desktop.core.forecast import PER_CONCEPT, Forecast, Quote, Relation, Triple, chance
+from ckm_desktop.core.forecast import PER_CONCEPT, DatedSentence, Forecast, Relation, Triple, chance
 from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.workspace import Workspace
@@ -296,7 +296,7 @@ def _triple_line(found: Forecast) -> str:
     return found.text + ("" if found.probability is None else f" · {chance(found.probability)}")
 
 
-def _quotes_json(workspace: Workspace, quotes: list[Quote]) -> list[dict[str, Any]]:
+def _quotes_json(workspace: Workspace, quotes: list[DatedSentence]) -> list[dict[str, Any]]:
     papers = workspace.notebook.papers
     return [
         {"paper": papers.get(q.paper_id).public_id, "published": q.published, "quote": q.sentence}

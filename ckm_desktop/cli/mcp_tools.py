@@ -128,7 +128,7 @@ def briefing(workspace: AssistantWorkspace, topic: TopicName) -> list[Json]:
 def today(workspace: AssistantWorkspace) -> Json:
     """Read what is new across topics: scoop alerts, papers, changed claims and hypotheses."""
     notebook, disclosure = workspace.notebook, workspace.disclosure()
-    news = morning.briefing(workspace)
+    news = morning.gather_digest(workspace)
     names = {topic_id: topic.name for topic_id, topic in news.topics.items()}
     shared = {
         topic_id: disclosure.knowledge(notebook.knowledge.state(topic_id)).by_number()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ckm_desktop.app.today import Briefing, briefing, digest, mark_caught_up
+from ckm_desktop.app.today import Digest, digest_markdown, gather_digest, mark_caught_up
 from ckm_desktop.cli.support import emit
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.strings import one_line
@@ -20,8 +20,8 @@ from ckm_desktop.workspace import Workspace
 def today(caught_up: bool) -> None:
     """Print what is new across topics, as a Markdown digest."""
     workspace = Workspace()
-    found = briefing(workspace)
-    emit(_briefing_json(found), lambda: digest(found).rstrip())
+    found = gather_digest(workspace)
+    emit(_digest_json(found), lambda: digest_markdown(found).rstrip())
     if caught_up:
         mark_caught_up(workspace, found)
 
@@ -51,7 +51,7 @@ def _activity_line(item: Activity) -> str:
     return f"{when}  {item.outcome:<10}  {one_line(f'{item.title}. {item.reason}')}"
 
 
-def _briefing_json(found: Briefing) -> dict[str, object]:
+def _digest_json(found: Digest) -> dict[str, object]:
     def topic(topic_id: int) -> dict[str, object]:
         return {"topic": found.topics[topic_id].name}
 

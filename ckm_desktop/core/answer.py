@@ -10,7 +10,7 @@ NOT_FOUND = "Not found here."
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class FoundPaper:
     paper_id: str
     quotes: tuple[Quote, ...]  # the sentences that answer, best first
     passages: tuple[Quote, ...] = ()  # more of its full text or note, for a model to read
@@ -38,7 +38,7 @@ class Answer:
     follows: int | None = None  # the answer that this question follows up
     searched: str  # such as "1,204 papers in the library"
     found: bool | None  # whether a paper is on the subject; None if words alone cannot tell
-    findings: tuple[Finding, ...]
+    findings: tuple[FoundPaper, ...]
     writing: Writing | None = None
 
     @property

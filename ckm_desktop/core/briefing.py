@@ -80,7 +80,7 @@ def _has_two_sides(point: Point) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class Revision:
+class BriefingRevision:
     """What a model wrote for one window: its changes, and now and then all the rest anew."""
 
     window: int

@@ -90,7 +90,7 @@ class StatedFact:
 
 
 @dataclass(frozen=True, slots=True)
-class Quote:
+class DatedSentence:
     paper_id: str
     published: date
     sentence: str
@@ -186,8 +186,8 @@ class Explanation:
     joint_necessity: float  # how far the logit falls without all of those
     by_paths: float  # the factor on the odds from every path, shown or not
     by_text: float  # and from the similarity of the two concepts' sentences and papers
-    subject_evidence: Quote
-    object_evidence: Quote
+    subject_evidence: DatedSentence
+    object_evidence: DatedSentence
 
     @property
     def summary(self) -> str:
@@ -218,7 +218,7 @@ class Issued:
     due: date
     retrospective: bool
     outcome: ForecastOutcome = ForecastOutcome.OPEN
-    evidence: tuple[Quote, ...] = ()  # from the first paper to make the link
+    evidence: tuple[DatedSentence, ...] = ()  # from the first paper to make the link
 
 
 def chance(probability: float) -> str:

@@ -60,7 +60,7 @@ class Hit:
 
 
 @dataclass(frozen=True, slots=True)
-class Results:
+class SearchResults:
     hits: tuple[Hit, ...] = ()
     searched: int = 0  # papers
     found: bool | None = False  # whether a paper is on the subject; None if words cannot tell

@@ -55,7 +55,7 @@ class Move:
 
 
 @dataclass(frozen=True, slots=True)
-class Position:
+class CitedPosition:
     text: str
     citations: tuple[Citation, ...]
 
@@ -69,8 +69,8 @@ class Oppose:
     """Record a tension between papers, or state a known one afresh."""
 
     question: str
-    one: Position
-    other: Position
+    one: CitedPosition
+    other: CitedPosition
     reason: str = ""
     revises: int | None = None
 

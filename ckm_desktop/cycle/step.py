@@ -7,7 +7,7 @@ from datetime import date
 
 from dateutil.relativedelta import relativedelta
 
-from ckm_desktop.core.briefing import Revision
+from ckm_desktop.core.briefing import BriefingRevision
 from ckm_desktop.core.dates import Span
 from ckm_desktop.core.forecast import Lead
 from ckm_desktop.core.hypothesis import BUILT_IN_AUTHOR, Card, Hypothesis, Status
@@ -50,7 +50,7 @@ class History:
     windows: tuple[Window, ...]
     hypotheses: tuple[Hypothesis, ...]
     next_claim: int
-    briefing: Revision | None = None  # the latest that was written in full
+    briefing: BriefingRevision | None = None  # the latest that was written in full
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +62,7 @@ class FinishedWindow:
     after: Knowledge
     reading: Reading
     hypotheses: tuple[Hypothesis, ...]
-    briefing: Revision | None = None
+    briefing: BriefingRevision | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,7 +29,7 @@ from ckm_desktop.cycle.running import run_cycle, topic_lock
 from ckm_desktop.cycle.windows import spans
 from ckm_desktop.evaluation.drift import trajectory
 from ckm_desktop.evaluation.judges import judge_matches, judge_novelties
-from ckm_desktop.evaluation.tally import Result, results
+from ckm_desktop.evaluation.tally import HypothesisResult, results
 from ckm_desktop.hypotheses.shortlist import closest
 from ckm_desktop.library.fetching import fetch_matches
 from ckm_desktop.library.topics import draft_topic
@@ -63,7 +63,7 @@ class BacktestEstimate:
 
 @dataclass(frozen=True, slots=True)
 class ArmResult:
-    results: list[Result]
+    results: list[HypothesisResult]
     tokens: int  # of extraction and generation
     trajectory: Trajectory | None
 
@@ -71,7 +71,7 @@ class ArmResult:
 @dataclass(frozen=True, slots=True)
 class TopicResult:
     arms: dict[Arm, ArmResult]
-    restated: list[Result]  # the control for the first arm's hypotheses
+    restated: list[HypothesisResult]  # the control for the first arm's hypotheses
     earlier_papers: int
     later_papers: int
 

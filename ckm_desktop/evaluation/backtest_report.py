@@ -18,9 +18,9 @@ from ckm_desktop.evaluation.charts import Chart, Series
 from ckm_desktop.evaluation.report import Report, document, figure, table
 from ckm_desktop.evaluation.tally import (
     MISSING,
+    HypothesisResult,
     MatchRecord,
     Rate,
-    Result,
     SignedRankTest,
     Tally,
     mean,
@@ -77,7 +77,7 @@ class ArmSummary:
 
 
 @dataclass(frozen=True, slots=True)
-class Summary:
+class BacktestSummary:
     backtest: Backtest
     judged: bool
     same_family: bool
@@ -86,13 +86,13 @@ class Summary:
     topics: dict[str, TopicResult]
 
 
-def summarise(workspace: Workspace, backtest: Backtest) -> Summary:
+def summarise(workspace: Workspace, backtest: Backtest) -> BacktestSummary:
     """The figures of the topics that are finished."""
     by_name = workspace.notebook.backtests.results(backtest.id, TopicResult)
     topics, design = list(by_name.values()), backtest.design
     judged = Role.JUDGE in design.engines
     runs = (run for topic in topics for run in topic.arms.values())
-    return Summary(
+    return BacktestSummary(
         backtest=backtest,
         judged=judged,
         same_family=any(result.later.same_family for run in runs for result in run.results),
@@ -102,7 +102,7 @@ def summarise(workspace: Workspace, backtest: Backtest) -> Summary:
     )
 
 
-def backtest_report(summary: Summary) -> Report:
+def backtest_report(summary: BacktestSummary) -> Report:
     backtest = summary.backtest
     design = backtest.design
     chosen = {Role.EXTRACT: BUILT_IN_AUTHOR, Role.GENERATE: BUILT_IN_AUTHOR, **design.engines}
@@ -118,7 +118,7 @@ def backtest_report(summary: Summary) -> Report:
     return Report(document(*heading, *blocks), _charts(summary))
 
 
-def write_backtest(summary: Summary, folder: Path) -> Path:
+def write_backtest(summary: BacktestSummary, folder: Path) -> Path:
     """Returns the Markdown file. Names begin with the backtest's number."""
     report, stem = backtest_report(summary), f"backtest-{summary.backtest.id}"
     pictures = {f"{stem}-{file_stem(chart.title)}.png": chart for chart in report.charts}
@@ -196,7 +196,7 @@ def _is_graded(topic: Tally) -> bool:
     return topic.hit_rate.trials > 0 or not topic.failed
 
 
-def _later(results: Iterable[Result]) -> list[MatchRecord]:
+def _later(results: Iterable[HypothesisResult]) -> list[MatchRecord]:
     return [result.later for result in results]
 
 
@@ -218,7 +218,7 @@ def _by_trigger(runs: Iterable[ArmResult], median: float) -> dict[str, dict[Trig
     return rates
 
 
-def _warnings(summary: Summary) -> Iterator[str]:
+def _warnings(summary: BacktestSummary) -> Iterator[str]:
     if not summary.backtest.finished:
         total = len(summary.backtest.design.topics)
         yield f"**Unfinished:** {len(summary.topics)} of {total} topics. Run it again to resume."
@@ -243,7 +243,7 @@ def _warnings(summary: Summary) -> Iterator[str]:
         )
 
 
-def _table_1(summary: Summary) -> Iterator[str]:
+def _table_1(summary: BacktestSummary) -> Iterator[str]:
     yield "## Results"
     yield table(
         ("System", "Yield", "Hit rate", "Coverage", "Tokens", "D1", "D2", "D3", "D4"),
@@ -265,7 +265,7 @@ def _table_1(summary: Summary) -> Iterator[str]:
     )
 
 
-def _tests(summary: Summary) -> Iterator[str]:
+def _tests(summary: BacktestSummary) -> Iterator[str]:
     first, *others = summary.arms
     if not others:
         return
@@ -291,7 +291,7 @@ def _finding(test: SignedRankTest | None) -> str:
     return f"{test}.{' Too few topics differ for p to be trusted.' * few}"
 
 
-def _controls(summary: Summary) -> Iterator[str]:
+def _controls(summary: BacktestSummary) -> Iterator[str]:
     rows: dict[str, Grades] = {}
     for arm, each in summary.arms.items():
         rows |= {f"{arm.label}, later": each.later, f"{arm.label}, earlier": each.earlier}
@@ -325,7 +325,7 @@ def _controls(summary: Summary) -> Iterator[str]:
     )
 
 
-def _drift(summary: Summary) -> Iterator[str]:
+def _drift(summary: BacktestSummary) -> Iterator[str]:
     known = {arm: each.drift for arm, each in summary.arms.items() if each.drift}
     if known:
         yield "## Drift (F2)"
@@ -341,7 +341,7 @@ def _drift(summary: Summary) -> Iterator[str]:
         )
 
 
-def _triggers(summary: Summary) -> Iterator[str]:
+def _triggers(summary: BacktestSummary) -> Iterator[str]:
     for arm, each in summary.arms.items():
         if sides := each.by_trigger:
             yield f"## Triggers of {arm.label} (F3)"
@@ -350,7 +350,7 @@ def _triggers(summary: Summary) -> Iterator[str]:
             yield table(("Trigger", "Drift up to the median", "Drift above it"), used)
 
 
-def _topics(summary: Summary) -> Iterator[str]:
+def _topics(summary: BacktestSummary) -> Iterator[str]:
     first = next(iter(summary.arms))
     rows = []
     for name, topic in summary.topics.items():
@@ -363,7 +363,7 @@ def _topics(summary: Summary) -> Iterator[str]:
     yield table(("Topic", "Yield", "Hits", "Best matcher score", "Drift"), rows)
 
 
-def _charts(summary: Summary) -> list[Chart]:
+def _charts(summary: BacktestSummary) -> list[Chart]:
     first, topics = next(iter(summary.arms)), summary.topics.values()
     later = {
         arm.label: [result.later for topic in topics for result in topic.arms[arm].results]

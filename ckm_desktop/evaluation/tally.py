@@ -110,7 +110,7 @@ class MatchRecord:
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class HypothesisResult:
     hypothesis_id: int
     statement: str
     trigger: Trigger
@@ -140,14 +140,14 @@ def on_record(notebook: Notebook, topic_id: int) -> list[Hypothesis]:
     return [h for h in every if h.status is not Status.SUPERSEDED or not h.retrospective]
 
 
-def results(notebook: Notebook, hypotheses: Sequence[Hypothesis]) -> list[Result]:
+def results(notebook: Notebook, hypotheses: Sequence[Hypothesis]) -> list[HypothesisResult]:
     ids = [hypothesis.id for hypothesis in hypotheses]
     sides = defaultdict(list)
     for match in notebook.verdicts.matches(ids):
         sides[match.hypothesis_id, match.earlier].append(match)
     searched, novelty = notebook.verdicts.searched(ids), notebook.verdicts.novelty(ids)
     return [
-        Result(
+        HypothesisResult(
             hypothesis_id=h.id,
             statement=h.card.statement,
             trigger=h.card.trigger,

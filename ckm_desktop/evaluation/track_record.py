@@ -9,7 +9,7 @@ from ckm_desktop.core.verdict import Trajectory
 from ckm_desktop.evaluation import drift
 from ckm_desktop.evaluation.charts import best_match_chart, trajectory_chart, trigger_chart
 from ckm_desktop.evaluation.report import Report, document, figure, table
-from ckm_desktop.evaluation.tally import Rate, Result, Tally, on_record, results, tally
+from ckm_desktop.evaluation.tally import HypothesisResult, Rate, Tally, on_record, results, tally
 from ckm_desktop.evaluation.triggers import PRIOR_NOTICE, TRIAL_DAYS, trigger_rates
 from ckm_desktop.hypotheses.shortlist import MatchedPaper, notable_matches, with_papers
 from ckm_desktop.text.markdown import escape_markdown
@@ -26,7 +26,7 @@ class Cohort:
     later: Tally
     earlier: Tally  # of the hypotheses whose prior art was looked for
     coverage: Rate  # topics with a hit, among those with a hypothesis
-    results: list[Result]
+    results: list[HypothesisResult]
 
 
 @dataclass(frozen=True, slots=True)

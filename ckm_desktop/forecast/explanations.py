@@ -10,11 +10,11 @@ import numpy as np
 from ckm_desktop.core.forecast import (
     TYPED_RELATIONS,
     Concept,
+    DatedSentence,
     Edge,
     Explanation,
     Forecast,
     Path,
-    Quote,
     Relation,
 )
 from ckm_desktop.forecast.graph import about, naming, quotes
@@ -59,7 +59,7 @@ def explain(notebook: Notebook, model: Forecaster, forecast: Forecast) -> Explan
 
 def quotations(
     notebook: Notebook, model: Forecaster, *concepts: Concept, limit: int = _PAPERS_QUOTED
-) -> list[Quote]:
+) -> list[DatedSentence]:
     """From the newest papers that name them all; those that state a relation come first."""
     graph, rows = model.graph, [row_of(model, concept.key) for concept in concepts]
     facts = _facts(model, rows[0], rows[-1])[::-1]
@@ -70,7 +70,9 @@ def quotations(
     for row in chosen:
         paper = notebook.papers.get(str(graph.paper_ids[row]))
         if row in stating:
-            found.append(Quote(paper.id, paper.published, paper_sentences(paper)[stating[row]]))
+            found.append(
+                DatedSentence(paper.id, paper.published, paper_sentences(paper)[stating[row]])
+            )
         else:
             found += quotes(paper, concepts)
     return found

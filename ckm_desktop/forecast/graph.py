@@ -7,7 +7,13 @@ from itertools import compress
 import numpy as np
 from scipy import sparse
 
-from ckm_desktop.core.forecast import TYPED_RELATIONS, Concept, ConceptEdits, Quote, StatedFact
+from ckm_desktop.core.forecast import (
+    TYPED_RELATIONS,
+    Concept,
+    ConceptEdits,
+    DatedSentence,
+    StatedFact,
+)
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.forecast.facts import FACT, stated_facts
 from ckm_desktop.forecast.scan import Array, Scan, paper_sentences
@@ -94,14 +100,14 @@ def papers_on(graph: Graph, concept: int, read: Callable[[str], Paper]) -> list[
     return list(compress(papers, titled)) or papers
 
 
-def about(graph: Graph, concept: int, read: Callable[[str], Paper]) -> Quote:
+def about(graph: Graph, concept: int, read: Callable[[str], Paper]) -> DatedSentence:
     """A recent sentence, from an abstract if possible: a title is shown beside it anyway."""
     papers, alone = papers_on(graph, concept, read), (graph.vocabulary.concepts[concept],)
     telling = (paper for paper in papers if Vocabulary(alone).find([paper.abstract])[0])
     return quotes(next(telling, papers[0]), alone)[0]
 
 
-def quotes(paper: Paper, concepts: Sequence[Concept]) -> list[Quote]:
+def quotes(paper: Paper, concepts: Sequence[Concept]) -> list[DatedSentence]:
     """One sentence that names all the concepts, or else one for each. The title comes last."""
     title, *abstract = paper_sentences(paper)
     sentences = [*abstract, title]
@@ -111,7 +117,9 @@ def quotes(paper: Paper, concepts: Sequence[Concept]) -> list[Quote]:
     each = [set(places[found.phrase == number].tolist()) for number in range(len(concepts))]
     together = set.intersection(*each)
     chosen = [min(together)] if together else sorted(min(places) for places in each if places)
-    return [Quote(paper.id, paper.published, sentences[n]) for n in chosen or [len(abstract)]]
+    return [
+        DatedSentence(paper.id, paper.published, sentences[n]) for n in chosen or [len(abstract)]
+    ]
 
 
 def incidence(rows: Array, columns: Array, shape: tuple[int, int]) -> Sparse:

@@ -20,7 +20,7 @@ from ckm_desktop.hypotheses.pairs import Parents
 from ckm_desktop.llm.language_model import LanguageModel, Request, UnusableAnswerError
 from ckm_desktop.llm.request import PlainAnswer
 from ckm_desktop.text.abstract import Abstract, is_boilerplate, parse
-from ckm_desktop.text.roles import Role
+from ckm_desktop.text.roles import SentenceRole
 from ckm_desktop.text.sentences import sentences
 from ckm_desktop.text.weighting import word_similarity
 from ckm_desktop.text.words import words
@@ -31,7 +31,11 @@ _HEADING = re.compile(r"^\w+: ")  # of the summary that the model read
 
 _LONGEST_ABSTRACT = 3_500  # characters; two of them and an answer fit 4,096 tokens
 _LONGEST_TITLE = 300
-_HEADINGS = {Role.OBJECTIVE: "Mechanism", Role.METHOD: "Mechanism", Role.RESULT: "Finding"}
+_HEADINGS = {
+    SentenceRole.OBJECTIVE: "Mechanism",
+    SentenceRole.METHOD: "Mechanism",
+    SentenceRole.RESULT: "Finding",
+}
 
 TEMPERATURE = 0.6
 _JSON_TOKENS = 1_000

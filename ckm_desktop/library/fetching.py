@@ -158,7 +158,7 @@ class _Fetch:
 
     def _from_catalogue(self, through: date) -> None:
         topic = self._topic
-        listing = _Listing(
+        listing = _DailyListing(
             self._catalogue(),
             self._query,
             self._coverage(),
@@ -228,7 +228,7 @@ class _Fetch:
 
 
 @dataclass(slots=True)
-class _Listing:
+class _DailyListing:
     """Lists a source's matches day by day, and finds those that were announced late.
 
     A source dates a paper by its submission but shows it only once announced, which can be months

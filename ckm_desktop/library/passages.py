@@ -11,7 +11,7 @@ from ckm_desktop.core.topic import Topic
 from ckm_desktop.llm.request import estimate_tokens
 from ckm_desktop.text.abstract import is_informative, leaves_open
 from ckm_desktop.text.mentions import code_link
-from ckm_desktop.text.roles import Role, role_alone
+from ckm_desktop.text.roles import SentenceRole, role_alone
 from ckm_desktop.text.sentences import sentences
 from ckm_desktop.text.words import terms
 from ckm_desktop.workspace import Workspace
@@ -23,7 +23,7 @@ REPEATS_AT = 0.6  # the share of a sentence's terms that were already said
 ABSTRACTS_ALONE = "arXiv is giving no full text, so this run reads abstracts alone."
 
 # After the limitations, which an abstract tends to leave out, each of these takes its turn.
-_ROLES = (Role.RESULT, Role.METHOD, Role.OBJECTIVE)
+_ROLES = (SentenceRole.RESULT, SentenceRole.METHOD, SentenceRole.OBJECTIVE)
 _TELLING_SECTION = re.compile(r"limitation|conclu|discussion|result|experiment", re.IGNORECASE)
 _OTHERS_WORK = re.compile(r"related|background|preliminar|prior work", re.IGNORECASE)
 _OWN_CODE = re.compile(

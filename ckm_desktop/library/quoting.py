@@ -14,7 +14,7 @@ import numpy as np
 from ckm_desktop.core.search import Quote
 from ckm_desktop.text.alignment import Embedded, read, read_all
 from ckm_desktop.text.embedders import OnnxEmbedder
-from ckm_desktop.text.roles import Role, roles
+from ckm_desktop.text.roles import SentenceRole, roles
 from ckm_desktop.text.words import stem, words
 
 WORDS_WEIGHT = 0.5
@@ -30,16 +30,20 @@ _LOOKED_AT = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class WeighedQuestion:
     text: str
     weights: Mapping[str, float]  # each stem's share of the question: more for a rare one
     unfinished: str = ""  # the stem that may be only the start of a word
 
     @property
-    def answering_roles(self) -> tuple[Role, ...]:
+    def answering_roles(self) -> tuple[SentenceRole, ...]:
         """A result bears on a claim. What a paper did also answers "how" and "which"."""
         is_open = self.text.lower().startswith(("how ", "which ", "what "))
-        return (Role.OBJECTIVE, Role.METHOD, Role.RESULT) if is_open else (Role.RESULT,)
+        return (
+            (SentenceRole.OBJECTIVE, SentenceRole.METHOD, SentenceRole.RESULT)
+            if is_open
+            else (SentenceRole.RESULT,)
+        )
 
     def covered_by(self, text: str) -> float:
         """The share of the question whose words the text has."""
@@ -61,7 +65,7 @@ class Question:
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class Quotable:
     title: str
     by_words: float  # BM25, as a share of the question's weight
     abstract: tuple[str, ...] = ()
@@ -74,26 +78,26 @@ class Candidate:
 
 
 @dataclass(frozen=True, slots=True)
-class Assessment:
+class QuestionFit:
     score: float
     quotes: tuple[Quote, ...]
     covered: float = 0.0  # the share of the question's words that it has
     least_met: float | None = None  # how well the worst met word is met; None if it was not read
 
 
-def by_words(question: Question, candidate: Candidate, quotes: int) -> Assessment:
+def by_words(question: WeighedQuestion, candidate: Quotable, quotes: int) -> QuestionFit:
     texts = [sentence.text for sentence in candidate.sentences]
     asked = len(question.weights) or 1
     held = question.stems_in(" ".join([candidate.title, candidate.names, *texts]))
     # In a small library, many an ordinary word is so rare that it would outweigh the subject.
     covered = max(sum(map(question.weights.__getitem__, held)), len(held) / asked)
     chosen = _quoted(question, candidate, list(map(question.covered_by, texts)), quotes)
-    return Assessment(WORDS_WEIGHT * candidate.by_words, chosen, covered)
+    return QuestionFit(WORDS_WEIGHT * candidate.by_words, chosen, covered)
 
 
 def by_meaning(
-    question: Question, candidates: Sequence[Candidate], quotes: int, embedder: OnnxEmbedder
-) -> list[Assessment]:
+    question: WeighedQuestion, candidates: Sequence[Quotable], quotes: int, embedder: OnnxEmbedder
+) -> list[QuestionFit]:
     asked = read(embedder, question.text)
     texts = [[each.title, *(part.text for part in each.sentences)] for each in candidates]
     readings = read_all(embedder, [text for own in texts for text in own])
@@ -103,7 +107,7 @@ def by_meaning(
     ]
 
 
-def is_found(best_first: Sequence[Assessment], searched: int) -> bool | None:
+def is_found(best_first: Sequence[QuestionFit], searched: int) -> bool | None:
     """Whether any paper is on the question's subject. Words alone can only rule that out."""
     if not best_first:
         return False
@@ -116,8 +120,12 @@ def is_found(best_first: Sequence[Assessment], searched: int) -> bool | None:
 
 
 def _assess(
-    question: Question, asked: Embedded, candidate: Candidate, readings: list[Embedded], quotes: int
-) -> Assessment:
+    question: WeighedQuestion,
+    asked: Embedded,
+    candidate: Quotable,
+    readings: list[Embedded],
+    quotes: int,
+) -> QuestionFit:
     """`readings` are the title's, then the sentences'."""
     weights = np.array([question.weights.get(term, 0.0) for term in asked.stems])
     weights /= weights.sum() or 1
@@ -131,11 +139,11 @@ def _assess(
     of_sentences = (np.maximum(met, same) @ weights)[1:].tolist()
     least_met = float(anywhere.min(initial=1))
     chosen = _quoted(question, candidate, of_sentences, quotes)
-    return Assessment(float(score), chosen, least_met=least_met)
+    return QuestionFit(float(score), chosen, least_met=least_met)
 
 
 def _quoted(
-    question: Question, candidate: Candidate, scores: list[float], count: int
+    question: WeighedQuestion, candidate: Quotable, scores: list[float], count: int
 ) -> tuple[Quote, ...]:
     """The best sentences, best first."""
     for number, role in enumerate(roles(candidate.abstract)):

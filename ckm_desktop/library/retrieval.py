@@ -11,8 +11,8 @@ from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.search import NOTE, Hit, HitKind, Quote, Scope
 from ckm_desktop.library import quoting, semantic_search
-from ckm_desktop.library.quoting import Assessment, Candidate, Question
-from ckm_desktop.notebook.search import Part, Wanted
+from ckm_desktop.library.quoting import QuestionFit, Quotable, WeighedQuestion
+from ckm_desktop.notebook.search import PaperPart, Wanted
 from ckm_desktop.text.alignment import default_embedder
 from ckm_desktop.text.embedders import Matrix, UnusableModelError
 from ckm_desktop.text.identity import known_date
@@ -27,7 +27,7 @@ SHORTLIST = 40  # papers that are read sentence by sentence
 _MOST_WORDS = 32  # of a long question, the rarest
 _MOST_SENTENCES = 40  # of an abstract, whose field sometimes holds a whole paper
 _BY_VECTORS = 8
-_BY_PART = {Part.NOTE: 50, Part.BODY: 10}
+_BY_PART = {PaperPart.NOTE: 50, PaperPart.BODY: 10}
 _PASSAGES = 3  # of a body or a note
 _LONGEST_PASSAGE = 600  # characters; a table or a formula can look like one sentence
 _BODY_DISCOUNT = 0.7  # a body mentions much that the paper is not about
@@ -54,7 +54,7 @@ class Retrieval:
         if scope.is_narrow:
             rarity = {word: self._rarity(word, scope, self.searched) for word in kept}
         total = sum(times[word] * rarity[word] for word in kept)
-        self._question = Question(
+        self._question = WeighedQuestion(
             f"{text} {context}".strip()[:LONGEST_SEARCH].encode(errors="ignore").decode(),
             {stemmed(word): times[word] * rarity[word] / total for word in kept},
             stemmed(self._unfinished),
@@ -122,10 +122,10 @@ class Retrieval:
         holders = self._index.holders(word, scope, unfinished=word == self._unfinished)
         return math.log(1 + (papers - holders + 0.5) / (holders + 0.5))
 
-    def _shortlist(self, limit: int) -> tuple[dict[int, Hit], dict[int, Candidate]]:
+    def _shortlist(self, limit: int) -> tuple[dict[int, Hit], dict[int, Quotable]]:
         """By row: the papers whose record, note or body has the words."""
         hits: dict[int, Hit] = {}
-        candidates: dict[int, Candidate] = {}
+        candidates: dict[int, Quotable] = {}
         if not self._wanted.words:
             return hits, candidates
         for hit in self._index.best(HitKind.PAPER, self._wanted, limit):
@@ -137,7 +137,7 @@ class Retrieval:
                 if hit.paper and (passages := self._passages(hit.paper, part)):
                     known = candidates.get(hit.row) or self._candidate(hit.paper, 0)
                     covered = self._question.covered_by(" ".join(p.text for p in passages))
-                    covered *= _BODY_DISCOUNT if part is Part.BODY else 1
+                    covered *= _BODY_DISCOUNT if part is PaperPart.BODY else 1
                     hits[hit.row] = hit
                     candidates[hit.row] = replace(
                         known,
@@ -146,10 +146,10 @@ class Retrieval:
                     )
         return hits, candidates
 
-    def _passages(self, paper: Paper, part: Part) -> list[Quote]:
+    def _passages(self, paper: Paper, part: PaperPart) -> list[Quote]:
         """The few sentences of its note or its body that have most of the question."""
         notebook, question = self._workspace.notebook, self._question
-        if part is Part.NOTE:
+        if part is PaperPart.NOTE:
             lines = [Quote(line, NOTE) for line in notebook.reading.note(paper.id).splitlines()]
         else:
             body = notebook.fulltexts.get(paper.id, self._workspace.today()) or ()
@@ -173,7 +173,7 @@ class Retrieval:
             return []
         return semantic_search.nearest(self._workspace, self._vector, kind, self._wanted, limit)
 
-    def _read(self, hits: list[Hit], candidates: list[Candidate], quotes: int) -> list[Assessment]:
+    def _read(self, hits: list[Hit], candidates: list[Quotable], quotes: int) -> list[QuestionFit]:
         workspace, job, question = self._workspace, self._job, self._question
         if self._vector is not None and (embedder := default_embedder(workspace.settings.embedder)):
             with suppress(UnusableModelError):  # the words' scores stand
@@ -187,13 +187,13 @@ class Retrieval:
         cosines = [0.0] * len(hits) if vectors is None else (vectors @ self._vector).tolist()
         return [replace(a, score=a.score + c) for a, c in zip(assessed, cosines, strict=True)]
 
-    def _candidate(self, paper: Paper, by_words: float) -> Candidate:
+    def _candidate(self, paper: Paper, by_words: float) -> Quotable:
         abstract = sentences(paper.abstract)
         if len(abstract) > _MOST_SENTENCES:
             best = set(nlargest(_MOST_SENTENCES, abstract, key=self._question.glimpsed_in))
             abstract = list(dict.fromkeys(filter(best.__contains__, abstract)))
         names = " ".join([*paper.authors, known_date(paper)[:4]])
-        return Candidate(paper.title, by_words, tuple(abstract), names=names)
+        return Quotable(paper.title, by_words, tuple(abstract), names=names)
 
 
 def prepare(workspace: Workspace, job: Job) -> None:
@@ -201,4 +201,4 @@ def prepare(workspace: Workspace, job: Job) -> None:
     roles(["A sentence."])
     if embedder := default_embedder(workspace.settings.embedder):
         with suppress(UnusableModelError):
-            workspace.compute.run(job, quoting.by_meaning, Question("", {}), [], 0, embedder)
+            workspace.compute.run(job, quoting.by_meaning, WeighedQuestion("", {}), [], 0, embedder)

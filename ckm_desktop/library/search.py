@@ -7,7 +7,7 @@ from itertools import zip_longest
 from ckm_desktop.core.dates import Span
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.paper import Paper
-from ckm_desktop.core.search import Hit, HitKind, Quote, Results, Scope
+from ckm_desktop.core.search import Hit, HitKind, Quote, Scope, SearchResults
 from ckm_desktop.notebook.papers import PaperStore
 from ckm_desktop.notebook.search import SearchStore
 from ckm_desktop.text.phrases import key_phrases
@@ -34,7 +34,7 @@ def search(
     discarded: bool = False,
     quick: bool = False,
     embed: bool = False,
-) -> Results:
+) -> SearchResults:
     """The best of each kind in turn, by words and meaning together.
 
     `context` is what was asked before, and counts half. `quick` goes by words alone. What shares no
@@ -46,11 +46,13 @@ def search(
 
     notebook, kinds = workspace.notebook, list(kinds)
     if not (terms := search_terms(text)):
-        return Results()
+        return SearchResults()
     paper = _named(notebook.papers, terms) if HitKind.PAPER in kinds else None
     if paper and notebook.search.includes(scope, paper.id):
         opening = tuple(map(Quote, sentences(paper.abstract)[:quotes]))
-        return Results((Hit(HitKind.PAPER, 0, paper.title, paper=paper, quotes=opening),), 1, True)
+        return SearchResults(
+            (Hit(HitKind.PAPER, 0, paper.title, paper=paper, quotes=opening),), 1, True
+        )
     retrieval = Retrieval(workspace, text, context, scope, discarded, job)
     by_meaning = not quick and retrieval.use_meaning()
     if embed and by_meaning:
@@ -62,7 +64,7 @@ def search(
         papers, found = retrieval.papers(limit, quotes)
     others = [retrieval.texts(kind, limit) for kind in kinds if kind is not HitKind.PAPER]
     hits = [hit for hits in zip_longest(papers, *others) for hit in hits if hit]
-    return Results(tuple(hits[:limit]), retrieval.searched, found, retrieval.stems(hits))
+    return SearchResults(tuple(hits[:limit]), retrieval.searched, found, retrieval.stems(hits))
 
 
 def papers_with_words(

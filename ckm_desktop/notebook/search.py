@@ -31,7 +31,7 @@ _ALL = -1  # as a limit
 _INDEXED = "row in (select rowid from papers_fts where papers_fts match ?)"
 
 
-class Part(Enum):
+class PaperPart(Enum):
     """What else a paper can be found by, besides its title, abstract and authors."""
 
     NOTE = auto()
@@ -69,16 +69,16 @@ _PAPERS = _Table(
     title="papers.title",
     words="papers.title || ' ' || papers.abstract || papers.authors",
 )
-_TABLES: dict[HitKind | Part, _Table] = {
+_TABLES: dict[HitKind | PaperPart, _Table] = {
     HitKind.PAPER: _PAPERS,
-    Part.NOTE: replace(
+    PaperPart.NOTE: replace(
         _PAPERS,
         index="notes_fts",
         weights="1",
         tables="papers cross join personal_notes on paper_id = papers.id",
         words="note",
     ),
-    Part.BODY: replace(
+    PaperPart.BODY: replace(
         _PAPERS,
         index="bodies_fts",
         weights="1",
@@ -117,10 +117,10 @@ class _Query:
 
 
 class SearchStore(Store):
-    def best(self, place: HitKind | Part, wanted: Wanted, limit: int) -> list[Hit]:
+    def best(self, place: HitKind | PaperPart, wanted: Wanted, limit: int) -> list[Hit]:
         """What has all that is required and some of the words, with its BM25, best first."""
         within = _within(place, wanted)
-        if _HAS_UNSPACED.search("".join(wanted.words)) and place is not Part.BODY:
+        if _HAS_UNSPACED.search("".join(wanted.words)) and place is not PaperPart.BODY:
             scanned = _scanned(place, [*wanted.required, *wanted.words], limit, within)
             if hits := self._hits(place, scanned):
                 return hits
@@ -217,7 +217,7 @@ class SearchStore(Store):
         while batch := cursor.fetchmany(2_000):
             yield batch
 
-    def _hits(self, kind: HitKind | Part, query: _Query) -> list[Hit]:
+    def _hits(self, kind: HitKind | PaperPart, query: _Query) -> list[Hit]:
         table = _TABLES[kind]
         rows = self._db.rows(
             f"select {table.row} as row, {table.title} as text, {query.score} as score,"
@@ -245,12 +245,12 @@ def _in_scope(row: str, scope: Scope) -> str:
     return condition if scope.own_words else condition + public
 
 
-def _within(place: HitKind | Part, wanted: Wanted) -> str:
+def _within(place: HitKind | PaperPart, wanted: Wanted) -> str:
     """A condition for the scope, in which `{row}` stands for the row."""
     scope = wanted.scope
-    if place in (Part.NOTE, HitKind.NOTE) and not scope.own_words:
+    if place in (PaperPart.NOTE, HitKind.NOTE) and not scope.own_words:
         return "0"
-    if place is HitKind.PAPER or isinstance(place, Part):
+    if place is HitKind.PAPER or isinstance(place, PaperPart):
         return _in_scope("{row}", scope)
     if scope.own or scope.paper_ids:
         return "0"
@@ -270,7 +270,7 @@ def _with_all(kind: HitKind, terms: Sequence[str], limit: int, unfinished: bool)
 
 
 def _indexed(
-    place: HitKind | Part, match: str, signs: list[str], limit: int, within: str
+    place: HitKind | PaperPart, match: str, signs: list[str], limit: int, within: str
 ) -> _Query:
     table = _TABLES[place]
     if place is HitKind.PAPER and not signs:
@@ -291,7 +291,7 @@ def _indexed(
     )
 
 
-def _scanned(place: HitKind | Part, terms: Sequence[str], limit: int, within: str) -> _Query:
+def _scanned(place: HitKind | PaperPart, terms: Sequence[str], limit: int, within: str) -> _Query:
     """Text without spaces is matched by its pairs of characters, most of which must occur."""
     table = _TABLES[place]
     pieces = list(dict.fromkeys(piece for term in terms for piece in _pieces(term)))[:100]
@@ -311,8 +311,8 @@ def _scanned(place: HitKind | Part, terms: Sequence[str], limit: int, within: st
     )
 
 
-def _hit(place: HitKind | Part, row: Row) -> Hit:
-    if place is HitKind.PAPER or isinstance(place, Part):
+def _hit(place: HitKind | PaperPart, row: Row) -> Hit:
+    if place is HitKind.PAPER or isinstance(place, PaperPart):
         return Hit(HitKind.PAPER, row["row"], row["text"], row["score"], decode(Paper, row))
     return Hit(place, **row)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import Paper
-from ckm_desktop.text.roles import Role, roles, split_heading
+from ckm_desktop.text.roles import SentenceRole, roles, split_heading
 from ckm_desktop.text.sentences import sentences
 
 
@@ -93,9 +93,9 @@ _NAMINGS = (
 _FEWEST_TELLING_WORDS = 4
 
 
-class Sentence(NamedTuple):
+class LabelledSentence(NamedTuple):
     text: str
-    role: Role
+    role: SentenceRole
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +103,7 @@ class Abstract:
     """What the abstract does not say is empty."""
 
     paper: Paper
-    sentences: tuple[Sentence, ...]
+    sentences: tuple[LabelledSentence, ...]
     name: str  # of its method
     contribution: str  # the sentence that best says what the paper does
     method: tuple[str, ...]  # in order, with the contribution
@@ -122,14 +122,14 @@ class Abstract:
         own = {*self.method, *self.results}
         return tuple(filter(own.__contains__, every) if own else every)
 
-    def having(self, *wanted: Role) -> tuple[str, ...]:
+    def having(self, *wanted: SentenceRole) -> tuple[str, ...]:
         return _having(self.sentences, *wanted)
 
 
 @lru_cache(maxsize=2048)
 def parse(paper: Paper) -> Abstract:
     parts = sentences(paper.abstract)
-    every = tuple(map(Sentence, (split_heading(part)[1] for part in parts), roles(parts)))
+    every = tuple(map(LabelledSentence, (split_heading(part)[1] for part in parts), roles(parts)))
     name = coined_name(paper)
     telling = [each for each in every if is_informative(each.text)]
     contribution = _contribution(telling, name)
@@ -138,8 +138,8 @@ def parse(paper: Paper) -> Abstract:
     problems = [each.text for each in telling[:turn] if _SHORTCOMING.search(each.text)]
     own = [each for each in telling[turn:] if each.text != contribution]
     limitations = [each.text for each in own if _is_limitation(each, name)]
-    results = [text for text in _having(own, Role.RESULT) if text not in limitations]
-    method = {contribution, *_having(own, Role.OBJECTIVE, Role.METHOD)}
+    results = [text for text in _having(own, SentenceRole.RESULT) if text not in limitations]
+    method = {contribution, *_having(own, SentenceRole.OBJECTIVE, SentenceRole.METHOD)}
     return Abstract(
         paper=paper,
         sentences=every,
@@ -179,7 +179,7 @@ def stands_alone(sentence: str) -> bool:
     return _LEANS_BACK.match(sentence) is None
 
 
-def _having(labelled: Iterable[Sentence], *wanted: Role) -> tuple[str, ...]:
+def _having(labelled: Iterable[LabelledSentence], *wanted: SentenceRole) -> tuple[str, ...]:
     return tuple(text for text, role in labelled if role in wanted)
 
 
@@ -188,35 +188,41 @@ def _telling(sentence: str) -> int:
     return sum(not _EMPTY_WORD.match(word) for word in words)
 
 
-def _is_own_work(sentence: Sentence) -> bool:
+def _is_own_work(sentence: LabelledSentence) -> bool:
     if _OWN_WORK.search(sentence.text):
         return True
-    return sentence.role is not Role.BACKGROUND and not _SHORTCOMING.search(sentence.text)
+    return sentence.role is not SentenceRole.BACKGROUND and not _SHORTCOMING.search(sentence.text)
 
 
-def _contribution(telling: Sequence[Sentence], name: str) -> str:
-    def worth(sentence: Sentence) -> float:
+def _contribution(telling: Sequence[LabelledSentence], name: str) -> str:
+    def worth(sentence: LabelledSentence) -> float:
         text, role = sentence
         return (
             2 * bool(_PROPOSES.search(text))
             + 2 * bool(name and name in readable(text))
             + 2 * bool(_OWN_WORK.search(text))
-            + {Role.OBJECTIVE: 1.5, Role.METHOD: 1, Role.RESULT: -2}.get(role, 0)
+            + {SentenceRole.OBJECTIVE: 1.5, SentenceRole.METHOD: 1, SentenceRole.RESULT: -2}.get(
+                role, 0
+            )
             + min(_telling(text), 10) / 10
             - 0.5 * telling.index(sentence)
         )
 
-    own = [s for s in telling if _is_own_work(s) and s.role not in (Role.RESULT, Role.OTHER)]
+    own = [
+        s
+        for s in telling
+        if _is_own_work(s) and s.role not in (SentenceRole.RESULT, SentenceRole.OTHER)
+    ]
     own = own or [each for each in telling if _PROPOSES.search(each.text)]
     return max(own, key=worth).text if own else ""
 
 
-def _is_limitation(sentence: Sentence, name: str) -> bool:
+def _is_limitation(sentence: LabelledSentence, name: str) -> bool:
     """Of its own work, or one that it finds in current methods and does not claim to cure."""
     text, role = sentence
     if _OUTLINES.search(text) or not _reports(text):
         return False
-    if role is Role.RESULT and _CURRENT_METHODS.search(text) and _SHORTCOMING.search(text):
+    if role is SentenceRole.RESULT and _CURRENT_METHODS.search(text) and _SHORTCOMING.search(text):
         return not (_CURES.search(text) or (name and f"{name} " in text))
     return leaves_open(text)
 

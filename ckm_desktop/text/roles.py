@@ -21,7 +21,7 @@ from ckm_desktop.core.bundled import resource
 Matrix = NDArray[np.float32]
 
 
-class Role(StrEnum):
+class SentenceRole(StrEnum):
     BACKGROUND = "background"
     OBJECTIVE = "objective"
     METHOD = "method"
@@ -29,19 +29,19 @@ class Role(StrEnum):
     OTHER = "other"  # such as a link or a trial's registration
 
 
-ROLES = tuple(Role)
+ROLES = tuple(SentenceRole)
 WEIGHTS = "sentence_roles.npz"
 
 _TOKEN = re.compile(r"[^\W\d_]+|0|[%,:(?=<]")
 _NUMBER = re.compile(r"\d[\d.,]*")
 _HEADINGS = {
-    Role.BACKGROUND: "background|introduction|context|importance|rationale|motivation",
-    Role.OBJECTIVE: "objective|aim|purpose|goal|hypothesis|question",
-    Role.METHOD: "method|methodology|design|setting|participant|patient|subject|intervention"
-    "|material|measure|measurement|approach|procedure|source|selection|extraction",
-    Role.RESULT: "result|finding|conclusion|interpretation|discussion|significance|implication"
-    "|limitation|synthesis|relevance",
-    Role.OTHER: "registration|funding|keyword|availability|contact|copyright",
+    SentenceRole.BACKGROUND: "background|introduction|context|importance|rationale|motivation",
+    SentenceRole.OBJECTIVE: "objective|aim|purpose|goal|hypothesis|question",
+    SentenceRole.METHOD: "method|methodology|design|setting|participant|patient|subject"
+    "|intervention|material|measure|measurement|approach|procedure|source|selection|extraction",
+    SentenceRole.RESULT: "result|finding|conclusion|interpretation|discussion|significance"
+    "|implication|limitation|synthesis|relevance",
+    SentenceRole.OTHER: "registration|funding|keyword|availability|contact|copyright",
 }
 _ROLE_OF_HEADING = {word: role for role, words in _HEADINGS.items() for word in words.split("|")}
 _HEADING = re.compile(r"([A-Z][A-Za-z]+(?:(?:,? |/| & )[A-Za-z]+){0,4})(?:\([sS]\))? ?: +(?=\S)")
@@ -68,7 +68,7 @@ class Classifier:
         return scores
 
 
-def roles(sentences: Sequence[str]) -> list[Role]:
+def roles(sentences: Sequence[str]) -> list[SentenceRole]:
     """Of one abstract's sentences, in order. Headings such as "Results:" overrule the model."""
     if not sentences:
         return []
@@ -77,21 +77,21 @@ def roles(sentences: Sequence[str]) -> list[Role]:
     found, section = [], None
     for heading, shares in zip(headings, _classifier().probabilities(bodies), strict=True):
         section = heading or (section if is_structured else None)
-        if section in (Role.BACKGROUND, Role.OBJECTIVE):
+        if section in (SentenceRole.BACKGROUND, SentenceRole.OBJECTIVE):
             # Authors put their aim under "Background", and the reverse.
             is_aim = shares[1] + shares[2] > shares[0]
-            found.append(Role.OBJECTIVE if is_aim else Role.BACKGROUND)
+            found.append(SentenceRole.OBJECTIVE if is_aim else SentenceRole.BACKGROUND)
         else:
             found.append(section or ROLES[shares.argmax()])
     return found
 
 
-def role_alone(sentence: str) -> Role:
+def role_alone(sentence: str) -> SentenceRole:
     """From its words only, for a sentence that is not part of an abstract."""
     return ROLES[_classifier().word_scores(sentence).argmax()]
 
 
-def split_heading(sentence: str) -> tuple[Role | None, str]:
+def split_heading(sentence: str) -> tuple[SentenceRole | None, str]:
     """The role that a structured abstract's heading announces, and the sentence without it."""
     if heading := _HEADING.match(sentence):
         words = [word.removesuffix("s") for word in re.findall(r"\w+", heading[1].lower())]

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from ckm_desktop.app import update
-from ckm_desktop.app.today import State, briefing
+from ckm_desktop.app.today import State, gather_digest
 from ckm_desktop.app.update import run_topic
 from ckm_desktop.core.errors import ModelError
 from ckm_desktop.core.hypothesis import Status
@@ -48,7 +48,7 @@ def test_free_work_goes_on_and_the_model_catches_up(
             with pytest.raises(ModelError):
                 run_topic(workspace, topic, Job())
 
-        today = briefing(workspace)
+        today = gather_digest(workspace)
         assert scoop().id in {alert.paper.id for alert in today.alerts}
         assert any(item.paper.published > APRIL for item in today.papers)
         assert [status.state for status in today.statuses] == [State.FAILED]

@@ -218,7 +218,7 @@ def test_earlier_versions_stay_and_changes_follow_the_date(notebook, topic, run,
 
 def test_a_day_adds_only_its_news_which_today_tells(workspace, notebook, topic, run, server):
     run()
-    today.mark_caught_up(workspace, today.briefing(workspace))
+    today.mark_caught_up(workspace, today.gather_digest(workspace))
     standing = shown(notebook, topic)[Part.APPROACHES]
     day = APRIL + timedelta(days=1)
     notebook.papers.add([replace(each, published=day) for each in PAIR])
@@ -230,10 +230,10 @@ def test_a_day_adds_only_its_news_which_today_tells(workspace, notebook, topic, 
     assert (call.schema_name, call.material.count(", new)")) == ("News", 2)
     assert estimate_tokens(call.text) < 4000
     assert shown(notebook, topic)[Part.APPROACHES] == standing
-    found = today.briefing(workspace)
+    found = today.gather_digest(workspace)
     assert {key for item in found.told for key in item.point.paper_ids} == {p.id for p in PAIR}
-    assert "cuts reward hacking by 31%" in today.digest(found)
-    assert "changed claim" not in today.digest(found)
+    assert "cuts reward hacking by 31%" in today.digest_markdown(found)
+    assert "changed claim" not in today.digest_markdown(found)
 
 
 def test_a_large_topic_keeps_to_its_room_and_to_the_saved_papers(

@@ -1,6 +1,6 @@
 import pytest
 
-from ckm_desktop.app.today import briefing
+from ckm_desktop.app.today import gather_digest
 from ckm_desktop.core.dates import Span
 from ckm_desktop.core.errors import ModelError
 from ckm_desktop.core.hypothesis import Card
@@ -45,7 +45,7 @@ def test_dismissing_withdraws_the_claims_that_rest_on_the_paper_alone(workspace,
     edit = reading_list.dismiss(workspace, known, DISMISSED.id)
 
     assert numbers(notebook, known) == [2, 3]
-    assert {item.change.claim.number for item in briefing(workspace).changes} == {2, 3}
+    assert {item.change.claim.number for item in gather_digest(workspace).changes} == {2, 3}
     kinds = [[flag.kind for flag in found] for found in flags(workspace, cards).values()]
     assert kinds == [[FlagKind.DISMISSED], []]
 

@@ -1,6 +1,6 @@
 """What the built-in reader makes of invented abstracts, and of the bundled sample."""
 
-from ckm_desktop.app.today import briefing
+from ckm_desktop.app.today import gather_digest
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import GENERAL_THEME, ClaimKind, Knowledge
 from ckm_desktop.core.latex import readable
@@ -101,7 +101,7 @@ def test_a_year_of_the_sample_is_quoted_under_a_few_sub_themes(notebook, topic, 
 def test_today_shows_a_paper_once_with_its_results(workspace, run):
     run()
 
-    changes = briefing(workspace).changes
+    changes = gather_digest(workspace).changes
 
     assert len({item.change.claim.paper_ids for item in changes}) == len(changes) == 5
     assert any(item.alongside for item in changes)

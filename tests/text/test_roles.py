@@ -1,4 +1,4 @@
-from ckm_desktop.text.roles import Role, roles, split_heading
+from ckm_desktop.text.roles import SentenceRole, roles, split_heading
 from ckm_desktop.text.sentences import sentences
 
 
@@ -9,13 +9,23 @@ def test_a_trial_without_headings_is_read_in_order():
         "care for six weeks. Cramps were less frequent with stretching (p < 0.01)."
     )
 
-    assert roles(sentences(abstract)) == [Role.BACKGROUND, Role.OBJECTIVE, Role.METHOD, Role.RESULT]
+    assert roles(sentences(abstract)) == [
+        SentenceRole.BACKGROUND,
+        SentenceRole.OBJECTIVE,
+        SentenceRole.METHOD,
+        SentenceRole.RESULT,
+    ]
 
 
 def test_a_heading_holds_until_the_next():
     abstract = "MATERIALS AND METHODS: Two wards. Cramps fell. Results: Beds were counted. Twice."
 
-    assert roles(sentences(abstract)) == [Role.METHOD, Role.METHOD, Role.RESULT, Role.RESULT]
+    assert roles(sentences(abstract)) == [
+        SentenceRole.METHOD,
+        SentenceRole.METHOD,
+        SentenceRole.RESULT,
+        SentenceRole.RESULT,
+    ]
 
 
 def test_prose_before_a_colon_is_no_heading():

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QTreeView,
 )
 
-from ckm_desktop.app.today import briefing
+from ckm_desktop.app.today import gather_digest
 from ckm_desktop.ui.base.actions import PageName, Place, Tab
 from ckm_desktop.ui.widgets.card_list import CardList
 from tests.support.hostile import HOSTILE
@@ -89,4 +89,4 @@ def test_it_stays_text_in_every_view_tooltip_and_notification(
 
     assert harmed == set()
     assert shown >= {*PageName, Tab.PAPERS, Tab.KNOWLEDGE, Tab.HYPOTHESES} - {PageName.ACTIVITY}
-    assert re.fullmatch(r"[\w ,]+", briefing(workspace).summary)  # a notification's whole text
+    assert re.fullmatch(r"[\w ,]+", gather_digest(workspace).summary)  # a notification's whole text

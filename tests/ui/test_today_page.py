@@ -32,7 +32,7 @@ def test_one_key_saves_dismisses_or_reads_each_paper(topic, context, show, qtbot
         settle()
     assert notebook.reading.votes(topic.id) == {handled[0]: Vote.SAVED, handled[1]: Vote.DISMISSED}
     assert handled[2] in notebook.reading.read_among(handled)
-    assert len(page.briefing.papers) == 1
+    assert len(page.digest.papers) == 1
 
 
 def test_catching_up_empties_the_page_until_undone(topic, context, show, qtbot, settle):
@@ -56,7 +56,7 @@ def test_an_alert_quotes_the_overlap_and_takes_an_answer(
     qtbot.keyClick(page.list, key)
     settle()
     [match] = workspace.notebook.verdicts.matches([pilot.id])
-    assert (match.confirmed, page.briefing.alerts) == (confirmed, [])
+    assert (match.confirmed, page.digest.alerts) == (confirmed, [])
     assert workspace.notebook.reading.votes(topic.id) == {}
 
 

@@ -248,10 +248,10 @@ def test_a_hidden_page_waits_to_refresh(topic, window, context, workspace, settl
     context.show_page(PageName.ACTIVITY)
     context.write(lambda: bring_card(workspace, topic))
     settle()
-    assert today.briefing.totals.cards == 1
+    assert today.digest.totals.cards == 1
     context.show_page(PageName.TODAY)
     settle()
-    assert today.briefing.totals.cards == 2
+    assert today.digest.totals.cards == 2
 
 
 def test_a_dropped_file_is_imported_and_never_moved(window, tmp_path, settle, notebook):

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain, zip_longest
 from typing import TypeVar
 
-from ckm_desktop.core.briefing import Part, Point, Revision, Sentence, standing_points
+from ckm_desktop.core.briefing import BriefingRevision, Part, Point, Sentence, standing_points
 from ckm_desktop.core.knowledge import (
     ASIDE_THEME,
     Claim,
@@ -104,7 +104,7 @@ class Basis:
 
         return standing_points(part, (p for p in points if self._discloses(p.heading)), stands)
 
-    def revised(self, revision: Revision) -> Revision:
+    def revised(self, revision: BriefingRevision) -> BriefingRevision:
         """What still stands of it."""
         return replace(
             revision,

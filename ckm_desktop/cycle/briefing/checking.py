@@ -11,7 +11,7 @@ from ckm_desktop.core.knowledge import Evidence
 from ckm_desktop.core.strings import one_line, shorten
 from ckm_desktop.cycle.briefing import responses
 from ckm_desktop.cycle.briefing.basis import Basis
-from ckm_desktop.cycle.briefing.dossier import Dossier, Lead
+from ckm_desktop.cycle.briefing.dossier import Dossier, DossierLead
 from ckm_desktop.llm.language_model import LanguageModel, Request, UnusableAnswerError
 from ckm_desktop.text.grounding import fault
 from ckm_desktop.text.point_checks import PointChecker
@@ -24,7 +24,7 @@ MOST_REPAIRS, TOKENS_PER_REPAIR, MOST_REPAIR_MATERIAL = 12, 90, 8000
 _INLINE_CITES = re.compile(r" ?\[\d{1,3}\.\d{1,2}(?:[,;] ?\d{1,3}\.\d{1,2})*\]")
 _NAME = re.compile(r"\b[^\W_]+[A-Z][\w+-]*")  # with an inner capital, as in "LoRA"
 
-Drafted = responses.Statement | responses.Approach | responses.Result
+Drafted = responses.CitedStatement | responses.Approach | responses.Result
 
 
 class BriefingChecker(PointChecker):
@@ -44,12 +44,12 @@ class BriefingChecker(PointChecker):
             case responses.Approach(heading=heading, statements=statements):
                 stated = statements[:MOST_SENTENCES]
                 sentences = [self._sentence(each.text, each.cites, dossier) for each in stated]
-            case responses.Statement():
+            case responses.CitedStatement():
                 heading, sentences = "", [self._sentence(drafted.text, drafted.cites, dossier)]
         point = Point(
             tuple(sentence for sentence in sentences if sentence.text),
             shorten(one_line(heading), LONGEST_HEADING).rstrip(".:"),
-            major=isinstance(drafted, responses.Change) and drafted.major,
+            major=isinstance(drafted, responses.NewsItem) and drafted.major,
         )
         if isinstance(drafted, responses.Argument) and (text := _prose(drafted.inference)):
             inference = Sentence(text, point.evidence, Voice.INFERRED)
@@ -68,7 +68,7 @@ class BriefingChecker(PointChecker):
         max_output = TOKENS_PER_REPAIR * (len(failed) + 1)
         room = min(MOST_REPAIR_MATERIAL, model.room(instructions, responses.Repairs, max_output))
         leads = [
-            Lead(
+            DossierLead(
                 "Statements to repair",
                 (
                     (f"Statement {number}: {shorten(each.text, LONGEST_SENTENCE)}", each.evidence),

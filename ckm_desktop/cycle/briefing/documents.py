@@ -6,7 +6,7 @@ from typing import Protocol
 
 from ckm_desktop.core.briefing import Part, Parts, Point, Sentence, Voice
 from ckm_desktop.core.paper import SAMPLE_NOTICE, Paper
-from ckm_desktop.cycle.briefing.overview import Overview, Section
+from ckm_desktop.cycle.briefing.overview import Overview, PointSection
 from ckm_desktop.text.identity import known_date
 from ckm_desktop.text.markdown import as_text, cited, escape_markdown, reference
 
@@ -26,7 +26,7 @@ class Document(Protocol):
     @property
     def byline(self) -> str: ...
     @property
-    def sections(self) -> Sequence[Section]: ...
+    def sections(self) -> Sequence[PointSection]: ...
     @property
     def papers(self) -> Mapping[str, Paper]: ...
     @property
@@ -126,7 +126,7 @@ def quotations(
         yield "\n>\n".join(f"> {as_text(quote)}" for quote in quotes)
 
 
-def section_blocks(section: Section, cite: Cite) -> list[str]:
+def section_blocks(section: PointSection, cite: Cite) -> list[str]:
     heading, points = f"## {section.heading}", section.points
     if section.part is Part.SUMMARY:
         return [heading, " ".join(paragraph(point, cite) for point in points)]
@@ -136,7 +136,7 @@ def section_blocks(section: Section, cite: Cite) -> list[str]:
     return [heading, "\n".join(f"- {paragraph(point, cite)}" for point in points)]
 
 
-def is_table(section: Section) -> bool:
+def is_table(section: PointSection) -> bool:
     return section.part is Part.RESULTS and not any(p.said(Voice.QUOTED) for p in section.points)
 
 

@@ -31,7 +31,7 @@ _KINDS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Lead:
+class DossierLead:
     """A line that points into the papers: each piece of text is followed by its citations."""
 
     section: str
@@ -56,7 +56,7 @@ class Dossier:
         wanted: Iterable[str],
         tokens: int,
         *,
-        leads: Sequence[Lead] = (),
+        leads: Sequence[DossierLead] = (),
         themes: Collection[str] = (),
         kind: ClaimKind | None = None,
     ) -> None:
@@ -217,7 +217,7 @@ def for_news(basis: Basis, previous: Parts, tokens: int) -> Dossier:
     ]
     wanted = [*basis.new, *(item.paper_id for lead in leads for item in lead.evidence)]
     known = [
-        Lead(lead.section, tuple((text, ()) for text, _ in lead.pieces))
+        DossierLead(lead.section, tuple((text, ()) for text, _ in lead.pieces))
         for lead in _previous({part: previous[part] for part in previous if part in _KINDS})
     ]
     return Dossier(basis, wanted, tokens, leads=[*leads, *known])
@@ -227,9 +227,9 @@ def for_themes(basis: Basis, themes: Sequence[str], tokens: int) -> Dossier:
     return Dossier(basis, in_turns(basis.themes[theme] for theme in themes), tokens, themes=themes)
 
 
-def _disputes(basis: Basis) -> list[Lead]:
+def _disputes(basis: Basis) -> list[DossierLead]:
     return [
-        Lead(
+        DossierLead(
             "Leads: possible disagreements",
             (
                 (f"{tension.question} {tension.one.text}", tension.one.evidence),
@@ -240,18 +240,18 @@ def _disputes(basis: Basis) -> list[Lead]:
     ]
 
 
-def _gaps(basis: Basis) -> list[Lead]:
+def _gaps(basis: Basis) -> list[DossierLead]:
     leads = []
     for gap, answers in basis.gaps[:MOST_GAPS]:
         pieces = [(gap.original, gap.evidence[-2:])]
         pieces += [("Addressed by", answer.evidence[:2]) for answer in answers[-2:]]
-        leads.append(Lead("Leads: stated problems", tuple(pieces)))
+        leads.append(DossierLead("Leads: stated problems", tuple(pieces)))
     return leads
 
 
-def _previous(parts: Parts) -> list[Lead]:
+def _previous(parts: Parts) -> list[DossierLead]:
     return [
-        Lead(
+        DossierLead(
             f"Previous briefing: {part}",
             (
                 (f"{point.heading}:" if point.heading else "", ()),
@@ -268,7 +268,7 @@ def _previous(parts: Parts) -> list[Lead]:
     ]
 
 
-def _fitting(leads: Sequence[Lead], tokens: int) -> list[Lead]:
+def _fitting(leads: Sequence[DossierLead], tokens: int) -> list[DossierLead]:
     kept = []
     for lead in leads:
         if lead.tokens <= tokens:

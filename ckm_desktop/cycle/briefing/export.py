@@ -16,7 +16,7 @@ from ckm_desktop.cycle.briefing.documents import (
     is_table,
     with_references,
 )
-from ckm_desktop.cycle.briefing.overview import Section
+from ckm_desktop.cycle.briefing.overview import PointSection
 from ckm_desktop.library.articles import latex_text, long_table, save_article
 from ckm_desktop.library.citations import citation_keys
 from ckm_desktop.notebook.files import saving
@@ -24,7 +24,7 @@ from ckm_desktop.notebook.files import saving
 _SHARES = (10, 18, 17)  # of the line, for the results' columns
 
 
-def save_briefing(document: Document, path: Path, *, quotes: bool = False) -> list[Path]:
+def save_document(document: Document, path: Path, *, quotes: bool = False) -> list[Path]:
     """The file's ending chooses the format. Returns the files written."""
     match path.suffix.lower():
         case ".md" | ".markdown" | ".txt":
@@ -43,7 +43,7 @@ def save_briefing(document: Document, path: Path, *, quotes: bool = False) -> li
             raise CkmError(f"End the name of {path} in .md for Markdown, or in .tex for LaTeX.")
 
 
-def _section(section: Section, keys: Mapping[str, str]) -> Iterator[str]:
+def _section(section: PointSection, keys: Mapping[str, str]) -> Iterator[str]:
     yield f"\\section*{{{latex_text(section.heading)}}}"
     if is_table(section):
         yield from (_table(section, keys), f"\\noindent\\emph{{{NO_RANKING}}}")
@@ -55,7 +55,7 @@ def _section(section: Section, keys: Mapping[str, str]) -> Iterator[str]:
         yield "\n".join(["\\begin{itemize}", *items, "\\end{itemize}"])
 
 
-def _table(section: Section, keys: Mapping[str, str]) -> str:
+def _table(section: PointSection, keys: Mapping[str, str]) -> str:
     rows = (
         [latex_text(point.heading) + _cite(point.paper_ids, keys), *map(latex_text, cells(point))]
         for point in section.points

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from functools import cached_property
 from itertools import islice
 
-from ckm_desktop.core.briefing import Part, Point, Revision
+from ckm_desktop.core.briefing import BriefingRevision, Part, Point
 from ckm_desktop.core.dates import DAY, EARLIEST, Span
 from ckm_desktop.core.knowledge import GENERAL_THEME, Knowledge, Window
 from ckm_desktop.core.paper import Paper, Shelf
@@ -38,7 +38,7 @@ _HEADINGS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Section:
+class PointSection:
     part: Part
     heading: str
     points: tuple[Point, ...]
@@ -47,7 +47,7 @@ class Section:
 @dataclass(frozen=True)
 class Overview:
     basis: Basis
-    written: Revision | None  # what stands of a model's last rewrite
+    written: BriefingRevision | None  # what stands of a model's last rewrite
     since: date
     changes: tuple[Point, ...]
 
@@ -104,7 +104,7 @@ class Overview:
         return self.basis.papers
 
     @cached_property
-    def sections(self) -> list[Section]:
+    def sections(self) -> list[PointSection]:
         """Those with something to say."""
         headings = _HEADINGS | {Part.CHANGES: f"What changed since {self.since}"}
         if self.written:
@@ -115,7 +115,9 @@ class Overview:
             parts = extracted(self.basis, Part)
             headings[Part.RESULTS] = "Reported results"
         parts[Part.CHANGES] = self.changes
-        return [Section(p, heading, parts[p]) for p, heading in headings.items() if parts.get(p)]
+        return [
+            PointSection(p, heading, parts[p]) for p, heading in headings.items() if parts.get(p)
+        ]
 
     def synthesis(self, theme: str) -> Point | None:
         written = self.written.syntheses.get(theme) if self.written else None
@@ -171,7 +173,7 @@ def changes_in(
     return (*written, *islice(extracted_changes(basis, untold), room))
 
 
-def references_in(sections: Sequence[Section], known: Mapping[str, Paper]) -> dict[str, str]:
+def references_in(sections: Sequence[PointSection], known: Mapping[str, Paper]) -> dict[str, str]:
     """For each cited paper, in alphabetical order: "Li 2024", or "Li 2024b" among namesakes."""
     cited = {key for section in sections for point in section.points for key in point.paper_ids}
     papers = sorted((known[key] for key in cited), key=lambda p: (p.published, p.id))

@@ -5,28 +5,28 @@ from pydantic import BaseModel, Field
 from ckm_desktop.core.briefing import Part
 
 
-class Cited(BaseModel):
+class _Citing(BaseModel):
     cites: list[str] = Field(description='The sentences that it rests on, such as "3.2".')
 
 
-class Statement(Cited):
+class CitedStatement(_Citing):
     text: str
 
 
-class Change(Statement):
+class NewsItem(CitedStatement):
     major: bool = False
 
 
 class Approach(BaseModel):
     heading: str
-    statements: list[Statement]
+    statements: list[CitedStatement]
 
 
 class Argument(Approach):
     inference: str = Field("", description="Your own conclusion from the statements, or empty.")
 
 
-class Result(Cited):
+class Result(_Citing):
     method: str
     result: str
     conditions: str = ""
@@ -49,11 +49,11 @@ class OpenProblems(BaseModel):
 
 
 class News(BaseModel):
-    changes: list[Change] = []
+    changes: list[NewsItem] = []
 
 
 class Summary(BaseModel):
-    summary: list[Statement] = []
+    summary: list[CitedStatement] = []
 
 
 # Pydantic lists the last base's fields first, so the summary is written once the rest is.
@@ -73,14 +73,14 @@ SECTIONS: dict[Part, type[BaseModel]] = {
 
 class Synthesis(BaseModel):
     sub_theme: str = Field(description="Its name, as listed.")
-    statements: list[Statement]
+    statements: list[CitedStatement]
 
 
 class Syntheses(BaseModel):
     syntheses: list[Synthesis]
 
 
-class Repair(Statement):
+class Repair(CitedStatement):
     statement: int = Field(description="The number of the statement that this replaces.")
 
 

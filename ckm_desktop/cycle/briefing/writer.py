@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ckm_desktop.core.briefing import Part, Parts, Point, Revision
+from ckm_desktop.core.briefing import BriefingRevision, Part, Parts, Point
 from ckm_desktop.core.bundled import prompt
 from ckm_desktop.core.job import Job, finishes
 from ckm_desktop.core.knowledge import Knowledge, Window
@@ -66,13 +66,13 @@ def revising(
     topic: Topic,
     windows: Sequence[Window],
     knowledge: Knowledge,
-    last: Revision | None,
+    last: BriefingRevision | None,
     job: Job,
-) -> Iterator[Future[Revision | None]]:
+) -> Iterator[Future[BriefingRevision | None]]:
     """Revise the briefing beside the block. A local model, which has one context, goes first."""
     notebook, model = workspace.notebook, workspace.model(Role.EXTRACT, topic.id)
 
-    def work() -> Revision | None:
+    def work() -> BriefingRevision | None:
         if model is None or topic.plan.variant is Variant.BATCH:
             return None
         with closing(notebook.database):
@@ -96,7 +96,7 @@ def for_generator(
     topic: Topic,
     windows: Sequence[Window],
     knowledge: Knowledge,
-    last: Revision | None,
+    last: BriefingRevision | None,
 ) -> str:
     """What stands of the last rewrite, without anything that may not leave this machine."""
     if last is None or topic.plan.variant is Variant.BATCH:
@@ -116,10 +116,15 @@ def rewrite_is_due(windows: Sequence[Window], last_written: int | None) -> bool:
 
 
 def revise(
-    model: LanguageModel, basis: Basis, last: Revision | None, job: Job, *, afresh: bool = False
-) -> Revision | None:
+    model: LanguageModel,
+    basis: Basis,
+    last: BriefingRevision | None,
+    job: Job,
+    *,
+    afresh: bool = False,
+) -> BriefingRevision | None:
     """`last` is the latest rewrite. None if the model was shown nothing, or said nothing usable."""
-    previous = basis.revised(last) if last else Revision(-1, "")
+    previous = basis.revised(last) if last else BriefingRevision(-1, "")
     rewrite = afresh or rewrite_is_due(basis.windows, last.window if last else None)
     if not (basis.ranked if rewrite else basis.new):
         return None
@@ -151,10 +156,10 @@ def _ask(
 def _checked(
     model: LanguageModel,
     basis: Basis,
-    previous: Revision,
+    previous: BriefingRevision,
     answers: Sequence[tuple[Dossier, BaseModel]],
     job: Job,
-) -> Revision:
+) -> BriefingRevision:
     checker = BriefingChecker(basis)
     drafts: dict[Part, list[Point]] = {}
     paragraphs: dict[str, Point] = {}
@@ -174,7 +179,7 @@ def _checked(
     for theme, point in paragraphs.items():
         if sound := checker.sound(Part.SUMMARY, [point]):
             syntheses[theme] = sound[0]
-    return Revision(
+    return BriefingRevision(
         basis.window.number,
         model.name,
         tuple(point for point in changes if set(point.paper_ids) & set(basis.new)),
@@ -191,7 +196,7 @@ def _instructions(parts: Collection[Part]) -> str:
     return "\n\n## ".join([common, *wanted])
 
 
-def _briefing_calls(model: LanguageModel, basis: Basis, previous: Revision) -> list[_Call]:
+def _briefing_calls(model: LanguageModel, basis: Basis, previous: BriefingRevision) -> list[_Call]:
     instructions = _instructions(list(Part))
     room = model.room(instructions, responses.Briefing, BRIEFING_OUTPUT)
     if room < LEAST_FOR_ONE_CALL:
@@ -228,7 +233,7 @@ def _news_call(model: LanguageModel, basis: Basis, previous: Parts) -> _Call:
     return _Call(dossier, Request(instructions, str(dossier), responses.News, SECTION_OUTPUT))
 
 
-def _synthesis_calls(model: LanguageModel, basis: Basis, previous: Revision) -> list[_Call]:
+def _synthesis_calls(model: LanguageModel, basis: Basis, previous: BriefingRevision) -> list[_Call]:
     """For the sub-themes that have gained a paper. Nobody reads a backtest's pages."""
     unseen = set(basis.read_after(previous.window))
     due = [

@@ -10,14 +10,14 @@ from ckm_desktop.core.job import Job
 from ckm_desktop.core.knowledge import ChangeKind, Knowledge
 from ckm_desktop.core.paper import Paper, Vote
 from ckm_desktop.core.topic import Variant
-from ckm_desktop.cycle.builtin.ideas import Idea, Preferences, Shape, Similarity, best_ideas
+from ckm_desktop.cycle.builtin.ideas import Idea, Preferences, Shape, TextSimilarity, best_ideas
 from ckm_desktop.cycle.builtin.profiles import Profile, profile
 from ckm_desktop.cycle.engine import Brief, Proposals, Signal
 from ckm_desktop.hypotheses.cards import fitting_triggers
 from ckm_desktop.hypotheses.drafts import quoted, two_paper_card
 from ckm_desktop.text.embedders import Matrix
 from ckm_desktop.text.markdown import reference
-from ckm_desktop.text.roles import Role
+from ckm_desktop.text.roles import SentenceRole
 from ckm_desktop.text.words import terms
 from ckm_desktop.workspace import Workspace
 
@@ -83,7 +83,7 @@ def _profiles(papers: Sequence[Paper]) -> list[Profile]:
 def _draft(
     profiles: list[Profile], whole: _Embedded, parts: _Embedded, wanted: Preferences, count: int
 ) -> list[Card]:
-    ideas = best_ideas(profiles, Similarity(*whole), Similarity(*parts), wanted, count)
+    ideas = best_ideas(profiles, TextSimilarity(*whole), TextSimilarity(*parts), wanted, count)
     return list(map(write_card, ideas))
 
 
@@ -98,7 +98,9 @@ def _with_claims(card: Card, knowledge: Knowledge) -> Card:
 
 def write_card(idea: Idea) -> Card:
     first, second = idea.first, idea.second
-    steps = [text for text in first.abstract.having(Role.METHOD) if text in first.abstract.method]
+    steps = [
+        text for text in first.abstract.having(SentenceRole.METHOD) if text in first.abstract.method
+    ]
     outcomes = [each.effect.outcome for each in (first, second) if each.effect]
     fields = {
         "one": first.label,

@@ -84,7 +84,7 @@ class Preferences:
     earlier: Sequence[frozenset[str]]  # the sources of each earlier card
 
 
-class Similarity:
+class TextSimilarity:
     """Among a topic's texts, by meaning and words, or by words alone without `vectors`."""
 
     def __init__(self, texts: Sequence[str], vectors: Matrix | None) -> None:
@@ -120,8 +120,8 @@ class Similarity:
 
 def best_ideas(
     profiles: Sequence[Profile],
-    papers: Similarity,
-    parts: Similarity,
+    papers: TextSimilarity,
+    parts: TextSimilarity,
     preferences: Preferences,
     count: int,
 ) -> list[Idea]:
@@ -203,7 +203,7 @@ def _telling(phrase: str) -> frozenset[str]:
 
 
 def _idea(
-    first: Profile, second: Profile, related: float, parts: Similarity, field: _Field
+    first: Profile, second: Profile, related: float, parts: TextSimilarity, field: _Field
 ) -> Idea | None:
     if first.effect and second.effect:
         concern = parts.plain(first.effect.outcome, second.effect.outcome) / 2
@@ -258,7 +258,7 @@ def _methods_question(method: Profile, other: Profile, concern: float, field: _F
 
 
 def _effects_shape(
-    first: Effect, second: Effect, related: float, parts: Similarity
+    first: Effect, second: Effect, related: float, parts: TextSimilarity
 ) -> Shape | None:
     if parts.plain(first.outcome, second.outcome) < SAME_OUTCOME:
         return None

@@ -10,7 +10,7 @@ from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.text.abstract import Abstract, is_informative, parse, stands_alone
 from ckm_desktop.text.markdown import reference
-from ckm_desktop.text.roles import Role
+from ckm_desktop.text.roles import SentenceRole
 from ckm_desktop.text.words import terms
 
 
@@ -230,14 +230,14 @@ def _method(abstract: Abstract) -> str:
 def _weakness(abstract: Abstract) -> str:
     """From its own results, since the failures in its opening are common knowledge."""
     half = len(abstract.sentences) // 2
-    late = [text for text, role in abstract.sentences[half:] if role is Role.RESULT]
+    late = [text for text, role in abstract.sentences[half:] if role is SentenceRole.RESULT]
 
     def reports_failure(text: str) -> bool:
         finds = _FINDS.search(text)
         fails = _FAILS.search(text, finds.end()) if finds else text in late and _FAILS.search(text)
         return bool(fails) and not _CURES.search(text)
 
-    own = [text for text, role in abstract.sentences if role is not Role.BACKGROUND]
+    own = [text for text, role in abstract.sentences if role is not SentenceRole.BACKGROUND]
     whole = [text for text in own if text[:1].isalpha() and stands_alone(text)]
     found = [text for text in whole if reports_failure(text) and is_informative(text)]
     return max(found, key=abstract.results.__contains__, default="")
@@ -267,7 +267,7 @@ def _claimed(abstract: Abstract) -> Iterator[tuple[str, str, str]]:
     """The intervention, outcome and population, as the title or the stated aim has them."""
     clauses = re.split(r": | [-–—] |\? ", readable(abstract.paper.title))
     matches = [form.search(clause) for clause in clauses for form in (_EFFECT_OF, *_EFFECT_CLAIMS)]
-    matches += [_EFFECT_OF.search(readable(aim)) for aim in abstract.having(Role.OBJECTIVE)]
+    matches += [_EFFECT_OF.search(readable(aim)) for aim in abstract.having(SentenceRole.OBJECTIVE)]
     for match in filter(None, matches):
         intervention, rest = (
             _PADDING.sub("", as_in_prose(_ASIDE.sub("", part).strip(" .?"), abstract.paper))

@@ -13,7 +13,7 @@ from ckm_desktop.core.knowledge import ASIDE_THEME, Claim, ClaimKind, Knowledge,
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.strings import one_line, shorten
 from ckm_desktop.core.topic import Topic
-from ckm_desktop.cycle.engine import Add, Excerpt, Oppose, Position, backed_by_each
+from ckm_desktop.cycle.engine import Add, CitedPosition, Excerpt, Oppose, backed_by_each
 from ckm_desktop.cycle.prompted import responses
 from ckm_desktop.cycle.prompted.batches import (
     LEAST_ROOM,
@@ -81,7 +81,7 @@ class Neighbours:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ComparisonCall:
     """One call, and what is needed to check its answer."""
 
     request: Request[responses.Comparison]
@@ -115,11 +115,11 @@ class Comparison:
             elif said.papers & self.new:
                 yield Add("", ClaimKind.FINDING, said.text, said.citations)
 
-    def _position(self, found: responses.Position) -> Position | None:
+    def _position(self, found: responses.Position) -> CitedPosition | None:
         text = shorten(one_line(found.text), LONGEST_CLAIM)
         cited = (self.shown.citations(each.paper, each.sentences) for each in found.cites)
         citations = self.shown.support(text, list(dict.fromkeys(chain.from_iterable(cited))))
-        return Position(text, citations) if citations else None
+        return CitedPosition(text, citations) if citations else None
 
 
 def comparisons(
@@ -128,7 +128,7 @@ def comparisons(
     knowledge: Knowledge,
     excerpts: Sequence[Excerpt],
     neighbours: Neighbours,
-) -> list[Comparison]:
+) -> list[ComparisonCall]:
     """One call, unless the context is small. Similar papers should be next to each other."""
     if len(excerpts) + len(neighbours.earlier) < 2:
         return []
@@ -168,7 +168,7 @@ def comparisons(
             max_output,
             reasoning="low" if len(group) >= PAPERS_TO_REASON else None,
         )
-        found.append(Comparison(request, shown, frozenset(paper.id for paper, _ in new)))
+        found.append(ComparisonCall(request, shown, frozenset(paper.id for paper, _ in new)))
     return found
 
 

@@ -69,12 +69,12 @@ class Reviews(BaseModel):
     ranking: list[int] = _list(30, "numbers of the sound ideas, best first")
 
 
-class _Grounds(BaseModel):
+class _CardSources(BaseModel):
     sources: list[str] = _list(5, "ids of listed papers")
     claims: list[int] = _list(8)
 
 
-class WrittenCard(CardText, _Grounds):
+class WrittenCard(CardText, _CardSources):
     # The last base's fields come first.
     pilot_steps: list[str] = _list(5)
     resources: str = ""

@@ -13,7 +13,7 @@ from ckm_desktop.core.strings import one_line, shorten
 from ckm_desktop.library.formats.entry import (
     LONGEST_ABSTRACT,
     TOO_DEEP,
-    Entry,
+    RawEntry,
     Skipped,
     WrongFileError,
     identifier_lines,
@@ -33,7 +33,7 @@ _NOT_PAPERS = ("set", "xdata")
 logging.getLogger("bibtexparser").addHandler(logging.NullHandler())
 
 
-def read_bibtex(text: str) -> Iterator[Entry | Skipped]:
+def read_bibtex(text: str) -> Iterator[RawEntry | Skipped]:
     if _OVER_NESTED.search(text):
         raise WrongFileError(TOO_DEEP)
     strings: dict[str, str] = {}
@@ -106,7 +106,7 @@ def _value(source: str, strings: dict[str, str]) -> str:
     return value
 
 
-def _entry(place: str, fields: dict[str, str]) -> Entry:
+def _entry(place: str, fields: dict[str, str]) -> RawEntry:
     def field(*names: str) -> str:
         return next(filter(None, map(fields.get, names)), "")
 
@@ -115,7 +115,7 @@ def _entry(place: str, fields: dict[str, str]) -> Entry:
 
     names = split_multiple_persons_names(one_line(field("author", "editor")))
     day = field("date") or verbatim(f"{field('month')} {field('day')}")
-    return Entry(
+    return RawEntry(
         place=place,
         title=": ".join(filter(None, (field("title"), field("subtitle")))),
         abstract=field("abstract"),

@@ -57,7 +57,7 @@ class Skipped:
 
 
 @dataclass(slots=True, kw_only=True)
-class Entry:
+class RawEntry:
     """Fields as the file gives them."""
 
     place: str  # where the user finds it: "line 12"
@@ -72,7 +72,7 @@ class Entry:
     decode: Callable[[str], str] = readable  # reads the format's LaTeX
 
 
-def to_paper(entry: Entry, today: date, day_first: bool | None) -> Paper | Skipped:
+def to_paper(entry: RawEntry, today: date, day_first: bool | None) -> Paper | Skipped:
     if problem := length_problem(entry.title, entry.abstract):
         return Skipped(entry.place, problem)
     title, abstract = _clean(entry, entry.title), _clean(entry, entry.abstract)
@@ -119,7 +119,7 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("", text)
 
 
-def _clean(entry: Entry, text: str) -> str:
+def _clean(entry: RawEntry, text: str) -> str:
     """Without the formatting tags and entities that reference managers leave in."""
     text = _FORMATTING.sub("", _PARAGRAPHS.sub(" ", text))
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)

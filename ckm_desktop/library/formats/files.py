@@ -13,7 +13,7 @@ from ckm_desktop.core.errors import CkmError
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.library.formats.entry import (
     TOO_DEEP,
-    Entry,
+    RawEntry,
     Skipped,
     WrongFileError,
     day_comes_first,
@@ -108,14 +108,14 @@ def _papers(path: Path, today: date, parsed: ParsedFile) -> Iterable[Paper | Ski
         return read_corpus(path, today)
     parsed.cited = True
     entries = list(_entries(text, today))
-    dates = [entry.date for entry in entries if isinstance(entry, Entry)]
+    dates = [entry.date for entry in entries if isinstance(entry, RawEntry)]
     day_first = day_comes_first(dates)
     if day_first is None and (unclear := next(filter(is_ambiguous, dates), None)):
         parsed.notice = (
             f"{path.name} does not show whether dates such as {unclear} put the day or the month "
             "first, so only their year is certain; write them as 2024-12-31 and import it again."
         )
-    return (to_paper(e, today, day_first) if isinstance(e, Entry) else e for e in entries)
+    return (to_paper(e, today, day_first) if isinstance(e, RawEntry) else e for e in entries)
 
 
 def _text(path: Path) -> str:
@@ -125,7 +125,7 @@ def _text(path: Path) -> str:
         raise WrongFileError(f"is not UTF-8 text; {_CHOOSE}, choosing UTF-8") from error
 
 
-def _entries(text: str, today: date) -> Iterable[Entry | Paper | Skipped]:
+def _entries(text: str, today: date) -> Iterable[RawEntry | Paper | Skipped]:
     """The content decides, since reference managers save several formats as .txt."""
     opening = text[:_OPENING]
     if _JSON.match(opening):

@@ -18,7 +18,7 @@ from ckm_desktop.library.formats.entry import (
     NO_TITLE,
     TOO_DEEP,
     Dated,
-    Entry,
+    RawEntry,
     Skipped,
     WrongFileError,
     first_version_date,
@@ -74,7 +74,7 @@ def read_record_list(records: list[object], today: date) -> Iterator[Paper | Ski
         yield _read(_Line.model_validate, record, f"entry {number}", today)
 
 
-def read_csl(document: Any) -> Iterator[Entry | Skipped]:
+def read_csl(document: Any) -> Iterator[RawEntry | Skipped]:
     if isinstance(document, dict):
         document = document.get("items", document)
     for number, item in enumerate(document if isinstance(document, list) else [document], 1):
@@ -168,12 +168,12 @@ def _date(line: _Line, arxiv_id: str | None, today: date) -> Dated:
     return day, precision
 
 
-def _entry(number: int, fields: dict[str, Any]) -> Entry:
+def _entry(number: int, fields: dict[str, Any]) -> RawEntry:
     def field(*names: str) -> str:
         return next(filter(None, (_text(fields.get(name)) for name in names)), "")
 
     people = fields.get("author") or fields.get("authors") or fields.get("editor") or []
-    return Entry(
+    return RawEntry(
         place=f"entry {number}" + (f" ({shorten(field('id'), 60)})" if field("id") else ""),
         title=field("title"),
         abstract=field("abstract"),

@@ -6,13 +6,13 @@ from typing import Any
 
 import rispy
 
-from ckm_desktop.library.formats.entry import Entry, identifier_lines, with_year
+from ckm_desktop.library.formats.entry import RawEntry, identifier_lines, with_year
 
 _TAG = re.compile(r"\s*([A-Z][A-Z0-9])\s+[-–](?:\s|$)")
 _REPEATED = [*rispy.LIST_TYPE_TAGS, "AB", "N2"]
 
 
-def read_ris(text: str) -> Iterator[Entry]:
+def read_ris(text: str) -> Iterator[RawEntry]:
     """rispy is given one record at a time, since it silently drops one that lacks TY or ER."""
     for number, lines in _records(text):
         record = "\n".join(["TY  - GEN", *lines, "ER  - "])
@@ -33,13 +33,13 @@ def _records(text: str) -> Iterator[tuple[int, list[str]]]:
             lines.append(line)
 
 
-def _entry(place: str, record: dict[str, Any]) -> Entry:
+def _entry(place: str, record: dict[str, Any]) -> RawEntry:
     def field(*names: str) -> str:
         value = next(filter(None, map(record.get, names)), "")
         return value if isinstance(value, str) else "\n".join(value)
 
     year = field("year", "publication_year")
-    return Entry(
+    return RawEntry(
         place=place,
         title=field("title", "primary_title", "short_title"),
         abstract=field("abstract", "notes_abstract"),

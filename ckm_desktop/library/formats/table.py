@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ckm_desktop.library.formats.entry import (
-    Entry,
+    RawEntry,
     Skipped,
     WrongFileError,
     identifier_lines,
@@ -43,7 +43,7 @@ def delimiter_of(opening: str) -> str | None:
     return None
 
 
-def read_table(text: str, delimiter: str) -> Iterator[Entry | Skipped]:
+def read_table(text: str, delimiter: str) -> Iterator[RawEntry | Skipped]:
     header: list[str] = []
     columns: dict[str, int] = {}
     try:
@@ -76,8 +76,8 @@ def _columns(row: list[str]) -> dict[str, int]:
     return columns if "title" in columns and columns.keys() & _SIGNS_OF_PAPERS else {}
 
 
-def _entry(place: str, cells: dict[str, str]) -> Entry:
-    return Entry(
+def _entry(place: str, cells: dict[str, str]) -> RawEntry:
+    return RawEntry(
         place=place,
         title=cells["title"],
         abstract=cells["abstract"],

@@ -127,14 +127,14 @@ class AnswerPane(QWidget):
             self._context.copy(as_markdown(self._shown.document), "the answer with its citations")
 
     def _export(self, answer: Answer) -> None:
-        from ckm_desktop.cycle.briefing.export import save_briefing
+        from ckm_desktop.cycle.briefing.export import save_document
 
         context = self._context
 
         def save(suffix: str) -> None:
             if self._shown and (path := context.ask_where_to_save(self, answer.question, suffix)):
                 path = path if path.suffix else path.with_suffix(suffix)
-                write = partial(save_briefing, self._shown.document, path, quotes=True)
+                write = partial(save_document, self._shown.document, path, quotes=True)
                 context.write(write, lambda _: context.say_saved(path), announce=False)
 
         formats = {"Markdown": ".md", "LaTeX and BibTeX": ".tex"}

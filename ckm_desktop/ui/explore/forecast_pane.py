@@ -12,13 +12,13 @@ from PySide6.QtWidgets import QToolButton, QWidget
 
 from ckm_desktop.core.forecast import (
     Concept,
+    DatedSentence,
     Edge,
     Explanation,
     Forecast,
     ForecastOutcome,
     Issued,
     Path,
-    Quote,
     Relation,
     chance,
 )
@@ -258,7 +258,7 @@ def _chances(forecast: Forecast, months: int) -> str:
     return f"{told} Stated as {', '.join(stated[:2])}." if stated else told
 
 
-def _quoted(notebook: Notebook, quotes: Sequence[Quote]) -> Iterator[str]:
+def _quoted(notebook: Notebook, quotes: Sequence[DatedSentence]) -> Iterator[str]:
     for paper_id, group in groupby(quotes, lambda quote: quote.paper_id):
         paper = notebook.papers.get(paper_id)
         notice = f" · {SAMPLE_NOTICE}" if paper.sample else ""

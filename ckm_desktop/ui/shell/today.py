@@ -1,4 +1,4 @@
-"""Today: the briefing as one short list, beside the item in hand."""
+"""Today: the digest as one short list, beside the item in hand."""
 
 from collections.abc import Container, Iterator
 from functools import partial
@@ -6,16 +6,16 @@ from functools import partial
 from PySide6.QtWidgets import QStackedWidget
 
 from ckm_desktop.app.today import (
-    Briefing,
+    Digest,
     State,
     TopicChange,
     TopicNews,
     TopicStatus,
-    briefing,
     change_facts,
     describe,
-    digest,
+    digest_markdown,
     facts,
+    gather_digest,
     mark_caught_up,
 )
 from ckm_desktop.core.hypothesis import Hypothesis
@@ -62,7 +62,7 @@ _STATE_TONES = {State.FAILED: Tone.BAD, State.INCOMPLETE: Tone.WARNING, State.CA
 class TodayPage(Page):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.briefing: Briefing | None = None
+        self.digest: Digest | None = None
         self.list = CardList("Today's items", body_lines=2)
         self.pane = PaperPane(context)
         self.view = MarkdownView(context, "The item in hand")
@@ -104,7 +104,7 @@ class TodayPage(Page):
         return self.list.current.value if self.list.current else None
 
     def refresh(self) -> None:
-        self.context.read(self, partial(briefing, self.workspace), self._show)
+        self.context.read(self, partial(gather_digest, self.workspace), self._show)
 
     def _add_jump(self, name: str, key: int) -> Command:
         jump = partial(self.list.open_section, name)
@@ -112,12 +112,12 @@ class TodayPage(Page):
         command.setIconText(name)
         return command
 
-    def _show(self, found: Briefing) -> None:
+    def _show(self, found: Digest) -> None:
         # News arrives in stages, so the list returns to its top unless the user has moved down it
         # or may be reading a paper.
         unmoved = self.list.currentIndex().row() <= 1 and not isinstance(self.item, Listed)
-        first_news = found.has_news and not (self.briefing and self.briefing.has_news)
-        self.briefing = found
+        first_news = found.has_news and not (self.digest and self.digest.has_news)
+        self.digest = found
         failures = sum(status.state is State.FAILED for status in found.statuses)
         failed = counted(failures, "failed update") if failures else ""
         self.summary.setText(" · ".join(filter(None, (failed, found.summary))))
@@ -127,7 +127,7 @@ class TodayPage(Page):
             command.setEnabled(any(each.id == name for each in self.list.rows))
 
     def _show_item(self) -> None:
-        item, found = self.item, self.briefing
+        item, found = self.item, self.digest
         for command in self.alert_commands:
             command.setVisible(isinstance(item, Alert))
         self._alert_buttons.setVisible(isinstance(item, Alert))
@@ -142,7 +142,7 @@ class TodayPage(Page):
             self.view.set_markdown("\n\n".join(_blocks(found, item)))
             self._detail.setCurrentWidget(self._document)
 
-    def _show_status(self, found: Briefing, status: TopicStatus) -> None:
+    def _show_status(self, found: Digest, status: TopicStatus) -> None:
         topic = found.topics[status.topic_id]
         if topic.id in self.context.cycles:
             self.status.say("Updating", _UPDATING, ("Open Topic", self._open))
@@ -176,29 +176,31 @@ class TodayPage(Page):
             self.context.edit(partial(dismiss_alert, self.workspace, alert), toast="Dismissed.")
 
     def _catch_up(self) -> None:
-        if self.briefing:
+        if self.digest:
             self.context.edit(
-                partial(mark_caught_up, self.workspace, self.briefing),
+                partial(mark_caught_up, self.workspace, self.digest),
                 toast="Caught up. Unread papers and waiting cards stay in their topics.",
             )
 
     def _export(self) -> None:
-        if found := self.briefing:
-            self.context.save_text(self, f"today {found.day}", ".md", partial(digest, found))
+        if found := self.digest:
+            self.context.save_text(
+                self, f"today {found.day}", ".md", partial(digest_markdown, found)
+            )
 
 
 def _link(paper: Paper) -> str:
     return paper_link(paper.title, paper.id)
 
 
-def _blocks(found: Briefing, item: Alert | TopicNews | TopicChange | Hypothesis) -> Iterator[str]:
+def _blocks(found: Digest, item: Alert | TopicNews | TopicChange | Hypothesis) -> Iterator[str]:
     title, line, blocks = describe(found, item, _link)
     yield from (f"## {escape_markdown(title)}", f"###### {escape_markdown(line)}", *blocks)
     if isinstance(item, Alert):
         yield from ("### Abstract", escape_markdown(item.paper.abstract))
 
 
-def _rows(found: Briefing, running: Container[int]) -> Iterator[Row]:
+def _rows(found: Digest, running: Container[int]) -> Iterator[Row]:
     for section in found.sections:
         yield Row(section.name, section.title, meta=section.share, heading=True)
         yield from (_news_row(found, item) for item in section.items)
@@ -213,7 +215,7 @@ def _rows(found: Briefing, running: Container[int]) -> Iterator[Row]:
     yield from (_status_row(found, status, status.topic_id in running) for status in found.statuses)
 
 
-def _news_row(found: Briefing, item: Alert | Listed | TopicNews | TopicChange | Hypothesis) -> Row:
+def _news_row(found: Digest, item: Alert | Listed | TopicNews | TopicChange | Hypothesis) -> Row:
     match item:
         case Alert(hypothesis=hypothesis, paper=paper):
             return Row(
@@ -244,7 +246,7 @@ def _news_row(found: Briefing, item: Alert | Listed | TopicNews | TopicChange | 
             return Row(("card", item.id), card.heading, card.subheading, meta, tags, value=item)
 
 
-def _status_row(found: Briefing, status: TopicStatus, running: bool) -> Row:
+def _status_row(found: Digest, status: TopicStatus, running: bool) -> Row:
     tag = Tag(status.state, _STATE_TONES.get(status.state, Tone.NEUTRAL))
     return Row(
         ("topic", status.topic_id),

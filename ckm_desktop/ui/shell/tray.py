@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
 
 from ckm_desktop.app.schedule import is_scheduled
-from ckm_desktop.app.today import briefing
+from ckm_desktop.app.today import gather_digest
 from ckm_desktop.core.strings import counted
 from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.base.actions import PageName
@@ -52,7 +52,7 @@ class Tray(QSystemTrayIcon):
         workspace = self._context.workspace
 
         def news() -> str | None:
-            return briefing(workspace).summary if workspace.settings.notifications else None
+            return gather_digest(workspace).summary if workspace.settings.notifications else None
 
         self._context.read(self, news, partial(self._tell, failures))
 

@@ -248,9 +248,9 @@ class OverviewTab(TopicTab):
         path = chosen if chosen.suffix == suffix else chosen.with_name(chosen.name + suffix)
 
         def save() -> None:
-            from ckm_desktop.cycle.briefing.export import save_briefing
+            from ckm_desktop.cycle.briefing.export import save_document
 
-            save_briefing(loaded.overview, path, quotes=True)
+            save_document(loaded.overview, path, quotes=True)
 
         self.context.write(save, lambda _: self.context.say_saved(path), announce=False)
 
