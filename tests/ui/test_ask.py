@@ -162,3 +162,23 @@ def test_markup_in_a_question_a_paper_or_an_answer_stays_text(server, page, note
     view = page.answer.view
     assert view.toPlainText().count(markup) >= 4
     assert not re.search(r'<(img src|a href)="[^"]*planted', view.toHtml())
+
+
+def test_unsent_text_returns_after_quitting_but_an_answered_question_does_not(
+    page, context, show, type_in, settle
+):
+    def reopened():
+        context.closing.emit()
+        settle()
+        context.drafts.clear()
+        return show(AskPage(context))
+
+    type_in(page.box, QUESTION + "\r")
+    type_in(page.answer.follow_up, "And for small mod")
+    second = reopened()
+    assert (second.box.text(), second.answer.follow_up.text()) == ("", "And for small mod")
+
+    type_in(second.box, "ensemble")
+    third = reopened()
+    assert third.box.selectedText() == "ensemble"
+    assert third.list.current.id == "2401.00001"

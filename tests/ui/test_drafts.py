@@ -11,7 +11,7 @@ from ckm_desktop.ui.settings.dialog import SettingsDialog
 from ckm_desktop.ui.topics.knowledge_tab import TextDialog
 from ckm_desktop.ui.widgets.drafts import text_of, typed_fields
 from ckm_desktop.ui.widgets.screens import Dialog
-from tests.support.builders import add_topic
+from tests.support.builders import add_hypothesis, add_topic
 
 
 def every_dialog(kind=Dialog):
@@ -46,6 +46,7 @@ WITH_WRITING = [
 def test_typed_text_survives_in_every_dialog(kind, context, show, qtbot, settle):
     given = {"context": context, "topic": add_topic(context.notebook)}
     given |= {"title": "Notes", "hint": "", "text": "Old.", "save": None, "subject": 1}
+    given["hypothesis"] = add_hypothesis(context.notebook, given["topic"])
 
     wanted = inspect.signature(kind.__init__).parameters
     arguments = {name: given[name] for name in wanted if name in given}
@@ -59,7 +60,7 @@ def test_typed_text_survives_in_every_dialog(kind, context, show, qtbot, settle)
         leave(dialog)
         dialog = show(kind(**arguments))
         assert [text_of(field) for field in dialog.drafted_fields()] == typed
-        assert not dialog.draft.discard.hasFocus()
+        assert not dialog.draft_bar.discard.hasFocus()
 
 
 def test_a_draft_outlives_the_app_and_stays_with_its_subject(context, show, qtbot, settle):
@@ -70,8 +71,8 @@ def test_a_draft_outlives_the_app_and_stays_with_its_subject(context, show, qtbo
     assert show(notes(context, subject="second theme")).editor.toPlainText() == ""
     again = show(notes(context, "Changed elsewhere"))
     assert again.editor.toPlainText() == "An idea"
-    assert "has changed" in again.draft.note.text()
-    again.draft.discard.click()
+    assert "has changed" in again.draft_bar.note.text()
+    again.draft_bar.discard.click()
     assert again.editor.toPlainText() == "Changed elsewhere"
 
 

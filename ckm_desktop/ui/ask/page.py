@@ -42,6 +42,7 @@ from ckm_desktop.ui.widgets.basics import (
     tool_button,
 )
 from ckm_desktop.ui.widgets.card_list import CardList, Row
+from ckm_desktop.ui.widgets.drafts import Draft
 from ckm_desktop.ui.widgets.markdown import MarkdownView
 from ckm_desktop.ui.widgets.screens import Page
 from ckm_desktop.ui.widgets.status import JobProgress
@@ -98,6 +99,7 @@ class AskPage(Page):
         self._add_commands()
         self._lay_out()
         self._connect()
+        self._keep_unsent_text()
         context.look_up(self, partial(_prepare, self.workspace), lambda _: None, key="prepare")
 
     def _add_commands(self) -> None:
@@ -143,6 +145,16 @@ class AskPage(Page):
         self.answer.followed_up.connect(self._follow_up)
         self.answer.source_wanted.connect(self._ask_at_source)
         self.answer.writing_wanted.connect(self._write)
+
+    def _keep_unsent_text(self) -> None:
+        self._question_draft = Draft(self.context, self)
+        self._question_draft.restored.connect(self._resume)
+        self._question_draft.follow("Ask", [self.box], lasting=True)
+        Draft(self.context, self).follow("Follow-up", [self.answer.follow_up], lasting=True)
+
+    def _resume(self) -> None:
+        self.box.enter(self.box.text())
+        self.box.selectAll()  # so that typing starts afresh
 
     def refresh(self) -> None:
         self.context.read(self, self.notebook.topics.visible, self._fill_scopes, key="scopes")
@@ -312,6 +324,8 @@ class AskPage(Page):
 
         def show(found: tuple[Answer, bool, tuple[str, ...]]) -> None:
             answer, has_model, notices = found
+            if self.box.text() == question:
+                self._question_draft.forget()  # the answer keeps it now
             if self.answer.follow_up.text() == question:
                 self.answer.follow_up.clear()
             for notice in notices:

@@ -1,10 +1,10 @@
-"""Typed text that is never lost: boxes that save themselves, and the drafts of dialogs."""
+"""Typed text that is never lost: boxes that save themselves, and drafts of what was not sent."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
@@ -135,11 +135,13 @@ def text_of(field: Field) -> str:
     return field.text() if isinstance(field, QLineEdit) else field.toPlainText()
 
 
-class DraftBar(QWidget):
-    """Shows as a line above the dialog's buttons once it has brought text back."""
+class Draft(QObject):
+    """What was typed in some fields, kept until it has been sent or discarded."""
 
-    def __init__(self, context: Context) -> None:
-        super().__init__()
+    restored = Signal(bool)  # whether the saved text has changed since the typing
+
+    def __init__(self, context: Context, owner: QWidget) -> None:
+        super().__init__(owner)
         self._context = context
         self._name = ""
         self._lasting = True
@@ -148,10 +150,6 @@ class DraftBar(QWidget):
         self._touched: set[str] = set()
         self._pause = delayed(self, _DRAFT_PAUSE_MS, self.keep)
         context.closing.connect(self.keep)
-        self.note = label(role="muted", wrap=True)
-        self.discard = button("Discard Draft", self._discard)
-        self.setLayout(row(self.note, self.discard, stretch=(1,)))
-        self.hide()
 
     def follow(self, name: str, fields: list[Field], *, lasting: bool) -> None:
         """Restore the draft of that name, and keep it current. A lasting one outlives the app."""
@@ -179,6 +177,11 @@ class DraftBar(QWidget):
             self._touched.clear()
             self._store({})
 
+    def discard(self) -> None:
+        for title in tuple(self._touched):
+            _replace_text(self._fields[title], self._opened_with[title])
+        self.forget()
+
     def _note_typing(self, title: str, *_: object) -> None:
         self._touched.add(title)
         self._pause.start()
@@ -197,13 +200,28 @@ class DraftBar(QWidget):
                 before, text = typed[title]
                 _replace_text(field, text)
                 outdated.append(before != self._opened_with[title])
-        self.note.setText(_OUTDATED if any(outdated) else _RESTORED)
-        self.setVisible(bool(outdated))
+        if outdated:
+            self.restored.emit(any(outdated))
+
+
+class DraftBar(QWidget):
+    """Shows as a line above a dialog's buttons once its draft has brought text back."""
+
+    def __init__(self, draft: Draft) -> None:
+        super().__init__()
+        self._draft = draft
+        self.note = label(role="muted", wrap=True)
+        self.discard = button("Discard Draft", self._discard)
+        self.setLayout(row(self.note, self.discard, stretch=(1,)))
+        self.hide()
+        draft.restored.connect(self._explain)
+
+    def _explain(self, outdated: bool) -> None:
+        self.note.setText(_OUTDATED if outdated else _RESTORED)
+        self.show()
 
     def _discard(self) -> None:
-        for title in tuple(self._touched):
-            _replace_text(self._fields[title], self._opened_with[title])
-        self.forget()
+        self._draft.discard()
         self.hide()
 
 

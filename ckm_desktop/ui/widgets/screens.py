@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 from ckm_desktop.core.topic import Topic
 from ckm_desktop.ui.base.context import Changed, Context
 from ckm_desktop.ui.widgets.basics import MARGIN, Notice, button, column, label
-from ckm_desktop.ui.widgets.drafts import DraftBar, Field, typed_fields
+from ckm_desktop.ui.widgets.drafts import Draft, DraftBar, Field, typed_fields
 
 _MOST_OF_SCREEN = 0.92
 
@@ -89,13 +89,14 @@ class Dialog(QDialog):
         self.body = column(gap=12)
         self.error = Notice("error")
         self.subject = subject
-        self.draft = DraftBar(context)
+        self.draft = Draft(context, self)
+        self.draft_bar = DraftBar(self.draft)
         self.accepted.connect(self.draft.forget)
         self.rejected.connect(self.draft.keep)
         # Made without a parent, its button would get an icon before the style sheet forbade it.
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close, self)
         self.buttons.rejected.connect(self.reject)
-        parts = (self.body, self.error, self.draft, self.buttons)
+        parts = (self.body, self.error, self.draft_bar, self.buttons)
         self.setLayout(column(*parts, margin=MARGIN + 4, gap=12, stretch=(1,)))
 
     def add_primary(self, text: str, handler: Callable[[], object]) -> QPushButton:
@@ -121,7 +122,7 @@ class Dialog(QDialog):
     def _is_input(self, widget: QWidget) -> bool:
         usable = widget.isEnabled() and widget.isVisibleTo(self)
         takes_keys = bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus)
-        in_footer = self.buttons.isAncestorOf(widget) or self.draft.isAncestorOf(widget)
+        in_footer = self.buttons.isAncestorOf(widget) or self.draft_bar.isAncestorOf(widget)
         return usable and takes_keys and not in_footer
 
     def set_size(self, width: int, height: int) -> None:
