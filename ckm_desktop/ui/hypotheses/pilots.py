@@ -94,7 +94,7 @@ class PilotsPage(Page):
             stages.addWidget(tool_button(move, text=False), *divmod(place, 3))
         parts = (label("Stage", "strong"), stages, label("Result", "strong"), self.result, STRETCH)
         outcome = boxed(column(*parts, margin=MARGIN))
-        board = split((split(*lanes), 1), (split((self.plan, 2), (outcome, 1)), 1))
+        board = split((split(*lanes), 1), (split((self.plan, 2), (outcome, 1)), 2))
         board.setOrientation(Qt.Orientation.Vertical)
         self._body = QStackedWidget()
         self._body.addWidget(board)

@@ -16,6 +16,7 @@ from ckm_desktop.ui.base.actions import add_command
 from ckm_desktop.ui.base.context import Context
 from ckm_desktop.ui.widgets.basics import Form, choice, label
 from ckm_desktop.ui.widgets.drafts import GrowingText
+from ckm_desktop.ui.widgets.model_offer import ModelOffer
 from ckm_desktop.ui.widgets.screens import Dialog
 
 _LONGEST_OPTION = 90
@@ -31,6 +32,7 @@ class _RequestDialog(Dialog):
         self._note = label(about, "muted", wrap=True)
         self.body.addLayout(form)
         self.body.addWidget(self._note)
+        self.body.addWidget(ModelOffer(self.context, "do this, but none is chosen"))
         self.body.addStretch()
         self._primary = self.add_primary(verb, ask)
         add_command(self, verb, self._primary.click, "Ctrl+Return")

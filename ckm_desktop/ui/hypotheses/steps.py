@@ -233,7 +233,7 @@ class DecisionStep(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.reason = QLineEdit(placeholderText="Type one, or pick with ↑ and ↓; Enter discards")
+        self.reason = QLineEdit(placeholderText="Type a reason, or pick one with ↓")
         self.reason.setAccessibleName("Reason for discarding")
         self.reason.returnPressed.connect(self.confirmed)
         self.usual = QListWidget()

@@ -46,6 +46,7 @@ LINES_PER_ROW = 5
 # In line heights, so that they follow the size of the font.
 _WIDTHS = {Column.APPROACH: 17, Column.RESULT: 17, Column.LIMITATION: 12, Column.CODE: 12}
 _NARROW = 7
+_CELL_FRAME = 13  # a cell's padding and border in window.qss; with more, Qt draws half a line
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -141,7 +142,7 @@ class LiteratureTable(TopicTab):
         rows, headings = view.verticalHeader(), view.horizontalHeader()
         rows.hide()
         rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        rows.setDefaultSectionSize(LINES_PER_ROW * self.fontMetrics().lineSpacing() + 2 * GAP)
+        rows.setDefaultSectionSize(LINES_PER_ROW * self.fontMetrics().lineSpacing() + _CELL_FRAME)
         for position, heading in enumerate(COLUMNS):
             view.setColumnWidth(position, _WIDTHS.get(heading, _NARROW) * line)
         headings.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)

@@ -8,6 +8,8 @@ from ckm_desktop.ui.settings.form import SettingsForm
 from ckm_desktop.ui.widgets.basics import STRETCH, button, choice, label, named, row
 from ckm_desktop.ui.widgets.screens import Dialog
 
+_LINES = 17  # the longest setup, with the box's frame
+
 
 class AssistantsTab(SettingsForm):
     def __init__(self, dialog: Dialog) -> None:
@@ -17,6 +19,7 @@ class AssistantsTab(SettingsForm):
         self.where = label(wrap=True)
         self.lines = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Lines to paste")
         self.lines.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.lines.setMinimumHeight(_LINES * self.lines.fontMetrics().lineSpacing())
         self.copy = button("Copy", lambda: self.context.copy(self.lines.toPlainText(), "the lines"))
         self.add_note(
             "An assistant that you already use can search this notebook, check ideas, and add "

@@ -27,7 +27,7 @@ from ckm_desktop.ui.widgets.status import JobProgress
 PLAN_FIELDS = {
     "look_back_months": ("Look back", "months"),
     "window_months": ("Window width", "months"),
-    "initial_papers": ("Initialise from", "earlier papers at most"),
+    "initial_papers": ("Start from", "earlier papers at most"),
     "window_papers": ("Read", "papers a window at most"),
     "window_hypotheses": ("Propose", "hypotheses a window"),
 }
@@ -143,7 +143,7 @@ class ReadingTab(SettingsForm):
             self.add_number(f"plan.{name}", title, PLAN_LIMITS[name], unit)
         self.add_choice("plan.variant", "Cycle", VARIANTS)
         self.add_heading("Embeddings")
-        self.add_choice("embedder.backend", "Back end", _BACK_ENDS)
+        self.add_choice("embedder.backend", "Run with", _BACK_ENDS)
         self.add_text("embedder.model", "Model", "all-MiniLM-L6-v2, unless you name another")
         self.status = label(role="muted")
         self.download = button("Download", self._download)

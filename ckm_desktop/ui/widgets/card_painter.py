@@ -89,7 +89,8 @@ class TextStyle:
             # Qt counts UTF-16 units, in which a mathematical letter takes two.
             lines.append(rest.encode("utf-16-le")[: 2 * line.textLength()].decode("utf-16-le"))
             rest = rest[len(lines[-1]) :]
-        return [*lines, self.metrics.elidedText(rest, _ELIDE, width)]
+        # The count may be one too many, which must leave no blank line inside the row.
+        return list(filter(None, [*lines, self.metrics.elidedText(rest, _ELIDE, width)]))
 
     def draw(
         self, painter: QPainter, text: str, area: QRect, colour: str, marks: Collection[str] = ()

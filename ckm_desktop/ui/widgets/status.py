@@ -8,10 +8,11 @@ from ckm_desktop.core.strings import shorten
 from ckm_desktop.ui.base import theme
 from ckm_desktop.ui.base.background import RunningJob, delayed
 from ckm_desktop.ui.base.context import Toast
-from ckm_desktop.ui.widgets.basics import MARGIN, ElidedLabel, button, column, label, named, row
+from ckm_desktop.ui.widgets.basics import ElidedLabel, button, column, label, named, row
 
 _BASE_MS, _MS_PER_CHARACTER = 4000, 50
 _LONGEST = 600
+_LINES_BELOW = 4  # left clear for the buttons and fields at the foot of a page
 
 
 class ToastBar(QFrame):
@@ -63,9 +64,8 @@ class ToastBar(QFrame):
         self.text.setWordWrap(True)
         height = self.heightForWidth(width)
         area = self._over.rect()
-        self.setGeometry(
-            (area.width() - width) // 2, area.bottom() - height - MARGIN, width, height
-        )
+        bottom = area.bottom() - _LINES_BELOW * self.fontMetrics().height()
+        self.setGeometry((area.width() - width) // 2, bottom - height, width, height)
 
     def _expire(self) -> None:
         if self.underMouse():
