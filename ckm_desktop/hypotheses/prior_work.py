@@ -107,7 +107,7 @@ def prior_art(
     notebook, verdicts = workspace.notebook, workspace.notebook.verdicts
     job.report(f"Looking for prior art of {hypothesis.label}")
     searched = verdicts.searched([hypothesis.id])
-    fetched = [] if searched else search_arxiv(workspace, hypothesis, job)
+    fetched = [] if searched else _search_own_source(workspace, hypothesis, job)
     found = nearest_work(
         workspace,
         hypothesis.card,
@@ -125,8 +125,10 @@ def prior_art(
     return with_papers(workspace, earlier[:limit])
 
 
-def search_arxiv(workspace: Workspace, hypothesis: Hypothesis, job: Job) -> list[Paper] | None:
-    """Earlier papers at the topic's source. The hypothesis may be unsaved.
+def _search_own_source(
+    workspace: Workspace, hypothesis: Hypothesis, job: Job
+) -> list[Paper] | None:
+    """Earlier papers at the topic's source.
 
     None if the source did not answer or may not be asked yet, so that it is asked next time.
     """
