@@ -53,7 +53,7 @@ _CHANGE_TONES = {
     ChangeKind.CONFIRMED: Tone.GOOD,
     ChangeKind.NEW: Tone.ACCENT,
 }
-_ICONS = {"Alerts": "bell", "Papers": "files", "Changes": "git-diff", "Hypotheses": "lightbulb"}
+_JUMPS = ("Alerts", "Papers", "Changes", "Hypotheses")
 _LONGEST_TOPIC = 26  # in a paper's row, where its reason follows
 _UPDATING = "New papers, changes and hypotheses appear here as the update finds them."
 _STATE_TONES = {State.FAILED: Tone.BAD, State.INCOMPLETE: Tone.WARNING, State.CAUGHT_UP: Tone.GOOD}
@@ -78,7 +78,7 @@ class TodayPage(Page):
         ]
         for command in self.alert_commands:
             command.setIconText(command.label.split()[0])
-        self.jumps = {name: self._add_jump(name, key) for key, name in enumerate(_ICONS, 1)}
+        self.jumps = {name: self._add_jump(name, key) for key, name in enumerate(_JUMPS, 1)}
         self.addActions(self.pane.commands)
         self.list.addActions([*self.pane.commands, *self.alert_commands, self.open])
         self._alert_buttons = boxed(row(*map(tool_button, self.alert_commands)))
@@ -89,7 +89,9 @@ class TodayPage(Page):
             self._detail.addWidget(widget)
         buttons = map(tool_button, (self.export, self.catch_up))
         header = page_header("Today", *buttons, summary=self.summary)
-        jumps = row(*map(tool_button, self.jumps.values()), STRETCH, margin=GAP, gap=2)
+        links = (tool_button(jump, text=False) for jump in self.jumps.values())
+        jumps = row(*links, STRETCH, margin=GAP, gap=2)
+        jumps.addStrut(bar.sizeHint().height() - 2 * GAP)  # level with the bar beside it
         items = boxed(column(jumps, rule(), self.list, gap=0))
         items.setMinimumWidth(jumps.sizeHint().width() // 2)  # the buttons may be squeezed
         self.setLayout(column(header, split((items, 1), (self._detail, 1)), gap=0))
@@ -108,7 +110,7 @@ class TodayPage(Page):
 
     def _add_jump(self, name: str, key: int) -> Command:
         jump = partial(self.list.open_section, name)
-        command = add_command(self, f"Go to {name}", jump, str(key), icon=_ICONS[name])
+        command = add_command(self, f"Go to {name}", jump, str(key))
         command.setIconText(name)
         return command
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import date
 from functools import partial
 
-from PySide6.QtCore import QDate, QSignalBlocker
-from PySide6.QtGui import QColor, QTextCursor
+from PySide6.QtCore import QDate, QSignalBlocker, Qt
+from PySide6.QtGui import QColor, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QComboBox, QDateEdit, QMenu, QStackedWidget, QTextEdit, QToolButton
 
 from ckm_desktop.core.briefing import Point, Voice
@@ -87,6 +87,22 @@ class BriefingPage:
         return "\n\n".join(blocks)
 
 
+def _day_picker(name: str) -> QDateEdit:
+    picker = named(QDateEdit(), name)
+    picker.setCalendarPopup(True)
+    picker.setDisplayFormat("yyyy-MM-dd")
+    picker.setKeyboardTracking(False)
+    calendar = picker.calendarWidget()
+    line = picker.fontMetrics().height()
+    calendar.setMinimumSize(19 * line, 16 * line)  # Qt's own size cuts the sixth week
+    for day in (Qt.DayOfWeek.Saturday, Qt.DayOfWeek.Sunday):
+        calendar.setWeekdayTextFormat(day, QTextCharFormat())  # not red
+    for step, icon in (("prevmonth", "caret-left"), ("nextmonth", "caret-right")):
+        if arrow := calendar.findChild(QToolButton, f"qt_calendar_{step}"):
+            arrow.setIcon(theme.icon(icon))
+    return picker
+
+
 class OverviewTab(TopicTab):
     def __init__(self, context: Context, topic: Topic) -> None:
         super().__init__(context, topic)
@@ -98,10 +114,7 @@ class OverviewTab(TopicTab):
         self.timeline = named(QComboBox(), "Briefing as of")
         self.timeline.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.timeline.activated.connect(self._choose_version)
-        self.since = named(QDateEdit(), "Changes since")
-        self.since.setCalendarPopup(True)
-        self.since.setDisplayFormat("yyyy-MM-dd")
-        self.since.setKeyboardTracking(False)
+        self.since = _day_picker("Changes since")
         self.since.dateChanged.connect(self._choose_day)
         self.page = MarkdownView(context, "Briefing")
         self.page.followed.connect(self._follow)
@@ -127,10 +140,10 @@ class OverviewTab(TopicTab):
         offer = ModelOffer(
             context, "explain these papers and find where they disagree", Role.EXTRACT
         )
-        offer.setContentsMargins(MARGIN, GAP, 0, 0)
-        panes = split((boxed(column(offer, self.page, gap=0)), 67), (self.evidence, 33))
+        offer.setContentsMargins(MARGIN, 0, 0, GAP // 2)
+        panes = split((self.page, 63), (self.evidence, 37))
         self._stack = QStackedWidget()
-        self._stack.addWidget(boxed(column(bar, rule(), panes, gap=0, stretch=(0, 0, 1))))
+        self._stack.addWidget(boxed(column(bar, offer, rule(), panes, gap=0)))
         self._empty = EmptyState()
         self._stack.addWidget(self._empty)
         self.setLayout(column(self._stack))
