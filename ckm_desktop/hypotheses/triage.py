@@ -66,7 +66,7 @@ _TRIGGER_ADVICE = {
     Trigger.CONVERGENCE: (Leaning.GO, _BEST_RECORD),
     Trigger.TREND_CONFIRMED: (
         Leaning.GO,
-        "The CKM paper ranks this trigger with convergence, first.",
+        "The CKM paper puts this trigger first, with convergence.",
     ),
     Trigger.BRIDGE: (Leaning.GO, _STABLE_TOPICS),
     Trigger.GAP_EXPLOITATION: (Leaning.GO, _STABLE_TOPICS),
@@ -135,9 +135,9 @@ def _feasibility(hypothesis: Hypothesis) -> Advice:
         text = "Nobody has scored it. Drop it if you lack the data, code or equipment for a pilot."
         return Advice(Leaning.NEUTRAL, "yours to judge", text)
     if score < LEAST_FEASIBILITY:
-        text = f"The protocol drops a card whose feasibility is below {LEAST_FEASIBILITY}."
+        text = f"A card that scores below {LEAST_FEASIBILITY} here is best discarded."
         return Advice(Leaning.CAUTION, f"{score} of 5", text)
-    text = f"The protocol keeps a card whose feasibility is {LEAST_FEASIBILITY} or more."
+    text = f"A score of {LEAST_FEASIBILITY} or more is enough to go on."
     return Advice(Leaning.GO, f"{score} of 5", text)
 
 

@@ -37,6 +37,7 @@ from ckm_desktop.ui.base.folders import open_folder
 from ckm_desktop.ui.base.theme import Tone, colours
 from ckm_desktop.ui.widgets.basics import (
     GAP,
+    MARGIN,
     STRETCH,
     EmptyState,
     boxed,
@@ -207,7 +208,7 @@ class KnowledgeTab(TopicTab):
             self.timeline,
             STRETCH,
             *map(tool_button, (self._edit, self._pin, self._retract, self._notes, folder)),
-            margin=GAP,
+            margin=(MARGIN, GAP, GAP, GAP),
         )
         panes = split((self.files, 21), (self.page, 46), (self.evidence, 33))
         self._stack = QStackedWidget()
