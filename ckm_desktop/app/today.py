@@ -15,7 +15,8 @@ from ckm_desktop.core.paper import SAMPLE_NOTICE, Listed, Paper
 from ckm_desktop.core.source import Source
 from ckm_desktop.core.strings import counted, shorten
 from ckm_desktop.core.topic import Activity, FetchOutcome, JobOutcome, Mark, Topic, TopicKind
-from ckm_desktop.cycle.briefing.basis import Basis, in_turns
+from ckm_desktop.core.turns import in_turns
+from ckm_desktop.cycle.briefing.basis import Basis
 from ckm_desktop.cycle.briefing.documents import plain, quotations
 from ckm_desktop.cycle.briefing.overview import changes_in
 from ckm_desktop.evaluation.triggers import ordered

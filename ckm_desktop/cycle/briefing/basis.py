@@ -4,8 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
-from itertools import chain, zip_longest
-from typing import TypeVar
 
 from ckm_desktop.core.briefing import BriefingRevision, Part, Point, Sentence, standing_points
 from ckm_desktop.core.knowledge import (
@@ -23,8 +21,6 @@ from ckm_desktop.core.topic import Topic
 from ckm_desktop.cycle.windows import current_knowledge
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.notebook.disclosure import Disclosure
-
-T = TypeVar("T")
 
 NEW_AT_FIRST = timedelta(days=60)  # of the initial reading, which has no earlier state
 
@@ -204,9 +200,3 @@ class Basis:
 
 def _side(claim: Claim) -> Statement:
     return Statement(claim.original, claim.evidence)
-
-
-def in_turns(lists: Iterable[Iterable[T]]) -> list[T]:
-    """The first of each list, then the second of each, and so on, with no repeats."""
-    mixed = chain.from_iterable(zip_longest(*lists))
-    return list(dict.fromkeys(item for item in mixed if item is not None))

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from ckm_desktop.core.briefing import Part, Parts, Voice
 from ckm_desktop.core.knowledge import ClaimKind, Evidence
 from ckm_desktop.core.strings import counted, one_line, shorten
-from ckm_desktop.cycle.briefing.basis import Basis, in_turns
+from ckm_desktop.core.turns import in_turns
+from ckm_desktop.cycle.briefing.basis import Basis
 from ckm_desktop.cycle.prompted.batches import within
 from ckm_desktop.llm.language_model import estimate_tokens
 from ckm_desktop.text.abstract import is_boilerplate

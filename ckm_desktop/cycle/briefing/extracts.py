@@ -10,7 +10,8 @@ from itertools import islice
 from ckm_desktop.core.briefing import Part, Point, Sentence, Voice
 from ckm_desktop.core.knowledge import GENERAL_THEME, ClaimKind, Evidence
 from ckm_desktop.core.latex import readable
-from ckm_desktop.cycle.briefing.basis import Basis, in_turns
+from ckm_desktop.core.turns import in_turns
+from ckm_desktop.cycle.briefing.basis import Basis
 from ckm_desktop.text.abstract import has_figure, stands_alone
 
 MOST_APPROACHES, PAPERS_PER_APPROACH = 6, 2

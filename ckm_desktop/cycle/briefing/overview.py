@@ -13,7 +13,8 @@ from ckm_desktop.core.knowledge import GENERAL_THEME, Knowledge, Window
 from ckm_desktop.core.paper import Paper, Shelf
 from ckm_desktop.core.strings import counted
 from ckm_desktop.core.topic import Topic
-from ckm_desktop.cycle.briefing.basis import NEW_AT_FIRST, Basis, in_turns
+from ckm_desktop.core.turns import in_turns
+from ckm_desktop.cycle.briefing.basis import NEW_AT_FIRST, Basis
 from ckm_desktop.cycle.briefing.extracts import extracted, extracted_changes, extracted_synthesis
 from ckm_desktop.cycle.engine import apply_edits
 from ckm_desktop.cycle.pages import Edition

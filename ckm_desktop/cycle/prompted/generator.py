@@ -16,6 +16,7 @@ from ckm_desktop.core.errors import ModelError
 from ckm_desktop.core.hypothesis import Card
 from ckm_desktop.core.job import Job
 from ckm_desktop.core.strings import one_line, shorten
+from ckm_desktop.core.turns import in_turns
 from ckm_desktop.cycle.engine import Brief, Proposals, Signal
 from ckm_desktop.cycle.prompted import responses
 from ckm_desktop.cycle.prompted.batches import require_room
@@ -35,7 +36,6 @@ from ckm_desktop.cycle.prompted.view import (
     claim_lines,
     earlier_hypotheses,
     fitted,
-    in_turns,
     notebook_view,
     signal_lines,
 )

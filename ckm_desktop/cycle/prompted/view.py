@@ -2,22 +2,19 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, zip_longest
-from typing import TypeVar
 
 from ckm_desktop.core.hypothesis import USER_AUTHOR, Hypothesis, PilotStage, Status
 from ckm_desktop.core.knowledge import ChangeKind, Claim, ClaimKind, Tension
 from ckm_desktop.core.latex import readable
 from ckm_desktop.core.paper import Paper
 from ckm_desktop.core.strings import one_line, shorten
+from ckm_desktop.core.turns import in_turns
 from ckm_desktop.cycle.engine import Brief, Signal
 from ckm_desktop.cycle.themes import relevant_claims
 from ckm_desktop.llm.request import estimate_tokens
 from ckm_desktop.text.identity import arxiv_id, doi
 from ckm_desktop.text.markdown import reference
 from ckm_desktop.text.weighting import word_similarity
-
-T = TypeVar("T")
 
 ABSTRACTS, TITLES = 24, 80
 USUAL_TOKENS = 18_000  # a topic with few claims fills this with more abstracts
@@ -105,11 +102,6 @@ def fitted(brief: Brief, sections: Sections, tokens: int, closing: str = "") -> 
             kept.difference_update(shown)
             blocks.append("\n".join([f"# {title}", *(line.text for line in shown)]))
     return Material("\n\n".join(filter(None, [*blocks, closing])), dict(sorted(papers.items())))
-
-
-def in_turns(lists: Iterable[Sequence[T]]) -> list[T]:
-    """The first of each list, then the second of each, and so on, without repeats."""
-    return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*lists)))))
 
 
 def abstracts(papers: Iterable[Paper]) -> list[Line]:
