@@ -4,25 +4,23 @@ from dataclasses import replace
 from datetime import date
 from itertools import combinations
 
-from ckm_desktop.core.answer import Answer, FoundPaper
+from ckm_desktop.asking.finding import find
+from ckm_desktop.core.answer import Answer
 from ckm_desktop.core.dates import Span
 from ckm_desktop.core.edit import Edit
 from ckm_desktop.core.errors import CkmError, SourceError
 from ckm_desktop.core.job import Job
-from ckm_desktop.core.search import NOTE, HitKind, Scope
+from ckm_desktop.core.search import NOTE, Scope
 from ckm_desktop.core.settings import Provider, Role
 from ckm_desktop.core.source import ONLINE_SOURCES
 from ckm_desktop.core.strings import counted, one_line
-from ckm_desktop.library.search import search
 from ckm_desktop.notebook import Notebook
 from ckm_desktop.text.query import LONGEST_SEARCH, search_words
 from ckm_desktop.text.words import stem
 from ckm_desktop.workspace import Workspace
 
-PAPERS, QUOTES = 10, 2
 WRITER = Role.GENERATE
 
-_ALL_SENTENCES = 100
 _TURNS_RECALLED = 4
 _SOURCE_WORDS, _SOURCE_RESULTS = 4, 30
 _WITHHELD = (
@@ -50,23 +48,8 @@ def ask(
     also, sources = tuple[str, ...](), list[str]()
     if at_source:
         also, sources = _from_sources(workspace, f"{question} {context}", scope, job)
-    results = search(
-        workspace,
-        question,
-        job,
-        scope=replace(scope, paper_ids=(*scope.paper_ids, *also)) if scope.is_narrow else scope,
-        kinds=[HitKind.PAPER],
-        limit=PAPERS,
-        quotes=_ALL_SENTENCES,
-        context=context,
-    )
-    findings = (
-        FoundPaper(
-            hit.paper.id, hit.quotes[:QUOTES], tuple(q for q in hit.quotes[QUOTES:] if q.place)
-        )
-        for hit in results.hits
-        if hit.paper
-    )
+    widened = replace(scope, paper_ids=(*scope.paper_ids, *also)) if scope.is_narrow else scope
+    results = find(workspace, question, widened, earlier, job)
     where = " and ".join([_name_of(notebook, scope), *sources])
     answer = Answer(
         question=question,
@@ -75,7 +58,8 @@ def ask(
         follows=follows.id if follows else None,
         searched=f"{counted(results.searched, 'paper')} from {where}",
         found=results.found,
-        findings=tuple(findings),
+        findings=results.papers,
+        tally=results.tally,
     )
     return notebook.answers.save(answer)
 

@@ -73,7 +73,8 @@ def write(
     instructions, own_words = prompt("answer"), model.disclosure().unrestricted
     room = min(_MOST_MATERIAL, model.room(instructions, CitedAnswer, _MAX_OUTPUT))
     recalled = _recalled(earlier, own_words, room // 4)
-    question = f"{recalled}Question: {answer.question}"
+    tally = f"Tally: {answer.tally}\n" if answer.tally else ""
+    question = f"{tally}{recalled}Question: {answer.question}"
     lines = _fitting(answer, papers, own_words, room - estimate_tokens(question))
     if not lines:
         raise ModelError(

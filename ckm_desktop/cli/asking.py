@@ -166,6 +166,7 @@ def _json(kept: Answer, document: AnswerDocument) -> dict[str, object]:
         "answer": _text(kept, document) if writing else None,
         "found": not kept.is_not_found,
         "notice": document.byline,
+        "tally": kept.tally or None,
         "points": [point_json(Point((s,)), papers) for point in written for s in point.sentences],
         "disagreements": [point_json(p, papers) for p in writing.disagreements] if writing else [],
         "dropped": writing.dropped if writing else 0,
@@ -192,6 +193,8 @@ def _text(kept: Answer, document: AnswerDocument) -> str:
 def _blocks(kept: Answer, document: AnswerDocument) -> Iterator[str]:
     if kept.writing or kept.is_not_found:
         yield _text(kept, document)
+    if kept.tally and not kept.points:
+        yield kept.tally
     if kept.is_not_found and kept.findings:
         yield "The nearest papers:"
     for finding in kept.findings:

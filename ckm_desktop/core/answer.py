@@ -39,6 +39,7 @@ class Answer:
     searched: str  # such as "1,204 papers in the library"
     found: bool | None  # whether a paper is on the subject; None if words alone cannot tell
     findings: tuple[FoundPaper, ...]
+    tally: str = ""  # what code counted across the scope, in a sentence
     writing: Writing | None = None
 
     @property
@@ -52,8 +53,9 @@ class Answer:
 
     @property
     def is_worth_writing(self) -> bool:
-        """A follow-up such as "Why?" meets no paper by its own words, so a model must judge it."""
-        return bool(self.findings) and (self.found is not False or self.follows is not None)
+        """A follow-up, or a question put to chosen papers, may leave its subject unsaid."""
+        is_implied = self.follows is not None or self.scope.is_selection
+        return bool(self.findings) and (self.found is not False or is_implied)
 
     @property
     def points(self) -> tuple[Point, ...]:

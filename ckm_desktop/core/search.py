@@ -21,6 +21,10 @@ class Scope:
     def is_narrow(self) -> bool:
         return self.topic_id is not None or self.own or bool(self.paper_ids)
 
+    @property
+    def is_selection(self) -> bool:
+        return bool(self.paper_ids) and self.topic_id is None and not self.own
+
 
 class HitKind(StrEnum):
     PAPER = "paper"  # by its record, its full text or the user's note on it

@@ -1,7 +1,9 @@
 """The datasets, models and code that a paper names. Finding none beats finding a wrong one."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from heapq import nlargest
+from statistics import mode
 
 from ckm_desktop.core.latex import readable
 
@@ -31,6 +33,8 @@ _DATASETS = (
     ),
     re.compile(rf"\b(?:dataset|benchmark|corpus),? (?:called|named|dubbed) ({_NAME})"),
 )
+_COINED = re.compile(r"\S[A-Z\d]")
+_TOKEN = re.compile(r"[\w+]+(?:[-.][\w+]+)*")
 # Tasks and kinds of data that stand where a dataset's name would.
 _GENERIC = frozenset(
     """AI ASR CV EHR IE IR LLM LLMs ML MT NER NLG NLI NLP NLU NMT OOD QA RAG RE RL RLHF SFT SOTA US
@@ -58,9 +62,36 @@ def dataset_names(text: str) -> list[str]:
     for listed in (found for pattern in _DATASETS for found in pattern.findall(plain)):
         parts = re.split(_AND, listed)
         # A plain capitalised word may be a language or a place, unless it is among coined names.
-        if any(re.search(r"\S[A-Z\d]", part) for part in parts if part not in _GENERIC):
+        if any(_COINED.search(part) for part in parts if part not in _GENERIC):
             names += [part for part in parts if part.split()[-1] not in _GENERIC]
     return list(dict.fromkeys(names))
+
+
+def common_datasets(
+    texts: Sequence[str], others: Sequence[str], most: int
+) -> dict[str, dict[int, str]]:
+    """The commonest first, each with its spelling in the texts that name it, by their places.
+
+    A coined name counts wherever it stands, as in "gains on GSM8K", if any of the texts or the
+    `others` calls it a dataset. A plain word such as "Spider" counts only where it is called one.
+    """
+    called = [dataset_names(text) for text in texts]
+    every = [name for names in (*called, *map(dataset_names, others)) for name in names]
+    coined = {name for name in every if _COINED.search(name)}
+    lengths = {len(name.split()) for name in coined}
+    holders: dict[str, dict[int, str]] = {}
+    for place, text in enumerate(texts):
+        tokens = _TOKEN.findall(text)
+        runs = (" ".join(tokens[n : n + k]) for k in lengths for n in range(len(tokens)))
+        for name in (*called[place], *filter(coined.__contains__, runs)):
+            holders.setdefault(_dataset_key(name), {}).setdefault(place, name)
+    ranked = nlargest(most, holders.values(), key=len)
+    return {mode(spellings.values()): spellings for spellings in ranked}
+
+
+def _dataset_key(name: str) -> str:
+    """The same for MATH-500 and MATH500, and for AIME 2024 and AIME24."""
+    return re.sub(r"[ _-]|(?<!\d)20(?=\d\d$)", "", name.casefold())
 
 
 def sentence_naming(name: str, sentences: Iterable[str]) -> str:
