@@ -6,19 +6,24 @@ the neighbours' and the sentence's position. The `roles` benchmark fits both, to
 (Lehman et al., 2019; MIT).
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
 from itertools import pairwise
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING
 
 from ckm_desktop.core.bundled import resource
 
-Matrix = NDArray[np.float32]
+# NumPy loads on first use, because Today reaches this module as the window starts.
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Matrix = NDArray[np.float32]
 
 
 class SentenceRole(StrEnum):
@@ -56,6 +61,8 @@ class Classifier:
 
     def probabilities(self, sentences: Sequence[str]) -> Matrix:
         """A row for each sentence, and a column for each of `ROLES`."""
+        import numpy as np
+
         scores = np.array([self.word_scores(sentence) for sentence in sentences])
         hidden = np.maximum(in_context(scores) @ self.hidden[:-1] + self.hidden[-1], 0)
         odds = np.exp(hidden @ self.output[:-1] + self.output[-1])
@@ -112,6 +119,8 @@ def features(sentence: str) -> set[str]:
 
 def in_context(scores: Matrix) -> Matrix:
     """Each sentence's word scores beside those around it, and its place in the abstract."""
+    import numpy as np
+
     count, width = scores.shape
     padded = np.zeros((count + 4, width), np.float32)
     padded[2:-2] = scores
@@ -126,6 +135,8 @@ def in_context(scores: Matrix) -> Matrix:
 
 @cache
 def _classifier() -> Classifier:
+    import numpy as np
+
     with resource(WEIGHTS).open("rb") as file, np.load(file) as stored:
         names = stored["features"].tobytes().decode().split("\n")
         layers = (stored[name].astype(np.float32) for name in ("words", "hidden", "output"))

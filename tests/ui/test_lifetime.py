@@ -141,10 +141,11 @@ def test_the_app_quits_cleanly_in_the_middle_of_a_cycle(notebook, monkeypatch):
     assert [item.outcome for item in notebook.activity.recent(5)] == [JobOutcome.CANCELLED]
 
 
-def test_today_opens_without_loading_the_cycle_or_heavy_libraries():
+def test_today_opens_without_loading_the_engines_or_heavy_libraries():
     script = (
         "import sys, ckm_desktop.ui.shell.lifetime, ckm_desktop.ui.shell.today; print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    heavy = {"ckm_desktop.cycle", "httpx2", "markdown_it", "numpy", "pyqtgraph", "scipy"}
+    heavy = {"ckm_desktop.llm", "httpx2", "markdown_it", "matplotlib", "numpy", "scipy"}
+    heavy |= {"ckm_desktop.cycle.builtin", "ckm_desktop.cycle.prompted"}
     assert not heavy.intersection(loaded)
