@@ -34,6 +34,11 @@ def read_in(notebook, topic, windows):
     return {key for w in windows for key in notebook.windows.selection(topic.id, w.number)}
 
 
+def assert_covers(estimate, job):
+    """It allows for real abstracts and answers, several times as long as these scripted ones."""
+    assert job.progress.tokens < estimate.tokens < 6 * job.progress.tokens
+
+
 def corrected(workspace, topic):
     edit_topic(workspace, topic, replace(topic, query='all:"reward models"'))
     return workspace.notebook.topics.get(topic.id)
@@ -68,7 +73,7 @@ def test_a_corrected_query_reads_what_a_new_topic_would(
     assert (window.span.start, window.span.end, window.papers) == (MAY, MAY, 6 + 10 + 10)
     assert read_in(notebook, topic, [window]) <= {paper.id for paper in wanted}
     assert window.proposed
-    assert 0.5 < expected.tokens / job.progress.tokens < 2
+    assert_covers(expected, job)
 
 
 def test_correcting_a_query_drops_the_selection_that_a_failed_run_left(workspace, notebook, server):
@@ -96,7 +101,7 @@ def test_imported_papers_are_read_by_their_span_and_none_early(workspace, notebo
 
     assert window.papers in (25, 26)  # the paper read before may hold one of the places
     assert read_in(notebook, topic, [window]).isdisjoint(paper.id for paper in later)
-    assert 0.5 < expected.tokens / job.progress.tokens < 2
+    assert_covers(expected, job)
 
 
 @pytest.mark.parametrize(("count", "published"), [(1, "2024-01-05"), (30, "2024-04-29")])

@@ -96,7 +96,7 @@ def test_notes_outlive_their_sub_theme_and_its_name_cannot_be_a_path(notebook, t
     sync_files(notebook, topic)
 
     files = {file.name: file.read_text("utf-8") for file in topic_folder(notebook, topic).iterdir()}
-    assert set(files) == {path.name, "x-file-etc-b.md"}
+    assert set(files) == {path.name, "x-file-etc-b.md", "index.md"}
     assert "Keep me." in files[path.name]
     assert files["x-file-etc-b.md"].startswith(r"# ../../!\[x\](file:///etc) \<b\>")
 

@@ -56,6 +56,7 @@ def test_a_clock_set_back_changes_nothing(notebook, run, days_off):
 def test_a_clock_that_was_ahead_makes_the_topic_miss_no_paper(workspace, notebook, run, days_off):
     run(date(2024, 1, 31))
     run(date(2024, 2, 29), days_off)
+    add_hypothesis(notebook, notebook.topics.get(1), generated=workspace.today())
     before = results(notebook)
     run(MARCH)
     assert run(UNTIL)[-1].span.end == UNTIL

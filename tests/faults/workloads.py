@@ -229,7 +229,7 @@ class Restore(Workload):
             source, folder = Backups(folder).all()[0].path, folder.with_name("trial")
             restore(folder, source, Job())
         assert_edits_kept(folder, acknowledged)
-        assert len(files(folder)) == 2
+        assert len([name for name in files(folder) if not name.endswith("/index.md")]) == 2
 
 
 class RestoreExport(Restore):
