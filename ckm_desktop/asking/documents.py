@@ -16,7 +16,7 @@ from ckm_desktop.cycle.briefing.documents import closed, with_references
 from ckm_desktop.cycle.briefing.overview import PointSection, references_in
 from ckm_desktop.library.reading_list import write_note
 from ckm_desktop.notebook import Notebook
-from ckm_desktop.text.words import STOP_WORDS
+from ckm_desktop.text.query import UNTRANSLATED, seems_foreign
 from ckm_desktop.workspace import Workspace
 
 _UNREAD_SOURCES = 3  # for a card, where no model has chosen among the papers
@@ -44,8 +44,8 @@ def as_document(notebook: Notebook, answer: Answer) -> AnswerDocument:
 def _byline(answer: Answer) -> str:
     """What was searched, who wrote the text, and whether the papers answer."""
     lines = [NOT_FOUND] if answer.is_not_found else []
-    if answer.is_not_found and _seems_foreign(answer.question):
-        lines.append("The search does not translate; ask in the language of the papers.")
+    if answer.is_not_found and seems_foreign(answer.question):
+        lines.append(UNTRANSLATED)
     lines.append(f"Searched {answer.searched} on {answer.asked}.")
     if writing := answer.writing:
         lines.append(f"{'Written' if answer.points else 'Read'} by {writing.author}.")
@@ -53,12 +53,6 @@ def _byline(answer: Answer) -> str:
             dropped = counted(writing.dropped, "sentence")
             lines.append(f"Left out: {dropped} that failed the checks.")
     return " ".join(lines)
-
-
-def _seems_foreign(question: str) -> bool:
-    """Hardly any English question does without a word such as "what" or "the"."""
-    is_sentence = question.endswith("?") or not question.isascii()
-    return is_sentence and STOP_WORDS.isdisjoint(question.lower().rstrip("?").split())
 
 
 def as_plain_text(answer: Answer, document: AnswerDocument) -> str:

@@ -146,8 +146,8 @@ def _by_datasets(workspace: Workspace, scope: Scope, job: Job) -> Findings | Non
     rows = notebook.search.rows_in(scope)
     papers = _countable(notebook, rows)
     others = _countable(notebook, notebook.search.rows_in(Scope())) if scope.is_narrow else []
-    abstracts = ([paper.abstract for paper in group] for group in (papers, others))
-    holders = workspace.compute.run(job, common_datasets, *abstracts, _TALLIED)
+    counted_in, named_in = ([paper.abstract for paper in group] for group in (papers, others))
+    holders = workspace.compute.run(job, common_datasets, counted_in, named_in, _TALLIED)
     if not holders:
         return None
     worth = {name: float(len(places)) for name, places in holders.items()}

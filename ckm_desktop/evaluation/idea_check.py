@@ -25,6 +25,7 @@ from ckm_desktop.hypotheses.prior_work import nearest_work, search_sources
 from ckm_desktop.hypotheses.shortlist import SHORTLIST_LENGTH, ScoredPaper
 from ckm_desktop.library.adding import sources_of
 from ckm_desktop.notebook.disclosure import Disclosure
+from ckm_desktop.text.query import UNTRANSLATED, seems_foreign
 from ckm_desktop.text.words import terms
 from ckm_desktop.workspace import Workspace
 
@@ -166,7 +167,7 @@ def _search(
     notebook = workspace.notebook
     workspace.vectors.ensure(job)
     # Counted first, because the sources' papers join the library.
-    count = len(notebook.papers.topic_rows(within.id)) if within else notebook.papers.count()
+    count = notebook.verdicts.count_searched(within.id) if within else notebook.papers.count()
     places = [f"{counted(count, 'paper')} in {f'“{within.name}”' if within else 'your library'}"]
     fetched: list[Paper] = []
     unsent = []
@@ -195,6 +196,8 @@ def _search(
     searched = f"Searched the titles and abstracts of {' and '.join(places)}"
     searched += "" if as_of >= workspace.today() else f", as far as they are from {as_of} or before"
     searched += "." if places[1:] else ", and nothing beyond."
+    if seems_foreign(card.statement):
+        searched += f" {UNTRANSLATED}"
     return IdeaCheck(card, topic, tuple(map(ClosePaper.of, nearest)), searched, tuple(unsent))
 
 

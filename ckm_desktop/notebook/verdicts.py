@@ -23,6 +23,12 @@ from ckm_desktop.core.verdict import (
 from ckm_desktop.notebook.database import VISIBLE_TOPIC, Store, decode, encode
 from ckm_desktop.notebook.papers import LISTED
 
+# A seed has only a vote. A dismissed paper stays, since it may still have done an idea.
+_SEARCHED_IDS = """
+    select paper_id from topic_papers where topic_id = {0}
+    union select paper_id from votes where topic_id = {0}
+"""
+
 T = TypeVar("T")
 
 _OF_HYPOTHESES = "hypothesis_id in (select value from json_each(?))"
@@ -98,6 +104,10 @@ class VerdictStore(Store):
             last.gathered if last else date.min,
         )
 
+    def count_searched(self, topic_id: int) -> int:
+        """How many papers `papers_using` looks through for a topic."""
+        return int(self._db.value(f"select count(*) from ({_SEARCHED_IDS.format('?1')})", topic_id))
+
     def papers_using(
         self,
         words: Mapping[str, float],
@@ -123,8 +133,7 @@ class VerdictStore(Store):
             " where papers_fts match json_extract(value, '$[0]') group by used"
             " order by weight desc, used desc limit -1) cross join papers on row = used"
             f" where published between ? and ? and coalesce(sample = ?, {LISTED})"
-            " and (?5 is null or exists (select 1 from topic_papers"
-            " where topic_id = ?5 and paper_id = papers.id)) limit ?6",
+            f" and (?5 is null or papers.id in ({_SEARCHED_IDS.format('?5')})) limit ?6",
             terms,
             span.start,
             span.end,

@@ -46,6 +46,7 @@ _FRAMING = frozenset(
     """people anyone researchers authors papers literature disagree known know say said used me
     tell please actually really main""".split()  # noqa: SIM905
 )
+UNTRANSLATED = "The search does not translate; write in the language of the papers."
 LONGEST_SEARCH = 2_000  # characters
 SHORTEST_PREFIX = 3  # letters, for a last word to be taken as the start of one
 WITH_SIGNS = re.compile(r"[a-z0-9]+[+#]+")  # C++, C#: a search index keeps only the letters
@@ -106,6 +107,12 @@ def required_terms(text: str) -> list[str]:
 
 def is_question(text: str) -> bool:
     return _QUESTION.search(text.strip()) is not None
+
+
+def seems_foreign(text: str) -> bool:
+    """Hardly any English sentence does without a word such as "what" or "the"."""
+    is_sentence = text.endswith("?") or not text.isascii()
+    return is_sentence and STOP_WORDS.isdisjoint(re.split(r"[\s?'’]", text.lower()))
 
 
 def search_words(text: str) -> list[str]:

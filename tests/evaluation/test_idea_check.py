@@ -76,6 +76,22 @@ def test_a_topic_narrows_the_search(ckm, notebook, library):
     assert "1 paper in “robots”" in found["searched"]
 
 
+def test_the_papers_that_seed_a_topic_are_searched_with_it(ckm, tmp_path):
+    seeds = tmp_path / "seeds.bib"
+    seeds.write_text(f"@article{{a, title={{Scaled penalties}}, year=2024, abstract={{{IDEA}}}}}")
+    ckm.json("import", seeds, "--topic", "penalties")
+
+    found = ckm.json("check", IDEA, "--topic", "penalties")
+
+    assert [one["title"] for one in found["papers"]] == ["Scaled penalties"]
+    assert "1 paper in “penalties”" in found["searched"]
+
+
+def test_an_idea_in_another_language_is_told_that_nothing_was_translated(ckm, library):
+    assert "does not translate" in ckm.json("check", "用集成模型防止奖励欺骗")["searched"]
+    assert "does not translate" not in ckm.json("check", IDEA)["searched"]
+
+
 def test_the_idea_leaves_the_machine_only_once_the_user_agrees(ckm, judge, arxiv_server):
     arxiv_server.papers = [scoop(51)]
 
