@@ -36,12 +36,14 @@ _NUMBER = re.compile(
     (?P<scale>[kKMB]\b|[ ](?:thousand|[mb]illion|trillion))?
     (?:[ -]?(?:
         (?P<times>[xX](?![A-Za-z])|×|times\b|fold\b)
-      | (?P<percent>%|per[ ]?cent(?:age[ ]points?)?\b|pp\b|points?\b)
+      | (?P<percent>%|per[ ]?cent(?:age[ ]points?)?\b|pp\b)
+      | (?P<points>points?\b)
       | (?P<measure>(?:[mµμnk]?(?:g|mol|s)|m[lL]|mmHg|[KMGT]B|bits?|BLEU|dB|IU
             |(?:second|minute|hour|day|week|month|year)s?)\b)
     ))?""",
     re.VERBOSE,
 )
+_UNITS = ("times", "percent", "points", "measure")
 _IDIOM = re.compile(r"(?<![\w-])(?:one (?:point|day|bit)|(?:19|20)\d0s)\b", re.IGNORECASE)
 _RANGE = re.compile(r" ?(?:[-–—−~∼]|to|and|or) ?")
 _GROUPED_BY_SPACES = re.compile(r"(?<=\d)\s(?=\d{3}\b)")
@@ -83,7 +85,7 @@ _CLAIM_LABEL = re.compile(r"\bC\d{2,4}\b")  # C3 and C4 name a protein and a cor
 class _Figure:
     written: str
     value: Decimal
-    unit: str  # "times", "percent", "measure" or nothing
+    unit: str  # one of `_UNITS`, or nothing
     is_name: bool
 
     @property
@@ -96,14 +98,16 @@ class _Figure:
         return not (self.is_name or self.is_count or is_year)
 
     def supports(self, other: "_Figure") -> bool:
-        if {self.unit, other.unit} == {"percent", ""}:
+        if {self.unit, other.unit} in ({"percent", ""}, {"points", ""}):
             percent, share = (self, other) if self.unit else (other, self)
             if share.value < 1 and percent.value == share.value * 100:
                 return True
         if self.value != other.value:
             return False
-        if other.unit in ("times", "percent") and not self.unit:
+        if other.unit in ("times", "percent", "points") and not self.unit:
             return not (self.is_count or self.is_name)
+        if "points" in (self.unit, other.unit):  # of a percentage, or of a score such as BLEU
+            return "times" not in (self.unit, other.unit)
         return self.unit == other.unit or not (self.unit and other.unit)
 
 
@@ -154,6 +158,7 @@ def quoted_list(items: Sequence[str]) -> str:
 
 def _figures(text: str) -> Iterator[_Figure]:
     plain = readable(text.replace("{,}", ",")).replace("\\%", "%")
+    plain = re.sub(r"\{([\d.,]+)\}", r"\1", plain)
     plain = re.sub(r"(?<=\d)·(?=\d)", ".", re.sub(r"\s+", " ", plain))
     plain = _IN_WORDS.sub(_in_digits, plain)
     numbers = list(_NUMBER.finditer(plain))
@@ -161,14 +166,14 @@ def _figures(text: str) -> Iterator[_Figure]:
         # In "2-3x" and "7 to 13B", the second number's unit is also the first's.
         ranged = following and _RANGE.fullmatch(plain, number.end(), following.start())
         marked = following if following and ranged and number.lastgroup == "digits" else number
-        unit = next((name for name in ("times", "percent", "measure") if marked[name]), "")
+        unit = next((name for name in _UNITS if marked[name]), "")
         before = plain[max(0, number.start() - 24) : number.start()]
         if not unit and before.endswith("×"):
             unit = "times"
         scale = _SCALES.get((marked["scale"] or "").strip().lower(), 0)
         is_version = not unit and re.fullmatch(r"\d\.\d", number[0])
         is_name = bool(is_version and _ENDS_IN_PRODUCT.search(before)) or (
-            unit not in ("times", "percent") and bool(_ENDS_IN_NAME.search(before))
+            unit in ("", "measure") and bool(_ENDS_IN_NAME.search(before))
         )
         yield _Figure(
             number[0], Decimal(number["digits"].replace(",", "")).scaleb(scale), unit, is_name
