@@ -18,7 +18,8 @@ LONGEST_STALL_MS = 50
 
 
 def switch_topics(window, topics):
-    for topic, tab in zip(topics, cycle((Tab.PAPERS, Tab.KNOWLEDGE, Tab.HYPOTHESES))):
+    tabs = (Tab.OVERVIEW, Tab.PAPERS, Tab.KNOWLEDGE, Tab.HYPOTHESES)
+    for topic, tab in zip(topics, cycle(tabs)):
         window.go(Place(topic, tab))
         yield LOOK_MS
 
